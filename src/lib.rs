@@ -1,0 +1,3 @@
+//! An offline linter for IstioOperator resources.
+
+pub mod yaml;

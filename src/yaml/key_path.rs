@@ -1,0 +1,72 @@
+//! The place of a node in its document, such as `spec.components.egressGateways[edge].k8s`.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::Arc;
+
+use super::node::{Node, Text};
+
+/// One step down a document.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Step {
+    Key(Text),
+    /// A list item that has a name of its own, and so stays itself when the list is reordered.
+    Named(Text),
+    Index(usize),
+}
+
+impl Step {
+    /// The step to each item of a list: its name where that is unique, else its index.
+    pub fn for_items(items: &[Node]) -> Vec<Self> {
+        let mut uses: HashMap<&Text, usize> = HashMap::new();
+        for name in items.iter().filter_map(Node::item_name) {
+            *uses.entry(name).or_default() += 1;
+        }
+        let step = |(index, item): (usize, &Node)| match item.item_name() {
+            Some(name) if uses.get(name) == Some(&1) => Self::Named(name.clone()),
+            _ => Self::Index(index),
+        };
+        items.iter().enumerate().map(step).collect()
+    }
+}
+
+/// Steps from the top of a document. Children share their parent's steps, so it is cheap to keep on every node.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct KeyPath(Option<Arc<(KeyPath, Step)>>);
+
+impl KeyPath {
+    pub fn join(&self, step: Step) -> Self {
+        Self(Some(Arc::new((self.clone(), step))))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
+    /// This path, then each shorter one, without the empty path.
+    pub fn ancestors(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |path| path.0.as_ref().map(|link| &link.0))
+            .filter(|path| !path.is_empty())
+    }
+
+    pub fn steps(&self) -> Vec<&Step> {
+        let mut steps: Vec<&Step> =
+            self.ancestors().filter_map(|path| path.0.as_ref().map(|link| &link.1)).collect();
+        steps.reverse();
+        steps
+    }
+}
+
+impl fmt::Display for KeyPath {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (position, step) in self.steps().into_iter().enumerate() {
+            match step {
+                Step::Key(key) if position == 0 => write!(out, "{key}")?,
+                Step::Key(key) => write!(out, ".{key}")?,
+                Step::Named(name) => write!(out, "[{name}]")?,
+                Step::Index(index) => write!(out, "[{index}]")?,
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,31 @@
+//! Bytes to a tree whose every node knows where it came from, and edits back to bytes.
+//!
+//! This is the only module that knows the parser.
+
+mod build;
+mod emit;
+mod key_path;
+mod lex;
+mod node;
+mod origin;
+mod parse;
+mod scalar;
+mod source;
+mod splice;
+#[cfg(test)]
+mod tests;
+
+pub use emit::to_block;
+pub use key_path::{KeyPath, Step};
+pub use lex::{Landmarks, landmarks};
+pub use node::{Ghost, GhostKind, Map, Node, Text, Value};
+pub use origin::{Origin, Provenance, Style};
+pub use parse::{Dialect, ParseError, parse, parse_embedded, parse_rendered};
+pub use scalar::resolve_plain;
+pub use source::{Position, Source, Span, is_utf16};
+pub use splice::Splice;
+
+/// The deepest nesting that is read. It also bounds every recursion over a tree.
+pub const MAX_DEPTH: usize = 256;
+/// How many nodes aliases may add to one file.
+pub const MAX_ALIAS_NODES: usize = 1_000_000;

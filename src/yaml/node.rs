@@ -1,0 +1,417 @@
+//! The document tree. Collections are shared and copied on write, so cloning is cheap.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use serde_json::Value as Json;
+
+use super::key_path::{KeyPath, Step};
+use super::origin::{Origin, Provenance, Style};
+
+pub type Text = Arc<str>;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Value {
+    #[default]
+    Null,
+    Bool(bool),
+    Int(i64),
+    /// Always finite.
+    Float(f64),
+    Str(Text),
+    List(Arc<Vec<Node>>),
+    Map(Arc<Map>),
+}
+
+/// A mapping in file order. Order does not count for equality.
+#[derive(Clone, Debug, Default)]
+pub struct Map {
+    pub entries: IndexMap<Text, Node, foldhash::fast::RandomState>,
+    pub ghosts: Vec<Ghost>,
+}
+
+impl PartialEq for Map {
+    fn eq(&self, other: &Self) -> bool {
+        self.entries == other.entries
+    }
+}
+
+/// An entry that a mapping no longer has, kept so that findings can point at it.
+#[derive(Clone, Debug)]
+pub struct Ghost {
+    pub key: Text,
+    pub kind: GhostKind,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GhostKind {
+    /// The key occurs again later; the origin is that of the value that lost.
+    Duplicate,
+    /// A patch removed the key; the origin is in the patch.
+    Deleted,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Node {
+    pub value: Value,
+    pub origin: Origin,
+}
+
+impl PartialEq for Node {
+    fn eq(&self, other: &Self) -> bool {
+        self.value == other.value
+    }
+}
+
+/// Building.
+impl Node {
+    pub fn new(value: Value) -> Self {
+        Self { value, origin: Origin::default() }
+    }
+
+    pub fn map<K: Into<Text>>(entries: impl IntoIterator<Item = (K, Self)>) -> Self {
+        let entries = entries.into_iter().map(|(key, node)| (key.into(), node)).collect();
+        Self::new(Value::Map(Arc::new(Map { entries, ghosts: Vec::new() })))
+    }
+
+    pub fn empty_map() -> Self {
+        Self::new(Value::Map(Arc::default()))
+    }
+
+    pub fn list(items: impl IntoIterator<Item = Self>) -> Self {
+        Self::new(Value::List(Arc::new(items.into_iter().collect())))
+    }
+
+    pub fn from_origin(mut self, origin: Origin) -> Self {
+        self.origin = origin;
+        self
+    }
+
+    /// A copy in which `origin_of` has decided every node's origin.
+    pub fn map_origins(&self, origin_of: &impl Fn(&Origin) -> Origin) -> Self {
+        let mut node = self.clone().from_origin(origin_of(&self.origin));
+        node.children_mut().for_each(|child| *child = child.map_origins(origin_of));
+        node
+    }
+
+    /// A copy in which every origin records its key path, so that a value can be traced after any merge.
+    pub fn with_keys(&self) -> Self {
+        let mut node = self.clone();
+        node.record_keys(KeyPath::default());
+        node
+    }
+
+    fn record_keys(&mut self, path: KeyPath) {
+        match &mut self.value {
+            Value::Map(map) => {
+                for (key, child) in &mut Arc::make_mut(map).entries {
+                    child.record_keys(path.join(Step::Key(key.clone())));
+                }
+            }
+            Value::List(items) => {
+                let steps = Step::for_items(items);
+                for (item, step) in Arc::make_mut(items).iter_mut().zip(steps) {
+                    item.record_keys(path.join(step));
+                }
+            }
+            _ => {}
+        }
+        self.origin.key = path;
+    }
+}
+
+/// Reading. A node of the wrong shape reads as empty, so callers need no case for it.
+impl Node {
+    /// The value under `key`, unless it is null.
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        self.entry(key).filter(|node| !node.is_null())
+    }
+
+    /// The value under `key`, even if it is null.
+    pub fn entry(&self, key: &str) -> Option<&Self> {
+        self.as_map()?.entries.get(key)
+    }
+
+    /// Follows a dotted path of keys.
+    pub fn at(&self, path: &str) -> Option<&Self> {
+        path.split('.').try_fold(self, |node, key| node.get(key))
+    }
+
+    pub fn str_at(&self, path: &str) -> Option<&str> {
+        self.at(path)?.as_str()
+    }
+
+    /// The text of the scalar at `path`, unless it is empty.
+    pub fn text_at(&self, path: &str) -> Option<Cow<'_, str>> {
+        self.at(path)?.text().filter(|text| !text.is_empty())
+    }
+
+    pub fn items_at(&self, path: &str) -> &[Self] {
+        self.at(path).map_or(&[], Self::items)
+    }
+
+    pub fn entries_at(&self, path: &str) -> impl Iterator<Item = (&Text, &Self)> + use<'_> {
+        self.at(path).into_iter().flat_map(Self::entries)
+    }
+
+    pub fn step(&self, step: &Step) -> Option<&Self> {
+        match step {
+            Step::Key(key) => self.entry(key),
+            Step::Named(name) => self.items().iter().find(|item| item.item_name() == Some(name)),
+            Step::Index(index) => self.items().get(*index),
+        }
+    }
+
+    pub fn find(&self, path: &KeyPath) -> Option<&Self> {
+        path.steps().into_iter().try_fold(self, Self::step)
+    }
+
+    pub fn as_map(&self) -> Option<&Map> {
+        match &self.value {
+            Value::Map(map) => Some(map),
+            _ => None,
+        }
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = (&Text, &Self)> {
+        self.as_map().into_iter().flat_map(|map| &map.entries)
+    }
+
+    pub fn ghosts(&self) -> &[Ghost] {
+        self.as_map().map_or(&[], |map| &map.ghosts)
+    }
+
+    pub fn items(&self) -> &[Self] {
+        match &self.value {
+            Value::List(items) => items,
+            _ => &[],
+        }
+    }
+
+    pub fn children(&self) -> impl Iterator<Item = &Self> {
+        self.entries().map(|(_, child)| child).chain(self.items())
+    }
+
+    /// This node and all below it, in file order.
+    pub fn descendants(&self) -> impl Iterator<Item = &Self> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let node = pending.pop()?;
+            let start = pending.len();
+            pending.extend(node.children());
+            pending.get_mut(start..)?.reverse();
+            Some(node)
+        })
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        match &self.value {
+            Value::Str(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// A scalar other than null, as a template would print it.
+    pub fn text(&self) -> Option<Cow<'_, str>> {
+        match &self.value {
+            Value::Str(text) => Some(Cow::Borrowed(text)),
+            Value::Bool(value) => Some(value.to_string().into()),
+            Value::Int(value) => Some(value.to_string().into()),
+            Value::Float(value) => Some(value.to_string().into()),
+            Value::Null | Value::List(_) | Value::Map(_) => None,
+        }
+    }
+
+    /// A scalar as it was typed: `1.10` and `True`, where [`Self::text`] gives `1.1` and `true`.
+    pub fn spelling(&self) -> Option<Cow<'_, str>> {
+        let typed = self.origin.provenance == Provenance::Written && self.origin.style == Style::Plain;
+        match (&self.value, &self.origin.span) {
+            (Value::Bool(_) | Value::Int(_) | Value::Float(_), Some(span)) if typed => {
+                Some(span.text().into())
+            }
+            _ => self.text(),
+        }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.value, Value::Null)
+    }
+
+    pub fn is_map(&self) -> bool {
+        matches!(self.value, Value::Map(_))
+    }
+
+    pub fn is_list(&self) -> bool {
+        matches!(self.value, Value::List(_))
+    }
+
+    pub fn is_collection(&self) -> bool {
+        self.is_map() || self.is_list()
+    }
+
+    /// Whether a Go template's `if` would take it: anything but null, false, zero and empty.
+    pub fn is_truthy(&self) -> bool {
+        match &self.value {
+            Value::Null => false,
+            Value::Bool(value) => *value,
+            Value::Int(value) => *value != 0,
+            Value::Float(value) => *value != 0.0,
+            Value::Str(text) => !text.is_empty(),
+            Value::List(_) | Value::Map(_) => self.children().next().is_some(),
+        }
+    }
+
+    /// Whether this is a placeholder that some later tool fills in.
+    pub fn is_opaque(&self) -> bool {
+        self.as_str().is_some_and(|text| text.contains("${") || text.contains("{{"))
+    }
+
+    /// What tells a list item from its neighbours: a gateway's or variable's name, or a patch's path.
+    pub(super) fn item_name(&self) -> Option<&Text> {
+        match &self.get("name").or_else(|| self.get("path"))?.value {
+            Value::Str(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// Whether the tree is more than `levels` deep. It looks no deeper than that.
+    pub fn is_deeper_than(&self, levels: usize) -> bool {
+        self.is_collection() && (levels == 0 || self.children().any(|child| child.is_deeper_than(levels - 1)))
+    }
+
+    pub fn to_json(&self) -> Json {
+        match &self.value {
+            Value::Null => Json::Null,
+            Value::Bool(value) => (*value).into(),
+            Value::Int(value) => (*value).into(),
+            Value::Float(value) => (*value).into(),
+            Value::Str(text) => text.as_ref().into(),
+            Value::List(items) => items.iter().map(Self::to_json).collect(),
+            Value::Map(_) => self.entries().map(|(key, node)| (key.to_string(), node.to_json())).collect(),
+        }
+    }
+}
+
+/// Changing.
+impl Node {
+    pub fn map_mut(&mut self) -> Option<&mut Map> {
+        match &mut self.value {
+            Value::Map(map) => Some(Arc::make_mut(map)),
+            _ => None,
+        }
+    }
+
+    pub fn items_mut(&mut self) -> Option<&mut Vec<Self>> {
+        match &mut self.value {
+            Value::List(items) => Some(Arc::make_mut(items)),
+            _ => None,
+        }
+    }
+
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Self> {
+        self.map_mut()?.entries.get_mut(key)
+    }
+
+    pub fn at_mut(&mut self, path: &str) -> Option<&mut Self> {
+        path.split('.').try_fold(self, Self::get_mut)
+    }
+
+    pub fn step_mut(&mut self, step: &Step) -> Option<&mut Self> {
+        match step {
+            Step::Key(key) => self.get_mut(key),
+            Step::Named(name) => self.items_mut()?.iter_mut().find(|item| item.item_name() == Some(name)),
+            Step::Index(index) => self.items_mut()?.get_mut(*index),
+        }
+    }
+
+    pub fn children_mut(&mut self) -> impl Iterator<Item = &mut Self> {
+        let (map, items) = match &mut self.value {
+            Value::Map(map) => (Some(Arc::make_mut(map)), None),
+            Value::List(items) => (None, Some(Arc::make_mut(items))),
+            _ => (None, None),
+        };
+        map.into_iter().flat_map(|map| map.entries.values_mut()).chain(items.into_iter().flatten())
+    }
+
+    /// The value under `key`, which starts as null if it is new. Makes this node a mapping if it is none.
+    pub fn slot(&mut self, key: &str) -> &mut Self {
+        if !self.is_map() {
+            self.value = Value::Map(Arc::default());
+        }
+        match self.value {
+            Value::Map(ref mut map) => Arc::make_mut(map).entries.entry(key.into()).or_default(),
+            _ => self,
+        }
+    }
+
+    /// [`Self::slot`] along a dotted path.
+    pub fn slot_at(&mut self, path: &str) -> &mut Self {
+        path.split('.').fold(self, Self::slot)
+    }
+
+    /// Appends an item. Makes this node a list if it is none.
+    pub fn push(&mut self, item: Self) {
+        match self.items_mut() {
+            Some(items) => items.push(item),
+            None => self.value = Self::list([item]).value,
+        }
+    }
+
+    pub fn remove(&mut self, key: &str) -> Option<Self> {
+        self.entry(key)?;
+        self.map_mut()?.entries.shift_remove(key)
+    }
+
+    /// Removes `key` and remembers who asked.
+    pub fn delete(&mut self, key: &str, by: &Origin) {
+        if self.remove(key).is_some()
+            && let Some(map) = self.map_mut()
+        {
+            map.ghosts.push(Ghost { key: key.into(), kind: GhostKind::Deleted, origin: by.clone() });
+        }
+    }
+}
+
+impl From<&str> for Node {
+    fn from(text: &str) -> Self {
+        Self::new(Value::Str(text.into()))
+    }
+}
+
+impl From<String> for Node {
+    fn from(text: String) -> Self {
+        Self::new(Value::Str(text.into()))
+    }
+}
+
+impl From<&Json> for Node {
+    fn from(json: &Json) -> Self {
+        match json {
+            Json::Null => Self::default(),
+            Json::Bool(value) => Self::new(Value::Bool(*value)),
+            Json::Number(number) => Self::new(match number.as_i64() {
+                Some(whole) => Value::Int(whole),
+                None => super::scalar::number(number.as_f64().unwrap_or_default()),
+            }),
+            Json::String(text) => text.as_str().into(),
+            Json::Array(items) => Self::list(items.iter().map(Self::from)),
+            Json::Object(entries) => Self::map(entries.iter().map(|(key, json)| (key.as_str(), json.into()))),
+        }
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Node {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Json::deserialize(deserializer).map(|json| Self::from(&json))
+    }
+}
+
+/// One line of flow-style YAML.
+impl fmt::Display for Node {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&super::emit::to_flow(self))
+    }
+}

@@ -1,0 +1,91 @@
+//! Where a node came from. Equality of nodes ignores it.
+
+use std::ops::Range;
+
+use super::key_path::KeyPath;
+use super::source::Span;
+
+/// Who chose a value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Provenance {
+    /// A chart or profile. The span and key, if any, are those of the setting that brought it in.
+    #[default]
+    Default,
+    /// A person, and the span holds its very text. Only such a value can be edited.
+    Written,
+    /// A person, through a template or variable. The span is the nearest place that they can change.
+    Rendered,
+}
+
+/// How a node is spelled in its file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Style {
+    #[default]
+    Plain,
+    /// Nothing follows the colon or dash.
+    Empty,
+    SingleQuoted,
+    DoubleQuoted,
+    BlockScalar,
+    Alias,
+    Block,
+    Flow,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Origin {
+    pub provenance: Provenance,
+    pub style: Style,
+    /// The value.
+    pub span: Option<Span>,
+    /// The value's key, in the same file; empty for a list item.
+    pub(super) label: Range<u32>,
+    /// The place in the IstioOperator, once [`super::Node::with_keys`] has recorded it.
+    pub key: KeyPath,
+}
+
+impl Origin {
+    pub fn rendered(span: Span) -> Self {
+        Self { provenance: Provenance::Rendered, span: Some(span), ..Self::default() }
+    }
+
+    pub fn is_declared(&self) -> bool {
+        self.provenance != Provenance::Default
+    }
+
+    /// The origin of a default that this setting selects or feeds.
+    pub fn as_cause(&self) -> Self {
+        Self { provenance: Provenance::Default, ..self.clone() }
+    }
+
+    /// The origin of a value that is computed from this setting.
+    pub fn derived(&self) -> Self {
+        let provenance = if self.is_declared() { Provenance::Rendered } else { Provenance::Default };
+        Self { provenance, ..self.clone() }
+    }
+
+    /// The key that the value stands under.
+    pub fn label(&self) -> Option<Span> {
+        let source = self.span.as_ref().filter(|_| !self.label.is_empty())?.source();
+        Some(source.span(self.label.start as usize..self.label.end as usize))
+    }
+
+    /// The same place, with [`Self::focus`] on the key instead of the value.
+    pub fn at_label(&self) -> Self {
+        match self.label() {
+            Some(label) => Self { span: Some(label), style: Style::Plain, ..self.derived() },
+            None => self.clone(),
+        }
+    }
+
+    /// What to underline: a scalar itself, else its key, else its first line.
+    pub fn focus(&self) -> Option<Span> {
+        let span = self.span.as_ref()?;
+        let sprawls = matches!(self.style, Style::Block | Style::Flow | Style::BlockScalar | Style::Empty);
+        self.label().filter(|_| sprawls).or_else(|| {
+            let start = span.range().start;
+            let length = span.text().find(['\r', '\n']).unwrap_or(span.range().len());
+            Some(span.source().span(start..start + length))
+        })
+    }
+}

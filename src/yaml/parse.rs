@@ -1,0 +1,168 @@
+//! Text to documents, split and read as kubectl does.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::build::{Budget, Builder, Fault};
+use super::lex::landmarks;
+use super::node::Node;
+use super::origin::{Origin, Provenance, Style};
+use super::source::{BOM, Source, Span};
+
+/// The readers of manifests disagree in small ways.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Dialect {
+    /// `yes` and `on` are booleans, and `<<` overrides the keys before it.
+    Kubectl,
+    /// `yes` and `on` are strings, and an explicit key always beats `<<`.
+    Kustomize,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{cause}")]
+pub struct ParseError {
+    pub cause: String,
+    pub span: Span,
+}
+
+/// Maps offsets in the parsed text to the file that a person edits.
+pub(super) enum Placement<'a> {
+    /// The text is the file.
+    File(&'a Arc<Source>),
+    /// Each line of the text stands verbatim in the file; the pairs hold where it starts in each.
+    Lines(&'a Arc<Source>, Vec<(usize, usize)>),
+    /// The text was produced from this span.
+    Rendered(&'a Span),
+}
+
+impl Placement<'_> {
+    pub(super) fn span(&self, range: Range<usize>) -> Span {
+        match self {
+            Self::File(source) => source.span(range),
+            Self::Lines(source, lines) => {
+                let in_file = |offset: usize| {
+                    let line = lines.partition_point(|&(start, _)| start <= offset).saturating_sub(1);
+                    lines.get(line).map_or(0, |&(inner, outer)| outer + offset.saturating_sub(inner))
+                };
+                source.span(in_file(range.start)..in_file(range.end))
+            }
+            Self::Rendered(span) => (*span).clone(),
+        }
+    }
+
+    pub(super) fn origin(&self, range: Range<usize>, style: Style) -> Origin {
+        let provenance =
+            if matches!(self, Self::Rendered(_)) { Provenance::Rendered } else { Provenance::Written };
+        Origin { provenance, style, span: Some(self.span(range)), ..Origin::default() }
+    }
+
+    pub(super) fn stray_byte_in(&self, range: &Range<usize>) -> Option<usize> {
+        match self {
+            Self::File(source) => source.stray_byte_in(range),
+            _ => None,
+        }
+    }
+}
+
+/// The documents of a file, without the empty ones.
+pub fn parse(source: &Arc<Source>, dialect: Dialect) -> Result<Vec<Node>, ParseError> {
+    match source.encoding_problem() {
+        Some(reason) => Err(ParseError { cause: reason.into(), span: source.span(0..0) }),
+        None => parse_text(source.text(), &Placement::File(source), dialect),
+    }
+}
+
+/// The documents inside a string, such as an inline patch. Their spans lie in the string's own file.
+pub fn parse_embedded(text: &str, host: &Span, dialect: Dialect) -> Result<Vec<Node>, ParseError> {
+    match verbatim_lines(text, host) {
+        Some(lines) => parse_text(text, &Placement::Lines(host.source(), lines), dialect),
+        None => parse_rendered(text, host, dialect),
+    }
+}
+
+/// The documents in a program's output. Every node points at `from`.
+pub fn parse_rendered(text: &str, from: &Span, dialect: Dialect) -> Result<Vec<Node>, ParseError> {
+    parse_text(text, &Placement::Rendered(from), dialect)
+}
+
+fn verbatim_lines(text: &str, host: &Span) -> Option<Vec<(usize, usize)>> {
+    let source = host.source();
+    if !text.contains('\n') {
+        return host.text().find(text).map(|at| vec![(0, host.range().start + at)]);
+    }
+    // The span of a block scalar starts at its first line of content.
+    let blank_lines = text.lines().take_while(|line| line.trim().is_empty()).count();
+    let content = host.range().start + host.text().len() - host.text().trim_start().len();
+    let first = source.line_index(content).checked_sub(blank_lines)?;
+    let (mut lines, mut offset) = (Vec::new(), 0);
+    for (index, line) in text.split_terminator('\n').enumerate() {
+        let range = source.line_range(first + index);
+        source.slice(range.clone()).strip_suffix(line)?;
+        lines.push((offset, range.end - line.len()));
+        offset += line.len() + 1;
+    }
+    Some(lines)
+}
+
+fn parse_text(text: &str, placement: &Placement, dialect: Dialect) -> Result<Vec<Node>, ParseError> {
+    let error = |fault: Fault| {
+        let width =
+            text.get(fault.at..).and_then(|rest| rest.chars().next()).filter(|next| !next.is_control());
+        ParseError {
+            cause: fault.cause,
+            span: placement.span(fault.at..fault.at + width.map_or(0, char::len_utf8)),
+        }
+    };
+    let mut budget = Budget::default();
+    let mut documents = Vec::new();
+    for range in split_documents(text).map_err(error)? {
+        let raw = text.get(range.clone()).unwrap_or_default();
+        let chunk = raw.trim_start_matches(BOM);
+        let offset = range.end - chunk.len();
+        let spent = budget;
+        let mut read = Builder::new(chunk, offset, placement, dialect, &mut budget).run();
+        if read.as_ref().is_err_and(|fault| fault.is_syntax)
+            && let Some(repaired) = blank_harmless(chunk)
+        {
+            budget = spent;
+            read = Builder::new(&repaired, offset, placement, dialect, &mut budget).run();
+        }
+        documents.extend(read.map_err(error)?.into_iter().filter(|document| !document.is_null()));
+    }
+    Ok(documents)
+}
+
+/// kubectl cuts at every line that starts with `---` before it parses, so anchors and errors stay in their document.
+fn split_documents(text: &str) -> Result<Vec<Range<usize>>, Fault> {
+    let (mut chunks, mut start) = (Vec::new(), 0);
+    for at in memchr::memmem::find_iter(text.as_bytes(), b"---") {
+        let (before, rest) = text.split_at(at);
+        let before = before.strip_suffix(BOM).unwrap_or(before);
+        if !before.is_empty() && !before.ends_with(['\n', '\r']) {
+            continue;
+        }
+        let line = rest.split_inclusive(['\n', '\r']).next().unwrap_or(rest);
+        let trailer = line.strip_prefix("---").unwrap_or(line).trim();
+        if !trailer.is_empty() && !trailer.starts_with('#') {
+            return Err(Fault::syntax(at, "only a comment may follow `---` on its line"));
+        }
+        chunks.push(start..before.len().max(start));
+        start = at + line.len();
+    }
+    chunks.push(start..text.len());
+    Ok(chunks)
+}
+
+/// Blanks what kubectl accepts and the parser does not: `"a"# comment`, and tabs in flow collections.
+/// Offsets stay as they are.
+fn blank_harmless(chunk: &str) -> Option<String> {
+    let found = landmarks(chunk);
+    if found.comments.is_empty() && found.flow_tabs.is_empty() {
+        return None;
+    }
+    let mut bytes = chunk.as_bytes().to_vec();
+    for range in found.comments.into_iter().chain(found.flow_tabs.into_iter().map(|at| at..at + 1)) {
+        bytes.get_mut(range)?.fill(b' ');
+    }
+    String::from_utf8(bytes).ok()
+}

@@ -1,0 +1,46 @@
+//! What an unquoted scalar means: YAML 1.1, as Go's libraries read it.
+
+use super::node::Value;
+use super::parse::Dialect;
+
+pub fn resolve_plain(text: &str, dialect: Dialect) -> Value {
+    let old_booleans = dialect == Dialect::Kubectl;
+    match text {
+        "" | "~" | "null" | "Null" | "NULL" => Value::Null,
+        "true" | "True" | "TRUE" => Value::Bool(true),
+        "false" | "False" | "FALSE" => Value::Bool(false),
+        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" if old_booleans => Value::Bool(true),
+        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" if old_booleans => Value::Bool(false),
+        _ => parse_number(text).unwrap_or_else(|| Value::Str(text.into())),
+    }
+}
+
+fn parse_number(text: &str) -> Option<Value> {
+    if !text.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first)) {
+        return None;
+    }
+    let digits = text.replace('_', "");
+    parse_integer(&digits).map(Value::Int).or_else(|| {
+        // Go reads an overflowing number as a string, and Rust's words for infinity are not YAML's.
+        digits.parse().ok().filter(|value: &f64| value.is_finite()).map(number)
+    })
+}
+
+fn parse_integer(text: &str) -> Option<i64> {
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let (digits, radix) = match unsigned.split_at_checked(2) {
+        Some(("0x" | "0X", digits)) => (digits, 16),
+        Some(("0o" | "0O", digits)) => (digits, 8),
+        Some(("0b" | "0B", digits)) => (digits, 2),
+        _ if unsigned.starts_with('0') => (unsigned, 8),
+        _ => (unsigned, 10),
+    };
+    let magnitude = i64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with(['+', '-']))?;
+    Some(if text.starts_with('-') { -magnitude } else { magnitude })
+}
+
+/// Kubernetes stores JSON, where `1.0` and `1` are one number.
+pub(super) fn number(value: f64) -> Value {
+    const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+    if value.fract() == 0.0 && value.abs() <= EXACT { Value::Int(value as i64) } else { Value::Float(value) }
+}
