@@ -1,0 +1,3 @@
+//! Files to IstioOperator documents.
+
+pub mod objects;
