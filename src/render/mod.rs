@@ -1,3 +1,64 @@
-//! Files to IstioOperator documents.
+//! Files to the IstioOperators that they deploy: plain, or through kustomize, Flux, Argo CD or Helm.
+//!
+//! [`Layout`] finds the roots and what each reads, without building anything. [`Root::render`] then
+//! builds one, with only the objects that can matter.
 
+mod argo;
+#[cfg(test)]
+mod differential_tests;
+mod flux;
+mod gap;
+mod helm;
+mod json_patch;
+mod kustomize;
+mod layout;
+mod merge_patch;
 pub mod objects;
+mod patches;
+mod plain;
+mod recipe;
+mod root;
+mod selector;
+mod substitute;
+#[cfg(test)]
+pub mod tests;
+mod unapplied;
+mod workspace;
+
+use std::sync::Arc;
+
+pub use gap::{Gap, GapKind};
+pub use layout::Layout;
+pub use root::{Root, RootId, RootKind};
+pub use workspace::{ChartUse, Options, Workspace};
+
+use crate::yaml::{Node, Origin};
+
+/// What one root deploys.
+#[derive(Clone, Default)]
+pub struct Rendered {
+    pub operators: Vec<Operator>,
+    pub gaps: Vec<Gap>,
+    /// Each `kind` of an object, patch or target that says Istiod.
+    pub istiod_kinds: Vec<Origin>,
+    /// The workloads among a chart's output.
+    chart_workloads: Vec<Node>,
+}
+
+#[derive(Clone)]
+pub struct Operator {
+    /// With its keys recorded.
+    pub document: Node,
+    /// Where it is first defined, before any patch.
+    pub file: Arc<str>,
+}
+
+impl Rendered {
+    /// Keeps what matters of one deployed object.
+    fn take(&mut self, object: &Node, file: &Arc<str>) {
+        if objects::is_operator(object) {
+            self.operators.push(Operator { document: object.with_keys(), file: Arc::clone(file) });
+        }
+        self.istiod_kinds.extend(objects::istiod_kind(object).map(|kind| kind.origin.clone()));
+    }
+}

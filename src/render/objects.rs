@@ -30,6 +30,10 @@ pub fn is_operator(object: &Node) -> bool {
     object.str_at("kind") == Some(OPERATOR_KIND)
 }
 
+pub fn is_workload(object: &Node) -> bool {
+    matches!(object.str_at("kind"), Some("Deployment" | "DaemonSet" | "StatefulSet" | "Pod"))
+}
+
 /// The `kind` of an object, overlay or patch target, if it is the kind that does not exist.
 pub fn istiod_kind(object: &Node) -> Option<&Node> {
     object.get("kind").filter(|kind| kind.as_str().is_some_and(|kind| kind.eq_ignore_ascii_case("istiod")))

@@ -12,7 +12,7 @@ use crate::yaml::Source;
 const MAX_LINKS: usize = 40;
 
 /// A path with its links followed.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Located {
     File(Arc<str>),
     Folder(String),
@@ -61,6 +61,11 @@ impl Files {
         let files =
             self.catalog.split_at(first).1.iter().take_while(move |file| file.path.starts_with(&prefix));
         files.filter_map(|file| Some((&file.path, *file.marks.as_ref().ok()?)))
+    }
+
+    /// The scanned files in a folder itself.
+    pub fn within<'a>(&'a self, folder: &'a str) -> impl Iterator<Item = (&'a Arc<str>, Marks)> {
+        self.below(folder).filter(move |(path, _)| paths::parent(path) == folder)
     }
 
     /// The files and folders that the scan could not read.

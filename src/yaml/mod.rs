@@ -21,7 +21,6 @@ pub use lex::{Landmarks, landmarks};
 pub use node::{Ghost, GhostKind, Map, Node, Text, Value};
 pub use origin::{Origin, Provenance, Style};
 pub use parse::{Dialect, ParseError, parse, parse_embedded, parse_rendered};
-pub use scalar::resolve_plain;
 pub use source::{Position, Source, Span, is_utf16};
 pub use splice::Splice;
 

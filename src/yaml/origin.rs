@@ -32,6 +32,12 @@ pub enum Style {
     Flow,
 }
 
+impl Style {
+    pub fn is_quoted(self) -> bool {
+        matches!(self, Self::SingleQuoted | Self::DoubleQuoted)
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Origin {
     pub provenance: Provenance,

@@ -24,8 +24,10 @@ impl Splice {
     pub fn replace(old: &Node, new: &Node) -> Option<Self> {
         let span = written(&old.origin)?;
         let mut new = new.clone();
-        if matches!(old.origin.style, Style::SingleQuoted | Style::DoubleQuoted) {
-            new.origin.style = old.origin.style;
+        match span.text().chars().next() {
+            Some('\'') => new.origin.style = Style::SingleQuoted,
+            Some('"') => new.origin.style = Style::DoubleQuoted,
+            _ => {}
         }
         let mut splice = Self::of(span);
         let text = splice.inline(&new);

@@ -1,0 +1,24 @@
+//! A file that is deployed as it stands.
+
+use std::sync::Arc;
+
+use super::gap::{GapKind, operator_kind};
+use super::workspace::Workspace;
+use super::{Rendered, objects, unapplied};
+use crate::yaml::Dialect;
+
+pub fn render(workspace: &Workspace, path: &Arc<str>, rendered: &mut Rendered) {
+    match workspace.documents(path, Dialect::Kubectl) {
+        Ok(documents) => {
+            for object in objects::deployed(&documents) {
+                rendered.take(&object, path);
+                rendered.gaps.extend(unapplied::embedded_operator(&object));
+            }
+        }
+        Err(gap) if gap.kind == GapKind::Invalid || operator_kind(gap.at.source()).is_some() => {
+            rendered.gaps.push(gap)
+        }
+        // Broken files that are about something else are not our business.
+        Err(_) => {}
+    }
+}

@@ -1,0 +1,207 @@
+//! A root: something that gets deployed, and is judged as a whole.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use memchr::memmem;
+
+use super::gap::{Gap, GapKind, operator_kind};
+use super::helm::{self, Release};
+use super::kustomize::{self, Focus};
+use super::objects::{self, OPERATOR_KIND};
+use super::recipe::Recipe;
+use super::workspace::Workspace;
+use super::{Rendered, flux, plain};
+use crate::source::paths;
+use crate::yaml::{Dialect, Node, is_utf16};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RootId {
+    /// The manifest, kustomization or `Chart.yaml` that defines it.
+    pub file: Arc<str>,
+    /// Tells apart the roots of one file: an object's name, or a chart's values files.
+    pub object: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RootKind {
+    /// A file that nothing else uses. It is judged like a root, but findings name none.
+    File,
+    Kustomization,
+    Flux,
+    Argo,
+    Chart,
+}
+
+/// One source of a root's objects.
+#[derive(Clone)]
+pub(super) enum Part {
+    Files(Vec<Arc<str>>),
+    /// With the Flux object whose `postBuild` and `commonMetadata` follow the build.
+    Kustomize(Arc<Recipe>, Option<Node>),
+    Helm(Release),
+    /// Stands in for a source that cannot be built, and reads what that would read.
+    Unbuilt(Gap, Vec<Part>),
+}
+
+pub struct Root {
+    pub id: RootId,
+    pub kind: RootKind,
+    pub(super) parts: Vec<Part>,
+    /// Whether the Flux or Argo CD object itself aims something at an IstioOperator.
+    pub(super) names_operator: bool,
+    /// Sorted. Filled in by the layout.
+    pub(super) inputs: Vec<Arc<str>>,
+    /// Charts, every file of which is an input.
+    pub(super) input_folders: Vec<String>,
+}
+
+impl Root {
+    pub(super) fn new(kind: RootKind, file: &Arc<str>, object: String, parts: Vec<Part>) -> Self {
+        let id = RootId { file: Arc::clone(file), object };
+        Self { id, kind, parts, names_operator: false, inputs: Vec::new(), input_folders: Vec::new() }
+    }
+
+    /// A root that a Flux or Argo CD object defines. `overrides` are the places where it may patch.
+    pub(super) fn of_object<'a>(
+        kind: RootKind,
+        file: &Arc<str>,
+        object: &Node,
+        parts: Vec<Part>,
+        overrides: impl IntoIterator<Item = &'a Node>,
+    ) -> Self {
+        let name = objects::qualified_name(object).unwrap_or_default();
+        Self {
+            names_operator: overrides.into_iter().any(mentions_subject),
+            ..Self::new(kind, file, name, parts)
+        }
+    }
+
+    /// The folder or file by which findings name it.
+    pub fn path(&self) -> Option<&str> {
+        match self.kind {
+            RootKind::File => None,
+            RootKind::Kustomization | RootKind::Chart => Some(paths::parent(&self.id.file)),
+            RootKind::Flux | RootKind::Argo => Some(&self.id.file),
+        }
+    }
+
+    /// The paths that `overrides` in the config are matched against. A chart's values files tell its clusters apart.
+    pub fn anchors(&self) -> impl Iterator<Item = &str> {
+        let values = self.parts.iter().filter(|_| self.kind == RootKind::Chart).flat_map(|part| match part {
+            Part::Helm(release) => release.value_files().collect(),
+            _ => Vec::new(),
+        });
+        std::iter::once(&self.id.file).chain(values).map(|path| &**path)
+    }
+
+    pub fn inputs(&self) -> &[Arc<str>] {
+        &self.inputs
+    }
+
+    /// Whether it reads this file, or any below this folder.
+    pub fn reads(&self, path: &str) -> bool {
+        let prefix = paths::child(path, "");
+        let from = |start: &str| self.inputs.get(self.inputs.partition_point(|input| **input < *start));
+        from(path).is_some_and(|input| **input == *path)
+            || from(&prefix).is_some_and(|input| input.starts_with(&prefix))
+            || self.input_folders.iter().any(|folder| paths::is_within(path, folder))
+    }
+
+    /// Whether this is a plain file, and `path` lies in the same folder.
+    pub fn is_beside(&self, path: &str) -> bool {
+        self.kind == RootKind::File && paths::parent(path) == paths::parent(&self.id.file)
+    }
+
+    pub fn render(&self, workspace: &Workspace) -> Rendered {
+        let mut rendered = Rendered::default();
+        for part in &self.parts {
+            let outcome = match part {
+                Part::Files(files) => {
+                    let subjects = files.iter().filter(|path| workspace.files.marks(path).is_subject());
+                    subjects.for_each(|path| plain::render(workspace, path, &mut rendered));
+                    Ok(())
+                }
+                Part::Kustomize(recipe, flux) => build(workspace, recipe, flux.as_ref(), &mut rendered),
+                Part::Helm(release) => helm::render(workspace, release, &mut rendered),
+                Part::Unbuilt(gap, _) => Err(gap.clone()),
+            };
+            rendered.gaps.extend(
+                outcome.err().filter(|gap| gap.kind == GapKind::Invalid || self.involves_operator(workspace)),
+            );
+        }
+        rendered
+    }
+
+    /// Whether a root that failed to build has to do with an IstioOperator, and not just with the word.
+    fn involves_operator(&self, workspace: &Workspace) -> bool {
+        let mentions = self.inputs.iter().filter(|path| workspace.files.marks(path).operator);
+        let mut own = mentions.filter(|path| **path != self.id.file || self.kind == RootKind::Kustomization);
+        self.names_operator
+            || own.any(|path| {
+                workspace.files.source(path).map_or(true, |source| operator_kind(&source).is_some())
+            })
+    }
+
+    /// The workloads that are deployed with this root and may have one of these names.
+    pub fn workloads(&self, workspace: &Workspace, rendered: &Rendered, names: &[&str]) -> Vec<Node> {
+        let files = &workspace.files;
+        let nearby: Vec<&Arc<str>> = match self.kind {
+            RootKind::File => files
+                .within(paths::parent(&self.id.file))
+                .filter(|(_, marks)| marks.workload)
+                .map(|(path, _)| path)
+                .collect(),
+            _ => self.inputs.iter().filter(|path| files.marks(path).workload).collect(),
+        };
+        let mentions = |bytes: Vec<u8>| {
+            is_utf16(&bytes) || names.iter().any(|name| memmem::find(&bytes, name.as_bytes()).is_some())
+        };
+        let candidates: HashSet<Arc<str>> =
+            nearby.into_iter().filter(|path| files.read(path).is_ok_and(mentions)).cloned().collect();
+        let mut found = rendered.chart_workloads.clone();
+        let mut plain: Vec<&Arc<str>> = Vec::new();
+        for part in self.parts.iter().filter(|_| !candidates.is_empty()) {
+            match part {
+                Part::Files(_) if self.kind == RootKind::File => plain.extend(&candidates),
+                Part::Files(listed) => plain.extend(listed.iter().filter(|path| candidates.contains(*path))),
+                Part::Kustomize(recipe, _) => {
+                    let built = kustomize::build(workspace, recipe, Focus::Workloads(&candidates))
+                        .unwrap_or_default();
+                    found.extend(built.resources.into_iter().map(|resource| resource.object));
+                }
+                Part::Helm(_) | Part::Unbuilt(..) => {}
+            }
+        }
+        plain.sort();
+        for path in plain {
+            found.extend(
+                objects::deployed(&workspace.documents(path, Dialect::Kubectl).unwrap_or_default())
+                    .filter(objects::is_workload),
+            );
+        }
+        found
+    }
+}
+
+fn build(
+    workspace: &Workspace,
+    recipe: &Recipe,
+    flux: Option<&Node>,
+    rendered: &mut Rendered,
+) -> Result<(), Gap> {
+    let built = kustomize::build(workspace, recipe, Focus::Operators)?;
+    for mut resource in built.resources {
+        flux.map_or(Ok(()), |flux| flux::finish(&mut resource.object, flux))?;
+        rendered.take(&resource.object, &resource.file);
+    }
+    rendered.gaps.extend(built.gaps);
+    rendered.istiod_kinds.extend(built.istiod_kinds);
+    Ok(())
+}
+
+pub(super) fn mentions_subject(node: &Node) -> bool {
+    let in_text = |text: &str| text.contains(OPERATOR_KIND) || text.contains("kind: Istiod");
+    node.descendants()
+        .any(|inner| inner.as_str().is_some_and(in_text) || objects::istiod_kind(inner).is_some())
+}
