@@ -2,6 +2,9 @@
 
 pub mod failure;
 pub mod mesh;
+pub mod plan;
 pub mod render;
 pub mod source;
+#[cfg(test)]
+mod testing;
 pub mod yaml;

@@ -71,7 +71,7 @@ impl Workload {
         settings
     }
 
-    /// Every key of `operator` whose change could explain a change of `field`, the most direct first.
+    /// The keys of `operator` that bear on this field in particular, the most direct first.
     pub fn influences(&self, operator: &Node, field: Field) -> Vec<KeyPath> {
         let patches = self.patches.iter().filter(|(reached, _)| *reached == field).map(|(_, origin)| origin);
         let settings = self.settings(operator);
@@ -86,9 +86,7 @@ impl Workload {
             values_blocks(operator).filter_map(|values| values.at(component.role.values_path()))
         });
         let switches = own.flat_map(|own| switches.iter().filter_map(|key| own.entry(key)));
-        let broad = ["spec.profile", "spec.values.profile", "spec.values", "spec.unvalidatedValues", "spec"];
-        let indirect =
-            switches.chain(broad.into_iter().filter_map(|path| operator.at(path))).map(|node| &node.origin);
+        let indirect = switches.map(|node| &node.origin);
         patches.chain(direct).chain(indirect).map(|origin| origin.key.clone()).collect()
     }
 }

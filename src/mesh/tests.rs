@@ -106,3 +106,30 @@ fn meaning_ignores_order_and_defaults_but_not_an_empty_selector() {
     assert_ne!(term("namespaceSelector: {}"), term("namespaces: []"));
     assert_eq!(term(""), term("namespaces: []"));
 }
+
+#[test]
+fn no_quantity_path_or_version_panics() {
+    let samples =
+        ["1.5Gi", "-2e3", "v1.18.7-r3", r"spec.template.spec.containers.[name:discovery].env[-1].a\.b.[:x+]"];
+    let manifest = mesh("", "1.18").workloads.remove(0).manifest;
+    for (_, mut rng) in crate::testing::cases(5000) {
+        let sample = crate::testing::pick(&mut rng, &samples);
+        let text = String::from_utf8_lossy(&crate::testing::mutate(&mut rng, sample.as_bytes())).into_owned();
+        if let Some(amount) = quantity::thousandths(&text) {
+            assert_eq!(quantity::thousandths(&format!("{amount}m")), Some(amount), "{text}");
+        }
+        if let Ok(version) = text.parse::<MeshVersion>() {
+            assert_eq!(version.to_string().parse(), Ok(version), "{text}");
+        }
+        let (segments, value) = (overlay_path::parse(&text), Node::from("x"));
+        let patch = overlay_path::Patch {
+            segments: &segments,
+            value: rng.bool().then_some(&value),
+            origin: &value.origin,
+            trusting: rng.bool(),
+        };
+        if let Err(miss) = patch.apply(&mut manifest.clone()) {
+            assert!(miss.segment < segments.len(), "{text}");
+        }
+    }
+}

@@ -95,6 +95,11 @@ impl Workload {
         self.fields.get(&field)
     }
 
+    /// The last overlay patch that reaches a field.
+    pub fn overlay_on(&self, field: Field) -> Option<&Origin> {
+        self.patches.iter().rfind(|(reached, _)| *reached == field).map(|(_, origin)| origin)
+    }
+
     pub fn has_container(&self, name: &str) -> bool {
         self.field(Field::Resources).is_some_and(|containers| containers.entry(name).is_some())
     }

@@ -352,6 +352,19 @@ impl Node {
         path.split('.').fold(self, Self::slot)
     }
 
+    /// The list item of this `name`, which is appended if it is new.
+    pub fn named_slot(&mut self, name: &str) -> &mut Self {
+        let index =
+            self.items().iter().position(|item| item.str_at("name") == Some(name)).unwrap_or_else(|| {
+                self.push(Self::map([("name", name.into())]));
+                self.items().len() - 1
+            });
+        match self.value {
+            Value::List(ref mut items) => &mut Arc::make_mut(items)[index],
+            _ => self,
+        }
+    }
+
     /// Appends an item. Makes this node a list if it is none.
     pub fn push(&mut self, item: Self) {
         match self.items_mut() {

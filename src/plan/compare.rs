@@ -1,0 +1,208 @@
+//! The outcome of each leaf of one workload.
+
+use std::collections::BTreeSet;
+
+use super::{FieldPlan, Inputs, LeafPlan, Live, Model, Outcome, Protection, WorkloadPlan, locate};
+use crate::mesh::snapshot::LiveWorkload;
+use crate::mesh::{Count, Field, Leaf, LeafPath, Leaves, Workload};
+use crate::yaml::Node;
+
+/// One workload, as each side has it.
+struct Sides<'a> {
+    inputs: &'a Inputs<'a>,
+    new: &'a Workload,
+    /// The old side's comes first; then those of any other side that a value may go back to.
+    olds: Vec<(&'a Model, &'a Workload)>,
+    /// As the snapshot's own IstioOperator gives it.
+    applied: Option<&'a Workload>,
+    live: Option<&'a LiveWorkload>,
+    is_created: bool,
+    is_enforced: bool,
+}
+
+/// One field's leaves on each of those sides.
+struct Columns {
+    field: Field,
+    protection: Protection,
+    new: Leaves,
+    olds: Vec<Leaves>,
+    applied: Option<Leaves>,
+    live: Option<Leaves>,
+}
+
+pub fn workload(inputs: &Inputs, new: &Workload, applied: Option<&Model>, is_enforced: bool) -> WorkloadPlan {
+    let counterpart = |model| Some((model, Model::workload(model, &new.id)?));
+    let mut olds: Vec<_> = inputs.parents.iter().filter_map(counterpart).collect();
+    match inputs.shipped.map(counterpart) {
+        Some(Some(shipped)) if !olds.is_empty() => olds.push(shipped),
+        // It has not shipped yet, so it will be created with whatever it ends up with.
+        Some(None) => olds.clear(),
+        _ => {}
+    }
+    let live = inputs.snapshot.and_then(|snapshot| snapshot.workload(&new.id));
+    let is_created = olds.is_empty() && !inputs.parents.is_empty() && live.is_none();
+    let applied = applied.and_then(|model| model.workload(&new.id));
+    let sides = Sides { inputs, new, olds, applied, live, is_created, is_enforced };
+    let fields =
+        Field::ALL.into_iter().filter(|&field| new.id.kind.has(field)).filter_map(|field| sides.field(field));
+    WorkloadPlan {
+        id: new.id.clone(),
+        count: new.count,
+        is_created,
+        is_in_snapshot: live.is_some(),
+        fields: fields.collect(),
+    }
+}
+
+impl Sides<'_> {
+    fn field(&self, field: Field) -> Option<FieldPlan> {
+        let has_others = self.live.is_some() || !self.olds.is_empty();
+        if !has_others && !self.new.field(field)?.descendants().any(|node| node.origin.is_declared()) {
+            return None;
+        }
+        let leaves_of = |workload: &Workload| workload.leaves_as(self.new.id.kind, field);
+        let columns = Columns {
+            field,
+            protection: self.inputs.policy.protection(&self.new.id, field, self.inputs.version),
+            new: leaves_of(self.new),
+            olds: self.olds.iter().map(|(_, old)| leaves_of(old)).collect(),
+            applied: self.applied.map(leaves_of),
+            live: self.live.map(|live| leaves_of(&live.workload)),
+        };
+        let paths: BTreeSet<&LeafPath> = columns
+            .olds
+            .first()
+            .into_iter()
+            .chain([&columns.new])
+            .chain(&columns.live)
+            .flat_map(Leaves::keys)
+            .collect();
+        let leaves: Vec<LeafPlan> = paths.into_iter().filter_map(|path| self.leaf(&columns, path)).collect();
+        Some(FieldPlan {
+            field,
+            protection: columns.protection,
+            outcome: leaves.iter().map(|leaf| leaf.outcome).max()?,
+            before: self.olds.first().and_then(|(_, old)| old.shown(field)),
+            after: self.new.shown(field),
+            live: self.live.and_then(|live| shown_live(live.workload.shown(field)?, field, &leaves)),
+            leaves,
+        })
+    }
+
+    fn leaf(&self, columns: &Columns, path: &LeafPath) -> Option<LeafPlan> {
+        let (field, after) = (columns.field, columns.new.get(path));
+        let declared_at = after.and_then(Leaf::declared_at);
+        let is_edited = self.is_edited(columns, path);
+        let live = self.live(columns, path, is_edited);
+        let is_kept = columns.protection != Protection::None && !self.is_enforced;
+        let is_surely_kept = is_kept && columns.protection == Protection::Key;
+        let outcome = match &live {
+            Live::Same if is_edited && self.inputs.is_fresh => Outcome::CaughtUp,
+            _ if is_edited && is_kept => Outcome::Ignored,
+            Live::Other(found) => match (is_surely_kept, was_asked_for(columns, path, found.as_ref())) {
+                (true, asked) if asked || declared_at.is_some() => Outcome::Drifted,
+                (true, _) => Outcome::Kept,
+                (false, true) => Outcome::Applied,
+                (false, false) => Outcome::Overwrites,
+            },
+            _ if is_edited && field == Field::Replicas && self.new.count != Count::Fixed => Outcome::NoEffect,
+            _ if is_edited => Outcome::Applied,
+            _ if declared_at.is_none() => return None,
+            _ if self.is_created => Outcome::Created,
+            _ if is_surely_kept && self.live.is_none() => Outcome::Unenforced,
+            _ => Outcome::Unchanged,
+        };
+        let before = columns.olds.first().and_then(|old| old.get(path));
+        let at = match (self.olds.first().filter(|_| is_edited), declared_at) {
+            (Some(&old), _) => locate::edit(old, (self.inputs.new, self.new), field, [after, before]),
+            (None, Some(origin)) => origin.clone(),
+            (None, None) => locate::undeclared(self.inputs.new, self.new, field),
+        };
+        let is_set = matches!(live, Live::Other(Some(_)));
+        let manager = self.live.filter(|_| is_set).and_then(|live| live.manager(field, path));
+        Some(LeafPlan {
+            path: path.clone(),
+            outcome,
+            before: before.cloned(),
+            after: after.cloned(),
+            live,
+            manager,
+            at,
+        })
+    }
+
+    fn is_edited(&self, columns: &Columns, path: &LeafPath) -> bool {
+        let after = columns.new.get(path);
+        // Without its autoscaler, a declared count starts to be written although it stays the same.
+        let takes_effect = |old: &Workload| {
+            columns.field == Field::Replicas
+                && (old.count, self.new.count) == (Count::Autoscaled, Count::Fixed)
+                && after.is_some_and(|leaf| leaf.declared_at().is_some())
+        };
+        let differs = |(&(_, old), leaves): (&(&Model, &Workload), &Leaves)| {
+            self.shares_container(old, columns.field, path)
+                && (leaves.get(path) != after || takes_effect(old))
+        };
+        !self.olds.is_empty() && self.olds.iter().zip(&columns.olds).all(differs)
+    }
+
+    /// A container that only one side has is created or removed whole, like a workload.
+    fn shares_container(&self, other: &Workload, field: Field, path: &LeafPath) -> bool {
+        let container = path.first().filter(|_| field.is_per_container() && !self.new.assumed);
+        container.is_none_or(|name| self.new.has_container(name) && other.has_container(name))
+    }
+
+    fn live(&self, columns: &Columns, path: &LeafPath, is_edited: bool) -> Live {
+        let (field, after) = (columns.field, columns.new.get(path));
+        let Some((live, leaves)) = self.live.zip(columns.live.as_ref()) else { return Live::Unknown };
+        let found = leaves.get(path);
+        if !live.shows(field, path)
+            || !self.shares_container(&live.workload, field, path)
+            || found.into_iter().chain(after).any(Leaf::is_unknown)
+        {
+            return Live::Unknown;
+        }
+        if is_met(field, after, found) {
+            return Live::Same;
+        }
+        let is_declared = |leaf: Option<&Leaf>| leaf.is_some_and(|leaf| leaf.declared_at().is_some());
+        let was_declared = is_edited && is_declared(columns.olds.first().and_then(|old| old.get(path)));
+        let is_compared =
+            (field.is_compared_whole() && !self.new.assumed) || is_declared(after) || was_declared;
+        let is_autoscaled =
+            field == Field::Replicas && (self.new.count, live.workload.count) != (Count::Fixed, Count::Fixed);
+        if is_compared && !is_autoscaled { Live::Other(found.cloned()) } else { Live::Unknown }
+    }
+}
+
+fn is_met(field: Field, wanted: Option<&Leaf>, found: Option<&Leaf>) -> bool {
+    match (wanted, found) {
+        (Some(wanted), Some(found)) => wanted.is_met_by(field, found),
+        _ => wanted.is_none() && found.is_none(),
+    }
+}
+
+/// Whether the cluster's value is one that git, or the cluster's own IstioOperator, had before.
+fn was_asked_for(columns: &Columns, path: &LeafPath, found: Option<&Leaf>) -> bool {
+    columns.olds.iter().chain(&columns.applied).any(|before| is_met(columns.field, before.get(path), found))
+}
+
+/// Variables that nobody declared may hold secrets, and must not reach a report.
+fn shown_live(mut shown: Node, field: Field, leaves: &[LeafPlan]) -> Option<Node> {
+    if field == Field::Env {
+        let compared: BTreeSet<&[_]> = leaves
+            .iter()
+            .filter(|leaf| !matches!(leaf.live, Live::Unknown))
+            .map(|leaf| &leaf.path[..])
+            .collect();
+        let containers = &mut shown.map_mut()?.entries;
+        for (container, variables) in containers.iter_mut() {
+            variables
+                .map_mut()?
+                .entries
+                .retain(|name, _| compared.contains(&[container.clone(), name.clone()][..]));
+        }
+        containers.retain(|_, variables| variables.is_truthy());
+    }
+    Some(shown).filter(|shown| !shown.is_map() || shown.is_truthy())
+}

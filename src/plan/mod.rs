@@ -1,0 +1,159 @@
+//! Old, new and live workloads plus the policy, to one outcome for each field. Nothing here does I/O.
+//!
+//! The rules, `plan` and `adopt` all read these outcomes.
+
+mod compare;
+mod locate;
+mod model;
+mod policy;
+#[cfg(test)]
+mod property_tests;
+
+use serde::Serialize;
+
+pub use model::Model;
+pub use policy::{PAUSE_ANNOTATION, Policy, Protection, Switch};
+
+use crate::mesh::snapshot::Snapshot;
+use crate::mesh::{Count, Field, Leaf, LeafPath, MeshVersion, Workload, WorkloadId};
+use crate::yaml::{Node, Origin};
+
+/// Everything that decides what happens to one IstioOperator's workloads.
+#[derive(Clone, Copy)]
+pub struct Inputs<'a> {
+    pub new: &'a Model,
+    /// The old side, and while merging the other parent. A value equal to any of them is no edit.
+    pub parents: &'a [Model],
+    /// In the hook, the IstioOperator as it last shipped. Going back to that is no edit either.
+    pub shipped: Option<&'a Model>,
+    pub snapshot: Option<&'a Snapshot>,
+    /// A stale snapshot still shows drift, but excuses no edit.
+    pub is_fresh: bool,
+    pub policy: &'static Policy,
+    pub version: Option<MeshVersion>,
+}
+
+pub struct Plan {
+    /// Whether the operator writes key fields too.
+    pub is_enforced: bool,
+    /// In the order of the new side's workloads.
+    pub workloads: Vec<WorkloadPlan>,
+    pub removed: Vec<WorkloadId>,
+}
+
+pub struct WorkloadPlan {
+    pub id: WorkloadId,
+    pub count: Count,
+    /// Only the new side of a change has it, so it is created with its values.
+    pub is_created: bool,
+    pub is_in_snapshot: bool,
+    /// The fields that are declared, edited or other than in the cluster.
+    pub fields: Vec<FieldPlan>,
+}
+
+pub struct FieldPlan {
+    pub field: Field,
+    pub protection: Protection,
+    /// The gravest of its leaves' outcomes.
+    pub outcome: Outcome,
+    pub before: Option<Node>,
+    pub after: Option<Node>,
+    pub live: Option<Node>,
+    pub leaves: Vec<LeafPlan>,
+}
+
+pub struct LeafPlan {
+    pub path: LeafPath,
+    pub outcome: Outcome,
+    pub before: Option<Leaf>,
+    pub after: Option<Leaf>,
+    pub live: Live,
+    /// Who wrote the cluster's value, if that is recorded.
+    pub manager: Option<String>,
+    /// The edit, else the declaration, else the nearest place where one could go.
+    pub at: Origin,
+}
+
+/// What the cluster has at one leaf.
+pub enum Live {
+    /// There is no snapshot, or it cannot speak for this leaf.
+    Unknown,
+    /// The new value.
+    Same,
+    /// Another value, or none.
+    Other(Option<Leaf>),
+}
+
+/// From the most harmless to the gravest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    /// Declared, and either written by the operator or already in the cluster.
+    Unchanged,
+    /// The cluster has its own value, which contradicts nothing and stays.
+    Kept,
+    /// Edited to the value that the cluster has.
+    CaughtUp,
+    Created,
+    Applied,
+    /// A count that the operator would write, if an autoscaler or a zero did not keep it out.
+    NoEffect,
+    /// Declared, but the operator keeps whatever the cluster has, and we cannot see that.
+    Unenforced,
+    /// The cluster has another value, and keeps it.
+    Drifted,
+    /// The operator will replace a value that somebody set in the cluster.
+    Overwrites,
+    /// Edited, and the operator keeps the cluster's value.
+    Ignored,
+}
+
+impl Plan {
+    pub fn of(inputs: &Inputs) -> Self {
+        let Inputs { new, parents, policy, .. } = *inputs;
+        let live_operator = inputs.snapshot.and_then(|snapshot| snapshot.operator(&new.document));
+        // An annotation that was set only in the cluster survives a sync that does not mention it.
+        let is_mentioned =
+            parents.iter().chain([new]).any(|model| policy.switch(&model.document) != Switch::Absent);
+        let decider = live_operator.filter(|_| !is_mentioned).unwrap_or(&new.document);
+        let is_enforced = policy.switch(decider) == Switch::On;
+        let applied = live_operator.map(|document| Model::new(document, inputs.version));
+        let plan = |workload: &Workload| compare::workload(inputs, workload, applied.as_ref(), is_enforced);
+        let old = parents.first().into_iter().flat_map(|old| &old.mesh.workloads);
+        Self {
+            is_enforced,
+            workloads: new.mesh.workloads.iter().map(plan).collect(),
+            removed: old.filter(|old| new.workload(&old.id).is_none()).map(|old| old.id.clone()).collect(),
+        }
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = (&WorkloadPlan, &FieldPlan)> {
+        self.workloads.iter().flat_map(|workload| workload.fields.iter().map(move |field| (workload, field)))
+    }
+}
+
+impl FieldPlan {
+    /// The leaves with this outcome, in the order of their lines.
+    pub fn leaves_that(&self, outcome: Outcome) -> Vec<&LeafPlan> {
+        let mut leaves: Vec<&LeafPlan> = self.leaves.iter().filter(|leaf| leaf.outcome == outcome).collect();
+        leaves.sort_by_key(|leaf| leaf.at.span.as_ref().map(|span| (span.path(), span.range().start)));
+        leaves
+    }
+}
+
+impl LeafPlan {
+    pub fn is_declared(&self) -> bool {
+        self.after.as_ref().is_some_and(|leaf| leaf.declared_at().is_some())
+    }
+
+    /// The path to delete so that this leaf goes and no empty parent is left, given the field as it should be.
+    pub fn removal(&self, remaining: Option<&Node>) -> &[crate::yaml::Text] {
+        let mut node = remaining;
+        let still_there = self.path.iter().take_while(|key| {
+            node = node.and_then(|parent| parent.get(key));
+            node.is_some()
+        });
+        let length = still_there.count() + usize::from(remaining.is_some());
+        self.path.get(..length).unwrap_or(&self.path)
+    }
+}

@@ -1,0 +1,128 @@
+//! Which fields an operator leaves alone, from `rules/policies.yaml`.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+
+use crate::mesh::{Field, Kind, MeshVersion, Versions, WorkloadId, embedded};
+use crate::yaml::Node;
+
+/// Upstream's controller skips an IstioOperator on which this is exactly `true`.
+pub const PAUSE_ANNOTATION: &str = "install.istio.io/ignoreReconcile";
+
+static POLICIES: LazyLock<IndexMap<String, Policy>> =
+    LazyLock::new(|| embedded(include_str!("../../rules/policies.yaml")));
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Policy {
+    pub annotation: Option<String>,
+    key_fields: Vec<KeyFields>,
+}
+
+#[derive(Debug, Deserialize)]
+struct KeyFields {
+    #[serde(flatten)]
+    versions: Versions,
+    #[serde(default)]
+    assumed: bool,
+    workload: Option<String>,
+    kinds: HashMap<Kind, Vec<Field>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Protection {
+    None,
+    /// A part of the version that we do not know would decide.
+    Unsure,
+    Key,
+}
+
+/// What an IstioOperator says with the policy's annotation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Switch {
+    Absent,
+    On,
+    Off,
+    Invalid,
+}
+
+impl Policy {
+    /// The default policy is the first.
+    pub fn all() -> impl Iterator<Item = (&'static str, &'static Self)> {
+        POLICIES.iter().map(|(name, policy)| (name.as_str(), policy))
+    }
+
+    pub fn standard() -> &'static Self {
+        &POLICIES[0]
+    }
+
+    pub fn named(name: &str) -> Result<&'static Self, String> {
+        POLICIES.get(name).ok_or_else(|| {
+            format!(
+                "`{name}` is no policy; choose from {}",
+                Self::all().map(|(name, _)| name).collect::<Vec<_>>().join(", ")
+            )
+        })
+    }
+
+    pub fn protection(
+        &self,
+        workload: &WorkloadId,
+        field: Field,
+        version: Option<MeshVersion>,
+    ) -> Protection {
+        let covers = |entry: &&KeyFields| {
+            entry.kinds.get(&workload.kind).is_some_and(|fields| fields.contains(&field))
+                && entry.workload.as_ref().is_none_or(|name| *name == workload.name)
+        };
+        let strength = |entry: &KeyFields| match entry.versions.contains(version) {
+            Some(false) => Protection::None,
+            None if !entry.assumed => Protection::Unsure,
+            _ => Protection::Key,
+        };
+        self.key_fields.iter().filter(covers).map(strength).max().unwrap_or(Protection::None)
+    }
+
+    pub fn annotation_of<'a>(&self, operator: &'a Node) -> Option<&'a Node> {
+        operator.at("metadata.annotations")?.entry(self.annotation.as_ref()?)
+    }
+
+    pub fn switch(&self, operator: &Node) -> Switch {
+        match self.annotation_of(operator).map(Node::as_str) {
+            None => Switch::Absent,
+            Some(Some("true")) => Switch::On,
+            Some(Some("false")) => Switch::Off,
+            Some(_) => Switch::Invalid,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn protection(kind: Kind, name: &str, field: Field, version: &str) -> Protection {
+        let workload = WorkloadId { kind, namespace: "istio-system".into(), name: name.into() };
+        Policy::standard().protection(&workload, field, version.parse().ok())
+    }
+
+    #[test]
+    fn env_is_key_only_on_the_documented_builds() {
+        let env = |version| protection(Kind::Deployment, "istiod", Field::Env, version);
+        assert_eq!(["1.13.9-r10", "1.15.7-r3", "1.18.7-r3", "1.19"].map(env), [Protection::Key; 4]);
+        assert_eq!(["1.8.6", "1.13.9-r9", "1.14.1", "1.18.7-r2"].map(env), [Protection::None; 4]);
+        assert_eq!(["1.18.7", "1.15", "unknown"].map(env), [Protection::Unsure; 3]);
+        assert_eq!(protection(Kind::DaemonSet, "istio-cni-node", Field::Env, "1.18.7-r3"), Protection::Key);
+        assert_eq!(protection(Kind::DaemonSet, "ztunnel", Field::Env, "1.18.7-r3"), Protection::None);
+    }
+
+    #[test]
+    fn the_table_holds_from_1_8_6_and_when_the_version_is_unknown() {
+        let resources = |version| protection(Kind::Pod, "probe", Field::Resources, version);
+        assert_eq!(["1.8.6", "1.8", "unknown"].map(resources), [Protection::Key; 3]);
+        assert_eq!(resources("1.8.4"), Protection::None);
+    }
+}
