@@ -1,5 +1,6 @@
 //! An offline linter for IstioOperator resources.
 
+pub mod checks;
 pub mod failure;
 pub mod mesh;
 pub mod plan;
