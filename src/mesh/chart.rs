@@ -80,7 +80,7 @@ pub fn render(component: &Component, values: &ChartValues) -> Option<Objects> {
             // istiod's chart adds to its own toleration, where the others replace theirs.
             built_in if role == Role::Pilot && built_in.is_list() && value.is_truthy() => {
                 *built_in = Node::list(built_in.items().iter().chain(value.items()).cloned())
-                    .from_origin(value.origin.derived());
+                    .with_origin(value.origin.derived());
             }
             built_in if role == Role::Pilot && built_in.is_list() => {}
             target => merge(target, value),

@@ -9,7 +9,7 @@ use crate::yaml::{Node, Origin};
 /// An item of a container's `env`.
 pub fn variable(name: &str, value: Node) -> Node {
     let origin = value.origin.clone();
-    Node::map([("name", Node::from(name)), ("value", value)]).from_origin(origin)
+    Node::map([("name", Node::from(name)), ("value", value)]).with_origin(origin)
 }
 
 struct Env<'a> {
@@ -146,7 +146,7 @@ impl Env<'_> {
             causes.iter().filter_map(|path| self.values.get(path)).find(|node| !node.origin.key.is_empty());
         self.insert(
             name,
-            Node::from(value).from_origin(cause.map_or_else(Origin::default, |node| node.origin.as_cause())),
+            Node::from(value).with_origin(cause.map_or_else(Origin::default, |node| node.origin.as_cause())),
         );
     }
 
@@ -172,7 +172,7 @@ impl Env<'_> {
                 // A mesh-wide setting is not a declaration about this container.
                 let is_own = path.starts_with('.') && path != ".revision";
                 let origin = if is_own { value.origin.derived() } else { value.origin.as_cause() };
-                self.insert(&row.name, value.clone().from_origin(origin));
+                self.insert(&row.name, value.clone().with_origin(origin));
             } else if let Some(fallback) = &row.value {
                 self.compute(&row.name, fallback, &row.from.iter().map(String::as_str).collect::<Vec<_>>());
             }

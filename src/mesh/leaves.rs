@@ -160,7 +160,7 @@ fn pruned(node: &Node) -> Option<Node> {
         return (!node.is_null() && (node.is_truthy() || !node.is_list())).then(|| node.clone());
     }
     let kept = node.entries().filter_map(|(key, child)| Some((key.clone(), pruned(child)?)));
-    Some(Node::map(kept).from_origin(node.origin.clone())).filter(Node::is_truthy)
+    Some(Node::map(kept).with_origin(node.origin.clone())).filter(Node::is_truthy)
 }
 
 fn covers(live: &Node, declared: &Node) -> bool {

@@ -37,5 +37,5 @@ pub fn merge_by_name(base: &mut Node, over: &Node) {
             Entry::Vacant(slot) => drop(slot.insert(item.clone())),
         }
     }
-    *base = Node::list(items.into_values()).from_origin(over.origin.clone());
+    *base = Node::list(items.into_values()).with_origin(over.origin.clone());
 }

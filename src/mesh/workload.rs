@@ -130,11 +130,11 @@ fn variables(env: &Node) -> Node {
             (Some(value), reference) if reference.is_none_or(|reference| !reference.origin.is_declared()) => {
                 value.text().map_or_else(
                     || value.clone(),
-                    |text| Node::from(&*text).from_origin(value.origin.clone()),
+                    |text| Node::from(&*text).with_origin(value.origin.clone()),
                 )
             }
             (_, Some(reference)) => reference.clone(),
-            (_, None) => Node::from("").from_origin(item.origin.derived()),
+            (_, None) => Node::from("").with_origin(item.origin.derived()),
         };
         Some((item.text_at("name")?.into_owned(), value))
     }))
@@ -146,5 +146,5 @@ fn hub_and_tag(image: &Node) -> Node {
     let (hub, name) = reference.rsplit_once('/').unwrap_or(("", reference));
     let tag = name.split_once(':').map_or("", |(_, tag)| tag);
     let parts = [("hub", hub), ("tag", tag)].into_iter().filter(|(_, text)| !text.is_empty());
-    Node::map(parts.map(|(part, text)| (part, Node::from(text).from_origin(image.origin.derived()))))
+    Node::map(parts.map(|(part, text)| (part, Node::from(text).with_origin(image.origin.derived()))))
 }

@@ -287,7 +287,7 @@ fn set_metadata(resource: &mut Resource, settings: &Node) {
             resource.remember_place();
             let name = resource.object.slot_at("metadata.name");
             let renamed = [prefix, name.text(), suffix].into_iter().flatten().collect::<String>();
-            *name = Node::from(renamed).from_origin(name.origin.derived());
+            *name = Node::from(renamed).with_origin(name.origin.derived());
         }
     }
     let labels = settings

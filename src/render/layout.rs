@@ -202,13 +202,18 @@ impl<'a> Graph<'a> {
     /// Returns the files that the root takes over, which are then no manifests of their own.
     fn record_inputs(&self, root: &mut Root) -> Vec<Arc<str>> {
         let (mut owned, mut others, mut seen) = (Vec::new(), vec![Arc::clone(&root.id.file)], HashSet::new());
+        let mut resources: HashSet<&Arc<str>> = HashSet::new();
         for part in flatten(&root.parts) {
             match part {
-                Part::Files(files) => owned.extend_from_slice(files),
+                Part::Files(files) => {
+                    owned.extend_from_slice(files);
+                    resources.extend(files);
+                }
                 Part::Kustomize(recipe, _) => {
                     for recipe in self.descend(recipe, &mut seen) {
                         owned.extend(recipe.files().cloned());
                         others.extend(recipe.data_files().cloned());
+                        resources.extend(recipe.resource_files());
                     }
                 }
                 Part::Helm(release) => {
@@ -221,6 +226,11 @@ impl<'a> Graph<'a> {
         others.extend_from_slice(&owned);
         others.sort();
         others.dedup();
+        root.decisive_inputs = others
+            .iter()
+            .filter(|path| !resources.contains(path) || self.is_subject(path))
+            .cloned()
+            .collect();
         root.inputs = others;
         owned
     }
@@ -269,6 +279,7 @@ fn plain_files(workspace: &Workspace, owned: &HashSet<&Arc<str>>) -> Vec<Root> {
         let is_free = !owned.contains(path) && !owned.contains(&real);
         is_free.then(|| Root {
             inputs,
+            decisive_inputs: vec![Arc::clone(&real)],
             ..Root::new(RootKind::File, path, String::new(), vec![Part::Files(vec![real])])
         })
     };

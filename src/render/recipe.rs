@@ -159,7 +159,7 @@ impl Recipe {
         recipe.components = recipe.references(files, &settings.remove("components").unwrap_or_default());
         for patch in settings.items_at("patchesStrategicMerge") {
             let key = if is_inline(patch) { "patch" } else { "path" };
-            let entry = Node::map([(key, patch.clone())]).from_origin(patch.origin.clone());
+            let entry = Node::map([(key, patch.clone())]).with_origin(patch.origin.clone());
             recipe.early_patches.push(recipe.patch_entry(files, &entry));
         }
         recipe.add_patches(files, settings.items_at("patches"));
@@ -239,6 +239,12 @@ impl Recipe {
             Target::File(path) | Target::Broken(Some(path), _) => Some(path),
             _ => None,
         }))
+    }
+
+    pub fn resource_files(&self) -> impl Iterator<Item = &Arc<str>> {
+        self.resources.iter().filter_map(|reference| {
+            if let Target::File(path) = &reference.target { Some(path) } else { None }
+        })
     }
 
     /// The files that it turns into ConfigMaps and Secrets, which a replacement can copy from.

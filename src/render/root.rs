@@ -1,6 +1,6 @@
 //! A root: something that gets deployed, and is judged as a whole.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use memchr::memmem;
@@ -52,6 +52,7 @@ pub struct Root {
     pub(super) names_operator: bool,
     /// Sorted. Filled in by the layout.
     pub(super) inputs: Vec<Arc<str>>,
+    pub(super) decisive_inputs: Vec<Arc<str>>,
     /// Charts, every file of which is an input.
     pub(super) input_folders: Vec<String>,
 }
@@ -59,7 +60,15 @@ pub struct Root {
 impl Root {
     pub(super) fn new(kind: RootKind, file: &Arc<str>, object: String, parts: Vec<Part>) -> Self {
         let id = RootId { file: Arc::clone(file), object };
-        Self { id, kind, parts, names_operator: false, inputs: Vec::new(), input_folders: Vec::new() }
+        Self {
+            id,
+            kind,
+            parts,
+            names_operator: false,
+            inputs: Vec::new(),
+            decisive_inputs: Vec::new(),
+            input_folders: Vec::new(),
+        }
     }
 
     /// A root that a Flux or Argo CD object defines. `overrides` are the places where it may patch.
@@ -99,18 +108,36 @@ impl Root {
         &self.inputs
     }
 
-    /// Whether it reads this file, or any below this folder.
+    /// The inputs without the resources that hold no IstioOperator.
+    pub fn decisive_inputs(&self) -> impl Iterator<Item = &Arc<str>> {
+        self.decisive_inputs.iter()
+    }
+
     pub fn reads(&self, path: &str) -> bool {
-        let prefix = paths::child(path, "");
-        let from = |start: &str| self.inputs.get(self.inputs.partition_point(|input| **input < *start));
-        from(path).is_some_and(|input| **input == *path)
-            || from(&prefix).is_some_and(|input| input.starts_with(&prefix))
+        self.inputs.binary_search_by(|input| (**input).cmp(path)).is_ok()
             || self.input_folders.iter().any(|folder| paths::is_within(path, folder))
     }
 
-    /// Whether this is a plain file, and `path` lies in the same folder.
-    pub fn is_beside(&self, path: &str) -> bool {
-        self.kind == RootKind::File && paths::parent(path) == paths::parent(&self.id.file)
+    /// Whether it reads one of these files, or a file in one of these folders.
+    pub fn reads_any(&self, places: &BTreeSet<String>) -> bool {
+        let is_covered = |path: &str| {
+            places.contains(path) || paths::ancestors(path).any(|folder| places.contains(folder))
+        };
+        self.inputs.iter().any(|input| is_covered(input))
+            || self.input_folders.iter().any(|folder| below(places, folder).next().is_some())
+    }
+
+    /// For a plain file, those of these paths that lie in its folder.
+    pub fn siblings_in<'a>(&'a self, places: &'a BTreeSet<String>) -> impl Iterator<Item = &'a str> {
+        let folder = Some(paths::parent(&self.id.file)).filter(|_| self.kind == RootKind::File);
+        folder
+            .into_iter()
+            .flat_map(|folder| below(places, folder).filter(move |path| paths::parent(path) == folder))
+    }
+
+    /// Whether this file says how the root is built, so that a change to it takes a new layout.
+    pub fn is_steered_by(&self, path: &str) -> bool {
+        self.kind != RootKind::File && (*self.id.file == *path || paths::is_kustomization(path))
     }
 
     pub fn render(&self, workspace: &Workspace) -> Rendered {
@@ -182,6 +209,11 @@ impl Root {
         }
         found
     }
+}
+
+fn below<'a>(places: &'a BTreeSet<String>, folder: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    let prefix = paths::child(folder, "");
+    places.range(prefix.clone()..).map(String::as_str).take_while(move |path| path.starts_with(&prefix))
 }
 
 fn build(

@@ -40,7 +40,7 @@ impl Variables<'_> {
             || Node::from(expanded),
             |documents| documents.into_iter().next().unwrap_or_default(),
         );
-        *node = value.from_origin(cause.origin.derived());
+        *node = value.with_origin(cause.origin.derived());
         Ok(())
     }
 

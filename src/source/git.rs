@@ -2,7 +2,7 @@
 //!
 //! It already knows worktrees, `GIT_INDEX_FILE` and new repository formats.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -29,6 +29,9 @@ pub struct Diff {
     pub old: Amendments,
     /// From the new path to the old.
     pub renamed: HashMap<String, String>,
+    /// The paths that only the old side has.
+    pub deleted: HashSet<String>,
+    pub untracked: HashSet<String>,
 }
 
 pub struct Repository {
@@ -85,7 +88,11 @@ impl Repository {
 
     /// HEAD, or before the first commit the empty tree.
     pub fn head_or_nothing(&self) -> Fallible<String> {
-        self.find_commit("HEAD").map_or_else(|| self.line(&["hash-object", "-t", "tree", "--stdin"]), Ok)
+        self.find_commit("HEAD").map_or_else(|| self.empty_tree(), Ok)
+    }
+
+    pub fn empty_tree(&self) -> Fallible<String> {
+        self.line(&["hash-object", "-t", "tree", "--stdin"])
     }
 
     pub fn merge_base(&self, one: &str, other: &str) -> Option<String> {
@@ -143,6 +150,9 @@ impl Repository {
                 diff.old.entry(new_path.into()).or_insert(None);
                 diff.renamed.insert(new_path.into(), path.into());
             }
+            if status.starts_with(['D', 'R']) {
+                diff.deleted.insert(path.into());
+            }
             diff.old.insert(path.into(), old);
         }
         if *side == Side::WorkingTree {
@@ -150,6 +160,7 @@ impl Repository {
                 self.run(&["ls-files", "-z", "--others", "--exclude-standard"])?.split_terminator('\0')
             {
                 diff.old.entry(path.into()).or_insert(None);
+                diff.untracked.insert(path.into());
             }
         }
         Ok(diff)

@@ -203,7 +203,7 @@ impl<'a> Builder<'a> {
         if self.open.len() + target.height > MAX_DEPTH {
             return Err(Fault::too_deep(range.start));
         }
-        let node = target.node.clone().from_origin(self.placement.origin(range.clone(), Style::Alias));
+        let node = target.node.clone().with_origin(self.placement.origin(range.clone(), Style::Alias));
         Ok(Built { node, range, ..*target })
     }
 

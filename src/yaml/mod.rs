@@ -17,10 +17,10 @@ mod tests;
 
 pub use emit::to_block;
 pub use key_path::{KeyPath, Step};
-pub use lex::{Landmarks, landmarks};
-pub use node::{Ghost, GhostKind, Map, Node, Text, Value};
+pub use lex::landmarks;
+pub use node::{GhostKind, Node, Text, Value};
 pub use origin::{Origin, Provenance, Style};
-pub use parse::{Dialect, ParseError, parse, parse_embedded, parse_rendered};
+pub use parse::{Dialect, parse, parse_embedded, parse_rendered};
 pub use source::{Position, Source, Span, is_utf16};
 pub use splice::Splice;
 

@@ -85,14 +85,14 @@ impl Node {
         Self::new(Value::List(Arc::new(items.into_iter().collect())))
     }
 
-    pub fn from_origin(mut self, origin: Origin) -> Self {
+    pub fn with_origin(mut self, origin: Origin) -> Self {
         self.origin = origin;
         self
     }
 
     /// A copy in which `origin_of` has decided every node's origin.
     pub fn map_origins(&self, origin_of: &impl Fn(&Origin) -> Origin) -> Self {
-        let mut node = self.clone().from_origin(origin_of(&self.origin));
+        let mut node = self.clone().with_origin(origin_of(&self.origin));
         node.children_mut().for_each(|child| *child = child.map_origins(origin_of));
         node
     }
@@ -163,10 +163,6 @@ impl Node {
             Step::Named(name) => self.items().iter().find(|item| item.item_name() == Some(name)),
             Step::Index(index) => self.items().get(*index),
         }
-    }
-
-    pub fn find(&self, path: &KeyPath) -> Option<&Self> {
-        path.steps().into_iter().try_fold(self, Self::step)
     }
 
     pub fn as_map(&self) -> Option<&Map> {
@@ -419,6 +415,12 @@ impl From<&Json> for Node {
 impl<'de> serde::Deserialize<'de> for Node {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Json::deserialize(deserializer).map(|json| Self::from(&json))
+    }
+}
+
+impl serde::Serialize for Node {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.to_json().serialize(serializer)
     }
 }
 

@@ -111,9 +111,10 @@ impl Splice {
         &self.source
     }
 
-    /// Takes on the edits of another splice of the same file.
-    pub fn absorb(&mut self, other: &Self) {
-        self.edits.extend(other.edits.iter().cloned());
+    /// With the edits of another splice of the same file.
+    pub fn and(mut self, other: Self) -> Self {
+        self.edits.extend(other.edits);
+        self
     }
 
     /// The edited file, in its own encoding. Of edits that overlap, the first counts.

@@ -1,5 +1,6 @@
 use serde_json::{Value as Json, json};
 
+use super::parse::ParseError;
 use super::*;
 
 fn read(bytes: impl Into<Vec<u8>>) -> Result<Vec<Node>, ParseError> {
@@ -110,7 +111,6 @@ fn key_paths_name_list_items() {
     let items = node.items_at("a");
     assert_eq!(items[0].get("b").unwrap().origin.key.to_string(), "a[x].b");
     assert_eq!(items[2].origin.key.to_string(), "a[2]");
-    assert_eq!(node.find(&items[0].origin.key), Some(&items[0]));
 }
 
 #[test]

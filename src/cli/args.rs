@@ -1,0 +1,147 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{ArgGroup, Args, ColorChoice, Parser, Subcommand};
+
+use crate::config::FailOn;
+use crate::mesh::MeshVersion;
+use crate::plan::Policy;
+use crate::report::Format;
+use crate::report::plan::PlanFormat;
+
+/// Catches IstioOperator edits that will be ignored, or will overwrite console edits.
+#[derive(Parser)]
+#[command(version, disable_help_subcommand = true, max_term_width = 110)]
+#[command(after_help = "Exit status: 0 passed, 1 a finding at the threshold, 2 could not do what was asked.")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+
+    #[command(flatten)]
+    pub check: Check,
+
+    /// How findings are printed [default: human]
+    #[arg(long, value_name = "FORMAT", help_heading = "Output")]
+    pub format: Option<Format>,
+
+    /// When to use colour; `auto` follows NO_COLOR and the terminal
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", help_heading = "Output")]
+    pub color: ColorChoice,
+}
+
+#[derive(Args, Default, PartialEq)]
+pub struct Check {
+    #[command(flatten)]
+    pub inputs: Inputs,
+
+    /// The mildest finding that fails [default: warning in an audit, error in a change]
+    #[arg(long, value_name = "LEVEL", help_heading = "Output")]
+    pub fail_on: Option<FailOn>,
+
+    /// Quote a boolean annotation, and rename `istiod` to `pilot`
+    #[arg(long, help_heading = "Output")]
+    pub fix: bool,
+
+    /// Show what --fix would change, and write nothing
+    #[arg(long, help_heading = "Output")]
+    pub diff: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show what happens to each workload field
+    Plan {
+        #[command(flatten)]
+        inputs: Inputs,
+        /// How the plan is printed [default: human]
+        #[arg(long, value_name = "FORMAT", help_heading = "Output")]
+        format: Option<PlanFormat>,
+    },
+    /// Write the cluster's key values into the IstioOperator
+    Adopt {
+        #[command(flatten)]
+        inputs: Inputs,
+        /// Also add the annotation, so that the operator follows git from now on
+        #[arg(long, help_heading = "Output")]
+        enforce: bool,
+        /// Show the change, and write nothing
+        #[arg(long, help_heading = "Output")]
+        diff: bool,
+    },
+    /// Trim a `kubectl get` export, from stdin to stdout, so that it is safe to commit
+    Snapshot,
+    /// Describe a rule, or list them all
+    Explain { rule: Option<String> },
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args, Default, PartialEq)]
+#[command(group(ArgGroup::new("baseline").args(["staged", "base", "base_dir", "pre_commit"])))]
+pub struct Inputs {
+    /// Files and folders to check; `-` reads stdin [default: .]
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+
+    /// Judge the index against HEAD
+    #[arg(long, help_heading = "Baseline")]
+    pub staged: bool,
+
+    /// Judge the working tree against its merge base with REV
+    #[arg(long, value_name = "REV", help_heading = "Baseline")]
+    pub base: Option<String>,
+
+    /// With --base, judge REV instead of the working tree
+    #[arg(long, value_name = "REV", requires = "base", conflicts_with_all = ["staged", "base_dir", "pre_commit"], help_heading = "Baseline")]
+    pub head: Option<String>,
+
+    /// Judge one PATH against an older copy of it, file or folder
+    #[arg(long, value_name = "DIR", help_heading = "Baseline")]
+    pub base_dir: Option<PathBuf>,
+
+    /// Run as a pre-commit hook
+    #[arg(long, help_heading = "Baseline")]
+    pub pre_commit: bool,
+
+    /// A `kubectl get -o yaml` or `-o json` export of the cluster; repeatable
+    #[arg(long, value_name = "FILE", help_heading = "Cluster")]
+    pub live: Vec<PathBuf>,
+
+    /// Whose operator to assume; `istio` protects no field [default: huawei-asm]
+    #[arg(long, help_heading = "Cluster", value_parser = PossibleValuesParser::new(Policy::all().map(|(name, _)| name)).map(String::from))]
+    pub policy: Option<String>,
+
+    /// Such as 1.18.7-r3 [default: the config's, else spec.tag]
+    #[arg(long, value_name = "VERSION", help_heading = "Cluster")]
+    pub mesh_version: Option<MeshVersion>,
+
+    /// Render charts with the `helm` program
+    #[arg(long, help_heading = "Files")]
+    pub helm: bool,
+
+    /// Skip files and folders; repeatable
+    #[arg(long, value_name = "GLOB", help_heading = "Files")]
+    pub exclude: Vec<String>,
+
+    /// The config [default: the nearest .iop-lint.yaml]
+    #[arg(long, value_name = "FILE", help_heading = "Files")]
+    pub config: Option<PathBuf>,
+}
+
+/// pre-commit appends file names with no `--`, so a file called `plan` or `--fix` would be taken for a
+/// command or a flag. After `--pre-commit`, such a word is a file if there is one.
+pub fn protect_file_names(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let mut is_hook = false;
+    let protect = |argument: OsString| {
+        let is_ambiguous = argument
+            .to_str()
+            .is_some_and(|word| word.starts_with('-') || <Command as Subcommand>::has_subcommand(word));
+        let is_file = is_hook && is_ambiguous && Path::new(&argument).is_file();
+        is_hook |= argument == "--pre-commit";
+        if is_file { Path::new(".").join(argument).into() } else { argument }
+    };
+    arguments.map(protect).collect()
+}

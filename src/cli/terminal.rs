@@ -1,0 +1,82 @@
+//! Standard output and error: colour, progress, and a pipe that closes early.
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use clap::ColorChoice;
+
+use crate::failure::{Failure, Fallible};
+use crate::report::{Palette, printable_lines};
+
+const QUIET_FOR: Duration = Duration::from_secs(1);
+const REFRESH: Duration = Duration::from_millis(200);
+const CLEAR_LINE: &str = "\r\x1b[K";
+
+/// The flag, then `NO_COLOR`, then `CLICOLOR_FORCE`, then the terminal.
+pub fn palette(choice: ColorChoice) -> Palette {
+    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+    let is_colored = match choice {
+        ColorChoice::Always => true,
+        ColorChoice::Never => false,
+        ColorChoice::Auto if variable("NO_COLOR").is_some() => false,
+        ColorChoice::Auto if variable("CLICOLOR_FORCE").is_some_and(|value| value != "0") => true,
+        ColorChoice::Auto => io::stdout().is_terminal() && variable("TERM").is_none_or(|term| term != "dumb"),
+    };
+    Palette { is_colored }
+}
+
+/// A reader that has seen enough, such as `head`, is no failure.
+pub fn print(text: &str) -> Fallible<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::about("cannot write the output", error))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// For text from the user's files: exact in a pipe, so that a diff applies, and harmless on a terminal.
+pub fn print_verbatim(text: &str) -> Fallible<()> {
+    if io::stdout().is_terminal() {
+        print(&printable_lines(&text.replace("\r\n", "\n")))
+    } else {
+        print(text)
+    }
+}
+
+/// There is nowhere left to report a failure to write here.
+pub fn tell(line: &str) {
+    let _ = writeln!(io::stderr(), "{}", printable_lines(line));
+}
+
+/// Shows a progress line on a terminal while `work` lasts longer than a second.
+pub fn with_progress<T>(files: &AtomicUsize, work: impl FnOnce() -> T) -> T {
+    if !io::stderr().is_terminal() {
+        return work();
+    }
+    let (done, is_done) = mpsc::channel::<()>();
+    let show = move || {
+        let (started, mut wait) = (Instant::now(), QUIET_FOR);
+        while is_done.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
+            let _ = write!(
+                io::stderr(),
+                "{CLEAR_LINE}iop-lint: {} files read, {} s",
+                files.load(Ordering::Relaxed),
+                started.elapsed().as_secs()
+            );
+            wait = REFRESH;
+        }
+        if wait == REFRESH {
+            let _ = write!(io::stderr(), "{CLEAR_LINE}");
+        }
+    };
+    std::thread::scope(|scope| {
+        scope.spawn(show);
+        let result = work();
+        drop(done);
+        result
+    })
+}

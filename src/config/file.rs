@@ -1,0 +1,143 @@
+//! `.iop-lint.yaml` as it is written. The doc comments here are the descriptions in its JSON Schema.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use crate::failure::{Failure, Fallible};
+use crate::source::read_file;
+use crate::yaml::{Dialect, Source, parse};
+
+pub const NAME: &str = ".iop-lint.yaml";
+
+/// The config of iop-lint. Paths and globs are relative to this file.
+#[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
+pub struct ConfigFile {
+    /// Which operator's behaviour to assume.
+    pub policy: Option<String>,
+    /// Such as "1.18.7-r3". Without it, each IstioOperator's `spec.tag` is used.
+    pub mesh_version: Option<String>,
+    /// A snapshot of the cluster, or several files that make one.
+    pub live: Option<Paths>,
+    /// The mildest finding that fails a run.
+    pub fail_on: Option<FailOn>,
+    /// Files and folders that are not checked.
+    pub exclude: Vec<String>,
+    /// The level of each rule, by id.
+    pub rules: BTreeMap<String, Level>,
+    /// Such as "7d" or "12h".
+    pub max_snapshot_age: Option<String>,
+    /// Kustomizations that are deployed although another root builds on them.
+    pub roots: Vec<String>,
+    /// Settings for the clusters of one repository. For each setting, the last match wins.
+    pub overrides: Vec<Override>,
+    /// With `--helm`, how charts are installed. One that is not listed gets its default values.
+    pub helm: Vec<Chart>,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Override {
+    /// Globs, matched against the root, or against the file of an IstioOperator that has no root.
+    pub paths: Vec<String>,
+    pub policy: Option<String>,
+    pub mesh_version: Option<String>,
+    pub live: Option<Paths>,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Chart {
+    /// The chart's folder.
+    pub chart: String,
+    /// Values files; later ones win.
+    #[serde(default)]
+    pub values: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(untagged, expecting = "expected a path or a list of paths")]
+pub enum Paths {
+    One(String),
+    Several(Vec<String>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum FailOn {
+    Error,
+    Warning,
+    Never,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Off,
+    Warning,
+    Error,
+}
+
+impl ConfigFile {
+    pub fn read(path: &Path, shown: &str) -> Fallible<Self> {
+        let source = Source::new(shown, read_file(path).map_err(|error| Failure::about(shown, error))?);
+        // Our own parser goes first, since it knows the encodings and has the limits that serde_yaml lacks.
+        let documents = parse(&source, Dialect::Kustomize)
+            .map_err(|error| Failure::about(format!("{shown}:{}", error.span.start().line), error))?;
+        let start = match &documents[..] {
+            [] => return Ok(Self::default()),
+            [only] => only.origin.span.as_ref().map_or(0..0, |span| span.range()),
+            _ => return Err(Failure::about(shown, "the config is one document, and this file has several")),
+        };
+        // Blank lines stand in for what precedes the document, so that errors keep their line numbers.
+        let position = source.position(start.start);
+        let text = format!(
+            "{}{}{}\n",
+            "\n".repeat(position.line - 1),
+            " ".repeat(position.column - 1),
+            source.slice(start)
+        );
+        serde_yaml::from_str(&text).map_err(|error| Failure::about(shown, error))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value as Json, json};
+
+    use super::*;
+    use crate::checks::RULES;
+    use crate::plan::Policy;
+
+    #[test]
+    fn the_published_schema_is_current() {
+        let mut schema = schemars::generate::SchemaSettings::draft07()
+            .into_generator()
+            .into_root_schema_for::<ConfigFile>()
+            .to_value();
+        let policies: Json = Policy::all().map(|(name, _)| name).collect();
+        schema["title"] = NAME.into();
+        schema["properties"]["policy"]["enum"] = policies.clone();
+        schema["definitions"]["Override"]["properties"]["policy"]["enum"] = policies;
+        schema["properties"]["rules"]["propertyNames"] =
+            json!({"enum": RULES.iter().map(|rule| rule.id).collect::<Json>()});
+        let current = serde_json::to_string_pretty(&schema).unwrap() + "\n";
+
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/iop-lint.schema.json");
+        if std::env::var_os("UPDATE_SCHEMA").is_some() {
+            std::fs::write(path, &current).unwrap();
+        }
+        assert!(
+            std::fs::read_to_string(path).unwrap() == current,
+            "refresh it with: UPDATE_SCHEMA=1 cargo test schema"
+        );
+    }
+}

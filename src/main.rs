@@ -1,0 +1,23 @@
+//! iop-lint: will this IstioOperator edit reach the running workload, and what will it overwrite?
+//!
+//! Data flows one way, and each module knows only those before it: `yaml`, `source`, `render`, `mesh`,
+//! `plan`, `checks`, `report`, `config`, `run`, `rewrite`, `cli`. See `docs/architecture.md`.
+
+mod checks;
+mod cli;
+mod config;
+mod failure;
+mod mesh;
+mod plan;
+mod render;
+mod report;
+mod rewrite;
+mod run;
+mod source;
+#[cfg(test)]
+mod testing;
+mod yaml;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

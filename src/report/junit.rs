@@ -1,0 +1,54 @@
+//! JUnit XML: a suite for each file, and a failed case for each finding.
+
+use super::text::printable_lines;
+use super::{Entry, Report};
+
+pub fn render(report: &Report) -> String {
+    let count = report.entries.len();
+    let mut xml = format!(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"iop-lint\" tests=\"{}\" failures=\"{count}\">\n",
+        count.max(1)
+    );
+    for entries in report.entries.chunk_by(|a, b| a.path == b.path) {
+        let name = entries.first().map_or("", |entry| &entry.path);
+        xml += &suite(name, entries.len(), &entries.iter().map(case).collect::<String>());
+    }
+    // Some readers take a report with no cases for a broken one.
+    if count == 0 {
+        xml += &suite(
+            "iop-lint",
+            0,
+            &format!("    <testcase name=\"{}\" classname=\"iop-lint\"/>\n", escape(&report.verdict())),
+        );
+    }
+    xml + "</testsuites>\n"
+}
+
+fn suite(name: &str, failures: usize, cases: &str) -> String {
+    format!(
+        "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{failures}\">\n{cases}  </testsuite>\n",
+        escape(name),
+        failures.max(1)
+    )
+}
+
+fn case(entry: &Entry) -> String {
+    let (rule, path, headline) = (entry.rule.id, escape(&entry.path), escape(&entry.headline()));
+    format!(
+        "    <testcase name=\"{rule}: {headline}\" classname=\"{path}\" file=\"{path}\" line=\"{}\">\n      \
+         <failure type=\"{}\" message=\"{headline}\">{}: {}</failure>\n    </testcase>\n",
+        entry.start.line,
+        entry.severity.name(),
+        escape(&entry.location()),
+        escape(&entry.description()),
+    )
+}
+
+/// XML has no way at all to write most control characters.
+fn escape(text: &str) -> String {
+    printable_lines(text)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
+}

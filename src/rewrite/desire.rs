@@ -1,0 +1,253 @@
+//! The IstioOperator that would give a workload the cluster's key values. This works on trees, not text.
+
+use crate::mesh::snapshot::Snapshot;
+use crate::mesh::{Component, Field, Hop, Kind, Leaf, MeshVersion, Workload, WorkloadId};
+use crate::plan::{FieldPlan, Inputs, LeafPlan, Live, Model, Plan, Policy, Protection};
+use crate::yaml::{KeyPath, Node, Origin, Step, Style, Text, Value};
+
+/// `spec.components.pilot` stays even when it is empty, since from 1.24 its mere presence turns a component on.
+const SHALLOWEST_PRUNED: usize = 4;
+
+pub struct Adoption<'a> {
+    pub snapshot: &'a Snapshot,
+    pub policy: &'static Policy,
+    pub version: Option<MeshVersion>,
+}
+
+/// Where a value is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Placement {
+    /// Where it is declared now, if it is.
+    InPlace,
+    /// Under the workload's own component, where it reaches no other workload.
+    Own,
+}
+
+impl Adoption<'_> {
+    pub fn plan(&self, document: &Node) -> (Model, Plan) {
+        let model = Model::new(&document.with_keys(), self.version);
+        let inputs = Inputs {
+            new: &model,
+            parents: &[],
+            shipped: None,
+            snapshot: Some(self.snapshot),
+            is_fresh: true,
+            policy: self.policy,
+            version: self.version,
+        };
+        let plan = Plan::of(&inputs);
+        (model, plan)
+    }
+
+    /// `None` if no setting gives the workload those values.
+    pub fn desire(&self, document: &Node, id: &WorkloadId, placement: Placement) -> Option<Node> {
+        let mut document = document.clone();
+        // What the plain settings leave undone, such as deleting a chart's default, takes an overlay.
+        for by_overlay in [false, true] {
+            let (model, plan) = self.plan(&document);
+            let workload = model.workload(id)?;
+            document = model.document.clone();
+            let mut editor =
+                Editor { document: &mut document, workload, component: workload.component.as_ref()? };
+            for (field, leaf, live) in differences(&plan, id) {
+                let value = live.map(|live| written(field.field, live, leaf.after.as_ref()));
+                match by_overlay
+                    || (field.field == Field::Replicas && value == Some(Node::new(Value::Int(0))))
+                {
+                    true => editor.overlay(field, leaf, value),
+                    false
+                        if placement == Placement::InPlace
+                            && editor.edit_declaration(field.field, leaf, value.as_ref()) => {}
+                    false => editor.declare(field.field, &leaf.path, value),
+                }
+            }
+        }
+        differences(&self.plan(&document).1, id).next().is_none().then_some(document)
+    }
+}
+
+/// The key leaves of a workload at which the cluster has another value, or none.
+pub fn differences<'a>(
+    plan: &'a Plan,
+    id: &'a WorkloadId,
+) -> impl Iterator<Item = (&'a FieldPlan, &'a LeafPlan, Option<&'a Leaf>)> {
+    let fields = plan
+        .workloads
+        .iter()
+        .filter(move |workload| workload.id == *id)
+        .flat_map(|workload| &workload.fields);
+    let leaves = fields
+        .filter(|field| is_adopted(field))
+        .flat_map(|field| field.leaves.iter().map(move |leaf| (field, leaf)));
+    leaves.filter_map(|(field, leaf)| {
+        if let Live::Other(live) = &leaf.live { Some((field, leaf, live.as_ref())) } else { None }
+    })
+}
+
+pub fn is_adopted(field: &FieldPlan) -> bool {
+    field.field.is_compared_whole() || field.protection != Protection::None
+}
+
+/// The cluster's value as it is to be written. Items that a list has already keep their place and spelling.
+fn written(field: Field, live: &Leaf, current: Option<&Leaf>) -> Node {
+    let mut value = live.node.map_origins(&|_| Origin::default());
+    if let Some(text) = value.text().filter(|_| field == Field::Resources) {
+        value = Node::from(&*text);
+        value.origin.style = Style::SingleQuoted;
+    }
+    let Some(current) = current.filter(|current| current.node.is_list() && value.is_list()) else {
+        return value;
+    };
+    let has = |list: &Node, item: &Node| {
+        list.items().iter().any(|other| Leaf::new(field, other) == Leaf::new(field, item))
+    };
+    let mut added = value.items().iter().filter(|item| !has(&current.node, item)).cloned();
+    let kept: Vec<Node> = current
+        .node
+        .items()
+        .iter()
+        .filter_map(|item| if has(&value, item) { Some(item.clone()) } else { added.next() })
+        .collect();
+    Node::list(kept.into_iter().chain(added))
+}
+
+struct Editor<'a> {
+    document: &'a mut Node,
+    workload: &'a Workload,
+    component: &'a Component,
+}
+
+impl Editor<'_> {
+    /// Changes or removes the value where it stands, if the workload has it from there unchanged.
+    fn edit_declaration(&mut self, field: Field, leaf: &LeafPlan, value: Option<&Node>) -> bool {
+        let Some(current) =
+            leaf.after.as_ref().map(|after| &after.node).filter(|node| node.origin.is_declared())
+        else {
+            return false;
+        };
+        let key = &current.origin.key;
+        let is_copy =
+            |node: &&mut Node| *node == current || (node.text().is_some() && node.text() == current.text());
+        let Some(declared) = find_mut(self.document, key).filter(is_copy) else { return false };
+        let is_variable = field == Field::Env
+            && matches!(key.steps()[..], [.., Step::Key(list), Step::Named(_), _] if &**list == "env");
+        match value {
+            // A variable's `value` and `valueFrom` are different keys.
+            Some(value) if field == Field::Env && value.is_map() != current.is_map() && !is_variable => {
+                return false;
+            }
+            Some(value) if is_variable && value.is_map() != current.is_map() => {
+                key.ancestors()
+                    .nth(1)
+                    .and_then(|item| find_mut(self.document, item))
+                    .into_iter()
+                    .for_each(|item| set_variable(item, value.clone()));
+            }
+            Some(value) => *declared = value.clone(),
+            None => key
+                .ancestors()
+                .nth(usize::from(is_variable))
+                .into_iter()
+                .for_each(|key| remove(self.document, key)),
+        }
+        true
+    }
+
+    /// Sets the value under the component's `k8s`, if that has a place for it.
+    fn declare(&mut self, field: Field, path: &[Text], value: Option<Node>) {
+        let main_container =
+            self.workload.field(Field::Resources).and_then(|all| all.entries().next()).map(|(name, _)| name);
+        let is_reachable =
+            !self.workload.assumed && (!field.is_per_container() || path.first() == main_container);
+        let Some((key, value)) = field.k8s_key().zip(value).filter(|_| is_reachable) else { return };
+        let slot = self.k8s().slot(key);
+        match (field, path) {
+            (Field::Env, [_, name]) => set_variable(slot.named_slot(name), value),
+            _ => {
+                *path
+                    .iter()
+                    .skip(usize::from(field.is_per_container()))
+                    .fold(slot, |node, key| node.slot(key)) = value
+            }
+        }
+    }
+
+    fn overlay(&mut self, field: &FieldPlan, leaf: &LeafPlan, value: Option<Node>) {
+        let id = &self.workload.id;
+        let path = if value.is_some() { &leaf.path[..] } else { leaf.removal(field.live.as_ref()) };
+        let path = if field.field.is_per_container() && path.is_empty() { &leaf.path[..] } else { path };
+        let hops = field.field.address(id.kind, if field.field == Field::Env { &leaf.path } else { path });
+        let segments = hops.iter().map(|hop| match hop {
+            Hop::Key(key) => key.replace('.', "\\."),
+            Hop::Named(name) => format!("[name:{}]", name.replace('.', "\\.")),
+        });
+        let value = value.map(|value| match leaf.path.last().filter(|_| field.field == Field::Env) {
+            Some(name) => {
+                let mut item = Node::map([("name", Node::from(&**name))]);
+                set_variable(&mut item, value);
+                item
+            }
+            None => value,
+        });
+        let patch = Node::map(
+            [("path", Node::from(segments.collect::<Vec<_>>().join(".")))]
+                .into_iter()
+                .chain(value.map(|value| ("value", value))),
+        );
+        // An old operator applies only the last overlay for an object, so the patch joins that one.
+        let kind = if self.workload.assumed { id.kind } else { self.component.role.kind() };
+        let overlays = self.k8s().slot("overlays");
+        let is_ours = |overlay: &Node| {
+            overlay.str_at("name") == Some(&id.name)
+                && overlay.str_at("kind").and_then(Kind::named) == Some(kind)
+        };
+        if !overlays.items().iter().any(is_ours) {
+            overlays.push(Node::map([("kind", Node::from(kind.name())), ("name", id.name.as_str().into())]));
+        }
+        let last = overlays.items_mut().and_then(|all| all.iter_mut().rfind(|overlay| is_ours(overlay)));
+        if let Some(patches) = last
+            .map(|overlay| overlay.slot("patches"))
+            .filter(|patches| patches.items().last() != Some(&patch))
+        {
+            patches.push(patch);
+        }
+    }
+
+    fn k8s(&mut self) -> &mut Node {
+        let entry = self.document.slot_at("spec.components").slot(self.component.role.key());
+        if !self.component.role.is_gateway() {
+            return entry.slot("k8s");
+        }
+        let entry = entry.named_slot(&self.component.name);
+        if self.component.declared.is_null() {
+            *entry.slot("enabled") = Node::new(Value::Bool(true));
+        }
+        entry.slot("k8s")
+    }
+}
+
+fn set_variable(item: &mut Node, value: Node) {
+    let (key, other) = if value.is_map() { ("valueFrom", "value") } else { ("value", "valueFrom") };
+    item.remove(other);
+    *item.slot(key) = value;
+}
+
+fn find_mut<'a>(document: &'a mut Node, key: &KeyPath) -> Option<&'a mut Node> {
+    key.steps().into_iter().try_fold(document, Node::step_mut)
+}
+
+/// Removes a key, and each parent that this leaves empty.
+fn remove(document: &mut Node, key: &KeyPath) {
+    for (gone, above) in key.ancestors().zip(key.ancestors().skip(1)) {
+        let (Some(parent), steps) = (find_mut(document, above), gone.steps()) else { return };
+        match steps.last() {
+            Some(Step::Key(name)) => drop(parent.remove(name)),
+            _ => {
+                parent.items_mut().into_iter().for_each(|items| items.retain(|item| item.origin.key != *gone))
+            }
+        }
+        if parent.is_truthy() || steps.len() <= SHALLOWEST_PRUNED {
+            return;
+        }
+    }
+}
