@@ -4,6 +4,7 @@ mod args;
 mod terminal;
 
 use std::io::IsTerminal;
+use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 use std::sync::atomic::AtomicUsize;
 use std::time::SystemTime;
@@ -118,7 +119,8 @@ fn check(options: Check, format: Format, palette: Palette) -> Fallible<Verdict> 
 }
 
 fn within<T>(request: &Request, work: impl FnOnce(&Run) -> Fallible<T>) -> Fallible<T> {
-    with_progress(&request.progress, || work(&Run::open(request)?))
+    // Freeing the scan of a large tree takes longer than judging it, and the process is about to end.
+    with_progress(&request.progress, || work(&ManuallyDrop::new(Run::open(request)?)))
 }
 
 fn carry_out(proposal: &Proposal, only_show: bool) -> Fallible<()> {

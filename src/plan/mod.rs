@@ -133,10 +133,12 @@ impl Plan {
 }
 
 impl FieldPlan {
-    /// The leaves with this outcome, in the order of their lines.
+    /// The leaves with this outcome, in the order of their lines, and removals last.
     pub fn leaves_that(&self, outcome: Outcome) -> Vec<&LeafPlan> {
         let mut leaves: Vec<&LeafPlan> = self.leaves.iter().filter(|leaf| leaf.outcome == outcome).collect();
-        leaves.sort_by_key(|leaf| leaf.at.span.as_ref().map(|span| (span.path(), span.range().start)));
+        leaves.sort_by_key(|leaf| {
+            (leaf.after.is_none(), leaf.at.span.as_ref().map(|span| (span.path(), span.range().start)))
+        });
         leaves
     }
 }

@@ -1,7 +1,8 @@
 //! One side's IstioOperator with the workloads that it gives.
 
-use std::collections::HashMap;
 use std::sync::OnceLock;
+
+use foldhash::{HashMap, HashMapExt};
 
 use crate::mesh::{Mesh, MeshVersion, Workload, WorkloadId};
 use crate::yaml::{KeyPath, Node};

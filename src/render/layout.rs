@@ -2,9 +2,10 @@
 //!
 //! A JSON patch never names the kind, so no text search can find it: only this index of inputs can.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 use rayon::prelude::*;
 
 use super::helm::Release;
@@ -199,7 +200,7 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// Returns the files that the root takes over, which are then no manifests of their own.
+    /// Returns the files with IstioOperators that the root takes over, which are then no manifests of their own.
     fn record_inputs(&self, root: &mut Root) -> Vec<Arc<str>> {
         let (mut owned, mut others, mut seen) = (Vec::new(), vec![Arc::clone(&root.id.file)], HashSet::new());
         let mut resources: HashSet<&Arc<str>> = HashSet::new();
@@ -232,6 +233,7 @@ impl<'a> Graph<'a> {
             .cloned()
             .collect();
         root.inputs = others;
+        owned.retain(|path| self.is_subject(path));
         owned
     }
 }

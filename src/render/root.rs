@@ -3,8 +3,6 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-use memchr::memmem;
-
 use super::gap::{Gap, GapKind, operator_kind};
 use super::helm::{self, Release};
 use super::kustomize::{self, Focus};
@@ -12,8 +10,8 @@ use super::objects::{self, OPERATOR_KIND};
 use super::recipe::Recipe;
 use super::workspace::Workspace;
 use super::{Rendered, flux, plain};
-use crate::source::paths;
-use crate::yaml::{Dialect, Node, is_utf16};
+use crate::source::{Marks, paths};
+use crate::yaml::{Dialect, Node};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RootId {
@@ -173,19 +171,15 @@ impl Root {
     /// The workloads that are deployed with this root and may have one of these names.
     pub fn workloads(&self, workspace: &Workspace, rendered: &Rendered, names: &[&str]) -> Vec<Node> {
         let files = &workspace.files;
-        let nearby: Vec<&Arc<str>> = match self.kind {
+        let may_have_one = |marks: Marks| marks.workload && names.iter().any(|name| marks.may_name(name));
+        let candidates: HashSet<Arc<str>> = match self.kind {
             RootKind::File => files
                 .within(paths::parent(&self.id.file))
-                .filter(|(_, marks)| marks.workload)
-                .map(|(path, _)| path)
+                .filter(|&(_, marks)| may_have_one(marks))
+                .map(|(path, _)| Arc::clone(path))
                 .collect(),
-            _ => self.inputs.iter().filter(|path| files.marks(path).workload).collect(),
+            _ => self.inputs.iter().filter(|path| may_have_one(files.marks(path))).cloned().collect(),
         };
-        let mentions = |bytes: Vec<u8>| {
-            is_utf16(&bytes) || names.iter().any(|name| memmem::find(&bytes, name.as_bytes()).is_some())
-        };
-        let candidates: HashSet<Arc<str>> =
-            nearby.into_iter().filter(|path| files.read(path).is_ok_and(mentions)).cloned().collect();
         let mut found = rendered.chart_workloads.clone();
         let mut plain: Vec<&Arc<str>> = Vec::new();
         for part in self.parts.iter().filter(|_| !candidates.is_empty()) {

@@ -7,9 +7,10 @@ use std::collections::{BTreeMap, HashSet};
 
 use rayon::prelude::*;
 
+use crate::failure::Fallible;
 use crate::mesh::{Field, Workload, WorkloadId};
 use crate::render::objects;
-use crate::source::{Diff, Marks, Tree, paths};
+use crate::source::{Content, Diff, Marks, Tree, paths};
 use crate::yaml::{Dialect, Node, Source, parse};
 
 /// A workload that is deployed apart from any kustomization is a mesh's only if it has one of these in its name or namespace.
@@ -17,65 +18,85 @@ const MESH_WORDS: [&str; 3] = ["istio", "gateway", "ztunnel"];
 /// Past this many changed files, the scan is the cheaper way to find out.
 const MAX_CHANGES: usize = 2_000;
 
-/// `tracked` lists the new side's files.
-pub fn can_matter(diff: &Diff, tree: &dyn Tree, tracked: &[&str]) -> bool {
-    if diff.old.len() > MAX_CHANGES {
-        return true;
-    }
+/// `list_files` gives the new side's paths, each ended by a zero byte.
+pub fn can_matter(
+    diff: &Diff,
+    tree: &dyn Tree,
+    list_files: impl FnOnce() -> Fallible<String>,
+) -> Fallible<bool> {
+    let Some(edits) = (diff.old.len() <= MAX_CHANGES).then(|| Edits::of(diff, tree)).flatten() else {
+        return Ok(true);
+    };
+    let listing = list_files()?;
+    let tracked: Vec<&str> = listing.split_terminator('\0').collect();
     let charts: HashSet<&str> = tracked
         .iter()
         .filter(|path| paths::file_name(path) == paths::CHART_NAME)
         .map(|path| paths::parent(path))
         .collect();
-    let mut resized = HashSet::new();
-    for (path, old) in &diff.old {
-        let name = paths::file_name(path);
-        let steers_a_build = paths::is_kustomization(path)
-            || name == paths::CHART_NAME
-            || name == ".sourceignore"
-            || name.starts_with(".argocd-source");
-        if steers_a_build || paths::ancestors(path).any(|folder| charts.contains(folder)) {
-            return true;
-        }
-        if !paths::is_manifest(path) {
-            continue;
-        }
-        let sides = [
-            old.as_ref().map_or(Ok(Vec::new()), |old| old.read()),
-            tree.entry(path).map_or(Ok(Vec::new()), |_| tree.read(path)),
-        ];
-        // A file that is too large to hold is left to the scan, which searches it as a stream.
-        let [Ok(old), Ok(new)] = sides else { return true };
-        let marks = [&old, &new].map(|bytes| Marks::of(bytes));
-        if marks.iter().any(|marks| marks.is_subject() || marks.deployer) {
-            return true;
-        }
-        let [old, new] = [old, new].map(|bytes| documents(path, bytes));
-        // What is no Kubernetes object may be a JSON patch, or some chart's values.
-        let may_be_input = |document: &Node| {
-            document.items().iter().any(|item| item.get("op").is_some())
-                || (!charts.is_empty() && document.get("kind").is_none())
-        };
-        if old.iter().chain(&new).any(may_be_input) {
-            return true;
-        }
-        let before = key_fields(&old);
-        for (id, _) in key_fields(&new).into_iter().filter(|(id, fields)| before.get(id) != Some(fields)) {
-            if MESH_WORDS.iter().any(|word| id.name.contains(word) || id.namespace.contains(word)) {
-                return true;
-            }
-            resized.insert(path.as_str());
-        }
+    let is_in_chart = |path: &String| paths::ancestors(path).any(|folder| charts.contains(folder));
+    if (edits.may_be_values && !charts.is_empty()) || diff.old.keys().any(is_in_chart) {
+        return Ok(true);
     }
-    let folders: HashSet<&str> = resized.iter().map(|path| paths::parent(path)).collect();
-    tracked.par_iter().any(|path| match paths::is_kustomization(path) {
-        true => tree.read(path).is_ok_and(|bytes| uses_a_change(path, bytes, diff, &resized)),
-        false => {
-            folders.contains(paths::parent(path))
-                && paths::is_manifest(path)
-                && tree.read(path).is_ok_and(|bytes| Marks::of(&bytes).operator)
+    let folders: HashSet<&str> = edits.resized.iter().map(|path| paths::parent(path)).collect();
+    let is_operator_beside = |path: &str| {
+        folders.contains(paths::parent(path))
+            && paths::is_manifest(path)
+            && tree.read(path).is_ok_and(|bytes| Marks::of(&bytes).operator)
+    };
+    Ok(tracked.par_iter().any(|path| match paths::is_kustomization(path) {
+        true => tree.read(path).is_ok_and(|bytes| uses_a_change(path, bytes, diff, &edits.resized)),
+        false => is_operator_beside(path),
+    }))
+}
+
+/// What the changed files hold, when none of them matters in itself.
+#[derive(Default)]
+struct Edits<'a> {
+    /// The files in which a workload's key fields change, which may make it a second writer.
+    resized: HashSet<&'a str>,
+    /// Whether one is no Kubernetes object, and so may be some chart's values.
+    may_be_values: bool,
+}
+
+impl<'a> Edits<'a> {
+    /// `None` if a changed file may matter wherever it lies.
+    fn of(diff: &'a Diff, tree: &dyn Tree) -> Option<Self> {
+        let mut edits = Self::default();
+        for (path, old) in &diff.old {
+            let name = paths::file_name(path);
+            if paths::is_kustomization(path)
+                || matches!(name, paths::CHART_NAME | ".sourceignore")
+                || name.starts_with(".argocd-source")
+            {
+                return None;
+            }
+            if paths::is_manifest(path) {
+                // A file that is too large to hold is left to the scan, which searches it as a stream.
+                let old = old.as_ref().map_or(Ok(Vec::new()), Content::read).ok()?;
+                edits.add(path, [old, tree.entry(path).map_or(Ok(Vec::new()), |_| tree.read(path)).ok()?])?;
+            }
         }
-    })
+        Some(edits)
+    }
+
+    fn add(&mut self, path: &'a str, sides: [Vec<u8>; 2]) -> Option<()> {
+        if sides.iter().map(|bytes| Marks::of(bytes)).any(|marks| marks.is_subject() || marks.deployer) {
+            return None;
+        }
+        let [old, new] = sides.map(|bytes| documents(path, bytes));
+        let is_json_patch = |document: &Node| document.items().iter().any(|item| item.get("op").is_some());
+        self.may_be_values |= old.iter().chain(&new).any(|document| document.get("kind").is_none());
+        let before = key_fields(&old);
+        let resized: Vec<_> =
+            key_fields(&new).into_iter().filter(|(id, fields)| before.get(id) != Some(fields)).collect();
+        self.resized.extend(resized.first().map(|_| path));
+        let is_mesh = |id: &WorkloadId| {
+            MESH_WORDS.iter().any(|word| id.name.contains(word) || id.namespace.contains(word))
+        };
+        (!old.iter().chain(&new).any(is_json_patch) && !resized.iter().any(|(id, _)| is_mesh(id)))
+            .then_some(())
+    }
 }
 
 fn documents(path: &str, bytes: Vec<u8>) -> Vec<Node> {

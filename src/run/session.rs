@@ -197,9 +197,7 @@ fn is_worth_a_scan(
     if (is_hook && untouched.next().is_some()) || project.scope.iter().any(is_odd) {
         return Ok(true);
     }
-    let tracked = repository.tracked(&change.side)?;
-    let can_matter =
-        gate::can_matter(&change.diff, tree, &tracked.split_terminator('\0').collect::<Vec<_>>());
+    let can_matter = gate::can_matter(&change.diff, tree, || repository.tracked(&change.side))?;
     repository.ensure_complete()?;
     Ok(can_matter)
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use indexmap::IndexMap;
 use rayon::slice::ParallelSliceMut;
 
 use super::{Amendments, Entry, Layer, Marks, ReadError, Scanned, Selection, Tree, paths};
@@ -18,11 +19,13 @@ pub enum Located {
     Folder(String),
 }
 
+type Catalog = IndexMap<Arc<str>, Scanned, foldhash::fast::RandomState>;
+
 #[derive(Clone)]
 pub struct Files {
     tree: Arc<dyn Tree>,
     /// Sorted by path.
-    catalog: Arc<Vec<Scanned>>,
+    catalog: Arc<Catalog>,
     /// Paths where this tree may differ from the one that was scanned.
     amended: Arc<BTreeSet<String>>,
     sources: Arc<Mutex<HashMap<String, Arc<Source>>>>,
@@ -30,23 +33,32 @@ pub struct Files {
 
 impl Files {
     pub fn scan(tree: Arc<dyn Tree>, selection: &Selection) -> Self {
-        let catalog = sorted(tree.scan(selection));
+        let mut scanned = tree.scan(selection);
+        scanned.par_sort_by(|a, b| a.path.cmp(&b.path));
+        let catalog = Arc::new(scanned.into_iter().map(|file| (Arc::clone(&file.path), file)).collect());
         Self { tree, catalog, amended: Arc::default(), sources: Arc::default() }
     }
 
     /// The same tree with some files replaced. Only those are read.
     pub fn amend(&self, amendments: Amendments, selection: &Selection) -> Self {
-        let mut catalog: Vec<Scanned> =
-            self.catalog.iter().filter(|file| !amendments.contains_key(&*file.path)).cloned().collect();
-        let amended = self.amended.iter().chain(amendments.keys()).cloned().collect();
+        let mut catalog = Catalog::clone(&self.catalog);
+        let touched: BTreeSet<String> = amendments.keys().cloned().collect();
         let layer = Layer::new(amendments, Some(Arc::clone(&self.tree)));
-        catalog.extend(layer.scan_own(selection));
-        Self {
-            tree: Arc::new(layer),
-            catalog: sorted(catalog),
-            amended: Arc::new(amended),
-            sources: Arc::default(),
+        let scanned: HashMap<Arc<str>, Scanned> =
+            layer.scan_own(selection).into_iter().map(|file| (Arc::clone(&file.path), file)).collect();
+        if touched
+            .iter()
+            .any(|path| !scanned.contains_key(path.as_str()) && catalog.contains_key(path.as_str()))
+        {
+            catalog.retain(|path, _| !touched.contains(&**path));
         }
+        let length = catalog.len();
+        catalog.extend(scanned);
+        if catalog.len() > length {
+            catalog.sort_keys();
+        }
+        let amended = Arc::new(&touched | &self.amended);
+        Self { tree: Arc::new(layer), catalog: Arc::new(catalog), amended, sources: Arc::default() }
     }
 
     /// Whether a file may differ from the one in the tree that was scanned.
@@ -57,9 +69,14 @@ impl Files {
     /// The scanned files at any depth below a folder, in order.
     pub fn below(&self, folder: &str) -> impl Iterator<Item = (&Arc<str>, Marks)> + use<'_> {
         let prefix = paths::child(folder, "");
-        let first = self.catalog.partition_point(|file| *file.path < *prefix);
-        let files =
-            self.catalog.split_at(first).1.iter().take_while(move |file| file.path.starts_with(&prefix));
+        let first = self.catalog.partition_point(|path, _| **path < *prefix);
+        let files = self
+            .catalog
+            .as_slice()
+            .split_at(first)
+            .1
+            .values()
+            .take_while(move |file| file.path.starts_with(&prefix));
         files.filter_map(|file| Some((&file.path, *file.marks.as_ref().ok()?)))
     }
 
@@ -70,7 +87,7 @@ impl Files {
 
     /// The files and folders that the scan could not read.
     pub fn unreadable(&self) -> impl Iterator<Item = (&str, &ReadError)> {
-        self.catalog.iter().filter_map(|file| Some((&*file.path, &**file.marks.as_ref().err()?)))
+        self.catalog.values().filter_map(|file| Some((&*file.path, &**file.marks.as_ref().err()?)))
     }
 
     /// Reads the file if the scan did not take it, as with an excluded base.
@@ -129,13 +146,8 @@ impl Files {
     }
 
     fn scanned(&self, path: &str) -> Option<&Scanned> {
-        self.catalog.get(self.catalog.binary_search_by(|file| (*file.path).cmp(path)).ok()?)
+        self.catalog.get(path)
     }
-}
-
-fn sorted(mut catalog: Vec<Scanned>) -> Arc<Vec<Scanned>> {
-    catalog.par_sort_by(|a, b| a.path.cmp(&b.path));
-    Arc::new(catalog)
 }
 
 /// Follows links by the tree's own entries, so that it works alike on disk and in git, and never leaves the tree.

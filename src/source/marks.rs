@@ -1,6 +1,8 @@
 //! A text search that tells which files can matter, so that the rest are never parsed.
 
 use std::cell::RefCell;
+use std::cmp::Ordering;
+use std::hash::BuildHasher;
 use std::io::{self, Read};
 use std::sync::LazyLock;
 
@@ -25,6 +27,8 @@ pub struct Marks {
     pub deployer: bool,
     /// A Deployment, DaemonSet, StatefulSet or Pod.
     pub workload: bool,
+    /// A Bloom filter of each `metadata.name`, so that a workload can be looked for without reading files again.
+    names: u64,
 }
 
 impl Marks {
@@ -37,7 +41,13 @@ impl Marks {
         self.operator || self.istiod
     }
 
+    pub fn may_name(self, name: &str) -> bool {
+        let bits = name_bits(name.as_bytes());
+        self.names & bits == bits
+    }
+
     fn add(&mut self, bytes: &[u8]) {
+        static METADATA: LazyLock<Finder> = LazyLock::new(|| Finder::new("metadata"));
         static OPERATOR: LazyLock<Finder> = LazyLock::new(|| Finder::new("IstioOperator"));
         static KIND: LazyLock<Finder> = LazyLock::new(|| Finder::new("kind"));
         self.operator |= OPERATOR.find(bytes).is_some();
@@ -50,7 +60,49 @@ impl Marks {
                 kind => self.istiod |= kind.eq_ignore_ascii_case(b"istiod"),
             }
         }
+        for at in self.workload.then(|| METADATA.find_iter(bytes)).into_iter().flatten() {
+            self.names |=
+                name_under(bytes.get(at + METADATA.needle().len()..).unwrap_or_default()).unwrap_or(u64::MAX);
+        }
     }
+}
+
+/// The bits of the `name` in the block that follows a `metadata` key; `None` for any but the plainest layout.
+fn name_under(rest: &[u8]) -> Option<u64> {
+    let mut lines =
+        rest.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end).filter(|line| !line.is_empty());
+    match lines.next()? {
+        b":" => {}
+        // A field path, as in `metadata.name`.
+        [b'.', ..] => return Some(0),
+        _ => return None,
+    }
+    let mut depth = None;
+    for line in lines {
+        let code = line.trim_ascii_start();
+        let indent = line.len() - code.len();
+        match (indent.cmp(depth.get_or_insert(indent)), code.strip_prefix(b"name: ")) {
+            _ if code.starts_with(b"#") => return None,
+            (Ordering::Less, _) => break,
+            (Ordering::Greater, _) => {}
+            (_, Some(name)) => {
+                return name
+                    .iter()
+                    .all(|byte| byte.is_ascii_alphanumeric() || b"-.".contains(byte))
+                    .then(|| name_bits(name));
+            }
+            (_, None)
+                if code.first()?.is_ascii_alphabetic()
+                    && (!code.starts_with(b"name") || code.starts_with(b"namespace")) => {}
+            _ => return None,
+        }
+    }
+    Some(0)
+}
+
+fn name_bits(name: &[u8]) -> u64 {
+    let hash = foldhash::quality::FixedState::default().hash_one(name);
+    1 << (hash & 63) | 1 << (hash >> 6 & 63) | 1 << (hash >> 12 & 63)
 }
 
 /// The word after `: `, given what follows a key.
@@ -96,7 +148,7 @@ fn search<'a>(reader: &mut impl Read, buffer: &'a mut [u8]) -> io::Result<(Marks
             return Ok((marks, (kept == 0).then(|| buffer.split_at(filled).0)));
         }
         buffer.copy_within(filled - OVERLAP.., 0);
-        kept = OVERLAP;
+        (kept, marks.names) = (OVERLAP, u64::MAX);
     }
 }
 
@@ -122,6 +174,24 @@ mod tests {
         assert!(Marks::of(b"{\"kind\" : \"ISTIOD\"}").istiod);
         assert!(Marks::of(b"kind:\n  'Application'").deployer);
         assert_eq!(Marks::of(b"kind: IstiodRemote\nname: istiod\nkind: PodMonitor"), Marks::default());
+    }
+
+    #[test]
+    fn a_name_is_never_ruled_out_wrongly() {
+        let may_name = |metadata: &str| {
+            Marks::of(format!("kind: Pod\nmetadata:{metadata}\nspec: {{}}").as_bytes()).may_name("edge")
+        };
+        let layouts = [
+            "\r\n  name: edge\r",
+            "\n  labels:\n    name: x\n  name: edge",
+            " {name: edge}",
+            "\n  name: 'edge'",
+            "\n# c\n  name: edge",
+            "\n  <<: *a",
+            "\n  name:\n    edge",
+        ];
+        assert!(layouts.into_iter().all(may_name));
+        assert!(!may_name("\n  namespace: edge\n  name: other"));
     }
 
     #[test]

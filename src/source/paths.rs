@@ -5,13 +5,19 @@ use std::path::{Component, Path, PathBuf};
 pub const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 pub const CHART_NAME: &str = "Chart.yaml";
 
+/// `rsplit_once` for an ASCII separator. This runs many times for each file, and is several times as fast.
+fn split_last(path: &str, separator: u8) -> Option<(&str, &str)> {
+    let at = path.bytes().rposition(|byte| byte == separator)?;
+    path.get(..at).zip(path.get(at + 1..))
+}
+
 pub fn file_name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
+    split_last(path, b'/').map_or(path, |(_, name)| name)
 }
 
 /// The top of the tree is the empty path.
 pub fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    split_last(path, b'/').map_or("", |(folder, _)| folder)
 }
 
 /// The folders above `path`, nearest first, ending with the top of the tree.
@@ -78,7 +84,8 @@ pub fn is_kustomization(path: &str) -> bool {
 }
 
 pub fn has_extension(path: &str, extensions: &[&str]) -> bool {
-    path.rsplit_once('.').is_some_and(|(_, last)| extensions.iter().any(|one| last.eq_ignore_ascii_case(one)))
+    split_last(path, b'.')
+        .is_some_and(|(_, last)| extensions.iter().any(|one| last.eq_ignore_ascii_case(one)))
 }
 
 pub fn has_template_suffix(path: &str) -> bool {
@@ -87,7 +94,7 @@ pub fn has_template_suffix(path: &str) -> bool {
 
 /// Whether a walk reads a file of this name.
 pub fn is_manifest(path: &str) -> bool {
-    let name = match path.rsplit_once('.') {
+    let name = match split_last(path, b'.') {
         Some((stem, _)) if has_template_suffix(path) => stem,
         _ => path,
     };

@@ -1,4 +1,6 @@
-use std::collections::HashSet;
+use std::cell::LazyCell;
+
+use foldhash::{HashSet, HashSetExt};
 
 use crate::checks::wording::{brief, value};
 use crate::checks::{Finding, Scene, Subject};
@@ -22,14 +24,15 @@ struct Part<'a> {
 /// A shared setting is reported only if it feeds none of the workloads that it addresses.
 fn unfed_settings(subject: &Subject) -> Vec<Finding> {
     let workloads = &subject.new.mesh.workloads;
-    let values = workloads
-        .iter()
-        .flat_map(|workload| Field::ALL.into_iter().filter_map(|field| workload.field(field)));
+    let values = workloads.iter().flat_map(|workload| {
+        Field::ALL.into_iter().filter(|&field| is_modelled(field)).filter_map(|field| workload.field(field))
+    });
     // The origin of a merged map says nothing of its entries, but a computed list stands for all that it was made from.
     let fed: HashSet<&KeyPath> = values
         .flat_map(Node::descendants)
         .filter(|node| !node.is_map())
         .map(|node| &node.origin.key)
+        .filter(|key| !key.is_empty())
         .collect();
     let is_fed = |node: &Node| {
         node.descendants().any(|inner| fed.contains(&inner.origin.key))
@@ -41,10 +44,13 @@ fn unfed_settings(subject: &Subject) -> Vec<Finding> {
     let (gateways, others): (Vec<&Workload>, Vec<_>) =
         workloads.iter().partition(|workload| role_of(workload).is_some_and(Role::is_gateway));
     for workload in gateways.into_iter().chain(others) {
-        for setting in
-            workload.settings(subject.document()).iter().filter(|setting| workload.id.kind.has(setting.field))
+        for setting in workload
+            .settings(subject.document())
+            .iter()
+            .filter(|setting| is_modelled(setting.field) && workload.id.kind.has(setting.field))
         {
-            let (leaves, default) = (workload.leaves(setting.field), setting.chart_default(subject.version));
+            let (leaves, default) =
+                (LazyCell::new(|| workload.leaves(setting.field)), setting.chart_default(subject.version));
             for part in parts(setting).into_iter().filter(|part| !is_fed(part.node)) {
                 let skipped = usize::from(setting.field.is_per_container());
                 let rival = leaves
@@ -69,6 +75,11 @@ fn unfed_settings(subject: &Subject) -> Vec<Finding> {
     findings
 }
 
+/// Only what is declared of the other fields is known, so nothing can be said of what reaches them.
+fn is_modelled(field: Field) -> bool {
+    !matches!(field, Field::Service | Field::PodAnnotations)
+}
+
 fn role_of(workload: &Workload) -> Option<Role> {
     workload.component.as_ref().map(|component| component.role)
 }
@@ -86,8 +97,6 @@ fn parts<'a>(setting: &Setting<'a>) -> Vec<Part<'a>> {
         (vec![Part { path: start.iter().map(|&key| key.into()).collect(), node: setting.node }], Vec::new());
     while let Some(Part { path, node }) = pending.pop() {
         match setting.field {
-            // Not modelled in full, so nothing can be said of them.
-            Field::Service | Field::PodAnnotations => {}
             Field::Env if node.is_list() => parts.extend(node.items().iter().filter_map(|item| {
                 Some(Part { path: vec![item.str_at("name")?.into()], node: item.get("value")? })
             })),
