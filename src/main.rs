@@ -18,6 +18,10 @@ mod source;
 mod testing;
 mod yaml;
 
+/// Trees are many small allocations, and this takes a tenth off an audit.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::main()
 }

@@ -64,7 +64,7 @@ pub fn write(rng: &mut Rng, document: &Json) -> String {
 }
 
 pub fn read(text: &str) -> Node {
-    parse(&Source::new("iop.yaml", text.into()), Dialect::Kubectl).unwrap()[0].with_keys()
+    parse(&Source::new("iop.yaml", text.into()), Dialect::Kubectl).unwrap().remove(0).with_keys()
 }
 
 struct Writer<'a> {

@@ -14,11 +14,11 @@ pub fn variable(name: &str, value: Node) -> Node {
 
 struct Env<'a> {
     values: &'a ChartValues,
-    variables: IndexMap<String, Node>,
+    variables: IndexMap<String, Node, foldhash::fast::RandomState>,
 }
 
 pub fn of_main_container(component: &Component, workload: &str, values: &ChartValues) -> Node {
-    let mut env = Env { values, variables: IndexMap::new() };
+    let mut env = Env { values, variables: IndexMap::default() };
     let namespace = &component.namespace;
     let table = match component.role {
         Role::Pilot => env.start_istiod(namespace),
@@ -48,7 +48,7 @@ pub fn side_containers(component: &Component, values: &ChartValues) -> Vec<Node>
         component.role == Role::Cni && !values.release.is_since(gone_in) && values.set(switch).is_some()
     };
     let container = |(name, switch, _): (&str, &str, u32)| {
-        let mut env = Env { values, variables: IndexMap::new() };
+        let mut env = Env { values, variables: IndexMap::default() };
         env.add_table(name);
         if name == "taint-controller" {
             env.compute("TAINT_CONFIGMAP-NAMESPACE", &component.namespace, &[switch]);
@@ -162,10 +162,6 @@ impl Env<'_> {
                 entries
                     .filter(|(_, value)| !value.is_null())
                     .for_each(|(name, value)| self.insert(name, value.clone()));
-            } else if let Some(reference) = &row.reference {
-                let item =
-                    Node::map([("name", Node::from(row.name.as_str())), ("valueFrom", reference.clone())]);
-                self.variables.insert(row.name.clone(), item);
             } else if let Some((path, value)) =
                 row.from.iter().find_map(|path| Some((path, values.set(path)?)))
             {
@@ -173,8 +169,8 @@ impl Env<'_> {
                 let is_own = path.starts_with('.') && path != ".revision";
                 let origin = if is_own { value.origin.derived() } else { value.origin.as_cause() };
                 self.insert(&row.name, value.clone().with_origin(origin));
-            } else if let Some(fallback) = &row.value {
-                self.compute(&row.name, fallback, &row.from.iter().map(String::as_str).collect::<Vec<_>>());
+            } else if let Some(item) = row.unfed() {
+                self.variables.insert(row.name.clone(), item.clone());
             }
         }
     }

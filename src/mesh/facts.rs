@@ -79,10 +79,23 @@ pub struct Template {
 pub struct Variable {
     pub name: String,
     pub from: Vec<String>,
-    pub value: Option<String>,
+    value: Option<String>,
     #[serde(rename = "ref")]
-    pub reference: Option<Node>,
+    reference: Option<Node>,
     pub each: Option<String>,
+    #[serde(skip)]
+    item: OnceLock<Node>,
+}
+
+impl Variable {
+    /// The item of `env` when no value feeds it, built only once.
+    pub fn unfed(&self) -> Option<&Node> {
+        let (key, value) = match (&self.reference, &self.value) {
+            (Some(reference), _) => ("valueFrom", reference.clone()),
+            (None, value) => ("value", value.as_deref()?.into()),
+        };
+        Some(self.item.get_or_init(|| Node::map([("name", self.name.as_str().into()), (key, value)])))
+    }
 }
 
 /// One examined version of upstream Istio.

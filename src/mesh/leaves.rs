@@ -1,6 +1,7 @@
 //! What a field means to Kubernetes, leaf by leaf. A list is one leaf.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use super::field::{Field, Kind};
 use super::quantity::thousandths;
@@ -14,23 +15,24 @@ pub type Leaves = BTreeMap<LeafPath, Leaf>;
 #[derive(Clone, Debug)]
 pub struct Leaf {
     pub node: Node,
-    /// The same for every spelling of one value.
-    meaning: String,
+    field: Field,
+    meaning: OnceLock<String>,
 }
 
 impl PartialEq for Leaf {
     fn eq(&self, other: &Self) -> bool {
-        self.meaning == other.meaning
+        self.node == other.node || self.meaning() == other.meaning()
     }
 }
 
 impl Leaf {
     pub fn new(field: Field, node: &Node) -> Self {
-        Self { node: node.clone(), meaning: meaning(field, node) }
+        Self { node: node.clone(), field, meaning: OnceLock::new() }
     }
 
+    /// The same for every spelling of one value.
     pub fn meaning(&self) -> &str {
-        &self.meaning
+        self.meaning.get_or_init(|| meaning(self.field, &self.node))
     }
 
     /// Where the IstioOperator declares this value, or a part of it.

@@ -88,7 +88,7 @@ pub fn read_export(source: &Arc<Source>) -> Fallible<(Vec<Node>, Option<SystemTi
                 .map_err(|error| refuse(format!("the snapshot's time is not valid: {error}")))?,
         );
     }
-    let objects: Vec<Node> = documents.iter().flat_map(objects::unpack).collect();
+    let objects: Vec<Node> = documents.into_iter().flat_map(objects::unpack).collect();
     if !objects.iter().any(|object| WorkloadId::of(object).is_some() || objects::is_operator(object)) {
         return Err(refuse("the snapshot holds no workload and no IstioOperator".into()));
     }
@@ -124,7 +124,7 @@ impl Snapshot {
         let services = companions("Service", "metadata.name");
         for object in objects.iter().rev().filter(|object| !is_owned_pod(object)) {
             if objects::is_operator(object) {
-                snapshot.operators.push(object.with_keys());
+                snapshot.operators.push(object.clone().with_keys());
             }
             let Some(id) = WorkloadId::of(object) else { continue };
             let (autoscaler, service) =

@@ -6,7 +6,7 @@ use crate::yaml::{Dialect, Source, parse};
 /// An IstioOperator with this flow-style `spec`, as the renderer would hand it over.
 pub fn operator(spec: &str) -> Node {
     let source = Source::new("iop.yaml", format!("kind: IstioOperator\nspec: {{{spec}}}").into());
-    parse(&source, Dialect::Kubectl).unwrap()[0].with_keys()
+    parse(&source, Dialect::Kubectl).unwrap().remove(0).with_keys()
 }
 
 fn mesh(spec: &str, version: &str) -> Mesh {

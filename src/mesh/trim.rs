@@ -50,7 +50,7 @@ pub fn trim(objects: &[Node], taken: SystemTime, keeps_annotation: impl Fn(&str)
 fn declared_variables(objects: &[Node]) -> Declared {
     let mut declared = Declared::new();
     for operator in objects.iter().filter(|object| is_operator(object)) {
-        for workload in Mesh::of(&operator.with_keys(), Mesh::tagged_version(operator)).workloads {
+        for workload in Mesh::of(&operator.clone().with_keys(), Mesh::tagged_version(operator)).workloads {
             let leaves =
                 workload.leaves(Field::Env).into_iter().filter(|(_, leaf)| leaf.declared_at().is_some());
             let names = leaves.filter_map(|(path, _)| path.last().map(ToString::to_string));

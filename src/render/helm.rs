@@ -92,12 +92,12 @@ pub fn render(workspace: &Workspace, release: &Release, rendered: &mut Rendered)
         let documents = parse_rendered(text, &place, Dialect::Kubectl).map_err(|error| {
             Gap::new(GapKind::Fails, error.span, format!("helm's output cannot be read: {}", error.cause))
         })?;
-        for mut object in objects::deployed(&documents) {
+        for mut object in objects::deployed(documents) {
             if let Some(template) = template.as_ref().filter(|_| objects::is_operator(&object)) {
                 point_at_keys(&mut object, template, &place);
             }
-            rendered.take(&object, &path);
-            rendered.chart_workloads.extend(objects::is_workload(&object).then_some(object));
+            rendered.chart_workloads.extend(objects::is_workload(&object).then(|| object.clone()));
+            rendered.take(object, &path);
         }
     }
     Ok(())

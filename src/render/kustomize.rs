@@ -229,7 +229,7 @@ impl Builder<'_> {
         if !is_wanted {
             return Ok(());
         }
-        for mut object in objects::deployed(&self.workspace.documents(path, Dialect::Kustomize)?) {
+        for mut object in objects::deployed(self.workspace.documents(path, Dialect::Kustomize)?) {
             objects::istiod_kind(&object).into_iter().for_each(|kind| built.note_istiod(&kind.origin));
             if !self.keeps(&object) {
                 unapplied::embedded_operator(&object).into_iter().for_each(|gap| built.note(gap));

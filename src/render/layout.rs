@@ -8,6 +8,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 use rayon::prelude::*;
 
+use super::dead_end::is_dead_end;
 use super::helm::Release;
 use super::recipe::Recipe;
 use super::root::{Part, Root, RootId, RootKind};
@@ -24,7 +25,7 @@ pub struct Layout {
 impl Layout {
     pub fn of(workspace: &Workspace) -> Self {
         let deployers: Vec<&Arc<str>> =
-            workspace.files.below("").filter(|(_, marks)| marks.deployer).map(|(path, _)| path).collect();
+            workspace.files.notable().filter(|(_, marks)| marks.deployer).map(|(path, _)| path).collect();
         let mut roots: Vec<Root> =
             deployers.into_par_iter().flat_map_iter(|path| roots_in(workspace, path)).collect();
         let graph = Graph::new(workspace, &roots);
@@ -53,7 +54,7 @@ impl Layout {
 /// The roots that the Flux and Argo CD objects in one file define.
 fn roots_in(workspace: &Workspace, path: &Arc<str>) -> Vec<Root> {
     let documents = workspace.documents(path, Dialect::Kubectl).unwrap_or_default();
-    let mut roots: Vec<Root> = objects::deployed(&documents)
+    let mut roots: Vec<Root> = objects::deployed(documents)
         .filter_map(|object| {
             match (object.str_at("apiVersion")?.split('/').next()?, object.str_at("kind")?) {
                 ("kustomize.toolkit.fluxcd.io", "Kustomization") => {
@@ -91,7 +92,7 @@ fn recipes_of(roots: &[Root]) -> impl Iterator<Item = &Arc<Recipe>> {
         .filter_map(|part| if let Part::Kustomize(recipe, _) = part { Some(recipe) } else { None })
 }
 
-/// Every kustomization, by its file.
+/// Every kustomization that may matter, by its file.
 struct Graph<'a> {
     workspace: &'a Workspace,
     recipes: BTreeMap<Arc<str>, Arc<Recipe>>,
@@ -99,12 +100,17 @@ struct Graph<'a> {
 
 impl<'a> Graph<'a> {
     fn new(workspace: &'a Workspace, deployers: &[Root]) -> Self {
-        let scanned =
-            workspace.files.below("").map(|(path, _)| path).filter(|path| paths::is_kustomization(path));
-        let mut pending: Vec<Arc<str>> =
-            scanned.chain(recipes_of(deployers).flat_map(|recipe| recipe.bases())).cloned().collect();
+        let files = &workspace.files;
+        let all: Vec<_> =
+            files.notable().map(|(path, _)| path).filter(|path| paths::is_kustomization(path)).collect();
+        let scanned: Vec<_> = all.into_par_iter().filter(|path| !is_dead_end(files, path)).collect();
+        let mut pending: Vec<Arc<str>> = scanned
+            .into_iter()
+            .chain(recipes_of(deployers).flat_map(|recipe| recipe.bases()))
+            .cloned()
+            .collect();
         let mut recipes = BTreeMap::new();
-        // Later rounds bring in bases that the scan did not take, such as excluded ones.
+        // Later rounds bring in the bases that were left out, such as excluded ones and dead ends.
         while !pending.is_empty() {
             let read: Vec<Arc<Recipe>> = pending.par_iter().map(|file| workspace.recipe(file)).collect();
             recipes.extend(pending.into_iter().zip(read.iter().cloned()));
@@ -257,7 +263,7 @@ fn unused_charts(workspace: &Workspace, deployers: &[Root]) -> Vec<Root> {
         .into_iter()
         .filter_map(|part| if let Part::Helm(release) = part { Some(release.chart.clone()) } else { None })
         .collect();
-    let manifests = files.below("").filter(|(path, _)| paths::file_name(path) == paths::CHART_NAME);
+    let manifests = files.notable().filter(|(path, _)| paths::file_name(path) == paths::CHART_NAME);
     let charts: HashSet<&str> = manifests.map(|(path, _)| paths::parent(path)).collect();
     let is_subchart = |chart: &str| {
         paths::ancestors(chart)
@@ -269,7 +275,7 @@ fn unused_charts(workspace: &Workspace, deployers: &[Root]) -> Vec<Root> {
 }
 
 fn plain_files(workspace: &Workspace, owned: &HashSet<&Arc<str>>) -> Vec<Root> {
-    let subjects = workspace.files.below("").filter(|(_, marks)| marks.is_subject());
+    let subjects = workspace.files.notable().filter(|(_, marks)| marks.is_subject());
     let root = |(path, _): (&Arc<str>, _)| {
         // A link within the tree is read at its target, which is where an edit shows.
         let real = match workspace.files.locate(path) {

@@ -4,6 +4,7 @@
 //! builds one, with only the objects that can matter.
 
 mod argo;
+mod dead_end;
 #[cfg(test)]
 mod differential_tests;
 mod flux;
@@ -55,10 +56,10 @@ pub struct Operator {
 
 impl Rendered {
     /// Keeps what matters of one deployed object.
-    fn take(&mut self, object: &Node, file: &Arc<str>) {
-        if objects::is_operator(object) {
+    fn take(&mut self, object: Node, file: &Arc<str>) {
+        self.istiod_kinds.extend(objects::istiod_kind(&object).map(|kind| kind.origin.clone()));
+        if objects::is_operator(&object) {
             self.operators.push(Operator { document: object.with_keys(), file: Arc::clone(file) });
         }
-        self.istiod_kinds.extend(objects::istiod_kind(object).map(|kind| kind.origin.clone()));
     }
 }

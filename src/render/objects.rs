@@ -9,21 +9,21 @@ pub const SNAPSHOT_TIME_KEY: &str = "iop-lint/snapshot-time";
 pub const OPERATOR_KIND: &str = "IstioOperator";
 
 /// The document itself, or the items of a `List`.
-pub fn unpack(document: &Node) -> Vec<Node> {
+pub fn unpack(document: Node) -> Vec<Node> {
     match (document.str_at("kind"), document.get("items")) {
         (Some(kind), Some(items)) if kind.ends_with("List") => {
-            items.items().iter().flat_map(unpack).collect()
+            items.items().iter().cloned().flat_map(unpack).collect()
         }
-        _ => vec![document.clone()],
+        _ => vec![document],
     }
 }
 
 /// The objects that a file deploys. A stamped snapshot deploys none.
-pub fn deployed(documents: &[Node]) -> impl Iterator<Item = Node> {
+pub fn deployed(documents: Vec<Node>) -> impl Iterator<Item = Node> {
     let is_snapshot = |document: &Node| {
         document.at("metadata.annotations").is_some_and(|all| all.get(SNAPSHOT_FORMAT_KEY).is_some())
     };
-    documents.iter().filter(move |document| !is_snapshot(document)).flat_map(unpack)
+    documents.into_iter().filter(move |document| !is_snapshot(document)).flat_map(unpack)
 }
 
 pub fn is_operator(object: &Node) -> bool {

@@ -10,9 +10,9 @@ use crate::yaml::Dialect;
 pub fn render(workspace: &Workspace, path: &Arc<str>, rendered: &mut Rendered) {
     match workspace.documents(path, Dialect::Kubectl) {
         Ok(documents) => {
-            for object in objects::deployed(&documents) {
-                rendered.take(&object, path);
+            for object in objects::deployed(documents) {
                 rendered.gaps.extend(unapplied::embedded_operator(&object));
+                rendered.take(object, path);
             }
         }
         Err(gap) if gap.kind == GapKind::Invalid || operator_kind(gap.at.source()).is_some() => {

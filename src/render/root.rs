@@ -197,7 +197,7 @@ impl Root {
         plain.sort();
         for path in plain {
             found.extend(
-                objects::deployed(&workspace.documents(path, Dialect::Kubectl).unwrap_or_default())
+                objects::deployed(workspace.documents(path, Dialect::Kubectl).unwrap_or_default())
                     .filter(objects::is_workload),
             );
         }
@@ -219,7 +219,7 @@ fn build(
     let built = kustomize::build(workspace, recipe, Focus::Operators)?;
     for mut resource in built.resources {
         flux.map_or(Ok(()), |flux| flux::finish(&mut resource.object, flux))?;
-        rendered.take(&resource.object, &resource.file);
+        rendered.take(resource.object, &resource.file);
     }
     rendered.gaps.extend(built.gaps);
     rendered.istiod_kinds.extend(built.istiod_kinds);

@@ -108,6 +108,9 @@ fn names_operator_fields(config: &Node) -> bool {
 
 /// A whole IstioOperator inside another object, as in a HelmRelease's values. What becomes of it is that object's business.
 pub fn embedded_operator(object: &Node) -> Option<Gap> {
+    if objects::is_operator(object) {
+        return None;
+    }
     let inner = object
         .descendants()
         .skip(1)

@@ -183,8 +183,8 @@ impl Adopter<'_> {
 
     /// A value under `values`, or behind an anchor, may feed other workloads too.
     fn spares_others(&self, current: &Node, desired: &Node, id: &WorkloadId) -> bool {
-        let [current, desired] =
-            [current, desired].map(|document| Model::new(&document.with_keys(), self.subject.version));
+        let [current, desired] = [current, desired]
+            .map(|document| Model::new(&document.clone().with_keys(), self.subject.version));
         current.mesh.workloads.len() == desired.mesh.workloads.len()
             && current.mesh.workloads.iter().filter(|workload| workload.id != *id).all(|old| {
                 desired.workload(&old.id).is_some_and(|new| {

@@ -25,7 +25,7 @@ pub enum Placement {
 
 impl Adoption<'_> {
     pub fn plan(&self, document: &Node) -> (Model, Plan) {
-        let model = Model::new(&document.with_keys(), self.version);
+        let model = Model::new(&document.clone().with_keys(), self.version);
         let inputs = Inputs {
             new: &model,
             parents: &[],

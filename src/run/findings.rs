@@ -10,7 +10,7 @@ use super::session::{OldSide, Session};
 use crate::checks::comments::{self, Comment, Directive};
 use crate::checks::{Finding, Mode, Rule, Scene, Severity};
 use crate::report::Entry;
-use crate::source::{Repository, paths};
+use crate::source::{Repository, hexadecimal, paths};
 use crate::yaml::{Position, Source, Span};
 
 #[derive(Default)]
@@ -100,7 +100,7 @@ fn entry(
         related_path: finding.related.as_ref().map(|(span, _)| session.shown(span.path())),
         operator: operator_name(scene, &finding),
         root: session.root_name(scene.root),
-        fingerprint: digest.iter().take(16).map(|byte| format!("{byte:02x}")).collect(),
+        fingerprint: hexadecimal(&digest[..16]),
         finding,
     }
 }

@@ -105,7 +105,8 @@ fn documents(path: &str, bytes: Vec<u8>) -> Vec<Node> {
 
 /// What could make each workload a second writer.
 fn key_fields(documents: &[Node]) -> BTreeMap<WorkloadId, Vec<Option<Node>>> {
-    let workloads = objects::deployed(documents).filter_map(|object| Workload::read(&object, None, None));
+    let workloads =
+        objects::deployed(documents.to_vec()).filter_map(|object| Workload::read(&object, None, None));
     let fields = |workload: &Workload| {
         Field::ALL
             .into_iter()

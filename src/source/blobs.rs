@@ -41,7 +41,7 @@ impl Blobs {
         bytes
     }
 
-    /// Calls `visit` once for each request, in order. A request is an object id or `REVISION:PATH`, on one line.
+    /// Calls `visit` once for each request, in order. A request names an object, on one line.
     pub(super) fn read_each<T: Copy>(
         &self,
         requests: &[(T, &str)],
@@ -63,9 +63,7 @@ impl Blobs {
                 git.answer(|blob| visit(tag, Ok(blob)))
             });
             if let Err(error) = outcome {
-                if !name.contains(':') {
-                    self.lost.get_or_init(|| name.into());
-                }
+                self.lost.get_or_init(|| name.into());
                 visit(tag, Err(error));
             }
         }

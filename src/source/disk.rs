@@ -1,7 +1,7 @@
 //! A folder on disk.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
 
@@ -9,28 +9,13 @@ use ignore::gitignore::Gitignore;
 use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
+use super::opener::Opener;
 use super::{Entry, ReadError, Scanned, Selection, Tree, paths, read_file};
 
 const FILES_PER_TASK: usize = 64;
 
 pub struct Disk {
     root: PathBuf,
-}
-
-/// A file that saves the last `read` call, the one that only confirms its end.
-struct Manifest {
-    file: File,
-    is_finished: bool,
-}
-
-impl Read for Manifest {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        /// Network file systems hand a file over in pieces, but not in smaller ones than this.
-        const PAGE: usize = 4096;
-        let count = if self.is_finished { 0 } else { self.file.read(buffer)? };
-        self.is_finished = count < buffer.len().min(PAGE);
-        Ok(count)
-    }
 }
 
 /// The ignore files in force, innermost first.
@@ -85,18 +70,12 @@ impl Disk {
             ignores.is_some_and(|all| all.ignores(entry.path(), entry.file_type().is_dir()))
         };
 
-        let read = |(path, entry): &(String, DirEntry)| {
+        let read = |opener: &Opener, (path, entry): &(String, DirEntry)| {
             let is_link = entry.file_type().is_symlink();
             let is_wanted = selection.takes(path)
                 && (!is_ignored(entry) || selection.names(path))
                 && (entry.file_type().is_file() || (is_link && entry.path().is_file()));
-            is_wanted.then(|| {
-                Scanned::read(
-                    path,
-                    is_link,
-                    File::open(entry.path()).map(|file| Manifest { file, is_finished: false }),
-                )
-            })
+            is_wanted.then(|| Scanned::read(path, is_link, opener.open(entry.path())))
         };
         let visit = |group: &[(String, DirEntry)]| match group {
             [(path, entry)] if entry.file_type().is_dir() => {
@@ -106,10 +85,13 @@ impl Disk {
                 if is_closed { Vec::new() } else { Self::scan_folder(entry.path(), path, ignores, selection) }
             }
             files => {
-                let scanned: Vec<Scanned> =
-                    files.par_iter().with_min_len(FILES_PER_TASK).filter_map(read).collect();
-                selection.progress.fetch_add(scanned.len(), Ordering::Relaxed);
-                vec![scanned]
+                let read_all = |files: &[_]| {
+                    let opener = Opener::new(location);
+                    files.iter().filter_map(|file| read(&opener, file)).collect::<Vec<_>>()
+                };
+                let scanned: Vec<Vec<Scanned>> = files.par_chunks(FILES_PER_TASK).map(read_all).collect();
+                selection.progress.fetch_add(scanned.iter().map(Vec::len).sum(), Ordering::Relaxed);
+                scanned
             }
         };
         let groups: Vec<_> =
@@ -146,9 +128,6 @@ impl Tree for Disk {
     }
 
     fn scan(&self, selection: &Selection) -> Vec<Scanned> {
-        // The kernel looks up each part of a path for each file, so a short one is faster.
-        let is_here = std::env::current_dir().is_ok_and(|here| here == self.root);
-        let top = if is_here { Path::new(".") } else { &self.root };
-        Self::scan_folder(top, "", None, selection).into_iter().flatten().collect()
+        Self::scan_folder(&self.root, "", None, selection).into_iter().flatten().collect()
     }
 }

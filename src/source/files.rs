@@ -3,8 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use indexmap::IndexMap;
-use rayon::slice::ParallelSliceMut;
+use rayon::prelude::*;
 
 use super::{Amendments, Entry, Layer, Marks, ReadError, Scanned, Selection, Tree, paths};
 use crate::yaml::Source;
@@ -19,13 +18,11 @@ pub enum Located {
     Folder(String),
 }
 
-type Catalog = IndexMap<Arc<str>, Scanned, foldhash::fast::RandomState>;
-
 #[derive(Clone)]
 pub struct Files {
     tree: Arc<dyn Tree>,
-    /// Sorted by path.
-    catalog: Arc<Catalog>,
+    /// Sorted by path. Lookups come folder by folder, so a binary search stays in the cache and beats a hash.
+    catalog: Arc<Vec<Scanned>>,
     /// Paths where this tree may differ from the one that was scanned.
     amended: Arc<BTreeSet<String>>,
     sources: Arc<Mutex<HashMap<String, Arc<Source>>>>,
@@ -33,30 +30,19 @@ pub struct Files {
 
 impl Files {
     pub fn scan(tree: Arc<dyn Tree>, selection: &Selection) -> Self {
-        let mut scanned = tree.scan(selection);
-        scanned.par_sort_by(|a, b| a.path.cmp(&b.path));
-        let catalog = Arc::new(scanned.into_iter().map(|file| (Arc::clone(&file.path), file)).collect());
-        Self { tree, catalog, amended: Arc::default(), sources: Arc::default() }
+        let mut catalog = tree.scan(selection);
+        catalog.par_sort_by(|a, b| a.path.cmp(&b.path));
+        Self { tree, catalog: Arc::new(catalog), amended: Arc::default(), sources: Arc::default() }
     }
 
     /// The same tree with some files replaced. Only those are read.
     pub fn amend(&self, amendments: Amendments, selection: &Selection) -> Self {
-        let mut catalog = Catalog::clone(&self.catalog);
         let touched: BTreeSet<String> = amendments.keys().cloned().collect();
         let layer = Layer::new(amendments, Some(Arc::clone(&self.tree)));
-        let scanned: HashMap<Arc<str>, Scanned> =
-            layer.scan_own(selection).into_iter().map(|file| (Arc::clone(&file.path), file)).collect();
-        if touched
-            .iter()
-            .any(|path| !scanned.contains_key(path.as_str()) && catalog.contains_key(path.as_str()))
-        {
-            catalog.retain(|path, _| !touched.contains(&**path));
-        }
-        let length = catalog.len();
-        catalog.extend(scanned);
-        if catalog.len() > length {
-            catalog.sort_keys();
-        }
+        let mut catalog: Vec<Scanned> =
+            self.catalog.par_iter().filter(|file| !touched.contains(&*file.path)).cloned().collect();
+        catalog.extend(layer.scan_own(selection));
+        catalog.par_sort_by(|a, b| a.path.cmp(&b.path));
         let amended = Arc::new(&touched | &self.amended);
         Self { tree: Arc::new(layer), catalog: Arc::new(catalog), amended, sources: Arc::default() }
     }
@@ -69,15 +55,14 @@ impl Files {
     /// The scanned files at any depth below a folder, in order.
     pub fn below(&self, folder: &str) -> impl Iterator<Item = (&Arc<str>, Marks)> + use<'_> {
         let prefix = paths::child(folder, "");
-        let first = self.catalog.partition_point(|path, _| **path < *prefix);
-        let files = self
-            .catalog
-            .as_slice()
-            .split_at(first)
-            .1
-            .values()
-            .take_while(move |file| file.path.starts_with(&prefix));
-        files.filter_map(|file| Some((&file.path, *file.marks.as_ref().ok()?)))
+        let first = self.catalog.partition_point(|file| *file.path < *prefix);
+        let files = self.catalog.iter().skip(first).take_while(move |file| file.path.starts_with(&prefix));
+        files.filter_map(marked)
+    }
+
+    /// The files that can define a root or an IstioOperator, in order.
+    pub fn notable(&self) -> impl Iterator<Item = (&Arc<str>, Marks)> {
+        self.catalog.iter().filter(|file| file.is_notable).filter_map(marked)
     }
 
     /// The scanned files in a folder itself.
@@ -87,7 +72,7 @@ impl Files {
 
     /// The files and folders that the scan could not read.
     pub fn unreadable(&self) -> impl Iterator<Item = (&str, &ReadError)> {
-        self.catalog.values().filter_map(|file| Some((&*file.path, &**file.marks.as_ref().err()?)))
+        self.catalog.iter().filter_map(|file| Some((&*file.path, &**file.marks.as_ref().err()?)))
     }
 
     /// Reads the file if the scan did not take it, as with an excluded base.
@@ -98,6 +83,14 @@ impl Files {
                 Ok(bytes) => Marks::of(&bytes),
                 Err(_) => Marks::default(),
             },
+        }
+    }
+
+    /// Whether `path` is sure to be neither a folder nor a file that a rule or a root is about.
+    pub fn is_bystander(&self, path: &str) -> bool {
+        match self.scanned(path) {
+            Some(file) => !file.is_notable && file.marks.is_ok(),
+            None => matches!(self.locate(path), Err(ReadError::Missing)),
         }
     }
 
@@ -146,8 +139,12 @@ impl Files {
     }
 
     fn scanned(&self, path: &str) -> Option<&Scanned> {
-        self.catalog.get(path)
+        self.catalog.get(self.catalog.binary_search_by(|file| (*file.path).cmp(path)).ok()?)
     }
+}
+
+fn marked(file: &Scanned) -> Option<(&Arc<str>, Marks)> {
+    Some((&file.path, *file.marks.as_ref().ok()?))
 }
 
 /// Follows links by the tree's own entries, so that it works alike on disk and in git, and never leaves the tree.

@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use super::blobs::Blobs;
-use super::{Amendments, Content, Disk, Layer, Tree, read_file, read_within_limit};
+use super::{Amendments, Content, Disk, Layer, Tree, probe, read_file};
 use crate::failure::{Failure, Fallible};
 
 const SUBMODULE_MODE: &str = "160000";
@@ -168,17 +168,7 @@ impl Repository {
 
     /// Whether `commit` has each of these files with these very bytes. Far cheaper than a diff of the working tree.
     pub fn has_files<'a>(&self, commit: &str, files: impl IntoIterator<Item = (&'a str, Vec<u8>)>) -> bool {
-        let files: Vec<(Vec<u8>, String)> =
-            files.into_iter().map(|(path, bytes)| (bytes, format!("{commit}:{path}"))).collect();
-        let requests: Vec<_> = files.iter().map(|(bytes, name)| (bytes, name.as_str())).collect();
-        let mut all_same = !requests.iter().any(|(_, name)| name.contains(['\n', '\r']));
-        if all_same {
-            self.blobs.read_each(&requests, |bytes, blob| {
-                all_same &=
-                    blob.is_ok_and(|blob| read_within_limit(blob).is_ok_and(|stored| stored == *bytes));
-            });
-        }
-        all_same
+        probe::has_files(&self.blobs, commit, files.into_iter().collect())
     }
 
     /// Fails if an object could not be read at any time in this run.

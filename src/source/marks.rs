@@ -119,15 +119,15 @@ impl Scanned {
     pub(super) fn read(path: &str, is_link: bool, reader: io::Result<impl Read>) -> Self {
         thread_local!(static BUFFER: RefCell<Vec<u8>> = RefCell::new(vec![0; PIECE]));
         BUFFER.with_borrow_mut(|buffer| {
-            let (marks, bytes) = match reader.and_then(|mut reader| search(&mut reader, buffer)) {
-                Ok((marks, whole)) => {
-                    let will_be_parsed =
-                        marks.is_subject() || marks.deployer || paths::is_kustomization(path);
-                    (Ok(marks), whole.filter(|_| will_be_parsed && !is_link).map(Into::into))
-                }
+            let (marks, whole) = match reader.and_then(|mut reader| search(&mut reader, buffer)) {
+                Ok((marks, whole)) => (Ok(marks), whole),
                 Err(error) => (Err(Box::new(error.into())), None),
             };
-            Self { path: path.into(), marks, is_link, bytes }
+            let is_notable = marks
+                .as_ref()
+                .is_ok_and(|marks| marks.is_subject() || marks.deployer || paths::defines_root(path));
+            let bytes = whole.filter(|_| is_notable && !is_link).map(Into::into);
+            Self { path: path.into(), marks, is_link, is_notable, bytes }
         })
     }
 }

@@ -9,7 +9,9 @@ mod files;
 mod git;
 mod layer;
 mod marks;
+mod opener;
 pub mod paths;
+mod probe;
 mod write;
 
 use std::io::{self, Read};
@@ -21,6 +23,7 @@ pub use files::{Files, Located};
 pub use git::{Diff, Repository, Side};
 pub use layer::{Amendments, Content, Layer};
 pub use marks::Marks;
+pub use probe::hexadecimal;
 pub use write::replace_file;
 
 pub const MAX_FILE_BYTES: u64 = 32 << 20;
@@ -56,6 +59,8 @@ pub struct Scanned {
     pub path: Arc<str>,
     pub marks: Result<Marks, Box<ReadError>>,
     pub is_link: bool,
+    /// Whether it can define a root or an IstioOperator, by its name or its marks.
+    pub is_notable: bool,
     /// Kept for small files that will be parsed, so that they are read only once.
     pub bytes: Option<Arc<[u8]>>,
 }

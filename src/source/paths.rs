@@ -83,6 +83,12 @@ pub fn is_kustomization(path: &str) -> bool {
     KUSTOMIZATION_NAMES.contains(&file_name(path))
 }
 
+/// Whether this is a kustomization or a chart's own file.
+pub fn defines_root(path: &str) -> bool {
+    let name = file_name(path);
+    name == CHART_NAME || KUSTOMIZATION_NAMES.contains(&name)
+}
+
 pub fn has_extension(path: &str, extensions: &[&str]) -> bool {
     split_last(path, b'.')
         .is_some_and(|(_, last)| extensions.iter().any(|one| last.eq_ignore_ascii_case(one)))

@@ -230,13 +230,19 @@ impl<'a> Builder<'a> {
         if style == Style::Flow {
             range.end = end;
         }
+        // Spare capacity is worth the time to give back only in a huge file.
+        let is_huge = self.budget.nodes > MAX_NODES / 40;
         let value = match content {
             Content::List(mut items) => {
-                items.shrink_to_fit();
+                if is_huge {
+                    items.shrink_to_fit();
+                }
                 Value::List(Arc::new(items))
             }
             Content::Map { mut map, .. } => {
-                map.entries.shrink_to_fit();
+                if is_huge {
+                    map.entries.shrink_to_fit();
+                }
                 Value::Map(Arc::new(map))
             }
         };

@@ -97,11 +97,10 @@ impl Node {
         node
     }
 
-    /// A copy in which every origin records its key path, so that a value can be traced after any merge.
-    pub fn with_keys(&self) -> Self {
-        let mut node = self.clone();
-        node.record_keys(KeyPath::default());
-        node
+    /// Records its key path in every origin, so that a value can be traced after any merge.
+    pub fn with_keys(mut self) -> Self {
+        self.record_keys(KeyPath::default());
+        self
     }
 
     fn record_keys(&mut self, path: KeyPath) {
@@ -137,7 +136,7 @@ impl Node {
 
     /// Follows a dotted path of keys.
     pub fn at(&self, path: &str) -> Option<&Self> {
-        path.split('.').try_fold(self, |node, key| node.get(key))
+        keys(path).try_fold(self, |node, key| node.get(key))
     }
 
     pub fn str_at(&self, path: &str) -> Option<&str> {
@@ -312,7 +311,7 @@ impl Node {
     }
 
     pub fn at_mut(&mut self, path: &str) -> Option<&mut Self> {
-        path.split('.').try_fold(self, Self::get_mut)
+        keys(path).try_fold(self, Self::get_mut)
     }
 
     pub fn step_mut(&mut self, step: &Step) -> Option<&mut Self> {
@@ -338,14 +337,20 @@ impl Node {
             self.value = Value::Map(Arc::default());
         }
         match self.value {
-            Value::Map(ref mut map) => Arc::make_mut(map).entries.entry(key.into()).or_default(),
+            Value::Map(ref mut map) => {
+                let entries = &mut Arc::make_mut(map).entries;
+                let index = entries
+                    .get_index_of(key)
+                    .unwrap_or_else(|| entries.insert_full(key.into(), Self::default()).0);
+                &mut entries[index]
+            }
             _ => self,
         }
     }
 
     /// [`Self::slot`] along a dotted path.
     pub fn slot_at(&mut self, path: &str) -> &mut Self {
-        path.split('.').fold(self, Self::slot)
+        keys(path).fold(self, Self::slot)
     }
 
     /// The list item of this `name`, which is appended if it is new.
@@ -384,6 +389,11 @@ impl Node {
     }
 }
 
+/// On paths this short, testing each character is faster than the search that a `char` pattern sets up.
+fn keys(path: &str) -> impl Iterator<Item = &str> {
+    path.split(['.'])
+}
+
 impl From<&str> for Node {
     fn from(text: &str) -> Self {
         Self::new(Value::Str(text.into()))
@@ -420,7 +430,12 @@ impl<'de> serde::Deserialize<'de> for Node {
 
 impl serde::Serialize for Node {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.to_json().serialize(serializer)
+        match &self.value {
+            Value::Str(text) => serializer.serialize_str(text),
+            Value::List(items) => serializer.collect_seq(items.iter()),
+            Value::Map(_) => serializer.collect_map(self.entries().map(|(key, node)| (&**key, node))),
+            _ => self.to_json().serialize(serializer),
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! What an unquoted scalar means: YAML 1.1, as Go's libraries read it.
 
+use std::borrow::Cow;
+
 use super::node::Value;
 use super::parse::Dialect;
 
@@ -19,7 +21,7 @@ fn parse_number(text: &str) -> Option<Value> {
     if !text.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first)) {
         return None;
     }
-    let digits = text.replace('_', "");
+    let digits = if text.contains('_') { Cow::Owned(text.replace('_', "")) } else { Cow::Borrowed(text) };
     parse_integer(&digits).map(Value::Int).or_else(|| {
         // Go reads an overflowing number as a string, and Rust's words for infinity are not YAML's.
         digits.parse().ok().filter(|value: &f64| value.is_finite()).map(number)

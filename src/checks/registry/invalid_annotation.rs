@@ -1,6 +1,7 @@
 use crate::checks::wording::{brief, distance};
 use crate::checks::{Finding, Scene, Subject};
 use crate::plan::Switch;
+use crate::source::paths::file_name;
 use crate::yaml::{Node, Splice, Value};
 
 const MAX_TYPOS: usize = 4;
@@ -67,7 +68,7 @@ fn wrong_keys(subject: &Subject) -> Vec<Finding> {
 
 /// Compares the part after the domain, since other annotations share the domain and a wrong domain is a miss too.
 fn resembles(key: &str, annotation: &str) -> bool {
-    let [name, wanted] = [key, annotation].map(|full| full.rsplit('/').next().unwrap_or(full));
+    let [name, wanted] = [key, annotation].map(file_name);
     if name.len() < wanted.len() / 2 {
         return false;
     }

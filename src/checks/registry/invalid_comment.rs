@@ -1,18 +1,18 @@
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use crate::checks::comments::{self, Comment, Directive};
 use crate::checks::{Finding, Rule, Scene};
-use crate::yaml::Origin;
+use crate::yaml::{Origin, Span};
 
 pub fn check(scene: &Scene) -> Vec<Finding> {
     let nodes = scene.subjects.iter().flat_map(|subject| subject.document().descendants());
     let spans = nodes
         .filter_map(|node| node.origin.span.as_ref())
         .chain(scene.rendered.gaps.iter().map(|gap| &gap.at));
-    let mut sources = BTreeMap::new();
-    for span in spans {
-        sources.entry(span.path()).or_insert(span.source());
-    }
+    let mut sources: Vec<_> = spans.map(Span::source).collect();
+    sources.dedup_by(|a, b| Arc::ptr_eq(a, b));
+    let sources: BTreeMap<_, _> = sources.into_iter().map(|source| (source.path(), source)).collect();
     sources.into_values().flat_map(comments::of).filter_map(finding).collect()
 }
 

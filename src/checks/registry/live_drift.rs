@@ -11,12 +11,13 @@ pub fn check(scene: &Scene) -> Vec<Finding> {
 
 fn finding(workload: &WorkloadPlan, plan: &FieldPlan) -> Option<Finding> {
     let leaves = plan.leaves_that(Outcome::Drifted);
+    let first = leaves.first()?;
     let help = format!(
         "write the cluster's value into git with `iop-lint adopt` and the same snapshot,\nor give the workload git's value:\n    {}",
         kubectl::command(&workload.id, plan, &leaves)
     );
     let finding = Finding::new(
-        &leaves.first()?.at,
+        &first.at,
         format!("{} is not what git says: {}", workload.id, conflicts(plan.field, &leaves)),
     );
     Some(
