@@ -5,6 +5,8 @@
 mod build;
 mod emit;
 mod key_path;
+#[cfg(test)]
+mod kubectl_tests;
 mod lex;
 mod node;
 mod origin;

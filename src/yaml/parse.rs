@@ -119,6 +119,10 @@ fn parse_text(text: &str, placement: &Placement, dialect: Dialect) -> Result<Vec
         let raw = text.get(range.clone()).unwrap_or_default();
         let chunk = raw.trim_start_matches(BOM);
         let offset = range.end - chunk.len();
+        if let Some(at) = break_in_comment(chunk) {
+            let cause = "kubectl takes this character for a line break, so the comment ends here; remove it";
+            return Err(error(Fault::syntax(offset + at, cause)));
+        }
         let spent = budget;
         let mut read = Builder::new(chunk, offset, placement, dialect, &mut budget).run();
         if read.as_ref().is_err_and(|fault| fault.is_syntax)
@@ -151,6 +155,19 @@ fn split_documents(text: &str) -> Result<Vec<Range<usize>>, Fault> {
     }
     chunks.push(start..text.len());
     Ok(chunks)
+}
+
+/// YAML 1.1 has three more line breaks than the parser, which would skip the text after one as a comment.
+fn break_in_comment(chunk: &str) -> Option<usize> {
+    const BREAKS: [char; 3] = ['\u{85}', '\u{2028}', '\u{2029}'];
+    if chunk.is_ascii() || !chunk.contains(BREAKS) {
+        return None;
+    }
+    landmarks(chunk).comments.into_iter().find_map(|range| {
+        let comment = chunk.get(range.clone())?;
+        let hides_text = |line: &str| line.trim().starts_with(|first| first != '#');
+        comment.split(BREAKS).any(hides_text).then_some(range.start + comment.find(BREAKS)?)
+    })
 }
 
 /// Blanks what kubectl accepts and the parser does not: `"a"# comment`, and tabs in flow collections.
