@@ -1,0 +1,74 @@
+//! `--helm`.
+
+use std::net::TcpListener;
+
+use crate::sandbox::{NOTHING, Run, Sandbox, assert_holds, gateway, text};
+
+fn chart(count: &str) -> Sandbox {
+    Sandbox::committed(&[
+        ("chart/Chart.yaml", "{apiVersion: v2, name: mesh, version: 1.0.0}"),
+        ("chart/values.yaml", "pods: 2"),
+        ("chart/templates/iop.yaml", &gateway(count)),
+    ])
+}
+
+fn gap(repository: &Sandbox) -> String {
+    let finding = repository.report("--helm").only_finding();
+    assert_eq!(finding["rule"], "unchecked");
+    text(&finding["message"])
+}
+
+#[test]
+fn without_the_program_the_chart_is_unchecked() {
+    let finding = chart("{{ .Values.pods }}").program("--helm").env("PATH", "").report().only_finding();
+    assert_eq!(finding["rule"], "unchecked");
+    assert_holds(&text(&finding["message"]), &["`helm` program cannot be run"]);
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn an_edit_to_a_values_file_points_at_the_template_in_every_mode() {
+    let repository = chart("{{ .Values.pods }}");
+    repository.write(".iop-lint.yaml", "helm: [{chart: chart, values: [prod.yaml]}]");
+    repository.write("prod.yaml", "pods: 4");
+    repository.commit();
+    repository.write("chart/values.yaml", "pods: 3");
+    assert_eq!(repository.report("--helm --base HEAD").rules(), NOTHING);
+    repository.write("prod.yaml", "pods: 5");
+    repository.git("add -A");
+    for mode in ["--base HEAD", "--staged", "--pre-commit prod.yaml"] {
+        let outcome = repository.report(&format!("--helm {mode}"));
+        assert_eq!(outcome.places(), ["chart/templates/iop.yaml:14 ignored-edit"]);
+        assert_eq!([&outcome.only_finding()["before"], &outcome.only_finding()["after"]], [4, 5]);
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_schema_link_is_not_fetched() {
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    server.set_nonblocking(true).unwrap();
+    let repository = chart("{{ .Values.pods }}");
+    repository.write(
+        "chart/values.schema.json",
+        format!(r#"{{"$ref": "http://{}/"}}"#, server.local_addr().unwrap()),
+    );
+    assert_eq!(repository.report("--helm").rules(), ["unenforced-field"; 2]);
+    assert!(server.accept().is_err());
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs helm"]
+fn a_link_out_of_the_repository_is_not_followed() {
+    let repository = chart(r#"{{ .Files.Get "pods" | required "no such file" }}"#);
+    repository.write("../outside", "7");
+    std::os::unix::fs::symlink("../../outside", repository.path("chart/pods")).unwrap();
+    assert_holds(&gap(&repository), &["no such file"]);
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn too_much_output_is_refused_by_name() {
+    assert_holds(&gap(&chart(r#"{{ repeat 34000000 "1" }}"#)), &["32 MiB"]);
+}

@@ -1,0 +1,20 @@
+//! The program as its users run it. Tests that need more than git are ignored, and `.ci/run` runs them.
+
+// Clippy exempts only `#[test]` functions from these, not the helpers that they call.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod adopt;
+mod cases;
+mod config;
+mod fix;
+mod formats;
+mod git;
+mod helm;
+mod hook;
+mod inputs;
+mod live;
+mod plan;
+mod remedies;
+mod rule_pages;
+mod sandbox;
+mod usage;

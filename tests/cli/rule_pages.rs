@@ -1,0 +1,76 @@
+//! Runs the examples on each page in `rules/`.
+//!
+//! A `yaml` block is audited as `iop.yaml`, and a `diff` block is judged as a change to it. A block that
+//! starts with `# NAME.yaml` is another file beside it, and `live.yaml` is the snapshot.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value as Json;
+
+use crate::sandbox::{PROJECT, Sandbox, shipped, text};
+
+fn rule_ids() -> BTreeSet<String> {
+    let list = Sandbox::new().lint("explain").expect_status(0).stdout;
+    list.lines().map(|line| line.split(' ').next().unwrap().into()).collect()
+}
+
+fn findings_of(rule: &str, example: &str) -> Vec<Json> {
+    let (sandbox, mut flags) = (Sandbox::new(), String::from("new"));
+    for block in example.split("```").skip(1).step_by(2) {
+        let (language, body) = block.split_once('\n').unwrap();
+        let side = |other: char| -> String {
+            let lines = body.lines().filter(|line| !line.starts_with(other));
+            lines.map(|line| format!("{}\n", line.get(1..).unwrap_or_default())).collect()
+        };
+        let name = body
+            .lines()
+            .next()
+            .and_then(|line| line.strip_prefix("# "))
+            .filter(|name| name.ends_with(".yaml"));
+        match (language, name) {
+            ("yaml", Some("live.yaml")) => {
+                sandbox.write("live.yaml", body);
+                flags += " --live live.yaml";
+            }
+            ("yaml", name) => sandbox.write(&format!("new/{}", name.unwrap_or("iop.yaml")), body),
+            ("diff", _) => {
+                sandbox.write("old/iop.yaml", side('+'));
+                sandbox.write("new/iop.yaml", side('-'));
+                flags += " --base-dir old";
+            }
+            _ => panic!("{rule}: a `{language}` block cannot be run"),
+        }
+    }
+    let outcome = sandbox.report(&flags);
+    let is_judged = outcome.json()["summary"]["operators"] != 0 || !outcome.findings().is_empty();
+    assert!(is_judged, "{rule}: nothing was checked in:{example}");
+    outcome.findings().into_iter().filter(|finding| finding["rule"] == rule).collect()
+}
+
+#[test]
+fn the_pages_are_those_of_the_rules() {
+    let names =
+        std::fs::read_dir(format!("{PROJECT}/rules")).unwrap().map(|entry| entry.unwrap().file_name());
+    let pages: BTreeSet<String> =
+        names.filter_map(|name| Some(name.to_str()?.strip_suffix(".md")?.into())).collect();
+    assert_eq!(pages, rule_ids());
+}
+
+#[test]
+fn each_bad_example_fires_with_help_and_each_good_one_does_not() {
+    for rule in rule_ids() {
+        let page = Sandbox::new().lint(&format!("explain {rule}")).stdout;
+        assert!(page.starts_with(&format!("# {rule}\n\n")), "{rule}: the title is not the id");
+        let examples = page.split_once("\n## Bad\n").and_then(|(_, rest)| rest.split_once("\n## Good\n"));
+        let (bad, good) = examples.unwrap_or_else(|| panic!("{rule}: an example is missing"));
+        let findings = findings_of(&rule, bad);
+        assert!(!findings.is_empty(), "{rule}: the bad example passes");
+        assert!(findings.iter().all(|finding| !text(&finding["help"]).is_empty()), "{rule}: no help");
+        assert_eq!(findings_of(&rule, good), [] as [Json; 0], "{rule}: the good example fails");
+    }
+}
+
+#[test]
+fn explain_prints_the_page() {
+    assert_eq!(Sandbox::new().lint("explain live-drift").stdout, shipped("rules/live-drift.md"));
+}
