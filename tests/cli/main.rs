@@ -3,6 +3,8 @@
 // Clippy exempts only `#[test]` functions from these, not the helpers that they call.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+#[cfg(unix)]
+mod action;
 mod adopt;
 mod cases;
 mod config;

@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Builds the Action's own binary: `identify` names its cache entry, and `install` fills it.
+set -euo pipefail
+
+# From here, the checked repository's .cargo/config.toml and rust-toolchain.toml have no say in the build.
+cd "$(dirname "$0")/.."
+
+identify() {
+  # The Action's ref may be a branch that moves, and hashFiles() sees only the workspace.
+  local files digest
+  files=$(find Cargo.toml Cargo.lock src rules -type f | LC_ALL=C sort)
+  digest=$({ echo "$files"; git hash-object --no-filters --stdin-paths <<<"$files"; } | git hash-object --stdin)
+  # A binary needs the C library of the image that built it.
+  echo "key=iop-lint-$RUNNER_OS-$RUNNER_ARCH-${ImageOS:-own}-$digest" >>"$GITHUB_OUTPUT"
+  echo "folder=$RUNNER_TEMP/iop-lint-$digest" >>"$GITHUB_OUTPUT"
+}
+
+install() {
+  if ! command -v cargo >/dev/null; then
+    echo "::error title=iop-lint::The Action builds its own binary, and this runner has no cargo. Install Rust in an earlier step."
+    exit 2
+  fi
+  cargo install --locked --path . --root "$IOP_LINT_FOLDER" --target-dir "$RUNNER_TEMP/iop-lint-target"
+}
+
+case ${1:-} in
+  identify) identify ;;
+  install) install ;;
+  *)
+    echo "usage: build.sh identify|install" >&2
+    exit 2
+    ;;
+esac

@@ -1,0 +1,210 @@
+//! The Action's steps, as `action.yml` wires them, in clones of a local repository with mock events.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value as Json, json};
+
+use crate::sandbox::{Outcome, PROGRAM, PROJECT, Run, Sandbox, assert_holds, gateway, shipped, text};
+
+const ZEROS: &str = "0000000000000000000000000000000000000000";
+const EDIT: &str = "::error file=iop.yaml,line=14,endLine=14,col=25,endColumn=26,title=ignored-edit::";
+
+/// The sandbox's own repository is the remote, and `../job` the checkout.
+struct Job {
+    sandbox: Sandbox,
+    event_name: &'static str,
+    event: Json,
+}
+
+/// A remote with the gateway at 2 on `main`, and at 3 some commits later on `topic`. Returns both commits too.
+fn remote() -> (Sandbox, String, String) {
+    let remote = Sandbox::committed(&[("iop.yaml", &gateway(2))]);
+    remote.git("config uploadpack.allowAnySHA1InWant true");
+    let old = remote.commit();
+    remote.git("checkout -qb topic");
+    remote.write("iop.yaml", gateway(3));
+    let [.., new] = [(); 4].map(|()| remote.commit());
+    (remote, old, new)
+}
+
+impl Job {
+    /// Checks out the remote's HEAD as actions/checkout does: one commit, detached.
+    fn new(sandbox: Sandbox, event_name: &'static str, old: &str, new: &str) -> Self {
+        let event =
+            shipped(&format!("tests/fixtures/events/{}.json", event_name.trim_end_matches("_target")));
+        let event = event.replace("OLD_COMMIT", old).replace("NEW_COMMIT", new);
+        let event =
+            serde_json::from_str(&event.replace("BRANCH", &sandbox.git("branch --show-current"))).unwrap();
+        sandbox.git("init -q ../job");
+        sandbox.git("-C ../job remote add origin ../work");
+        sandbox.git("-C ../job fetch -q --depth=1 origin HEAD");
+        sandbox.git("-C ../job checkout -q FETCH_HEAD");
+        Self { sandbox, event_name, event }
+    }
+
+    fn of_the_edit(event_name: &'static str) -> Self {
+        let (remote, old, new) = remote();
+        Self::new(remote, event_name, &old, &new)
+    }
+
+    fn run(&self, inputs: &[(&str, &str)]) -> Outcome {
+        self.step("check", inputs)
+    }
+
+    fn step(&self, id: &str, inputs: &[(&str, &str)]) -> Outcome {
+        let action: Json = serde_yaml::from_str(&shipped("action.yml")).unwrap();
+        let declared = action["inputs"].as_object().unwrap().iter();
+        let mut values: BTreeMap<&str, String> =
+            declared.map(|(name, input)| (&**name, text(&input["default"]))).collect();
+        inputs.iter().for_each(|(name, value)| *values.get_mut(name).unwrap() = value.to_string());
+        let context = json!({"inputs": values, "github": {"event": self.event}});
+        let evaluate = |expression: &Json| {
+            let path = text(expression).trim_matches(['$', '{', '}', ' ']).replace('.', "/");
+            context.pointer(&format!("/{path}")).map(text).unwrap_or_default()
+        };
+        let step = action["runs"]["steps"].as_array().unwrap().iter().find(|step| step["id"] == id).unwrap();
+        let variables = step["env"].as_object().into_iter().flatten();
+        let mut bash = self.sandbox.command("bash");
+        bash.args(["-eo", "pipefail", "-c", &text(&step["run"])]).current_dir(self.sandbox.path("../job"));
+        bash.envs(variables.map(|(name, expression)| (name, evaluate(expression)))).env("IOP_LINT", PROGRAM);
+        bash.envs([("GITHUB_ACTION_PATH", PROJECT), ("GITHUB_EVENT_NAME", self.event_name)]);
+        bash.envs([("RUNNER_OS", "Linux"), ("RUNNER_ARCH", "X64")])
+            .env("RUNNER_TEMP", self.sandbox.path(".."));
+        for (name, file) in [("GITHUB_STEP_SUMMARY", "../summary"), ("GITHUB_OUTPUT", "../output")] {
+            self.sandbox.write(file, "");
+            bash.env(name, self.sandbox.path(file));
+        }
+        bash.run()
+    }
+
+    fn summary(&self) -> String {
+        self.sandbox.read("../summary")
+    }
+}
+
+#[test]
+fn every_event_with_a_base_finds_the_edit_from_a_shallow_checkout() {
+    for event in ["pull_request", "push", "merge_group"] {
+        let job = Job::of_the_edit(event);
+        assert_holds(&job.run(&[]).expect_status(1).stdout, &[EDIT]);
+        assert_holds(
+            &job.summary(),
+            &["1 error in 1 IstioOperator", "kubectl -n", "| replicas | 2 | 3 | - | ignored |"],
+        );
+        assert_eq!(job.sandbox.read("../output"), "exit-code=1\n");
+    }
+}
+
+#[test]
+fn a_test_merge_is_judged_against_its_first_parent_not_the_events_older_base() {
+    let (remote, old, _) = remote();
+    remote.git(&format!("checkout -qb proposal {old}"));
+    remote.write("README.md", "unrelated");
+    let proposed = remote.commit();
+    remote.git("checkout -q topic");
+    remote.git("merge -q --no-ff -m merge proposal");
+    Job::new(remote, "pull_request", &old, &proposed).run(&[]).expect_status(0);
+}
+
+#[test]
+fn a_force_push_counts_the_commits_that_it_drops() {
+    let (remote, old, new) = remote();
+    remote.git("checkout -q main");
+    let outcome = Job::new(remote, "push", &new, &old).run(&[]).expect_status(1);
+    assert_holds(&outcome.stdout, &[EDIT, "replicas: 2"]);
+}
+
+#[test]
+fn a_new_branch_is_judged_against_the_default_one_and_that_against_nothing() {
+    let (branch, _, new) = remote();
+    assert_holds(&Job::new(branch, "push", ZEROS, &new).run(&[]).expect_status(1).stdout, &[EDIT]);
+    let (first, old, _) = remote();
+    first.git("checkout -q main");
+    assert_holds(
+        &Job::new(first, "push", ZEROS, &old).run(&[]).expect_status(0).stdout,
+        &["unenforced-field"],
+    );
+}
+
+#[test]
+fn a_base_that_cannot_be_fetched_fails_and_says_how_to_get_it() {
+    let job = Job::of_the_edit("pull_request");
+    job.sandbox.git("-C ../job remote set-url origin ../gone");
+    assert_holds(&job.run(&[]).expect_status(2).stdout, &["::error title=iop-lint::", "fetch-depth: 0"]);
+    assert_holds(&job.summary(), &["Could not check", "fetch-depth: 0"]);
+}
+
+#[test]
+fn a_whole_clone_needs_no_remote() {
+    let job = Job::of_the_edit("push");
+    job.sandbox.git("-C ../job fetch -q --unshallow origin");
+    job.sandbox.git("-C ../job remote set-url origin ../gone");
+    job.run(&[]).expect_status(1);
+    job.run(&[("base", "main")]).expect_status(1);
+}
+
+#[test]
+fn without_a_base_it_says_that_edits_went_unchecked() {
+    let (remote, old, new) = remote();
+    remote.git("checkout -q main");
+    for job in [Job::new(remote, "pull_request_target", &old, &new), Job::of_the_edit("schedule")] {
+        let outcome = job.run(&[("fail-on", "error")]).expect_status(0);
+        assert_holds(&outcome.stdout, &["::warning title=iop-lint::Edits were not checked"]);
+    }
+}
+
+#[test]
+fn the_base_input_may_name_what_the_checkout_lacks() {
+    for base in ["main", "origin/main", "HEAD~4"] {
+        assert_holds(&Job::of_the_edit("schedule").run(&[("base", base)]).expect_status(1).stdout, &[EDIT]);
+    }
+}
+
+#[test]
+fn the_snapshot_reaches_the_plan_and_sarif_is_written_despite_a_finding() {
+    let job = Job::of_the_edit("push");
+    job.sandbox.write("../job/a snapshot.yaml", shipped("examples/live.yaml"));
+    job.sandbox.write("../job/plan/other.yaml", "");
+    let inputs = [("live", "a snapshot.yaml\n"), ("sarif", "out/iop.sarif"), ("path", "plan\n  iop.yaml\n")];
+    job.run(&inputs).expect_status(1);
+    assert_holds(&job.summary(), &["| replicas | 2 | 3 | 5 | ignored |"]);
+    let sarif: Json = serde_json::from_str(&job.sandbox.read("../job/out/iop.sarif")).unwrap();
+    assert_eq!(sarif["runs"][0]["results"][0]["ruleId"], "ignored-edit");
+}
+
+#[test]
+fn the_other_inputs_reach_the_program() {
+    let job = Job::of_the_edit("push");
+    job.sandbox.write("../job/lenient.yaml", "fail-on: never");
+    for input in
+        [("policy", "istio"), ("mesh-version", "1.8.4"), ("fail-on", "never"), ("config", "lenient.yaml")]
+    {
+        job.run(&[input, ("helm", "true")]).expect_status(0);
+    }
+}
+
+#[test]
+fn an_input_is_neither_code_nor_a_flag_nor_a_workflow_command() {
+    let job = Job::of_the_edit("push");
+    for name in ["path", "base", "live", "config", "policy", "mesh-version", "fail-on", "helm"] {
+        for value in
+            ["$(touch injected); `touch injected`\n::notice::x ##[x]", "--upload-pack=touch injected"]
+        {
+            let outcome = job.run(&[(name, value)]).expect_status(2);
+            assert!(outcome.stdout.starts_with("::error title=iop-lint::"), "{name}: {outcome:#?}");
+            assert_eq!(outcome.stdout.lines().count(), 1, "{name}");
+            assert!(!(outcome.stdout + &outcome.stderr).contains("##["), "{name}");
+        }
+    }
+    assert!(!job.sandbox.path("../job/injected").exists());
+}
+
+#[test]
+fn the_cache_key_names_the_platform_and_the_source() {
+    let job = Job::of_the_edit("push");
+    job.step("source", &[]).expect_status(0);
+    let output = job.sandbox.read("../output");
+    let digest = output.trim_end().rsplit_once("/iop-lint-").unwrap().1;
+    assert_eq!(digest.len(), 40);
+    assert_holds(&output, &["key=iop-lint-Linux-X64-", &format!("{digest}\nfolder=")]);
+}
