@@ -1,0 +1,39 @@
+"""Runs a command for its time and memory, or for its findings."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Cost(NamedTuple):
+    seconds: float
+    # Linux counts from the fork, so this never reads below the size of this script.
+    peak_mib: int
+
+
+def once(command: list[str], folder: Path) -> Cost:
+    start, silent = time.perf_counter(), subprocess.DEVNULL
+    child = subprocess.Popen(command, cwd=folder, stdin=silent, stdout=silent, stderr=silent)
+    usage = os.wait4(child.pid, 0)[2]
+    return Cost(time.perf_counter() - start, usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10))
+
+
+def in_turns(commands: list[list[str]], folder: Path, rounds: int) -> list[Cost]:
+    """Each command's median time and highest peak. Taking turns spreads the machine's noise over all."""
+    samples = [[once(command, folder) for command in commands] for _ in range(rounds)]
+    return [
+        Cost(statistics.median(cost.seconds for cost in costs), max(cost.peak_mib for cost in costs))
+        for costs in zip(*samples, strict=True)
+    ]
+
+
+def expect(command: list[str], folder: Path, rule: str, count: int) -> None:
+    """Ends the benchmark on a wrong answer, however fast it came."""
+    with subprocess.Popen([*command, "--format", "short"], cwd=folder, stdout=subprocess.PIPE) as child:
+        found = sum(f"[{rule}]".encode() in line for line in child.stdout or [])
+    if found != count or child.returncode > 1:
+        sys.exit(f"{command}: {found} {rule} findings and status {child.returncode}; expected {count}")
