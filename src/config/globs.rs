@@ -1,4 +1,5 @@
-//! Globs as in `.gitignore`: `*` stops at a slash, one without a slash matches at any depth, and a folder's covers its content.
+//! Globs as in `.gitignore`: `*` stops at a slash, one without a slash matches at any depth,
+//! and a folder's covers its content.
 
 use std::path::{Path, PathBuf};
 

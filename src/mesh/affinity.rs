@@ -32,7 +32,10 @@ pub fn of_gateway(values: &ChartValues) -> Node {
         );
     }
     if let Some(arch) = arch {
-        let prefer = |&(name, weight): &(&str, u64)| json!({"weight": weight, "preference": {"matchExpressions": [one_of("kubernetes.io/arch", vec![name])]}});
+        let prefer = |&(name, weight): &(&str, u64)| {
+            let expression = one_of("kubernetes.io/arch", vec![name]);
+            json!({"weight": weight, "preference": {"matchExpressions": [expression]}})
+        };
         put(format!("nodeAffinity.{PREFERRED}"), weights.iter().map(prefer).collect(), arch);
     }
     if let Some(terms) = values.set(".podAntiAffinityLabelSelector") {
@@ -60,7 +63,11 @@ fn sorted(map: Option<&Node>) -> Vec<(&str, String)> {
 }
 
 fn anti_affinity_term(item: &Node) -> Json {
-    let expression = json!({"key": item.text_at("key"), "operator": item.text_at("operator"), "values": comma_list(item, "values")});
+    let expression = json!({
+        "key": item.text_at("key"),
+        "operator": item.text_at("operator"),
+        "values": comma_list(item, "values"),
+    });
     json!({"labelSelector": {"matchExpressions": [expression]}, "topologyKey": item.text_at("topologyKey")})
 }
 

@@ -16,7 +16,7 @@ pub use policy::{PAUSE_ANNOTATION, Policy, Protection, Switch};
 
 use crate::mesh::snapshot::Snapshot;
 use crate::mesh::{Count, Field, Leaf, LeafPath, MeshVersion, Workload, WorkloadId};
-use crate::yaml::{Node, Origin};
+use crate::yaml::{Node, Origin, Text};
 
 /// Everything that decides what happens to one IstioOperator's workloads.
 #[derive(Clone, Copy)]
@@ -149,7 +149,7 @@ impl LeafPlan {
     }
 
     /// The path to delete so that this leaf goes and no empty parent is left, given the field as it should be.
-    pub fn removal(&self, remaining: Option<&Node>) -> &[crate::yaml::Text] {
+    pub fn removal(&self, remaining: Option<&Node>) -> &[Text] {
         let mut node = remaining;
         let still_there = self.path.iter().take_while(|key| {
             node = node.and_then(|parent| parent.get(key));

@@ -11,6 +11,7 @@ use super::objects::{self, qualified_name};
 use super::recipe::{Recipe, Reference, Target};
 use super::workspace::{Memo, Workspace};
 use super::{patches, unapplied};
+use crate::source::paths;
 use crate::yaml::{Dialect, Node, Origin, Value};
 
 const MAX_LEVELS: usize = 64;
@@ -198,7 +199,7 @@ impl Builder<'_> {
     ) -> Result<Arc<Recipe>, Gap> {
         let recipe = self.workspace.recipe(file);
         // Kustomize calls it a cycle when a base lies above a folder that is being built, too.
-        if self.trail.iter().any(|open| crate::source::paths::is_within(open, &recipe.folder)) {
+        if self.trail.iter().any(|open| paths::is_within(open, &recipe.folder)) {
             return Err(Gap::fails(
                 &reference.written,
                 format!("the kustomizations form a cycle through {file}"),

@@ -10,7 +10,11 @@ const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
 pub fn render(report: &Report) -> String {
-    let driver = json!({"name": "iop-lint", "version": env!("CARGO_PKG_VERSION"), "rules": RULES.iter().map(rule).collect::<Json>()});
+    let driver = json!({
+        "name": "iop-lint",
+        "version": env!("CARGO_PKG_VERSION"),
+        "rules": RULES.iter().map(rule).collect::<Json>(),
+    });
     let results: Json = report.entries.iter().map(result).collect();
     let run = json!({"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results});
     pretty_json(&json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}))
@@ -27,7 +31,12 @@ fn rule(rule: &Rule) -> Json {
 }
 
 fn result(entry: &Entry) -> Json {
-    let region = json!({"startLine": entry.start.line, "startColumn": entry.start.column, "endLine": entry.end.line, "endColumn": entry.end.column});
+    let region = json!({
+        "startLine": entry.start.line,
+        "startColumn": entry.start.column,
+        "endLine": entry.end.line,
+        "endColumn": entry.end.column,
+    });
     json!({
         "ruleId": entry.rule.id,
         "level": entry.severity,

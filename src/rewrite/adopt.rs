@@ -12,7 +12,7 @@ use crate::checks::wording::{leaf_name, listed, value};
 use crate::failure::{Failure, Fallible};
 use crate::mesh::snapshot::export_command;
 use crate::mesh::{Field, WorkloadId};
-use crate::plan::{Live, Model, Switch};
+use crate::plan::{LeafPlan, Live, Model, Plan, Switch};
 use crate::render::{Layout, Root, RootKind};
 use crate::run::{Run, Session};
 use crate::source::Content;
@@ -83,7 +83,7 @@ impl Adopter<'_> {
         };
         let adoption = Adoption { snapshot, policy: subject.policy, version: subject.version };
         let (model, plan) = adoption.plan(subject.document());
-        let is_complete = self.warn_of_unknowns(&plan);
+        let mut is_complete = self.warn_of_unknowns(&plan);
         let (mut document, mut deferred) = (model.document, Vec::new());
         for id in plan
             .workloads
@@ -111,7 +111,7 @@ impl Adopter<'_> {
             }
         }
         let mut patched = document.clone();
-        let mut is_complete = is_complete;
+
         for id in deferred {
             match adoption.desire(&patched, id, Placement::Own) {
                 Some(desired) => patched = desired,
@@ -150,7 +150,7 @@ impl Adopter<'_> {
     }
 
     /// Returns whether every key value that the annotation would write is known to be the cluster's.
-    fn warn_of_unknowns(&mut self, plan: &crate::plan::Plan) -> bool {
+    fn warn_of_unknowns(&mut self, plan: &Plan) -> bool {
         if self.subject.staleness.is_some() {
             self.warn("the snapshot is stale, so newer console edits are not adopted");
         }
@@ -167,7 +167,7 @@ impl Adopter<'_> {
         for (workload, field) in
             plan.fields().filter(|(workload, field)| workload.is_in_snapshot && is_adopted(field))
         {
-            let is_placeholder = |leaf: &crate::plan::LeafPlan| {
+            let is_placeholder = |leaf: &LeafPlan| {
                 matches!(leaf.live, Live::Unknown)
                     && leaf.after.as_ref().is_some_and(|after| after.is_unknown())
             };
@@ -249,7 +249,10 @@ impl Adopter<'_> {
             let place = self.place().escape_debug().to_string();
             self.proposal.patches +=
                 &format!("# For {place}\npatches:\n  - target: {target}\n    patch: |-\n{body}");
-            self.warn("some values were printed as a patch, not written: their text feeds other roots or workloads too, or is generated");
+            self.warn(
+                "some values were printed as a patch, not written: \
+                 their text feeds other roots or workloads too, or is generated",
+            );
         }
     }
 

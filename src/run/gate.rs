@@ -13,7 +13,8 @@ use crate::render::objects;
 use crate::source::{Content, Diff, Marks, Tree, paths};
 use crate::yaml::{Dialect, Node, Source, parse};
 
-/// A workload that is deployed apart from any kustomization is a mesh's only if it has one of these in its name or namespace.
+/// A workload that is deployed apart from any kustomization is a mesh's only if
+/// it has one of these in its name or namespace.
 const MESH_WORDS: [&str; 3] = ["istio", "gateway", "ztunnel"];
 /// Past this many changed files, the scan is the cheaper way to find out.
 const MAX_CHANGES: usize = 2_000;

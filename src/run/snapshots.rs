@@ -71,7 +71,8 @@ pub fn validate(claims: &[Claim]) -> Fallible<usize> {
                 let cause = format!(
                     "{name} is in both {first} and {place}; those are two clusters, and a snapshot is of one"
                 );
-                return Err(Failure::about(names, cause).help("name one cluster's path, or give each its own `live` under `overrides` in .iop-lint.yaml"));
+                let help = "name one cluster's path, or give each its own `live` under `overrides` in .iop-lint.yaml";
+                return Err(Failure::about(names, cause).help(help));
             }
         }
         let unmatched = claims.iter().find(|claim| claim.is_matched == Some(false));

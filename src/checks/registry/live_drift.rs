@@ -13,7 +13,8 @@ fn finding(workload: &WorkloadPlan, plan: &FieldPlan) -> Option<Finding> {
     let leaves = plan.leaves_that(Outcome::Drifted);
     let first = leaves.first()?;
     let help = format!(
-        "write the cluster's value into git with `iop-lint adopt` and the same snapshot,\nor give the workload git's value:\n    {}",
+        "write the cluster's value into git with `iop-lint adopt` and the same snapshot,\n\
+         or give the workload git's value:\n    {}",
         kubectl::command(&workload.id, plan, &leaves)
     );
     let finding = Finding::new(

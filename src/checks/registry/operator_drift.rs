@@ -69,9 +69,14 @@ fn report(subject: &Subject, key: &KeyPath, ours: Option<&Node>, theirs: Option<
         key.ancestors().find_map(|path| subject.new.node(path)).unwrap_or(subject.document()).origin.clone();
     at.key = key.clone();
     let [in_git, in_cluster] = [ours, theirs].map(|node| node.map_or_else(|| "unset".into(), brief));
-    let finding = Finding::new(&at, format!("the cluster's IstioOperator is not git's: {key} is {in_git} in git and {in_cluster} in the cluster"))
+    let message = format!(
+        "the cluster's IstioOperator is not git's: {key} is {in_git} in git and {in_cluster} in the cluster"
+    );
+    let help = "if somebody edited it in the console, copy that into git before a sync undoes it; \
+                else refresh the snapshot";
+    let finding = Finding::new(&at, message)
         .label("edited in the console, or not yet synced")
-        .help("if somebody edited it in the console, copy that into git before a sync undoes it; else refresh the snapshot")
+        .help(help)
         .offending(in_cluster);
     Finding { after: ours.cloned(), live: theirs.cloned(), ..finding }
 }

@@ -35,7 +35,8 @@ fn recreate(workload: &Workload) -> Option<Finding> {
         workload.field(Field::Strategy).filter(|strategy| strategy.get("rollingUpdate").is_some())?;
     let kind = strategy.get("type").filter(|kind| kind.as_str() == Some("Recreate"))?;
     let help = format!(
-        "delete `rollingUpdate` with an overlay:\n    overlays:\n      - kind: Deployment\n        name: {}\n        patches: [{{path: spec.strategy.rollingUpdate}}]",
+        "delete `rollingUpdate` with an overlay:\n    overlays:\n      - kind: Deployment\n        \
+         name: {}\n        patches: [{{path: spec.strategy.rollingUpdate}}]",
         workload.id.name
     );
     let finding = Finding::new(
@@ -70,6 +71,7 @@ fn relabelled(subject: &Subject, workload: &Workload) -> Option<Finding> {
         at,
         format!("a gateway's labels are its selector, and that of {} cannot change", workload.id),
     );
-    let help = "add a gateway of another name with the new labels and move the traffic, or delete the Deployment so that it is made anew";
+    let help = "add a gateway of another name with the new labels and move the traffic, \
+                or delete the Deployment so that it is made anew";
     Some(finding.label(REFUSED).help(help).workload(&workload.id).offending(labels.to_json()))
 }

@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use crate::checks::kubectl::quote;
+use crate::checks::wording::counted;
 use crate::checks::{Finding, Scene, Subject};
 
 pub fn check(scene: &Scene) -> Vec<Finding> {
@@ -27,5 +28,5 @@ fn finding(subject: &Subject) -> Option<Finding> {
 fn roughly(age: Duration) -> String {
     let units = [(86_400, "day"), (3_600, "hour"), (60, "minute")];
     let (size, unit) = units.into_iter().find(|&(size, _)| age.as_secs() >= size).unwrap_or((1, "second"));
-    crate::checks::wording::counted(usize::try_from(age.as_secs() / size).unwrap_or(usize::MAX), unit)
+    counted(usize::try_from(age.as_secs() / size).unwrap_or(usize::MAX), unit)
 }

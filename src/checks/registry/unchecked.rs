@@ -3,6 +3,8 @@ use crate::mesh::Role;
 use crate::render::{Gap, GapKind, RootKind};
 use crate::yaml::{Node, Origin};
 
+const COMPARE: &str = "compare them:\n    iop-lint new.yaml --base-dir old.yaml";
+
 pub fn check(scene: &Scene) -> Vec<Finding> {
     let gaps =
         scene.rendered.gaps.iter().filter(|gap| gap.kind != GapKind::Invalid).map(|gap| from_gap(scene, gap));
@@ -34,9 +36,7 @@ fn recipe(scene: &Scene) -> String {
         RootKind::Argo => "`argocd app manifests`",
         RootKind::Chart => "`helm template`",
     };
-    format!(
-        "render the old and the new side with {renderer}, and compare them:\n    iop-lint new.yaml --base-dir old.yaml"
-    )
+    format!("render the old and the new side with {renderer}, and {COMPARE}")
 }
 
 fn old_side(scene: &Scene, subject: &Subject) -> Option<Finding> {
@@ -67,7 +67,7 @@ fn placeholders(subject: &Subject) -> impl Iterator<Item = Finding> {
         .flat_map(|component| ["k8s", "k8s.overlays"].map(|path| component.declared.at(path)));
     sections.chain(entries.chain(blocks).flatten()).filter(|node| node.is_opaque()).map(|node| {
         Finding::new(&node.origin, format!("`{}` was not checked: it is a placeholder", node.origin.key))
-            .help("substitute the variables on the old and the new side, and compare them:\n    iop-lint new.yaml --base-dir old.yaml")
+            .help(format!("substitute the variables on the old and the new side, and {COMPARE}"))
     })
 }
 
