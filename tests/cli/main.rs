@@ -8,6 +8,7 @@ mod action;
 mod adopt;
 mod cases;
 mod config;
+mod docs;
 mod fix;
 mod formats;
 mod git;
