@@ -46,7 +46,8 @@ fn the_command_line_page_has_every_flag_and_rule() {
 fn the_config_on_that_page_is_valid() {
     let page = shipped("docs/command-line.md");
     let config = page.split_once("```yaml\n# .iop-lint.yaml").unwrap().1.split_once("```").unwrap().0;
-    Sandbox::with(&[(".iop-lint.yaml", config), ("clusters/staging/kustomization.yaml", "resources: []")])
-        .lint("")
-        .expect_status(0);
+    let named = [("clusters/staging/kustomization.yaml", "resources: []"), ("charts/mesh/Chart.yaml", "")];
+    let sandbox = Sandbox::with(&named);
+    sandbox.write(".iop-lint.yaml", config);
+    sandbox.lint("").expect_status(0);
 }
