@@ -9,7 +9,7 @@ identify() {
   # The Action's ref may be a branch that moves, and hashFiles() sees only the workspace.
   local files digest
   files=$(find Cargo.toml Cargo.lock src rules -type f | LC_ALL=C sort)
-  digest=$({ echo "$files"; git hash-object --no-filters --stdin-paths <<<"$files"; } | git hash-object --stdin)
+  digest=$({ echo "$files"; xargs git hash-object --no-filters -- <<<"$files"; } | git hash-object --stdin)
   # A binary needs the C library of the image that built it.
   echo "key=iop-lint-$RUNNER_OS-$RUNNER_ARCH-${ImageOS:-own}-$digest" >>"$GITHUB_OUTPUT"
   echo "folder=$RUNNER_TEMP/iop-lint-$digest" >>"$GITHUB_OUTPUT"

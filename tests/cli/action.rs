@@ -1,4 +1,4 @@
-//! The Action's steps, as `action.yml` wires them, in clones of a local repository with mock events.
+//! The Action's main step, as `action.yml` wires it, in clones of a local repository with mock events.
 
 use std::collections::BTreeMap;
 
@@ -48,10 +48,6 @@ impl Job {
     }
 
     fn run(&self, inputs: &[(&str, &str)]) -> Outcome {
-        self.step("check", inputs)
-    }
-
-    fn step(&self, id: &str, inputs: &[(&str, &str)]) -> Outcome {
         let action: Json = serde_yaml::from_str(&shipped("action.yml")).unwrap();
         let declared = action["inputs"].as_object().unwrap().iter();
         let mut values: BTreeMap<&str, String> =
@@ -62,14 +58,14 @@ impl Job {
             let path = text(expression).trim_matches(['$', '{', '}', ' ']).replace('.', "/");
             context.pointer(&format!("/{path}")).map(text).unwrap_or_default()
         };
-        let step = action["runs"]["steps"].as_array().unwrap().iter().find(|step| step["id"] == id).unwrap();
+        let step =
+            action["runs"]["steps"].as_array().unwrap().iter().find(|step| step["id"] == "check").unwrap();
         let variables = step["env"].as_object().into_iter().flatten();
         let mut bash = self.sandbox.command("bash");
         bash.args(["-eo", "pipefail", "-c", &text(&step["run"])]).current_dir(self.sandbox.path("../job"));
         bash.envs(variables.map(|(name, expression)| (name, evaluate(expression)))).env("IOP_LINT", PROGRAM);
         bash.envs([("GITHUB_ACTION_PATH", PROJECT), ("GITHUB_EVENT_NAME", self.event_name)]);
-        bash.envs([("RUNNER_OS", "Linux"), ("RUNNER_ARCH", "X64")])
-            .env("RUNNER_TEMP", self.sandbox.path(".."));
+        bash.env("RUNNER_TEMP", self.sandbox.path(".."));
         for (name, file) in [("GITHUB_STEP_SUMMARY", "../summary"), ("GITHUB_OUTPUT", "../output")] {
             self.sandbox.write(file, "");
             bash.env(name, self.sandbox.path(file));
@@ -200,11 +196,21 @@ fn an_input_is_neither_code_nor_a_flag_nor_a_workflow_command() {
 }
 
 #[test]
-fn the_cache_key_names_the_platform_and_the_source() {
-    let job = Job::of_the_edit("push");
-    job.step("source", &[]).expect_status(0);
-    let output = job.sandbox.read("../output");
-    let digest = output.trim_end().rsplit_once("/iop-lint-").unwrap().1;
-    assert_eq!(digest.len(), 40);
-    assert_holds(&output, &["key=iop-lint-Linux-X64-", &format!("{digest}\nfolder=")]);
+fn the_cache_key_follows_the_source_even_when_the_action_is_a_folder_of_the_repository() {
+    let repository = Sandbox::committed(&[("tools/lint/action/build.sh", &shipped("action/build.sh"))]);
+    let key_with = |code: &str| {
+        for path in ["Cargo.toml", "Cargo.lock", "src/main.rs", "rules/a.md"] {
+            repository.write(&format!("tools/lint/{path}"), if path.ends_with(".rs") { code } else { "" });
+        }
+        repository.write("../output", "");
+        let mut bash = repository.command("bash");
+        bash.envs([("RUNNER_OS", "Linux"), ("RUNNER_ARCH", "X64"), ("RUNNER_TEMP", "/temp")]);
+        bash.env("GITHUB_OUTPUT", repository.path("../output"));
+        bash.words("tools/lint/action/build.sh identify").run().expect_status(0);
+        repository.read("../output")
+    };
+    let first = key_with("one");
+    assert_holds(&first, &["key=iop-lint-Linux-X64-", "\nfolder=/temp/iop-lint-"]);
+    assert_eq!(key_with("one"), first);
+    assert_ne!(key_with("two"), first);
 }
