@@ -29,22 +29,47 @@ pub struct Comment {
     pub covers: RangeInclusive<usize>,
 }
 
+/// The lines on which some comments silence one rule.
+pub struct Silenced {
+    /// Sorted by their starts. Each ends no earlier than the one before, so only one has to be tried.
+    blocks: Vec<RangeInclusive<usize>>,
+}
+
+impl Silenced {
+    /// `comments` are in the order of their file.
+    pub fn new(comments: &[Comment], rule: &str) -> Self {
+        let applies = |comment: &&Comment| match &comment.directive {
+            Directive::Ignore(rules) => rules.iter().any(|id| id == rule),
+            Directive::Accept(_) => true,
+            Directive::Malformed(_) => false,
+        };
+        let mut blocks: Vec<_> =
+            comments.iter().filter(applies).map(|comment| comment.covers.clone()).collect();
+        blocks.dedup_by(|inner, outer| inner.end() <= outer.end());
+        Self { blocks }
+    }
+
+    pub fn contains(&self, line: usize) -> bool {
+        self.blocks
+            .get(self.blocks.partition_point(|block| *block.end() < line))
+            .is_some_and(|block| block.contains(&line))
+    }
+}
+
 pub fn of(source: &Arc<Source>) -> Vec<Comment> {
     let mut lines: Vec<usize> =
         source.text().match_indices(MARKER).map(|(at, _)| source.line_index(at)).collect();
     lines.dedup();
+    let mut covers: Option<RangeInclusive<usize>> = None;
     let read = |index: usize| {
         let (line, start) = (source.line(index), source.line_range(index).start);
         let comment = landmarks(line).comments.pop()?;
         let (before, text) = line.get(comment.clone())?.split_once(MARKER)?;
         let span = source.span(start + comment.start..start + comment.end);
-        let key =
-            (index..source.line_count()).find(|&below| indent(source.line(below)).is_some()).unwrap_or(index);
-        before.trim_end().ends_with('#').then(|| Comment {
-            directive: directive(text.trim()),
-            span,
-            covers: key..=block_end(source, key),
-        })
+        // The comments of one run share their key, and looking for it from each would be quadratic.
+        let shared = covers.take().filter(|covers| index <= *covers.start());
+        let covers = covers.insert(shared.unwrap_or_else(|| block_from(source, index))).clone();
+        before.trim_end().ends_with('#').then(|| Comment { directive: directive(text.trim()), span, covers })
     };
     lines.into_iter().filter_map(read).collect()
 }
@@ -73,14 +98,17 @@ fn indent(line: &str) -> Option<usize> {
     line.find(|character: char| !character.is_whitespace()).filter(|_| !line.trim_start().starts_with('#'))
 }
 
-fn block_end(source: &Source, key: usize) -> usize {
+/// The first line of code from `line` on, and all that is under it.
+fn block_from(source: &Source, line: usize) -> RangeInclusive<usize> {
+    let count = source.line_count();
+    let key = (line..count).find(|&below| indent(source.line(below)).is_some()).unwrap_or(count);
     let is_item = |line: &str| line.trim_start().starts_with("- ") || line.trim() == "-";
     let (depth, opens_item) = (indent(source.line(key)).unwrap_or_default(), is_item(source.line(key)));
     // A list may stand at its key's own indentation.
     let is_under = |line: &str| {
         indent(line).is_none_or(|own| own > depth || (own == depth && is_item(line) && !opens_item))
     };
-    (key + 1..source.line_count()).take_while(|&index| is_under(source.line(index))).last().unwrap_or(key)
+    key..=(key + 1..count).take_while(|&index| is_under(source.line(index))).last().unwrap_or(key)
 }
 
 /// The first covered line of each `accept` that `new` adds to `old`, or rewords.
@@ -137,6 +165,15 @@ mod tests {
         assert_eq!(covers("# iop-lint: ignore[a] why\n# more\na:\n- x\n\n- z\nb: 1"), [2..=5]);
         assert_eq!(covers("a:\n- b: 1 # iop-lint: accept why\n  c: 2\n- d: 3"), [1..=2]);
         assert_eq!(covers("a: '# iop-lint: accept no'\n# see iop-lint: it is good"), []);
+    }
+
+    #[test]
+    fn a_run_of_comments_shares_its_key_and_an_inner_block_does_not_end_the_outer() {
+        let text = "# iop-lint: ignore[a]\n# iop-lint: ignore[b]\nx:\n  y: 1 # iop-lint: ignore[a, c]\n  z: 2\nw: 3\n";
+        let comments = of(&Source::new("a.yaml", text.into()));
+        let lines =
+            |rule| (0..6).filter(|&line| Silenced::new(&comments, rule).contains(line)).collect::<Vec<_>>();
+        assert_eq!(["a", "b", "c", "d"].map(lines), [vec![2, 3, 4], vec![2, 3, 4], vec![3], vec![]]);
     }
 
     #[test]

@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::scenes::Case;
 use super::session::{OldSide, Session};
-use crate::checks::comments::{self, Comment, Directive};
+use crate::checks::comments::{self, Comment, Directive, Silenced};
 use crate::checks::{Finding, Mode, Rule, Scene, Severity};
 use crate::report::Entry;
 use crate::source::{Repository, hexadecimal, paths};
@@ -120,23 +120,17 @@ fn repository_path(session: &Session, path: &str) -> String {
 /// The comments that count in each file, read when a finding first lands there.
 struct Suppressions<'a> {
     session: &'a Session<'a>,
-    files: HashMap<String, Vec<Comment>>,
+    files: HashMap<String, (Vec<Comment>, HashMap<&'static str, Silenced>)>,
 }
 
 impl Suppressions<'_> {
     fn cover(&mut self, rule: &Rule, span: &Span) -> bool {
-        let comments = self
+        let (comments, by_rule) = self
             .files
             .entry(span.path().into())
-            .or_insert_with(|| effective_comments(self.session, span.source()));
-        let line = span.source().line_index(span.range().start);
-        comments.iter().filter(|comment| comment.covers.contains(&line)).any(|comment| {
-            match &comment.directive {
-                Directive::Ignore(rules) => rules.iter().any(|id| id == rule.id),
-                Directive::Accept(_) => true,
-                Directive::Malformed(_) => false,
-            }
-        })
+            .or_insert_with(|| (effective_comments(self.session, span.source()), HashMap::new()));
+        let silenced = by_rule.entry(rule.id).or_insert_with(|| Silenced::new(comments, rule.id));
+        silenced.contains(span.source().line_index(span.range().start))
     }
 }
 

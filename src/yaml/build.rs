@@ -13,7 +13,7 @@ use super::scalar::resolve_plain;
 use super::{MAX_ALIAS_NODES, MAX_DEPTH};
 
 /// Keeps the densest file of the largest size under 1 GiB of memory.
-const MAX_NODES: usize = 4_000_000;
+const MAX_NODES: usize = 3_000_000;
 /// A long string counts as one node per this many bytes when an alias repeats it.
 const BYTES_PER_NODE: usize = 64;
 
