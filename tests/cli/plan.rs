@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::sandbox::{Sandbox, annotated, assert_holds, gateway, shipped, text};
+use crate::sandbox::{Sandbox, annotated, assert_holds, gateway, pilot, shipped, text};
 
 fn sandbox(new: &str) -> Sandbox {
     Sandbox::with(&[
@@ -39,6 +39,14 @@ fn the_json_has_all_three_values() {
     let name = json!({"kind": "Deployment", "namespace": "istio-system", "name": "istio-egressgateway"});
     let leaf = json!({"path": [], "outcome": "ignored", "before": 2, "after": 3, "live": 5, "manager": null});
     assert_eq!([&workload["workload"], &workload["fields"][0]["leaves"][0]], [&name, &leaf]);
+}
+
+#[test]
+fn a_long_value_gets_a_line_of_its_own() {
+    let sandbox = Sandbox::with(&[("iop.yaml", &pilot("tolerations: [{key: dedicated, operator: Exists}]"))]);
+    let rows = "    ? tolerations  -       (below)   -     not enforced\n        \
+                proposed  [{key: dedicated, operator: Exists}]\n";
+    assert_holds(&sandbox.lint("plan").stdout, &[rows]);
 }
 
 #[test]

@@ -5,7 +5,8 @@ use super::rows::{HEADINGS, Row, look, remark};
 use crate::plan::WorkloadPlan;
 use crate::report::text::{Ink, Palette, printable};
 
-const MAX_CELL_CHARS: usize = 28;
+/// A longer value goes on a line of its own, so that one list does not widen every row.
+const MAX_CELL_CHARS: usize = 14;
 
 pub(super) fn table(operator: &OperatorPlan, palette: Palette) -> String {
     let tables: Vec<(&WorkloadPlan, Vec<Row>)> =
@@ -13,10 +14,10 @@ pub(super) fn table(operator: &OperatorPlan, palette: Palette) -> String {
     let headings = HEADINGS.map(str::to_uppercase);
     let all_cells = || tables.iter().flat_map(|(_, rows)| rows).map(|row| &row.cells).chain([&headings]);
     let widths: [usize; 4] = std::array::from_fn(|column| {
-        all_cells().map(|cells| clip(cells, column).chars().count()).max().unwrap_or(0)
+        all_cells().map(|cells| shown(cells, column).chars().count()).max().unwrap_or(0)
     });
     let line = |cells: &[String; 4]| {
-        (0..4).map(|column| format!("{:1$}  ", clip(cells, column), widths[column])).collect::<String>()
+        (0..4).map(|column| format!("{:1$}  ", shown(cells, column), widths[column])).collect::<String>()
     };
 
     let mut out = palette.paint(Ink::Bold, &operator.title()) + "\n";
@@ -37,6 +38,10 @@ pub(super) fn table(operator: &OperatorPlan, palette: Palette) -> String {
                 line(&row.cells),
                 palette.paint(ink, &row.verdict)
             );
+            for column in (0..4).filter(|&column| is_long(&row.cells, column)) {
+                let heading = palette.paint(Ink::Dim, &format!("{:8}", HEADINGS[column]));
+                out += &format!("        {heading}  {}\n", row.cells[column]);
+            }
         }
     }
     out.extend(
@@ -49,11 +54,10 @@ pub(super) fn table(operator: &OperatorPlan, palette: Palette) -> String {
     out + "\n"
 }
 
-/// Names are never cut, and values are.
-fn clip(cells: &[String; 4], column: usize) -> String {
-    let cell = &cells[column];
-    match column > 0 && cell.chars().count() > MAX_CELL_CHARS {
-        true => cell.chars().take(MAX_CELL_CHARS - 1).chain(['…']).collect(),
-        false => cell.clone(),
-    }
+fn is_long(cells: &[String; 4], column: usize) -> bool {
+    column > 0 && cells[column].chars().count() > MAX_CELL_CHARS
+}
+
+fn shown(cells: &[String; 4], column: usize) -> &str {
+    if is_long(cells, column) { "(below)" } else { &cells[column] }
 }
