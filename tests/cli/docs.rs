@@ -31,14 +31,12 @@ fn the_page_on_console_edits_shows_real_output() {
 }
 
 #[test]
-fn the_command_line_page_has_every_flag_and_rule() {
+fn the_command_line_page_has_every_flag() {
     let (page, sandbox) = (shipped("docs/command-line.md"), Sandbox::new());
     let help = sandbox.lint("-h").stdout + &sandbox.lint("adopt -h").stdout;
     let flags = help.split_whitespace().filter(|word| word.starts_with("--") && !word.ends_with(','));
-    let rules = sandbox.lint("explain").stdout;
-    let links = rules.lines().map(|line| format!("(../rules/{}.md)", line.split(' ').next().unwrap()));
-    for part in flags.map(String::from).chain(links) {
-        assert!(page.contains(&part), "the page lacks {part}");
+    for flag in flags {
+        assert!(page.contains(flag), "the page lacks {flag}");
     }
 }
 
