@@ -170,7 +170,7 @@ mod tests {
     #[test]
     fn a_run_of_comments_shares_its_key_and_an_inner_block_does_not_end_the_outer() {
         let text = "# iop-lint: ignore[a]\n# iop-lint: ignore[b]\nx:\n  y: 1 # iop-lint: ignore[a, c]\n  z: 2\nw: 3\n";
-        let comments = of(&Source::new("a.yaml", text.into()));
+        let comments = of(&source(text));
         let lines =
             |rule| (0..6).filter(|&line| Silenced::new(&comments, rule).contains(line)).collect::<Vec<_>>();
         assert_eq!(["a", "b", "c", "d"].map(lines), [vec![2, 3, 4], vec![2, 3, 4], vec![3], vec![]]);

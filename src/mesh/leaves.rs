@@ -85,9 +85,14 @@ fn collect(field: Field, node: &Node, path: &mut LeafPath, leaves: &mut Leaves) 
             collect(field, child, path, leaves);
             path.pop();
         }
-    } else if is_variable || (!node.is_null() && (node.is_truthy() || !node.is_list())) {
+    } else if is_variable || is_set(node) {
         leaves.insert(path.clone(), Leaf::new(field, node));
     }
+}
+
+/// To the API server, a null and an empty list are both the same as no value.
+fn is_set(node: &Node) -> bool {
+    !node.is_null() && (node.is_truthy() || !node.is_list())
 }
 
 fn add_server_defaults(kind: Kind, field: Field, leaves: &mut Leaves) {
@@ -159,7 +164,7 @@ fn canonical(node: &Node) -> String {
 /// `None` if nothing but nulls and empty collections is left.
 fn pruned(node: &Node) -> Option<Node> {
     if !node.is_map() {
-        return (!node.is_null() && (node.is_truthy() || !node.is_list())).then(|| node.clone());
+        return is_set(node).then(|| node.clone());
     }
     let kept = node.entries().filter_map(|(key, child)| Some((key.clone(), pruned(child)?)));
     Some(Node::map(kept).with_origin(node.origin.clone())).filter(Node::is_truthy)

@@ -39,7 +39,7 @@ impl Gap {
 }
 
 /// The start of a file whose text cannot be had.
-pub(super) fn start_of(path: &str) -> Span {
+pub fn start_of(path: &str) -> Span {
     Source::new(path, Vec::new()).span(0..0)
 }
 

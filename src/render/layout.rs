@@ -14,7 +14,7 @@ use super::recipe::Recipe;
 use super::root::{Part, Root, RootId, RootKind};
 use super::workspace::Workspace;
 use super::{argo, flux, objects};
-use crate::source::{Located, paths};
+use crate::source::paths;
 use crate::yaml::Dialect;
 
 pub struct Layout {
@@ -278,10 +278,7 @@ fn plain_files(workspace: &Workspace, owned: &HashSet<&Arc<str>>) -> Vec<Root> {
     let subjects = workspace.files.notable().filter(|(_, marks)| marks.is_subject());
     let root = |(path, _): (&Arc<str>, _)| {
         // A link within the tree is read at its target, which is where an edit shows.
-        let real = match workspace.files.locate(path) {
-            Ok(Located::File(real)) => real,
-            _ => Arc::clone(path),
-        };
+        let real = workspace.files.real_path(path);
         let mut inputs = vec![Arc::clone(path), Arc::clone(&real)];
         inputs.sort();
         let is_free = !owned.contains(path) && !owned.contains(&real);

@@ -28,7 +28,7 @@ mod workspace;
 
 use std::sync::Arc;
 
-pub use gap::{Gap, GapKind};
+pub use gap::{Gap, GapKind, start_of};
 pub use layout::Layout;
 pub use root::{Root, RootId, RootKind};
 pub use workspace::{ChartUse, Options, Workspace};

@@ -144,11 +144,7 @@ impl Recipe {
         let files = &workspace.files;
         let mut recipe =
             Self { folder: paths::parent(file).into(), file: Some(Arc::clone(file)), ..Self::default() };
-        let real = match files.locate(file) {
-            Ok(Located::File(real)) => real,
-            _ => Arc::clone(file),
-        };
-        let mut settings = match workspace.documents(&real, Dialect::Kubectl) {
+        let mut settings = match workspace.documents(&files.real_path(file), Dialect::Kubectl) {
             Ok(documents) => documents.into_iter().next().unwrap_or_default(),
             Err(gap) => return recipe.salvaged(files, gap),
         };

@@ -118,10 +118,7 @@ impl Root {
 
     /// Whether it reads one of these files, or a file in one of these folders.
     pub fn reads_any(&self, places: &BTreeSet<String>) -> bool {
-        let is_covered = |path: &str| {
-            places.contains(path) || paths::ancestors(path).any(|folder| places.contains(folder))
-        };
-        self.inputs.iter().any(|input| is_covered(input))
+        self.inputs.iter().any(|input| paths::is_covered(input, places))
             || self.input_folders.iter().any(|folder| below(places, folder).next().is_some())
     }
 

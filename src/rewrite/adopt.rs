@@ -145,7 +145,9 @@ impl Adopter<'_> {
             self.warn("the annotation is an unquoted boolean; `iop-lint --fix` quotes it");
         } else if let Some(written) = is_all_written.then(|| self.write(patched)).flatten() {
             (*document, *patched) = (written.clone(), written);
-            self.proposal.changes.push(format!("{}: the annotation is now on", self.place()));
+            self.proposal
+                .changes
+                .push(format!("{}: the annotation is now on", self.session.place(self.root)));
         }
     }
 
@@ -246,7 +248,7 @@ impl Adopter<'_> {
             let name = from.at("metadata.name").filter(|_| !self.is_alone).map(|name| ("name", name.clone()));
             let target = Node::map([("kind", Node::from("IstioOperator"))].into_iter().chain(name));
             let body: String = to_block(&operations).lines().map(|line| format!("      {line}\n")).collect();
-            let place = self.place().escape_debug().to_string();
+            let place = self.session.place(self.root).escape_debug().to_string();
             self.proposal.patches +=
                 &format!("# For {place}\npatches:\n  - target: {target}\n    patch: |-\n{body}");
             self.warn(
@@ -256,13 +258,7 @@ impl Adopter<'_> {
         }
     }
 
-    fn place(&self) -> String {
-        self.session
-            .root_name(self.root)
-            .map_or_else(|| self.session.shown(&self.root.id.file), |root| root.to_string())
-    }
-
     fn warn(&mut self, text: &str) {
-        self.proposal.warnings.push(format!("{}: {text}", self.place()));
+        self.proposal.warnings.push(format!("{}: {text}", self.session.place(self.root)));
     }
 }

@@ -9,6 +9,7 @@ use super::scenes::Case;
 use super::session::{OldSide, Session};
 use crate::checks::comments::{self, Comment, Directive, Silenced};
 use crate::checks::{Finding, Mode, Rule, Scene, Severity};
+use crate::render::start_of;
 use crate::report::Entry;
 use crate::source::{Repository, hexadecimal, paths};
 use crate::yaml::{Position, Source, Span};
@@ -37,8 +38,7 @@ pub fn of(session: &Session, case: &Case, rules: &[&'static Rule]) -> Found {
         (Found::default(), Suppressions { session, files: HashMap::new() }, HashSet::new());
     for (rule, finding) in findings {
         let Some(severity) = settings.severity(rule, finding.is_doubtful) else { continue };
-        let span =
-            finding.at.focus().unwrap_or_else(|| Source::new(&*scene.root.id.file, Vec::new()).span(0..0));
+        let span = finding.at.focus().unwrap_or_else(|| start_of(&scene.root.id.file));
         if (case.errors_only && severity != Severity::Error)
             || settings.is_excluded(&session.project.root, span.path())
         {

@@ -66,10 +66,7 @@ impl<'a> Edits<'a> {
         let mut edits = Self::default();
         for (path, old) in &diff.old {
             let name = paths::file_name(path);
-            if paths::is_kustomization(path)
-                || matches!(name, paths::CHART_NAME | ".sourceignore")
-                || name.starts_with(".argocd-source")
-            {
+            if paths::defines_root(path) || name == ".sourceignore" || name.starts_with(".argocd-source") {
                 return None;
             }
             if paths::is_manifest(path) {

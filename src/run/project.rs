@@ -113,11 +113,6 @@ impl Project {
             ),
         })
     }
-
-    /// Whether a path was asked for, itself or as part of a folder.
-    pub fn covers(&self, path: &str) -> bool {
-        self.scope.contains(path) || paths::ancestors(path).any(|folder| self.scope.contains(folder))
-    }
 }
 
 /// Standard input, or a pipe such as `<(kustomize build)`.

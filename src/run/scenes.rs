@@ -219,9 +219,7 @@ fn coverage(session: &Session, scene: &Scene) -> Coverage {
         coverage.claims.push(Claim {
             snapshot: Arc::clone(snapshot),
             operator: subject.name(),
-            place: session
-                .root_name(scene.root)
-                .map_or_else(|| session.shown(&scene.root.id.file), |root| root.to_string()),
+            place: session.place(scene.root),
             is_matched: (seen > 0 || !(existing.is_empty() || is_added)).then_some(seen > 0),
             export_command: subject.export_command(),
         });

@@ -91,7 +91,8 @@ impl<'a> Session<'a> {
         let filter = Filter::new(request, &project, change.as_ref().map(|change| &change.diff));
         let files = filter.with(request, &project, |selection| Files::scan(tree, selection));
         let is_needed = |path: &str| {
-            project.covers(path) || project.scope.iter().any(|asked| paths::is_within(asked, path))
+            paths::is_covered(path, &project.scope)
+                || project.scope.iter().any(|asked| paths::is_within(asked, path))
         };
         if let Some((path, error)) = files.unreadable().find(|(path, _)| is_needed(path)) {
             project.repository.iter().try_for_each(|repository| repository.ensure_complete())?;
@@ -167,6 +168,11 @@ impl<'a> Session<'a> {
             false => paths::relative(&self.request.cwd, &self.project.root.join(path)),
         };
         if shown.is_empty() { ".".into() } else { shown }
+    }
+
+    /// Its name, or for a plain file its path.
+    pub fn place(&self, root: &Root) -> String {
+        self.root_name(root).map_or_else(|| self.shown(&root.id.file), |name| name.to_string())
     }
 
     pub fn root_name(&self, root: &Root) -> Option<RootName> {

@@ -113,6 +113,14 @@ impl Files {
         }
     }
 
+    /// The file that a link leads to; any other path as it is.
+    pub fn real_path(&self, path: &Arc<str>) -> Arc<str> {
+        match self.locate(path) {
+            Ok(Located::File(real)) => real,
+            _ => Arc::clone(path),
+        }
+    }
+
     /// [`Self::locate`] for a path that a manifest in `folder` gives.
     pub fn locate_from(&self, folder: &str, relative: &str) -> Result<Located, ReadError> {
         self.locate(&paths::join(folder, relative).ok_or(ReadError::Outside)?)

@@ -11,7 +11,7 @@ use super::blobs::Blobs;
 use super::{Amendments, Content, Disk, Layer, Tree, probe, read_file};
 use crate::failure::{Failure, Fallible};
 
-const SUBMODULE_MODE: &str = "160000";
+pub(super) const SUBMODULE_MODE: &str = "160000";
 const LINK_MODE: &str = "120000";
 const ABSENT_MODE: &str = "000000";
 

@@ -1,5 +1,6 @@
 //! Paths inside a tree, and what file names mean.
 
+use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
 pub const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -57,6 +58,11 @@ pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
 
 pub fn is_within(path: &str, folder: &str) -> bool {
     below(path, folder).is_some()
+}
+
+/// Whether `places` has the path itself, or a folder above it.
+pub fn is_covered(path: &str, places: &BTreeSet<String>) -> bool {
+    places.contains(path) || ancestors(path).any(|folder| places.contains(folder))
 }
 
 /// The way from one absolute path to another, with `/`; empty if they are the same.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::blobs::Blobs;
+use super::git::SUBMODULE_MODE;
 use super::read_within_limit;
 
 /// What is wanted of one object: each path below it, with its content. A file's own path is empty.
@@ -45,7 +46,7 @@ fn children<'a>(tree: &[u8], id_bytes: usize, files: Wanted<'a>) -> Option<Vec<(
         let id;
         (id, rest) = after.get(1..)?.split_at_checked(id_bytes)?;
         // A submodule's commit is in another repository.
-        if let Some(files) = by_name.remove(name.get(1..)?).filter(|_| mode != b"160000") {
+        if let Some(files) = by_name.remove(name.get(1..)?).filter(|_| mode != SUBMODULE_MODE.as_bytes()) {
             found.push((hexadecimal(id), files));
         }
     }
