@@ -92,15 +92,15 @@ fn execute(cli: Cli) -> Fallible<Verdict> {
 
 fn check(options: Check, format: Format, palette: Palette) -> Fallible<Verdict> {
     let request = request(options.inputs)?;
-    let (proposal, mut report) = within(&request, |run| {
+    let (proposal, report) = within(&request, |run| {
         let proposal = if options.fix || options.diff { fix::propose(run)? } else { Proposal::default() };
-        Ok((proposal, run.check()?))
+        // Files that are about to be fixed are judged afterwards instead.
+        let is_final = options.diff || proposal.rewrites.is_empty();
+        Ok((proposal, is_final.then(|| run.check()).transpose()?))
     })?;
     carry_out(&proposal, options.diff)?;
+    let report = report.map_or_else(|| within(&request, |run| run.check()), Ok)?;
     if !options.diff {
-        if !proposal.rewrites.is_empty() {
-            report = within(&request, |run| run.check())?;
-        }
         // The hook is verbose so that warnings show, so it has to be silent when all is well.
         let is_silent = matches!(request.baseline, Baseline::Hook(_))
             && report.entries.is_empty()

@@ -11,7 +11,7 @@ use crate::checks::comments::{self, Comment, Directive, Silenced};
 use crate::checks::{Finding, Mode, Rule, Scene, Severity};
 use crate::render::start_of;
 use crate::report::Entry;
-use crate::source::{Repository, hexadecimal, paths};
+use crate::source::hexadecimal;
 use crate::yaml::{Position, Source, Span};
 
 #[derive(Default)]
@@ -83,7 +83,7 @@ fn entry(
     span: &Span,
 ) -> Entry {
     let root = &scene.root.id;
-    let place = format!("{}\0{}", repository_path(session, &root.file), root.object);
+    let place = format!("{}\0{}", session.repository_path(&root.file), root.object);
     let digest = Sha256::new()
         .chain_update(place)
         .chain_update([0])
@@ -94,7 +94,7 @@ fn entry(
         rule,
         severity,
         path: session.shown(span.path()),
-        repository_path: repository_path(session, span.path()),
+        repository_path: session.repository_path(span.path()),
         start,
         end: end.max(Position { column: start.column + 1, ..start }),
         related_path: finding.related.as_ref().map(|(span, _)| session.shown(span.path())),
@@ -103,18 +103,6 @@ fn entry(
         fingerprint: hexadecimal(&digest[..16]),
         finding,
     }
-}
-
-/// A tree that is not a whole repository may still lie in one.
-fn repository_path(session: &Session, path: &str) -> String {
-    if session.project.repository.is_some() {
-        return path.into();
-    }
-    let top = Repository::around(&session.project.root);
-    top.map_or_else(
-        || session.shown(path),
-        |top| paths::relative(top.root(), &session.project.root.join(path)),
-    )
 }
 
 /// The comments that count in each file, read when a finding first lands there.

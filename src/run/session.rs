@@ -1,6 +1,7 @@
 //! One project, scanned, with its old sides.
 
 use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::project::{Extent, Project};
@@ -9,7 +10,7 @@ use super::{Baseline, Request, gate};
 use crate::failure::{Failure, Fallible};
 use crate::render::{Layout, Root, RootId, Workspace};
 use crate::report::{self, RootName};
-use crate::source::{Amendments, Diff, Files, Selection, Side, Tree, paths};
+use crate::source::{Amendments, Diff, Files, Repository, Selection, Side, Tree, paths};
 
 pub struct Session<'a> {
     pub request: &'a Request,
@@ -21,6 +22,8 @@ pub struct Session<'a> {
     pub(super) parents: Vec<OldSide>,
     pub(super) shipped: Option<OldSide>,
     filter: Filter,
+    /// The top of the work tree. A tree that is not a whole repository may still lie in one.
+    top: Option<PathBuf>,
 }
 
 pub struct OldSide {
@@ -101,6 +104,7 @@ impl<'a> Session<'a> {
         let workspace = Workspace::new(files, Arc::new(request.settings.render_options(&project.root)));
         let layout = Layout::of(&workspace);
         let baseline = report::Baseline::Change;
+        let top = Repository::around(&project.root).map(|repository| repository.root().into());
         let mut session = Self {
             request,
             project,
@@ -110,6 +114,7 @@ impl<'a> Session<'a> {
             parents: Vec::new(),
             shipped: None,
             filter,
+            top,
         };
         match (change, &request.baseline) {
             (Some(change), _) => session.add_git_sides(change)?,
@@ -168,6 +173,15 @@ impl<'a> Session<'a> {
             false => paths::relative(&self.request.cwd, &self.project.root.join(path)),
         };
         if shown.is_empty() { ".".into() } else { shown }
+    }
+
+    /// A path of the tree, from the top of the repository if there is one.
+    pub(super) fn repository_path(&self, path: &str) -> String {
+        match &self.top {
+            Some(_) if self.project.repository.is_some() => path.into(),
+            Some(top) => paths::relative(top, &self.project.root.join(path)),
+            None => self.shown(path),
+        }
     }
 
     /// Its name, or for a plain file its path.

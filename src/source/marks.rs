@@ -33,7 +33,9 @@ pub struct Marks {
 
 impl Marks {
     pub fn of(mut bytes: &[u8]) -> Self {
-        search(&mut bytes, &mut vec![0; PIECE]).map(|(marks, _)| marks).unwrap_or_default()
+        // The spare byte tells the search that it has seen the end.
+        let mut buffer = vec![0; PIECE.min(bytes.len() + 1)];
+        search(&mut bytes, &mut buffer).map(|(marks, _)| marks).unwrap_or_default()
     }
 
     /// Whether a rule may have something to say about the file itself.
