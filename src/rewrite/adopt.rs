@@ -151,7 +151,7 @@ impl Adopter<'_> {
         }
     }
 
-    /// Returns whether every key value that the annotation would write is known to be the cluster's.
+    /// Returns whether the annotation may still go on, which only a stale snapshot forbids.
     fn warn_of_unknowns(&mut self, plan: &Plan) -> bool {
         if self.subject.staleness.is_some() {
             self.warn("the snapshot is stale, so newer console edits are not adopted");
