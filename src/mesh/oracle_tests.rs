@@ -111,6 +111,27 @@ fn observe(workload: Option<Workload>, target: &str) -> String {
     format!("{meanings:?} {:?}", (field == Field::Replicas).then_some(workload.count))
 }
 
+/// Whether the observed `result` holds the value that was given, or what a switch is meant to give.
+fn shows(result: &str, given: &Json, path: &str) -> bool {
+    let given = Node::from(given);
+    match path.rsplit('.').next().unwrap() {
+        "injectionTemplate" | "runAsRoot" | "shareHostNetworkNamespace" => result == "[] None",
+        "resourceScope" => result == "absent",
+        "enabled" if path.contains("istiodRemote") => result == "absent",
+        "enabled" if path == "cni.repair.enabled" && result == "[] None" => true,
+        "enabled" if path == "cni.taint.enabled" => result.contains("taint-controller"),
+        "autoscaleEnabled" => result.ends_with("Some(Fixed)"),
+        "logAsJson" if result.contains("LOG_FORMAT") => result.contains("json"),
+        "redirectMode" => result.contains("true"),
+        // These choose a bundle of values, which the table does not list.
+        "profile" | "platform" | "compatibilityVersion" => result != "[] None",
+        _ => given.descendants().filter_map(Node::text).all(|text| {
+            let amount = quantity::thousandths(&text).map(|amount| amount.to_string());
+            result.contains(&*text) || amount.is_some_and(|amount| result.contains(&amount))
+        }),
+    }
+}
+
 fn meet_condition(spec: &mut Node, role: Role, condition: &str) {
     let own = spec.slot("values").slot_at(role.values_path());
     match condition {
@@ -141,13 +162,20 @@ fn every_value_reaches_the_field_that_it_reaches_upstream() {
         enable(&mut before, role);
         meet_condition(&mut before, role, condition);
         let seen = |spec: &Node| observe(rendered(model(spec, version), role), target);
-        let changes = candidates(path, condition).iter().any(|value| {
+        let mut results = Vec::new();
+        for value in candidates(path, condition) {
             let mut after = before.clone();
-            *after.slot(under).slot_at(path) = value.into();
-            seen(&after) != seen(&before)
-        });
-        if changes != condition.starts_with("masked") { agreed += 1 } else { wrong.push(row) }
+            *after.slot(under).slot_at(path) = (&value).into();
+            if seen(&after) != seen(&before) {
+                results.push((value, seen(&after)));
+            }
+        }
+        let agrees = match results.first() {
+            None => condition.starts_with("masked"),
+            Some((value, result)) => !condition.starts_with("masked") && shows(result, value, path),
+        };
+        if agrees { agreed += 1 } else { wrong.push(format!("{row} {:?}", results.first())) }
     }
-    assert_eq!(wrong, [""; 0]);
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
     assert_eq!((agreed, init_containers), (851, 12));
 }

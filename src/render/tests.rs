@@ -101,13 +101,9 @@ fn what_cannot_reach_an_operator_makes_no_gap() {
     let kustomization = "resources: [../base, 'https://example.com/crds.yaml']
 replacements: [{targets: [{select: {kind: Service}}]}]
 transformers: ['{apiVersion: builtin, kind: LabelTransformer}']";
-    assert_eq!(
-        over_base(&[("prod/kustomization.yaml", kustomization)])["prod/kustomization.yaml"]
-            .as_array()
-            .unwrap()
-            .len(),
-        1
-    );
+    let plain = over_base(&[("prod/kustomization.yaml", "resources: [../base]")]);
+    assert_eq!(plain["prod/kustomization.yaml"][0]["kind"], "IstioOperator");
+    assert_eq!(over_base(&[("prod/kustomization.yaml", kustomization)]), plain);
 
     let definition = "kind: CustomResourceDefinition\nspec:\n  names:\n    kind: IstioOperator\n";
     assert_eq!(

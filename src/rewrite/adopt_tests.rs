@@ -81,6 +81,7 @@ fn adopting_gives_the_live_values_keeps_comments_and_settles() {
         let case = format!("seed {seed}\n{}", proposal.diff());
 
         let adopted = Mesh::of(&read(&after), version.parse().ok()).workloads;
+        assert_eq!(adopted.len(), live.len(), "{case}");
         for (ours, theirs) in adopted.iter().zip(&live) {
             let theirs = crate::mesh::Workload::read(theirs, None, None).unwrap();
             for field in Field::ALL.into_iter().filter(|field| *field <= Field::Env) {

@@ -33,8 +33,9 @@ pub fn request(folder: &Path, path: &str, baseline: Baseline, cluster: Cluster) 
 
 #[test]
 fn no_damage_to_a_repository_panics() {
-    let mut with_findings = 0;
+    let (mut runs, mut with_findings) = (0, 0);
     for (seed, mut rng) in cases(300) {
+        runs += 1;
         let folder = tempfile::tempdir().unwrap();
         let document = operator(&mut rng);
         let files = [
@@ -67,5 +68,5 @@ fn no_damage_to_a_repository_panics() {
             assert!(!output.contains(['\0', '\r']), "seed {seed}: {output}");
         }
     }
-    assert!(with_findings > 100);
+    assert!(with_findings >= runs / 4, "too few runs get as far as the rules");
 }

@@ -68,6 +68,12 @@ fn sarif_has_what_code_scanning_requires() {
     let location = json!({"artifactLocation": {"uri": "a%20b/%E7%BD%91.yaml"}, "region": region});
     assert_eq!(run["results"][0]["locations"][0]["physicalLocation"], location);
     assert_eq!([&run["results"][0]["ruleId"], &run["tool"]["driver"]["rules"][0]["id"]], ["ignored-edit"; 2]);
+    // What section 3 of the SARIF 2.1.0 standard requires of the log, the tool and each result.
+    let log = parsed(&scaled("iop.yaml", "sarif"));
+    assert_eq!([&log["version"], &run["tool"]["driver"]["name"]], ["2.1.0", "iop-lint"]);
+    assert_eq!(run["results"][0]["level"], "error");
+    assert!(run["results"][0]["message"]["text"].is_string());
+    assert_eq!(log["runs"][0]["results"][0]["partialFingerprints"]["iopLint/v1"], FINGERPRINT);
     for rule in run["tool"]["driver"]["rules"].as_array().unwrap() {
         let length = |part: &str| rule[part]["text"].as_str().unwrap().len();
         assert!((1..=1024).contains(&length("fullDescription")) && length("help") > 0, "{rule}");
@@ -97,10 +103,20 @@ fn github_escapes_properties_and_puts_errors_first() {
 
 #[test]
 fn junit_has_a_failure_for_each_finding() {
-    assert_holds(
-        &scaled("iop.yaml", "junit"),
-        &["<?xml", "tests=\"1\"", "failures=\"1\"", "<failure", "ignored-edit"],
-    );
+    let repository = edited("a&b.yaml", &gateway(2), &gateway(3));
+    repository.write("new.yaml", gateway(2));
+    let xml = output(&repository, "junit");
+    let document = roxmltree::Document::parse(&xml).unwrap();
+    assert_eq!(document.root_element().attribute("failures"), Some("3"));
+    let mut failures = Vec::new();
+    for failure in document.descendants().filter(|node| node.has_tag_name("failure")) {
+        let case = failure.parent().unwrap();
+        let found = [case.attribute("file"), case.attribute("line"), failure.attribute("type")];
+        failures.push(found.map(Option::unwrap));
+    }
+    let expected =
+        [["a&b.yaml", "14", "error"], ["new.yaml", "14", "warning"], ["new.yaml", "16", "warning"]];
+    assert_eq!(failures, expected);
 }
 
 #[test]

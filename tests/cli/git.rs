@@ -117,3 +117,14 @@ fn a_baseline_that_cannot_be_had_is_refused() {
     unrelated.git("commit -qm other");
     unrelated.lint("--base main").expect_refusal(&["no merge base"]);
 }
+
+#[test]
+fn a_partial_clone_that_lacks_the_old_side_is_refused() {
+    let repository = repository();
+    repository.write("mesh/iop.yaml", gateway(3));
+    repository.commit();
+    repository.git("config uploadpack.allowFilter true");
+    repository.git(&format!("clone -q --filter=blob:none file://{} ../clone", repository.path("").display()));
+    let outcome = repository.program("--base HEAD^").current_dir(repository.path("../clone")).run();
+    outcome.expect_refusal(&["cannot read it", "never fetches"]);
+}

@@ -72,3 +72,21 @@ fn a_link_out_of_the_repository_is_not_followed() {
 fn too_much_output_is_refused_by_name() {
     assert_holds(&gap(&chart(r#"{{ repeat 34000000 "1" }}"#)), &["32 MiB"]);
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn flux_and_argo_cd_pass_their_values_to_a_chart() {
+    let release = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: mesh}\nspec:
+  chart: {spec: {chart: ./chart, sourceRef: {kind: GitRepository, name: flux-system}}}\n  values: {pods: N}";
+    let application = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: mesh}\nspec:
+  source: {path: chart, helm: {values: 'pods: 9', parameters: [{name: pods, value: 'N'}]}}";
+    for deployer in [release, application] {
+        let repository = chart("{{ .Values.pods }}");
+        repository.write("mesh.yaml", deployer.replace('N', "4"));
+        repository.commit();
+        repository.write("mesh.yaml", deployer.replace('N', "5"));
+        let finding = repository.report("--helm --base HEAD").only_finding();
+        assert_eq!([&finding["before"], &finding["after"]], [4, 5]);
+        assert_eq!(finding["root"], "mesh.yaml");
+    }
+}

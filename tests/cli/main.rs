@@ -6,7 +6,6 @@
 #[cfg(unix)]
 mod action;
 mod adopt;
-mod cases;
 mod config;
 mod docs;
 mod fix;
@@ -21,3 +20,4 @@ mod remedies;
 mod rule_pages;
 mod sandbox;
 mod usage;
+mod wording;

@@ -9,12 +9,21 @@ use serde_json::Value as Json;
 
 use crate::sandbox::{PROJECT, Sandbox, shipped, text};
 
-fn rule_ids() -> BTreeSet<String> {
+pub fn rule_ids() -> BTreeSet<String> {
     let list = Sandbox::new().lint("explain").expect_status(0).stdout;
     list.lines().map(|line| line.split(' ').next().unwrap().into()).collect()
 }
 
-fn findings_of(rule: &str, example: &str) -> Vec<Json> {
+/// A page's bad example and its good one.
+pub fn examples(rule: &str) -> (String, String) {
+    let page = shipped(&format!("rules/{rule}.md"));
+    let examples = page.split_once("\n## Bad\n").and_then(|(_, rest)| rest.split_once("\n## Good\n"));
+    let (bad, good) = examples.unwrap_or_else(|| panic!("{rule}: an example is missing"));
+    (bad.into(), good.into())
+}
+
+/// The example's files, and the arguments that check them.
+pub fn set_up(rule: &str, example: &str) -> (Sandbox, String) {
     let (sandbox, mut flags) = (Sandbox::new(), String::from("new"));
     for block in example.split("```").skip(1).step_by(2) {
         let (language, body) = block.split_once('\n').unwrap();
@@ -41,6 +50,11 @@ fn findings_of(rule: &str, example: &str) -> Vec<Json> {
             _ => panic!("{rule}: a `{language}` block cannot be run"),
         }
     }
+    (sandbox, flags)
+}
+
+pub fn findings_of(rule: &str, example: &str) -> Vec<Json> {
+    let (sandbox, flags) = set_up(rule, example);
     let outcome = sandbox.report(&flags);
     let is_judged = outcome.json()["summary"]["operators"] != 0 || !outcome.findings().is_empty();
     assert!(is_judged, "{rule}: nothing was checked in:{example}");
@@ -61,16 +75,27 @@ fn each_bad_example_fires_with_help_and_each_good_one_does_not() {
     for rule in rule_ids() {
         let page = Sandbox::new().lint(&format!("explain {rule}")).stdout;
         assert!(page.starts_with(&format!("# {rule}\n\n")), "{rule}: the title is not the id");
-        let examples = page.split_once("\n## Bad\n").and_then(|(_, rest)| rest.split_once("\n## Good\n"));
-        let (bad, good) = examples.unwrap_or_else(|| panic!("{rule}: an example is missing"));
-        let findings = findings_of(&rule, bad);
+        let (bad, good) = examples(&rule);
+        let findings = findings_of(&rule, &bad);
         assert!(!findings.is_empty(), "{rule}: the bad example passes");
         assert!(findings.iter().all(|finding| !text(&finding["help"]).is_empty()), "{rule}: no help");
-        assert_eq!(findings_of(&rule, good), [] as [Json; 0], "{rule}: the good example fails");
+        assert_eq!(findings_of(&rule, &good), [] as [Json; 0], "{rule}: the good example fails");
     }
 }
 
 #[test]
 fn explain_prints_the_page() {
     assert_eq!(Sandbox::new().lint("explain live-drift").stdout, shipped("rules/live-drift.md"));
+}
+
+/// Programs store fingerprints, so these values must not change between releases.
+#[test]
+fn each_rule_keeps_its_fingerprint() {
+    let mut found = String::new();
+    for rule in rule_ids() {
+        for finding in findings_of(&rule, &examples(&rule).0) {
+            found += &format!("{} {rule}\n", text(&finding["fingerprint"]));
+        }
+    }
+    assert_eq!(found, shipped("tests/fixtures/fingerprints.txt"));
 }

@@ -78,3 +78,12 @@ fn the_output_is_the_same_for_any_number_of_threads() {
         assert_eq!(one.stdout, many.stdout);
     }
 }
+
+#[test]
+fn a_reader_that_stops_early_is_no_failure() {
+    let sandbox = Sandbox::with(&[("iop.yaml", &gateway(2))]);
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = sandbox.program("--fail-on never").stdout(writer).output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+}

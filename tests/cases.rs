@@ -1,8 +1,19 @@
-//! Runs `tests/fixtures/cases`, whose README has the format. A change must give the same findings in every mode.
+//! Runs each case in `tests/fixtures/cases` as a test of its own. That folder's README has the
+//! format. A change must give the same findings in every mode.
+
+// Clippy exempts only `#[test]` functions from these, and this file has its own harness.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+#[expect(dead_code, reason = "the other test program uses the rest")]
+#[path = "cli/sandbox.rs"]
+mod sandbox;
 
 use std::collections::BTreeMap;
+use std::fs;
 
-use crate::sandbox::{Outcome, Run, Sandbox, shipped, text};
+use libtest_mimic::{Arguments, Failed, Trial};
+
+use sandbox::{Outcome, PROJECT, Run, Sandbox, text};
 
 #[derive(Default)]
 struct Case {
@@ -75,51 +86,39 @@ impl Case {
         outcomes
     }
 
-    fn failure(&self) -> Option<String> {
+    fn check(&self) -> Result<(), Failed> {
         let outcomes = if self.old == self.new { self.audit() } else { self.change() };
-        outcomes.into_iter().find_map(|(mode, outcome)| {
-            let roots = outcome.findings().into_iter().map(|finding| match &finding["root"] {
-                root if root.is_null() => String::new(),
-                root => format!("@{}", text(root)),
-            });
-            let mut found: Vec<String> =
-                outcome.places().into_iter().zip(roots).map(|(a, b)| a + &b).collect();
+        for (mode, outcome) in outcomes {
+            let mut found = outcome.places();
+            for (place, finding) in found.iter_mut().zip(outcome.findings()) {
+                if !finding["root"].is_null() {
+                    *place += &format!("@{}", text(&finding["root"]));
+                }
+            }
             found.sort();
-            (found != self.expected).then(|| {
-                format!("{} ({mode})\n  expected {:?}\n  found    {found:?}\n", self.title, self.expected)
-            })
-        })
+            if found != self.expected {
+                let (expected, report) = (&self.expected, &outcome.stdout);
+                return Err(format!("{mode}: expected {expected:?}, found {found:?}\n{report}").into());
+            }
+        }
+        Ok(())
     }
 }
 
-fn run(name: &str) {
-    let file = format!("\n{}", shipped(&format!("tests/fixtures/cases/{name}.txt")));
-    let cases: Vec<Case> = file.split("\n=== ").skip(1).map(Case::parse).collect();
-    let failures: String = cases.iter().filter_map(Case::failure).collect();
-    assert!(!cases.is_empty() && failures.is_empty(), "\n{failures}");
-}
-
-#[test]
-fn edits() {
-    run("edits");
-}
-
-#[test]
-fn annotations_and_comments() {
-    run("annotations");
-}
-
-#[test]
-fn console() {
-    run("console");
-}
-
-#[test]
-fn layouts() {
-    run("layouts");
-}
-
-#[test]
-fn settings_without_effect() {
-    run("no-effect");
+fn main() {
+    let mut trials = Vec::new();
+    for entry in fs::read_dir(format!("{PROJECT}/tests/fixtures/cases")).unwrap() {
+        let path = entry.unwrap().path();
+        if path.ends_with("README.md") {
+            continue;
+        }
+        let content = format!("\n{}", fs::read_to_string(&path).unwrap());
+        assert!(content.contains("\n=== "), "{} holds no case", path.display());
+        for case in content.split("\n=== ").skip(1).map(Case::parse) {
+            let name = format!("{}: {}", path.file_stem().unwrap().display(), case.title);
+            trials.push(Trial::test(name, move || case.check()));
+        }
+    }
+    trials.sort_by(|a, b| a.name().cmp(b.name()));
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
