@@ -16,13 +16,10 @@ const CLEAR_LINE: &str = "\r\x1b[K";
 
 /// The flag, then `NO_COLOR`, then `CLICOLOR_FORCE`, then the terminal.
 pub fn palette(choice: ColorChoice) -> Palette {
-    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
     let is_colored = match choice {
         ColorChoice::Always => true,
         ColorChoice::Never => false,
-        ColorChoice::Auto if variable("NO_COLOR").is_some() => false,
-        ColorChoice::Auto if variable("CLICOLOR_FORCE").is_some_and(|value| value != "0") => true,
-        ColorChoice::Auto => io::stdout().is_terminal() && variable("TERM").is_none_or(|term| term != "dumb"),
+        ColorChoice::Auto => anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never,
     };
     Palette { is_colored }
 }

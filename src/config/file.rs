@@ -89,23 +89,13 @@ pub enum Level {
 impl ConfigFile {
     pub fn read(path: &Path, shown: &str) -> Fallible<Self> {
         let source = Source::new(shown, read_file(path).map_err(|error| Failure::about(shown, error))?);
-        // Our own parser goes first, since it knows the encodings and has the limits that serde_yaml lacks.
-        let documents = parse(&source, Dialect::Kustomize)
+        let mut documents = parse(&source, Dialect::Kustomize)
             .map_err(|error| Failure::about(format!("{shown}:{}", error.span.start().line), error))?;
-        let start = match &documents[..] {
-            [] => return Ok(Self::default()),
-            [only] => only.origin.span.as_ref().map_or(0..0, |span| span.range()),
-            _ => return Err(Failure::about(shown, "the config is one document, and this file has several")),
-        };
-        // Blank lines stand in for what precedes the document, so that errors keep their line numbers.
-        let position = source.position(start.start);
-        let text = format!(
-            "{}{}{}\n",
-            "\n".repeat(position.line - 1),
-            " ".repeat(position.column - 1),
-            source.slice(start)
-        );
-        serde_yaml::from_str(&text).map_err(|error| Failure::about(shown, error))
+        let Some(document) = documents.pop() else { return Ok(Self::default()) };
+        if !documents.is_empty() {
+            return Err(Failure::about(shown, "the config is one document, and this file has several"));
+        }
+        document.deserialize_into().map_err(|error| Failure::about(shown, error))
     }
 }
 

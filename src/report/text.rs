@@ -1,5 +1,7 @@
 //! Colour, and text that is safe to show.
 
+use anstyle::{AnsiColor, Style};
+
 use crate::checks::Severity;
 
 #[derive(Clone, Copy)]
@@ -25,15 +27,15 @@ impl From<Severity> for Ink {
 
 impl Palette {
     pub(super) fn paint(self, ink: impl Into<Ink>, text: &str) -> String {
-        let code = match ink.into() {
-            Ink::Red => "1;31",
-            Ink::Yellow => "1;33",
-            Ink::Green => "32",
-            Ink::Cyan => "36",
-            Ink::Bold => "1",
-            Ink::Dim => "2",
+        let style = match ink.into() {
+            Ink::Red => AnsiColor::Red.on_default().bold(),
+            Ink::Yellow => AnsiColor::Yellow.on_default().bold(),
+            Ink::Green => AnsiColor::Green.on_default(),
+            Ink::Cyan => AnsiColor::Cyan.on_default(),
+            Ink::Bold => Style::new().bold(),
+            Ink::Dim => Style::new().dimmed(),
         };
-        if self.is_colored { format!("\x1b[{code}m{text}\x1b[0m") } else { text.into() }
+        if self.is_colored { format!("{style}{text}{style:#}") } else { text.into() }
     }
 }
 

@@ -43,7 +43,7 @@ impl Rewrite {
         Self {
             location: session.project.root.join(old.path()),
             shown: session.shown(old.path()),
-            old: old.bytes(),
+            old: old.bytes().to_vec(),
             new,
         }
     }

@@ -9,7 +9,6 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 
 use super::{Scanned, paths};
-use crate::yaml::is_utf16;
 
 /// Larger files are searched piece by piece.
 const PIECE: usize = 128 << 10;
@@ -140,7 +139,7 @@ fn search<'a>(reader: &mut impl Read, buffer: &'a mut [u8]) -> io::Result<(Marks
     loop {
         let filled = kept + fill(reader, buffer.split_at_mut(kept).1)?;
         let piece = buffer.split_at(filled).0;
-        wide |= kept == 0 && is_utf16(piece);
+        wide |= kept == 0 && encoding_rs::Encoding::for_bom(piece).is_some();
         if wide {
             marks.add(&piece.iter().copied().filter(|&byte| byte != 0).collect::<Vec<_>>());
         } else {

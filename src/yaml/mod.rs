@@ -3,6 +3,7 @@
 //! This is the only module that knows the parser.
 
 mod build;
+mod deserialize;
 mod emit;
 mod key_path;
 #[cfg(test)]
@@ -23,7 +24,7 @@ pub use lex::landmarks;
 pub use node::{GhostKind, Node, Text, Value};
 pub use origin::{Origin, Provenance, Style};
 pub use parse::{Dialect, parse, parse_embedded, parse_rendered};
-pub use source::{Position, Source, Span, is_utf16};
+pub use source::{Position, Source, Span};
 pub use splice::Splice;
 
 /// The deepest nesting that is read. It also bounds every recursion over a tree.

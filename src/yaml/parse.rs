@@ -66,10 +66,7 @@ impl Placement<'_> {
 
 /// The documents of a file, without the empty ones.
 pub fn parse(source: &Arc<Source>, dialect: Dialect) -> Result<Vec<Node>, ParseError> {
-    match source.encoding_problem() {
-        Some(reason) => Err(ParseError { cause: reason.into(), span: source.span(0..0) }),
-        None => parse_text(source.text(), &Placement::File(source), dialect),
-    }
+    parse_text(source.text(), &Placement::File(source), dialect)
 }
 
 /// The documents inside a string, such as an inline patch. Their spans lie in the string's own file.

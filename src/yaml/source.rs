@@ -4,40 +4,31 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use encoding_rs::{Encoding, UTF_8, UTF_16LE};
+
+/// Files that were joined end to end have a byte order mark before each part.
 pub(super) const BOM: char = '\u{feff}';
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum ByteOrder {
-    Little,
-    Big,
-}
-
-/// What it takes to turn the text back into the bytes that were read.
-enum Encoding {
-    Utf8,
-    /// Mostly UTF-8, as with GBK comments. Each stray byte is one `_` in the text, so offsets agree.
-    Mixed {
-        original: Vec<u8>,
-        strays: Vec<usize>,
-    },
-    Utf16(ByteOrder),
-    /// Cannot be read faithfully; holds the reason.
-    Unsupported(&'static str),
-}
 
 /// The text of one file.
 pub struct Source {
     path: String,
     text: String,
-    encoding: Encoding,
+    encoding: &'static Encoding,
+    /// The bytes that were read, unless they are those of `text`.
+    original: Option<Vec<u8>>,
+    /// Whether some bytes were no text, as in a GBK comment. They read as U+FFFD.
+    has_stray_bytes: bool,
     line_starts: OnceLock<Vec<usize>>,
 }
 
 impl Source {
     /// Decodes as kubectl does: UTF-8, or UTF-16 with a byte order mark.
     pub fn new(path: impl Into<String>, bytes: Vec<u8>) -> Arc<Self> {
-        let (text, encoding) = decode(bytes);
-        Arc::new(Self { path: path.into(), text, encoding, line_starts: OnceLock::new() })
+        let (text, encoding, has_stray_bytes) = UTF_8.decode(&bytes);
+        let text = text.into_owned();
+        let original = if text.as_bytes() == bytes { None } else { Some(bytes) };
+        let line_starts = OnceLock::new();
+        Arc::new(Self { path: path.into(), text, encoding, original, has_stray_bytes, line_starts })
     }
 
     pub fn path(&self) -> &str {
@@ -95,37 +86,44 @@ impl Source {
         }
     }
 
-    pub(super) fn encoding_problem(&self) -> Option<&'static str> {
-        match self.encoding {
-            Encoding::Unsupported(reason) => Some(reason),
-            _ => None,
-        }
-    }
-
-    /// The offset of the first byte in `range` that was not UTF-8.
+    /// The offset of the first character in `range` that stands for bytes which were no text.
     pub(super) fn stray_byte_in(&self, range: &Range<usize>) -> Option<usize> {
-        let Encoding::Mixed { strays, .. } = &self.encoding else { return None };
-        strays.get(strays.partition_point(|&at| at < range.start)).copied().filter(|&at| at < range.end)
-    }
-
-    /// Bytes whose offsets are those of the text, with stray bytes as they were read.
-    pub(super) fn raw(&self) -> &[u8] {
-        match &self.encoding {
-            Encoding::Mixed { original, .. } => original,
-            _ => self.text.as_bytes(),
+        if !self.has_stray_bytes {
+            return None;
         }
-    }
-
-    /// Turns an edited copy of [`Self::raw`] into the file's own encoding.
-    pub(super) fn encode(&self, raw: Vec<u8>) -> Vec<u8> {
-        let Encoding::Utf16(order) = self.encoding else { return raw };
-        let unit_bytes = if order == ByteOrder::Little { u16::to_le_bytes } else { u16::to_be_bytes };
-        String::from_utf8_lossy(&raw).encode_utf16().flat_map(unit_bytes).collect()
+        Some(range.start + self.slice(range.clone()).find(char::REPLACEMENT_CHARACTER)?)
     }
 
     /// The bytes that were read.
-    pub fn bytes(&self) -> Vec<u8> {
-        self.encode(self.raw().to_vec())
+    pub fn bytes(&self) -> &[u8] {
+        self.original.as_deref().unwrap_or(self.text.as_bytes())
+    }
+
+    /// Where an offset in the text lies in [`Self::bytes`].
+    pub(super) fn byte_offset(&self, offset: usize) -> usize {
+        let mark = Encoding::for_bom(self.bytes()).map_or(0, |(_, length)| length);
+        if self.encoding != UTF_8 {
+            return mark + 2 * self.slice(0..offset).encode_utf16().count();
+        }
+        // Each run of stray bytes became one replacement character.
+        let (mut in_bytes, mut left) = (mark, offset);
+        for chunk in self.bytes().get(mark..).unwrap_or_default().utf8_chunks() {
+            if left <= chunk.valid().len() {
+                break;
+            }
+            left = left.saturating_sub(chunk.valid().len() + char::REPLACEMENT_CHARACTER.len_utf8());
+            in_bytes += chunk.valid().len() + chunk.invalid().len();
+        }
+        in_bytes + left
+    }
+
+    /// New text in the file's own encoding. encoding_rs does not write UTF-16.
+    pub(super) fn encode(&self, text: &str) -> Vec<u8> {
+        if self.encoding == UTF_8 {
+            return text.into();
+        }
+        let unit_bytes = if self.encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
+        text.encode_utf16().flat_map(unit_bytes).collect()
     }
 
     fn line_starts(&self) -> &[usize] {
@@ -136,52 +134,6 @@ impl Source {
             std::iter::once(0).chain(breaks.map(|at| at + 1)).collect()
         })
     }
-}
-
-fn decode(bytes: Vec<u8>) -> (String, Encoding) {
-    if let Some(order) = byte_order(&bytes) {
-        let units = code_units(&bytes, order);
-        return match String::from_utf16(&units) {
-            Ok(text) if text.starts_with(BOM) && bytes.len().is_multiple_of(2) => {
-                (text, Encoding::Utf16(order))
-            }
-            _ => (
-                String::from_utf16_lossy(&units),
-                Encoding::Unsupported("the file is UTF-16, but damaged or without a byte order mark"),
-            ),
-        };
-    }
-    let original = match String::from_utf8(bytes) {
-        Ok(text) => return (text, Encoding::Utf8),
-        Err(error) => error.into_bytes(),
-    };
-    let (mut text, mut strays) = (String::with_capacity(original.len()), Vec::new());
-    for chunk in original.utf8_chunks() {
-        text.push_str(chunk.valid());
-        for _ in chunk.invalid() {
-            strays.push(text.len());
-            text.push('_');
-        }
-    }
-    (text, Encoding::Mixed { original, strays })
-}
-
-/// Recognises UTF-16 by its byte order mark, or by the zero bytes of its first two ASCII characters.
-fn byte_order(bytes: &[u8]) -> Option<ByteOrder> {
-    match bytes {
-        [0xff, 0xfe, ..] | [1..=127, 0, 1..=127, 0, ..] => Some(ByteOrder::Little),
-        [0xfe, 0xff, ..] | [0, 1..=127, 0, 1..=127, ..] => Some(ByteOrder::Big),
-        _ => None,
-    }
-}
-
-fn code_units(bytes: &[u8], order: ByteOrder) -> Vec<u16> {
-    let unit = if order == ByteOrder::Little { u16::from_le_bytes } else { u16::from_be_bytes };
-    bytes.as_chunks().0.iter().copied().map(unit).collect()
-}
-
-pub fn is_utf16(bytes: &[u8]) -> bool {
-    byte_order(bytes).is_some()
 }
 
 /// A line and a column in characters, both counted from 1.

@@ -121,16 +121,16 @@ impl Splice {
     pub fn apply(&self) -> Vec<u8> {
         let mut edits: Vec<_> = self.edits.iter().collect();
         edits.sort_by_key(|(range, _)| (range.start, range.end));
-        let (raw, mut edited, mut copied) = (self.source.raw(), Vec::new(), 0);
+        let (original, mut edited, mut copied) = (self.source.bytes(), Vec::new(), 0);
         for (range, text) in edits {
-            if let Some(kept) = raw.get(copied..range.start) {
+            if let Some(kept) = original.get(copied..self.source.byte_offset(range.start)) {
                 edited.extend_from_slice(kept);
-                edited.extend_from_slice(text.as_bytes());
-                copied = range.end;
+                edited.extend(self.source.encode(text));
+                copied = self.source.byte_offset(range.end);
             }
         }
-        edited.extend_from_slice(raw.get(copied..).unwrap_or_default());
-        self.source.encode(edited)
+        edited.extend_from_slice(original.get(copied..).unwrap_or_default());
+        edited
     }
 
     fn of(span: &Span) -> Self {
@@ -247,7 +247,7 @@ impl Splice {
     }
 
     fn is_json(&self) -> bool {
-        let opening = self.source.text().trim_start_matches(super::source::BOM).trim_start();
+        let opening = self.source.text().trim_start();
         opening.strip_prefix(['{', '[']).is_some_and(|rest| rest.trim_start().starts_with(['"', '{']))
     }
 

@@ -64,7 +64,7 @@ fn refusals_name_the_cause_and_the_line() {
         ("[".repeat(100_000).into(), "256 levels", 1),
         ("- ".repeat(100_000).into(), "256 levels", 1),
         (b"a: 1\nb: \xb3\xf6\n".to_vec(), "not UTF-8", 2),
-        (utf16("a: 1"), "byte order mark", 1),
+        ([utf16("\u{feff}a: 1\nb: "), vec![0, 0xd8]].concat(), "not UTF-8", 2),
         ("a: 1\n--- b: 2".into(), "only a comment", 2),
     ];
     for (bytes, cause, line) in cases {
@@ -176,4 +176,8 @@ fn a_splice_keeps_the_encoding() {
     };
     assert_eq!(edit(utf16("\u{feff}a: 1 # 中\r\n")), utf16("\u{feff}a: 2 # 中\r\n"));
     assert_eq!(edit(b"# \xb3\xf6\na: 1 # \xbf\n".to_vec()), b"# \xb3\xf6\na: 2 # \xbf\n");
+    assert_eq!(
+        edit(b"\xef\xbb\xbf# \xe4\xb8\xf0\x9f\na: 1".to_vec()),
+        b"\xef\xbb\xbf# \xe4\xb8\xf0\x9f\na: 2"
+    );
 }

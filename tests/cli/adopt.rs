@@ -84,3 +84,17 @@ fn without_a_snapshot_it_is_refused() {
         .lint("adopt")
         .expect_refusal(&["needs a snapshot", "kubectl get"]);
 }
+
+#[test]
+fn a_gbk_comment_survives() {
+    let with_comments = |text: &str| [b"# \xcd\xf8\xb9\xd8\n", text.as_bytes(), b"# \xb3\xf6\n"].concat();
+    let sandbox =
+        Sandbox::with(&[("clean/iop.yaml", &gateway(2)), ("../live.yaml", &shipped("examples/live.yaml"))]);
+    sandbox.write("gbk/iop.yaml", with_comments(&gateway(2)));
+    for folder in ["clean", "gbk"] {
+        sandbox.lint(&format!("adopt {folder} --live ../live.yaml")).expect_status(0);
+    }
+    let adopted = sandbox.read("clean/iop.yaml");
+    assert_ne!(adopted, gateway(2));
+    assert_eq!(std::fs::read(sandbox.path("gbk/iop.yaml")).unwrap(), with_comments(&adopted));
+}

@@ -65,6 +65,8 @@ fn a_mistake_is_refused_with_the_file_and_the_cause() {
         ("max-snapshot-age: soon", "max-snapshot-age"),
         ("exclude: ['a[']", "a["),
         ("helm: true", "helm"),
+        ("policy: istio\npolicy: istio", "`policy` occurs twice"),
+        ("rules:\n  unchecked: never", "rules.unchecked: unknown variant `never`"),
         ("policy: [", ":1"),
     ];
     for (config, cause) in mistakes {
@@ -73,4 +75,12 @@ fn a_mistake_is_refused_with_the_file_and_the_cause() {
             .expect_refusal(&[CONFIG, cause]);
     }
     Sandbox::new().lint("--config missing.yaml").expect_refusal(&["missing.yaml"]);
+}
+
+#[test]
+fn an_unquoted_version_and_an_empty_list_mean_what_they_say() {
+    let [old, new] = ["a", "b"].map(|value| pilot(&format!("env: [{{name: A, value: {value}}}]")));
+    let config = "mesh-version: 1.20\nexclude:\n  # - vendor\nrules:\nlive:\n";
+    let sandbox = Sandbox::with(&[("old.yaml", &old), ("new.yaml", &new), (CONFIG, config)]);
+    assert_eq!(sandbox.report("new.yaml --base-dir old.yaml").only_finding()["severity"], "error");
 }

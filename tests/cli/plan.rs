@@ -60,3 +60,11 @@ fn what_could_not_be_planned_is_said_in_every_format() {
     }
     assert_eq!(sandbox.report("plan new").json()["unchecked"][0]["rule"], "unchecked");
 }
+
+#[test]
+fn chinese_values_keep_the_columns_aligned() {
+    let repository = Sandbox::committed(&[("iop.yaml", &pilot("nodeSelector: {a: 网关节点, b: edge}"))]);
+    repository.write("iop.yaml", pilot("nodeSelector: {a: x, b: x}"));
+    let rows = ["nodeSelector.a  网关节点  x ", "nodeSelector.b  edge      x "];
+    assert_holds(&repository.lint("plan --base HEAD").stdout, &rows);
+}
