@@ -3,15 +3,18 @@
 //! Data flows one way, and each module knows only those before it: `yaml`, `source`, `render`, `mesh`,
 //! `plan`, `checks`, `report`, `config`, `run`, `rewrite`, `cli`. See `docs/architecture.md`.
 
-mod checks;
 mod cli;
 mod config;
-mod failure;
-mod mesh;
+mod error;
+mod finding;
+mod istio;
+mod kube;
+mod live;
+mod output;
 mod plan;
 mod render;
-mod report;
 mod rewrite;
+mod rules;
 mod run;
 mod source;
 #[cfg(test)]

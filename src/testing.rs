@@ -3,6 +3,7 @@
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
 
+use crate::kube::Iop;
 use crate::yaml::{Dialect, Node, Source, parse};
 
 pub const VERSIONS: [&str; 6] = ["1.8.6", "1.13.9-r10", "1.15.7-r1", "1.18.7-r3", "1.23.6", "1.28.10"];
@@ -63,8 +64,8 @@ pub fn write(rng: &mut Rng, document: &Json) -> String {
     if rng.u8(..4) == 0 { text.replace('\n', "\r\n") } else { text }
 }
 
-pub fn read(text: &str) -> Node {
-    parse(&Source::new("iop.yaml", text.into()), Dialect::Kubectl).unwrap().remove(0).with_keys()
+pub fn read(text: &str) -> Iop {
+    Iop::new(parse(&Source::new("iop.yaml", text.into()), Dialect::Kubectl).unwrap().remove(0))
 }
 
 struct Writer<'a> {

@@ -7,10 +7,10 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, ColorChoice, Parser, Subcommand};
 
 use crate::config::FailOn;
-use crate::mesh::MeshVersion;
+use crate::istio::MeshVersion;
+use crate::output::Format;
+use crate::output::plan::PlanFormat;
 use crate::plan::Policy;
-use crate::report::Format;
-use crate::report::plan::PlanFormat;
 
 /// Catches IstioOperator edits that will be ignored, or will overwrite console edits.
 #[derive(Parser)]
@@ -35,7 +35,7 @@ pub struct Cli {
 #[derive(Args, Default, PartialEq)]
 pub struct Check {
     #[command(flatten)]
-    pub inputs: Inputs,
+    pub inputs: InputArgs,
 
     /// The mildest finding that fails [default: warning in an audit, error in a change]
     #[arg(long, value_name = "LEVEL", help_heading = "Output")]
@@ -55,7 +55,7 @@ pub enum Command {
     /// Show what happens to each workload field
     Plan {
         #[command(flatten)]
-        inputs: Inputs,
+        inputs: InputArgs,
         /// How the plan is printed [default: human]
         #[arg(long, value_name = "FORMAT", help_heading = "Output")]
         format: Option<PlanFormat>,
@@ -63,7 +63,7 @@ pub enum Command {
     /// Write the cluster's key values into the IstioOperator
     Adopt {
         #[command(flatten)]
-        inputs: Inputs,
+        inputs: InputArgs,
         /// Also add the annotation, so that the operator follows git from now on
         #[arg(long, help_heading = "Output")]
         enforce: bool,
@@ -81,7 +81,7 @@ pub enum Command {
 
 #[derive(Args, Default, PartialEq)]
 #[command(group(ArgGroup::new("baseline").args(["staged", "base", "base_dir", "pre_commit"])))]
-pub struct Inputs {
+pub struct InputArgs {
     /// Files and folders to check; `-` reads stdin [default: .]
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,

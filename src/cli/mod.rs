@@ -11,20 +11,21 @@ use std::time::SystemTime;
 
 use clap::{CommandFactory, Parser};
 
-use crate::checks::{RULES, Rule, Severity};
 use crate::config::{Cluster, FailOn, Flags, Settings};
-use crate::failure::{Failure, Fallible};
-use crate::mesh::snapshot::{export_command, read_export, unusable};
-use crate::mesh::trim;
-use crate::plan::{PAUSE_ANNOTATION, Policy};
-use crate::render::objects::is_operator;
-use crate::report::plan::PlanFormat;
-use crate::report::{Format, Palette};
+use crate::error::{Error, Result};
+use crate::finding::Severity;
+use crate::kube::object::is_operator;
+use crate::live::snapshot::{export_command, read_export, unusable};
+use crate::live::trim;
+use crate::output::plan::PlanFormat;
+use crate::output::{Format, Palette};
+use crate::plan::Policy;
 use crate::rewrite::{Proposal, adopt, fix};
+use crate::rules::{RULES, Rule};
 use crate::run::{Baseline, Request, Run};
 use crate::source::{paths, read_within_limit};
 use crate::yaml::{Source, to_block};
-use args::{Check, Cli, Command, Inputs};
+use args::{Check, Cli, Command, InputArgs};
 use terminal::{print, print_verbatim, tell, with_progress};
 
 enum Verdict {
@@ -47,11 +48,11 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn execute(cli: Cli) -> Fallible<Verdict> {
+fn execute(cli: Cli) -> Result<Verdict> {
     let palette = terminal::palette(cli.color);
     let Some(command) = cli.command else { return check(cli.check, cli.format.unwrap_or_default(), palette) };
     if cli.check != Check::default() {
-        return Err(Failure::new("a command's flags and paths go after it")
+        return Err(Error::new("a command's flags and paths go after it")
             .help("for a folder with the name of a command, write ./NAME"));
     }
     match command {
@@ -60,7 +61,7 @@ fn execute(cli: Cli) -> Fallible<Verdict> {
                 None | Some(Format::Human) => PlanFormat::Human,
                 Some(Format::Json) => PlanFormat::Json,
                 Some(Format::Markdown) => PlanFormat::Markdown,
-                Some(_) => return Err(Failure::new("a plan is printed as human, json or markdown")),
+                Some(_) => return Err(Error::new("a plan is printed as human, json or markdown")),
             };
             print(&within(&request(inputs)?, |run| run.plan())?.render(format.unwrap_or(leading), palette))?;
         }
@@ -72,7 +73,7 @@ fn execute(cli: Cli) -> Fallible<Verdict> {
             }
         }
         Command::Snapshot => snapshot()?,
-        Command::Explain { rule: Some(id) } => print(Rule::named(&id).map_err(Failure::new)?.page)?,
+        Command::Explain { rule: Some(id) } => print(Rule::named(&id).map_err(Error::new)?.page)?,
         Command::Explain { rule: None } => {
             print(
                 &RULES
@@ -90,7 +91,7 @@ fn execute(cli: Cli) -> Fallible<Verdict> {
     Ok(Verdict::Passed)
 }
 
-fn check(options: Check, format: Format, palette: Palette) -> Fallible<Verdict> {
+fn check(options: Check, format: Format, palette: Palette) -> Result<Verdict> {
     let request = request(options.inputs)?;
     let (proposal, report) = within(&request, |run| {
         let proposal = if options.fix || options.diff { fix::propose(run)? } else { Proposal::default() };
@@ -118,12 +119,12 @@ fn check(options: Check, format: Format, palette: Palette) -> Fallible<Verdict> 
     Ok(if has_failed { Verdict::Failed } else { Verdict::Passed })
 }
 
-fn within<T>(request: &Request, work: impl FnOnce(&Run) -> Fallible<T>) -> Fallible<T> {
+fn within<T>(request: &Request, work: impl FnOnce(&Run) -> Result<T>) -> Result<T> {
     // Freeing the scan of a large tree takes longer than judging it, and the process is about to end.
     with_progress(&request.progress, || work(&ManuallyDrop::new(Run::open(request)?)))
 }
 
-fn carry_out(proposal: &Proposal, only_show: bool) -> Fallible<()> {
+fn carry_out(proposal: &Proposal, only_show: bool) -> Result<()> {
     if only_show {
         print_verbatim(&proposal.diff())?
     } else {
@@ -135,15 +136,15 @@ fn carry_out(proposal: &Proposal, only_show: bool) -> Fallible<()> {
     print_verbatim(&proposal.patches)
 }
 
-fn request(inputs: Inputs) -> Fallible<Request> {
+fn request(inputs: InputArgs) -> Result<Request> {
     let cwd = std::env::current_dir()
         .and_then(|cwd| cwd.canonicalize())
-        .map_err(|error| Failure::about("the working directory", error))?;
+        .map_err(|error| Error::about("the working directory", error))?;
     let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
     let baseline = match (inputs.base, inputs.base_dir) {
         (Some(base), _) => Baseline::Revision { base, head: inputs.head },
         (_, Some(_)) if inputs.paths.len() > 1 => {
-            return Err(Failure::new("--base-dir compares one PATH with its older copy"));
+            return Err(Error::new("--base-dir compares one PATH with its older copy"));
         }
         (_, Some(older)) => Baseline::Copy(older),
         _ if inputs.staged => Baseline::Staged,
@@ -153,7 +154,7 @@ fn request(inputs: Inputs) -> Fallible<Request> {
         _ => Baseline::None,
     };
     let cluster = Cluster {
-        policy: inputs.policy.map(|name| Policy::named(&name)).transpose().map_err(Failure::new)?,
+        policy: inputs.policy.map(|name| Policy::named(&name)).transpose().map_err(Error::new)?,
         version: inputs.mesh_version,
         live: inputs.live.iter().map(|path| paths::absolute(&cwd, path)).collect(),
     };
@@ -168,14 +169,14 @@ fn request(inputs: Inputs) -> Fallible<Request> {
     })
 }
 
-fn snapshot() -> Fallible<()> {
+fn snapshot() -> Result<()> {
     const STDIN: &str = "<stdin>";
     if std::io::stdin().is_terminal() {
         let help = format!(
             "pipe an export into it:\n    {} | iop-lint snapshot > live.yaml",
             export_command(&["istio-system"])
         );
-        return Err(Failure::new("snapshot reads standard input").help(help));
+        return Err(Error::new("snapshot reads standard input").help(help));
     }
     let bytes = read_within_limit(std::io::stdin().lock()).map_err(|error| unusable(STDIN, error))?;
     // Trimming a snapshot again must not make it younger.
@@ -185,8 +186,6 @@ fn snapshot() -> Fallible<()> {
             "warning: the export has no IstioOperator, so no variable counts as declared and every `env` value was dropped",
         );
     }
-    let is_read = |key: &str| {
-        key == PAUSE_ANNOTATION || Policy::all().any(|(_, policy)| policy.annotation.as_deref() == Some(key))
-    };
+    let is_read = Policy::reads_annotation;
     print(&to_block(&trim(&objects, stamp.unwrap_or_else(SystemTime::now), is_read)))
 }

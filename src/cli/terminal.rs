@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use clap::ColorChoice;
 
-use crate::failure::{Failure, Fallible};
-use crate::report::{Palette, printable_lines};
+use crate::error::{Error, Result};
+use crate::output::{Palette, printable_lines};
 
 const QUIET_FOR: Duration = Duration::from_secs(1);
 const REFRESH: Duration = Duration::from_millis(200);
@@ -25,18 +25,18 @@ pub fn palette(choice: ColorChoice) -> Palette {
 }
 
 /// A reader that has seen enough, such as `head`, is no failure.
-pub fn print(text: &str) -> Fallible<()> {
+pub fn print(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Failure::about("cannot write the output", error))
+            Err(Error::about("cannot write the output", error))
         }
         _ => Ok(()),
     }
 }
 
 /// For text from the user's files: exact in a pipe, so that a diff applies, and harmless on a terminal.
-pub fn print_verbatim(text: &str) -> Fallible<()> {
+pub fn print_verbatim(text: &str) -> Result<()> {
     if io::stdout().is_terminal() {
         print(&printable_lines(&text.replace("\r\n", "\n")))
     } else {

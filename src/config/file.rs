@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::failure::{Failure, Fallible};
+use crate::error::{Error, Result};
 use crate::source::read_file;
 use crate::yaml::{Dialect, Source, parse};
 
@@ -27,7 +27,7 @@ pub struct ConfigFile {
     /// Files and folders that are not checked.
     pub exclude: Vec<String>,
     /// The level of each rule, by id.
-    pub rules: BTreeMap<String, Level>,
+    pub rules: BTreeMap<String, RuleLevel>,
     /// Such as "7d" or "12h".
     pub max_snapshot_age: Option<String>,
     /// Kustomizations that are deployed although another root builds on them.
@@ -80,22 +80,22 @@ pub enum FailOn {
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
-pub enum Level {
+pub enum RuleLevel {
     Off,
     Warning,
     Error,
 }
 
 impl ConfigFile {
-    pub fn read(path: &Path, shown: &str) -> Fallible<Self> {
-        let source = Source::new(shown, read_file(path).map_err(|error| Failure::about(shown, error))?);
+    pub fn read(path: &Path, shown: &str) -> Result<Self> {
+        let source = Source::new(shown, read_file(path).map_err(|error| Error::about(shown, error))?);
         let mut documents = parse(&source, Dialect::Kustomize)
-            .map_err(|error| Failure::about(format!("{shown}:{}", error.span.start().line), error))?;
+            .map_err(|error| Error::about(format!("{shown}:{}", error.span.start().line), error))?;
         let Some(document) = documents.pop() else { return Ok(Self::default()) };
         if !documents.is_empty() {
-            return Err(Failure::about(shown, "the config is one document, and this file has several"));
+            return Err(Error::about(shown, "the config is one document, and this file has several"));
         }
-        document.deserialize_into().map_err(|error| Failure::about(shown, error))
+        document.deserialize_into().map_err(|error| Error::about(shown, error))
     }
 }
 
@@ -104,8 +104,8 @@ mod tests {
     use serde_json::{Value as Json, json};
 
     use super::*;
-    use crate::checks::RULES;
     use crate::plan::Policy;
+    use crate::rules::RULES;
 
     #[test]
     fn the_published_schema_is_current() {

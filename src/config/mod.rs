@@ -7,16 +7,17 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use file::FailOn;
-use file::{ConfigFile, Level, Paths};
-use globs::Globs;
-
-use crate::checks::{Rule, Severity};
-use crate::failure::{Failure, Fallible};
-use crate::mesh::MeshVersion;
+use crate::error::{Error, Result};
+use crate::finding::Severity;
+use crate::istio::MeshVersion;
 use crate::plan::Policy;
 use crate::render::{self, ChartUse};
+use crate::rules::Rule;
 use crate::source::paths;
+use file::{ConfigFile, Paths, RuleLevel};
+use globs::Globs;
+
+pub use file::FailOn;
 
 const DEFAULT_MAX_SNAPSHOT_AGE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
@@ -57,22 +58,22 @@ pub struct Settings {
     /// The config's own, then each override.
     clusters: Vec<(Option<Globs>, Cluster)>,
     excludes: [Globs; 2],
-    levels: HashMap<&'static str, Level>,
+    levels: HashMap<&'static str, RuleLevel>,
     roots: Vec<PathBuf>,
     charts: Vec<(PathBuf, Vec<PathBuf>)>,
 }
 
 impl Settings {
-    pub fn resolve(flags: Flags, cwd: &Path) -> Fallible<Self> {
+    pub fn resolve(flags: Flags, cwd: &Path) -> Result<Self> {
         let found = || cwd.ancestors().map(|folder| folder.join(file::NAME)).find(|path| path.is_file());
         let path = flags.config.map(|path| paths::absolute(cwd, path)).or_else(found);
         let shown = path.as_ref().map(|path| paths::relative(cwd, path)).unwrap_or_default();
         let file = path.as_ref().map(|path| ConfigFile::read(path, &shown)).transpose()?.unwrap_or_default();
         let folder = path.as_deref().and_then(Path::parent);
-        let excluded = Globs::new(cwd, flags.exclude).map_err(|error| Failure::about("--exclude", error))?;
+        let excluded = Globs::new(cwd, flags.exclude).map_err(|error| Error::about("--exclude", error))?;
         let resolver = Resolver { base: folder.unwrap_or(cwd) };
         let settings =
-            resolver.settings(file, flags, excluded).map_err(|cause| Failure::about(shown, cause))?;
+            resolver.settings(file, flags, excluded).map_err(|cause| Error::about(shown, cause))?;
         Ok(Self { folder: folder.map(Into::into), ..settings })
     }
 
@@ -97,8 +98,8 @@ impl Settings {
     /// `None` if the rule is off. A level in the config holds even for a doubtful finding.
     pub fn severity(&self, rule: &Rule, is_doubtful: bool) -> Option<Severity> {
         match self.levels.get(rule.id) {
-            Some(Level::Off) => None,
-            Some(Level::Error) => Some(Severity::Error),
+            Some(RuleLevel::Off) => None,
+            Some(RuleLevel::Error) => Some(Severity::Error),
             None if !is_doubtful => Some(rule.level),
             _ => Some(Severity::Warning),
         }
@@ -135,7 +136,7 @@ impl Resolver<'_> {
                 self.cluster(entry.policy, entry.mesh_version, entry.live)?,
             ));
         }
-        let level = |(id, level): (String, Level)| {
+        let level = |(id, level): (String, RuleLevel)| {
             Ok((Rule::named(&id).map_err(|cause| format!("rules: {cause}"))?.id, level))
         };
         let age = |text: String| {

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use super::{FieldPlan, Inputs, LeafPlan, Live, Model, Outcome, Protection, WorkloadPlan, locate};
-use crate::mesh::snapshot::LiveWorkload;
-use crate::mesh::{Count, Field, Leaf, LeafPath, Leaves, Workload};
+use super::{
+    Certainty, FieldPlan, LeafPlan, Live, Model, Outcome, PlanInputs, Protection, WorkloadPlan, locate,
+};
+use crate::istio::{Count, Field, Leaf, LeafPath, Leaves, Workload};
+use crate::live::snapshot::LiveWorkload;
 use crate::yaml::Node;
 
 /// One workload, as each side has it.
 struct Sides<'a> {
-    inputs: &'a Inputs<'a>,
+    inputs: &'a PlanInputs<'a>,
     new: &'a Workload,
     /// The old side's comes first; then those of any other side that a value may go back to.
     olds: Vec<(&'a Model, &'a Workload)>,
@@ -30,7 +32,12 @@ struct Columns {
     live: Option<Leaves>,
 }
 
-pub fn workload(inputs: &Inputs, new: &Workload, applied: Option<&Model>, is_enforced: bool) -> WorkloadPlan {
+pub fn workload(
+    inputs: &PlanInputs,
+    new: &Workload,
+    applied: Option<&Model>,
+    is_enforced: bool,
+) -> WorkloadPlan {
     let counterpart = |model| Some((model, Model::workload(model, &new.id)?));
     let mut olds: Vec<_> = inputs.parents.iter().filter_map(counterpart).collect();
     match inputs.shipped.map(counterpart) {
@@ -43,8 +50,10 @@ pub fn workload(inputs: &Inputs, new: &Workload, applied: Option<&Model>, is_enf
     let is_created = olds.is_empty() && !inputs.parents.is_empty() && live.is_none();
     let applied = applied.and_then(|model| model.workload(&new.id));
     let sides = Sides { inputs, new, olds, applied, live, is_created, is_enforced };
-    let fields =
-        Field::ALL.into_iter().filter(|&field| new.id.kind.has(field)).filter_map(|field| sides.field(field));
+    let fields = Field::ALL
+        .into_iter()
+        .filter(|&field| field.exists_on(new.id.kind))
+        .filter_map(|field| sides.field(field));
     WorkloadPlan {
         id: new.id.clone(),
         count: new.count,
@@ -113,16 +122,28 @@ impl Sides<'_> {
             _ => Outcome::Unchanged,
         };
         let before = columns.olds.first().and_then(|old| old.get(path));
-        let at = match (self.olds.first().filter(|_| is_edited), declared_at) {
-            (Some(&old), _) => locate::edit(old, (self.inputs.new, self.new), field, [after, before]),
-            (None, Some(origin)) => origin.clone(),
-            (None, None) => locate::undeclared(self.inputs.new, self.new, field),
+        let at = match (self.olds.first(), declared_at) {
+            (Some(&old), _) if is_edited => {
+                locate::edit(old, (self.inputs.new, self.new), field, [after, before])
+            }
+            (_, Some(origin)) => origin.clone(),
+            (_, None) => locate::undeclared(self.inputs.new, self.new, field),
         };
-        let is_set = matches!(live, Live::Other(Some(_)));
-        let manager = self.live.filter(|_| is_set).and_then(|live| live.manager(field, path));
+        let manager = match (self.live, &live) {
+            (Some(workload), Live::Other(Some(_))) => workload.manager(field, path),
+            _ => None,
+        };
+        let certainty = match outcome {
+            Outcome::Ignored | Outcome::Overwrites if is_kept && !is_surely_kept => {
+                Certainty::DependsOnVersion
+            }
+            Outcome::Overwrites if declared_at.is_none() => Certainty::DependsOnChart,
+            _ => Certainty::Certain,
+        };
         Some(LeafPlan {
             path: path.clone(),
             outcome,
+            certainty,
             before: before.cloned(),
             after: after.cloned(),
             live,
@@ -148,8 +169,10 @@ impl Sides<'_> {
 
     /// A container that only one side has is created or removed whole, like a workload.
     fn shares_container(&self, other: &Workload, field: Field, path: &LeafPath) -> bool {
-        let container = path.first().filter(|_| field.is_per_container() && !self.new.assumed);
-        container.is_none_or(|name| self.new.has_container(name) && other.has_container(name))
+        if !field.is_per_container() || self.new.assumed {
+            return true;
+        }
+        path.first().is_none_or(|name| self.new.has_container(name) && other.has_container(name))
     }
 
     fn live(&self, columns: &Columns, path: &LeafPath, is_edited: bool) -> Live {
@@ -202,7 +225,7 @@ fn shown_live(mut shown: Node, field: Field, leaves: &[LeafPlan]) -> Option<Node
                 .entries
                 .retain(|name, _| compared.contains(&[container.clone(), name.clone()][..]));
         }
-        containers.retain(|_, variables| variables.is_truthy());
+        containers.retain(|_, variables| !variables.is_empty());
     }
-    Some(shown).filter(|shown| !shown.is_map() || shown.is_truthy())
+    if shown.is_map() && shown.is_empty() { None } else { Some(shown) }
 }

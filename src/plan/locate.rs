@@ -1,8 +1,8 @@
 //! The place in the new side's files to point at.
 
 use super::Model;
-use crate::mesh::{Field, Leaf, Workload};
-use crate::yaml::{GhostKind, KeyPath, Node, Origin, Step};
+use crate::istio::{Field, Leaf, Workload};
+use crate::yaml::{KeyPath, Node, Origin, Removal, Step};
 
 /// Settings that bear on every field, tried last.
 const BROAD: [&str; 6] =
@@ -70,9 +70,11 @@ fn removal(model: &Model, key: &KeyPath) -> Origin {
 }
 
 fn gone_from(parent: &Node, name: Option<&str>, key: &KeyPath) -> Origin {
-    let deletion =
-        parent.ghosts().iter().rfind(|ghost| ghost.kind == GhostKind::Deleted && Some(&*ghost.key) == name);
-    let mut origin = deletion.map_or(&parent.origin, |ghost| &ghost.origin).clone();
+    let deletion = parent
+        .removed_entries()
+        .iter()
+        .rfind(|removed| removed.kind == Removal::Deleted && Some(&*removed.key) == name);
+    let mut origin = deletion.map_or(&parent.origin, |removed| &removed.origin).clone();
     origin.key = key.clone();
     origin
 }

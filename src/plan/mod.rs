@@ -11,16 +11,17 @@ mod property_tests;
 
 use serde::Serialize;
 
-pub use model::Model;
-pub use policy::{PAUSE_ANNOTATION, Policy, Protection, Switch};
-
-use crate::mesh::snapshot::Snapshot;
-use crate::mesh::{Count, Field, Leaf, LeafPath, MeshVersion, Workload, WorkloadId};
+use crate::istio::{Count, Field, Leaf, LeafPath, MeshVersion, Workload};
+use crate::kube::WorkloadId;
+use crate::live::snapshot::Snapshot;
 use crate::yaml::{Node, Origin, Text};
+
+pub use model::Model;
+pub use policy::{AnnotationState, PAUSE_ANNOTATION, Policy, Protection};
 
 /// Everything that decides what happens to one IstioOperator's workloads.
 #[derive(Clone, Copy)]
-pub struct Inputs<'a> {
+pub struct PlanInputs<'a> {
     pub new: &'a Model,
     /// The old side, and while merging the other parent. A value equal to any of them is no edit.
     pub parents: &'a [Model],
@@ -65,6 +66,7 @@ pub struct FieldPlan {
 pub struct LeafPlan {
     pub path: LeafPath,
     pub outcome: Outcome,
+    pub certainty: Certainty,
     pub before: Option<Leaf>,
     pub after: Option<Leaf>,
     pub live: Live,
@@ -82,6 +84,16 @@ pub enum Live {
     Same,
     /// Another value, or none.
     Other(Option<Leaf>),
+}
+
+/// How far an outcome can be relied on. Findings and plans word it and grade it, but never decide it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Certainty {
+    Certain,
+    /// Whether the operator keeps the field depends on a part of the version that is unknown.
+    DependsOnVersion,
+    /// It rests on upstream's charts, and the vendor's may differ.
+    DependsOnChart,
 }
 
 /// From the most harmless to the gravest.
@@ -109,14 +121,16 @@ pub enum Outcome {
 }
 
 impl Plan {
-    pub fn of(inputs: &Inputs) -> Self {
-        let Inputs { new, parents, policy, .. } = *inputs;
+    pub fn of(inputs: &PlanInputs) -> Self {
+        let PlanInputs { new, parents, policy, .. } = *inputs;
         let live_operator = inputs.snapshot.and_then(|snapshot| snapshot.operator(&new.document));
         // An annotation that was set only in the cluster survives a sync that does not mention it.
-        let is_mentioned =
-            parents.iter().chain([new]).any(|model| policy.switch(&model.document) != Switch::Absent);
-        let decider = live_operator.filter(|_| !is_mentioned).unwrap_or(&new.document);
-        let is_enforced = policy.switch(decider) == Switch::On;
+        let is_mentioned = parents
+            .iter()
+            .chain([new])
+            .any(|model| policy.annotation_state(&model.document) != AnnotationState::Absent);
+        let decider = if is_mentioned { &new.document } else { live_operator.unwrap_or(&new.document) };
+        let is_enforced = policy.annotation_state(decider) == AnnotationState::On;
         let applied = live_operator.map(|document| Model::new(document, inputs.version));
         let plan = |workload: &Workload| compare::workload(inputs, workload, applied.as_ref(), is_enforced);
         let old = parents.first().into_iter().flat_map(|old| &old.mesh.workloads);
@@ -144,18 +158,23 @@ impl FieldPlan {
 }
 
 impl LeafPlan {
+    pub fn is_doubtful(&self) -> bool {
+        self.certainty != Certainty::Certain
+    }
+
     pub fn is_declared(&self) -> bool {
         self.after.as_ref().is_some_and(|leaf| leaf.declared_at().is_some())
     }
 
     /// The path to delete so that this leaf goes and no empty parent is left, given the field as it should be.
     pub fn removal(&self, remaining: Option<&Node>) -> &[Text] {
-        let mut node = remaining;
-        let still_there = self.path.iter().take_while(|key| {
-            node = node.and_then(|parent| parent.get(key));
-            node.is_some()
-        });
-        let length = still_there.count() + usize::from(remaining.is_some());
-        self.path.get(..length).unwrap_or(&self.path)
+        let Some(mut node) = remaining else { return &[] };
+        for (depth, key) in self.path.iter().enumerate() {
+            match node.get(key) {
+                Some(child) => node = child,
+                None => return &self.path[..=depth],
+            }
+        }
+        &self.path
     }
 }

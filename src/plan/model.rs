@@ -4,19 +4,19 @@ use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashMapExt};
 
-use crate::mesh::{Mesh, MeshVersion, Workload, WorkloadId};
+use crate::istio::{Mesh, MeshVersion, Workload};
+use crate::kube::{Iop, WorkloadId};
 use crate::yaml::{KeyPath, Node};
 
 pub struct Model {
-    pub document: Node,
+    pub document: Iop,
     pub mesh: Mesh,
     by_name: HashMap<String, Vec<usize>>,
     by_key: OnceLock<HashMap<KeyPath, Node>>,
 }
 
 impl Model {
-    /// `document` must have its keys recorded.
-    pub fn new(document: &Node, version: Option<MeshVersion>) -> Self {
+    pub fn new(document: &Iop, version: Option<MeshVersion>) -> Self {
         let mesh = Mesh::of(document, version);
         let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
         for (index, workload) in mesh.workloads.iter().enumerate() {
@@ -25,15 +25,13 @@ impl Model {
         Self { document: document.clone(), mesh, by_name, by_key: OnceLock::new() }
     }
 
-    pub fn workloads_named(&self, name: &str) -> impl Iterator<Item = &Workload> + Clone + use<'_> {
+    pub fn workloads_named(&self, name: &str) -> impl Iterator<Item = &Workload> + use<'_> {
         self.by_name.get(name).into_iter().flatten().filter_map(|&index| self.mesh.workloads.get(index))
     }
 
     /// By namespace and name, preferring the same kind.
     pub fn workload(&self, id: &WorkloadId) -> Option<&Workload> {
-        let mut candidates =
-            self.workloads_named(&id.name).filter(|workload| workload.id.namespace == id.namespace);
-        candidates.clone().find(|workload| workload.id.kind == id.kind).or_else(|| candidates.next())
+        id.find_in(self.workloads_named(&id.name), |workload| &workload.id)
     }
 
     /// Indexed, since looking through a list of gateways for each of them would be quadratic.

@@ -6,10 +6,12 @@ use std::sync::LazyLock;
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-use crate::mesh::{Field, Kind, MeshVersion, Versions, WorkloadId, embedded};
+use crate::istio::{Field, MeshVersion, Versions, embedded};
+use crate::kube::{WorkloadId, WorkloadKind};
 use crate::yaml::Node;
 
-/// Upstream's controller skips an IstioOperator on which this is exactly `true`.
+/// Upstream's controller skips an IstioOperator on which this is exactly `true`
+/// (`operator/pkg/controller/istiocontrolplane/istiocontrolplane_controller.go` in istio/istio 1.18.7).
 pub const PAUSE_ANNOTATION: &str = "install.istio.io/ignoreReconcile";
 
 static POLICIES: LazyLock<IndexMap<String, Policy>> =
@@ -29,7 +31,7 @@ struct KeyFields {
     #[serde(default)]
     assumed: bool,
     workload: Option<String>,
-    kinds: HashMap<Kind, Vec<Field>>,
+    kinds: HashMap<WorkloadKind, Vec<Field>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,9 +42,16 @@ pub enum Protection {
     Key,
 }
 
+impl Protection {
+    /// Whether a console edit to the field is worth keeping, and a second writer of it worth a finding.
+    pub fn is_tracked(self, field: Field) -> bool {
+        field.is_compared_whole() || self != Self::None
+    }
+}
+
 /// What an IstioOperator says with the policy's annotation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Switch {
+pub enum AnnotationState {
     Absent,
     On,
     Off,
@@ -86,16 +95,27 @@ impl Policy {
         self.key_fields.iter().filter(covers).map(strength).max().unwrap_or(Protection::None)
     }
 
+    /// Whether any policy protects the field, on any kind and version.
+    pub fn is_ever_key(field: Field) -> bool {
+        let mut entries = POLICIES.values().flat_map(|policy| &policy.key_fields);
+        entries.any(|entry| entry.kinds.values().any(|fields| fields.contains(&field)))
+    }
+
+    /// Whether the policy of any vendor, or upstream's controller, reads an annotation of this name.
+    pub fn reads_annotation(key: &str) -> bool {
+        key == PAUSE_ANNOTATION || POLICIES.values().any(|policy| policy.annotation.as_deref() == Some(key))
+    }
+
     pub fn annotation_of<'a>(&self, operator: &'a Node) -> Option<&'a Node> {
         operator.at("metadata.annotations")?.entry(self.annotation.as_ref()?)
     }
 
-    pub fn switch(&self, operator: &Node) -> Switch {
+    pub fn annotation_state(&self, operator: &Node) -> AnnotationState {
         match self.annotation_of(operator).map(Node::as_str) {
-            None => Switch::Absent,
-            Some(Some("true")) => Switch::On,
-            Some(Some("false")) => Switch::Off,
-            Some(_) => Switch::Invalid,
+            None => AnnotationState::Absent,
+            Some(Some("true")) => AnnotationState::On,
+            Some(Some("false")) => AnnotationState::Off,
+            Some(_) => AnnotationState::Invalid,
         }
     }
 }
@@ -104,24 +124,27 @@ impl Policy {
 mod tests {
     use super::*;
 
-    fn protection(kind: Kind, name: &str, field: Field, version: &str) -> Protection {
+    fn protection(kind: WorkloadKind, name: &str, field: Field, version: &str) -> Protection {
         let workload = WorkloadId { kind, namespace: "istio-system".into(), name: name.into() };
         Policy::standard().protection(&workload, field, version.parse().ok())
     }
 
     #[test]
     fn env_is_key_only_on_the_documented_builds() {
-        let env = |version| protection(Kind::Deployment, "istiod", Field::Env, version);
+        let env = |version| protection(WorkloadKind::Deployment, "istiod", Field::Env, version);
         assert_eq!(["1.13.9-r10", "1.15.7-r3", "1.18.7-r3", "1.19"].map(env), [Protection::Key; 4]);
         assert_eq!(["1.8.6", "1.13.9-r9", "1.14.1", "1.18.7-r2"].map(env), [Protection::None; 4]);
         assert_eq!(["1.18.7", "1.15", "unknown"].map(env), [Protection::Unsure; 3]);
-        assert_eq!(protection(Kind::DaemonSet, "istio-cni-node", Field::Env, "1.18.7-r3"), Protection::Key);
-        assert_eq!(protection(Kind::DaemonSet, "ztunnel", Field::Env, "1.18.7-r3"), Protection::None);
+        assert_eq!(
+            protection(WorkloadKind::DaemonSet, "istio-cni-node", Field::Env, "1.18.7-r3"),
+            Protection::Key
+        );
+        assert_eq!(protection(WorkloadKind::DaemonSet, "ztunnel", Field::Env, "1.18.7-r3"), Protection::None);
     }
 
     #[test]
     fn the_table_holds_from_1_8_6_and_when_the_version_is_unknown() {
-        let resources = |version| protection(Kind::Pod, "probe", Field::Resources, version);
+        let resources = |version| protection(WorkloadKind::Pod, "probe", Field::Resources, version);
         assert_eq!(["1.8.6", "1.8", "unknown"].map(resources), [Protection::Key; 3]);
         assert_eq!(resources("1.8.4"), Protection::None);
     }

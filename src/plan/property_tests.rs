@@ -7,7 +7,7 @@ use crate::testing::{VERSIONS, cases, operator, pick, read, write};
 fn edits(old: &str, new: &str, version: &str) -> Vec<(String, String)> {
     let version = version.parse().ok();
     let [old, new] = [old, new].map(|text| Model::new(&read(text), version));
-    let inputs = Inputs {
+    let inputs = PlanInputs {
         new: &new,
         parents: &[old],
         shipped: None,

@@ -8,12 +8,13 @@ use std::sync::Arc;
 
 use globset::Glob;
 
-use super::gap::Gap;
+use super::gap::Unchecked;
 use super::helm::{Release, Values};
 use super::kustomize::set_pairs;
-use super::recipe::{Recipe, kustomization_in};
+use super::recipe::{Kustomization, kustomization_in};
 use super::root::{Part, Root, RootKind, mentions_subject};
 use super::workspace::Workspace;
+use crate::kube::template::is_truthy;
 use crate::source::{Files, Located, paths};
 use crate::yaml::{Node, to_block};
 
@@ -42,7 +43,8 @@ pub fn application_set(workspace: &Workspace, file: &Arc<str>, object: &Node) ->
     let patch = object.at("spec.templatePatch").filter(|patch| mentions_subject(patch));
     let at = overridden.first().map(|&(_, overrides)| overrides).or(patch)?;
     let parts = overridden.iter().filter_map(|(source, _)| part(workspace, template, source)).collect();
-    let unbuilt = Part::Unbuilt(Gap::unapplied(at, "an ApplicationSet's overrides are not applied"), parts);
+    let unbuilt =
+        Part::Unbuilt(Unchecked::unapplied(at, "an ApplicationSet's overrides are not applied"), parts);
     Some(Root::of_object(
         RootKind::Argo,
         file,
@@ -63,7 +65,7 @@ fn sources(application: &Node) -> &[Node] {
 fn part(workspace: &Workspace, application: &Node, source: &Node) -> Option<Part> {
     let (files, path) = (&workspace.files, source.get("path")?);
     let Ok(Located::Folder(folder)) = files.locate_from("", path.as_str()?) else {
-        let gap = Gap::unapplied(path, "its `path` is not in this repository");
+        let gap = Unchecked::unapplied(path, "its `path` is not in this repository");
         return source.get("kustomize").is_some_and(mentions_subject).then(|| Part::Unbuilt(gap, Vec::new()));
     };
     let is_plain = source.get("directory").is_some();
@@ -78,17 +80,17 @@ fn part(workspace: &Workspace, application: &Node, source: &Node) -> Option<Part
     let name = application.text_at("metadata.name").unwrap_or_default();
     let has = |file: &str| files.locate(&paths::child(&folder, file)).is_ok();
     let gap = match source.get("plugin") {
-        Some(plugin) => Gap::unapplied(plugin, "a config management plugin is not run"),
+        Some(plugin) => Unchecked::unapplied(plugin, "a config management plugin is not run"),
         None if has(".argocd-source.yaml") || has(&format!(".argocd-source-{name}.yaml")) => {
-            Gap::unapplied(path, "the overrides in its `.argocd-source` file are not applied")
+            Unchecked::unapplied(path, "the overrides in its `.argocd-source` file are not applied")
         }
         None => return Some(part),
     };
     Some(Part::Unbuilt(gap, vec![part]))
 }
 
-fn overridden(workspace: &Workspace, file: &Arc<str>, source: &Node) -> Recipe {
-    let mut recipe = Recipe::clone(&workspace.recipe(file));
+fn overridden(workspace: &Workspace, file: &Arc<str>, source: &Node) -> Kustomization {
+    let mut recipe = Kustomization::clone(&workspace.recipe(file));
     let Some(overrides) = source.get("kustomize") else { return recipe };
     for key in ["namePrefix", "nameSuffix", "namespace"] {
         overrides.get(key).into_iter().for_each(|value| *recipe.settings.slot(key) = value.clone());
@@ -98,8 +100,8 @@ fn overridden(workspace: &Workspace, file: &Arc<str>, source: &Node) -> Recipe {
     {
         let is_taken = |name: &str| recipe.settings.get(key).is_some_and(|own| own.get(name).is_some());
         let clash = overrides.entries_at(key).find(|(name, _)| is_taken(name));
-        if let Some((name, value)) = clash.filter(|_| !overrides.get(force).is_some_and(Node::is_truthy)) {
-            recipe.defect.get_or_insert(Gap::fails(
+        if let Some((name, value)) = clash.filter(|_| !overrides.get(force).is_some_and(is_truthy)) {
+            recipe.defect.get_or_insert(Unchecked::fails(
                 value,
                 format!("the kustomization sets `{name}` too, which takes `{force}: true`"),
             ));
@@ -114,7 +116,7 @@ fn overridden(workspace: &Workspace, file: &Arc<str>, source: &Node) -> Recipe {
 fn directory(files: &Files, folder: &str, source: &Node) -> Vec<Arc<str>> {
     let glob = |key| Some(Glob::new(&source.text_at(key)?).ok()?.compile_matcher());
     let (include, exclude) = (glob("directory.include"), glob("directory.exclude"));
-    let recurses = source.at("directory.recurse").is_some_and(Node::is_truthy);
+    let recurses = source.at("directory.recurse").is_some_and(is_truthy);
     let is_taken = |name: &str| {
         (recurses || !name.contains('/'))
             && paths::has_extension(name, &["yaml", "yml", "json"])
@@ -134,9 +136,10 @@ fn helm(mut release: Release, application: &Node, source: &Node) -> Part {
     release.name =
         options.text_at("releaseName").or_else(|| application.text_at("metadata.name")).map(Into::into);
     release.namespace = application.text_at("spec.destination.namespace").map(Into::into);
-    release.skips_missing_values = options.get("ignoreMissingValueFiles").is_some_and(Node::is_truthy);
-    let mut gap =
-        options.get("fileParameters").map(|given| Gap::unapplied(given, "`fileParameters` is not applied"));
+    release.skips_missing_values = options.get("ignoreMissingValueFiles").is_some_and(is_truthy);
+    let mut gap = options
+        .get("fileParameters")
+        .map(|given| Unchecked::unapplied(given, "`fileParameters` is not applied"));
     for entry in options.items_at("valueFiles") {
         // `$name/path` and `/path` both start at the top of a repository.
         let path =
@@ -146,7 +149,7 @@ fn helm(mut release: Release, application: &Node, source: &Node) -> Part {
             });
         match path {
             Some(path) => release.values.push(Values::File(path.into())),
-            None => gap = Some(Gap::unapplied(entry, "this values file is not in the repository")),
+            None => gap = Some(Unchecked::unapplied(entry, "this values file is not in the repository")),
         }
     }
     let inline =
@@ -155,7 +158,7 @@ fn helm(mut release: Release, application: &Node, source: &Node) -> Part {
     release.values.extend(options.items_at("parameters").iter().filter_map(|parameter| {
         let assignment =
             format!("{}={}", parameter.text_at("name")?, parameter.text_at("value").unwrap_or_default());
-        Some(Values::Set { assignment, as_string: parameter.get("forceString").is_some_and(Node::is_truthy) })
+        Some(Values::Set { assignment, as_string: parameter.get("forceString").is_some_and(is_truthy) })
     }));
     match gap {
         Some(gap) => Part::Unbuilt(gap, vec![Part::Helm(release)]),

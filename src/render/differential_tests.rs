@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use serde_json::{Value as Json, json};
 
 use super::kustomize::{Focus, build};
-use super::objects::{is_operator, qualified_name};
 use super::tests::workspace;
+use crate::kube::object::{is_operator, qualified_name};
 use crate::yaml::{Dialect, Node, Source, parse, to_block};
 
 const TREES: u64 = 600;

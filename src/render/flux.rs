@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::gap::Gap;
+use super::gap::Unchecked;
 use super::helm::{Release, Values};
 use super::kustomize::set_pairs;
-use super::recipe::{Recipe, Reference, Target, kustomization_in};
+use super::recipe::{Kustomization, Reference, Target, kustomization_in};
 use super::root::{Part, Root, RootKind};
 use super::substitute::substitute;
 use super::workspace::Workspace;
@@ -19,7 +19,7 @@ pub fn kustomization(workspace: &Workspace, file: &Arc<str>, object: &Node) -> O
     let part = match folder_here(&workspace.files, spec) {
         Some(folder) => Part::Kustomize(Arc::new(recipe(workspace, &folder, spec)), Some(spec.clone())),
         None => Part::Unbuilt(
-            Gap::unapplied(spec.get("path").unwrap_or(spec), "its `path` is not in this repository"),
+            Unchecked::unapplied(spec.get("path").unwrap_or(spec), "its `path` is not in this repository"),
             Vec::new(),
         ),
     };
@@ -35,18 +35,19 @@ fn folder_here(files: &Files, spec: &Node) -> Option<String> {
     (!folder.is_empty() || spec.str_at("sourceRef.name") == Some("flux-system")).then_some(folder)
 }
 
-fn recipe(workspace: &Workspace, folder: &str, spec: &Node) -> Recipe {
+fn recipe(workspace: &Workspace, folder: &str, spec: &Node) -> Kustomization {
     let files = &workspace.files;
     let mut recipe = match kustomization_in(files, folder) {
-        Ok(Some(file)) => Recipe::clone(&workspace.recipe(&file)),
+        Ok(Some(file)) => Kustomization::clone(&workspace.recipe(&file)),
         found => {
-            let defect =
-                found.err().map(|cause| Gap::fails(spec, format!("`{folder}` cannot be built: {cause}")));
-            Recipe {
+            let defect = found
+                .err()
+                .map(|cause| Unchecked::fails(spec, format!("`{folder}` cannot be built: {cause}")));
+            Kustomization {
                 folder: folder.into(),
                 resources: everything_in(files, folder, spec),
                 defect,
-                ..Recipe::default()
+                ..Kustomization::default()
             }
         }
     };
@@ -114,7 +115,7 @@ fn source_ignores<'a>(files: &'a Files, folder: &'a str) -> Vec<(&'a str, Gitign
 }
 
 /// What Flux does to an object after the build.
-pub fn finish(object: &mut Node, spec: &Node) -> Result<(), Gap> {
+pub fn finish(object: &mut Node, spec: &Node) -> Result<(), Unchecked> {
     let opts_out = ["metadata.labels", "metadata.annotations"].iter().any(|path| {
         object.at(path).and_then(|pairs| pairs.get("kustomize.toolkit.fluxcd.io/substitute")?.as_str())
             == Some("disabled")
@@ -135,7 +136,7 @@ pub fn helm_release(workspace: &Workspace, file: &Arc<str>, object: &Node) -> Op
     else {
         let renderers = spec.get("postRenderers")?;
         let part = Part::Unbuilt(
-            Gap::unapplied(renderers, "the chart that these patch is not in this repository"),
+            Unchecked::unapplied(renderers, "the chart that these patch is not in this repository"),
             Vec::new(),
         );
         return Some(Root::of_object(RootKind::Flux, file, object, vec![part], [renderers]));
@@ -152,7 +153,7 @@ pub fn helm_release(workspace: &Workspace, file: &Arc<str>, object: &Node) -> Op
         ["valuesFrom", "postRenderers"].iter().find_map(|key| Some((key, spec.get(key)?)))
     {
         part = Part::Unbuilt(
-            Gap::unapplied(feature, format!("a HelmRelease's `{key}` is not applied")),
+            Unchecked::unapplied(feature, format!("a HelmRelease's `{key}` is not applied")),
             vec![part],
         );
     }

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use crate::yaml::{Node, Source, Span};
 
 #[derive(Clone, Debug)]
-pub struct Gap {
-    pub kind: GapKind,
+pub struct Unchecked {
+    pub kind: UncheckedKind,
     pub at: Span,
     pub cause: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum GapKind {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum UncheckedKind {
     /// A file that mentions IstioOperator is not YAML, or is past a limit.
     Invalid,
     Template,
@@ -24,17 +24,30 @@ pub enum GapKind {
     Unapplied,
 }
 
-impl Gap {
-    pub fn new(kind: GapKind, at: Span, cause: impl Into<String>) -> Self {
+impl UncheckedKind {
+    /// Fingerprints hash it.
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Invalid => "invalid",
+            Self::Template => "template",
+            Self::ChartNotRun => "chart-not-run",
+            Self::Fails => "fails",
+            Self::Unapplied => "unapplied",
+        }
+    }
+}
+
+impl Unchecked {
+    pub fn new(kind: UncheckedKind, at: Span, cause: impl Into<String>) -> Self {
         Self { kind, at, cause: cause.into() }
     }
 
     pub(super) fn fails(at: &Node, cause: impl Into<String>) -> Self {
-        Self::new(GapKind::Fails, span_of(at), cause)
+        Self::new(UncheckedKind::Fails, span_of(at), cause)
     }
 
     pub(super) fn unapplied(at: &Node, cause: impl Into<String>) -> Self {
-        Self::new(GapKind::Unapplied, span_of(at), cause)
+        Self::new(UncheckedKind::Unapplied, span_of(at), cause)
     }
 }
 

@@ -7,9 +7,10 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::gap::{Gap, GapKind, operator_kind, start_of};
+use super::Rendered;
+use super::gap::{Unchecked, UncheckedKind, operator_kind, start_of};
 use super::workspace::Workspace;
-use super::{Rendered, objects};
+use crate::kube::object;
 use crate::source::{Files, Located, MAX_FILE_BYTES, ReadError, paths, read_file};
 use crate::yaml::{Dialect, Node, Origin, Source, Span, parse_rendered};
 
@@ -66,20 +67,20 @@ impl Release {
     }
 }
 
-pub fn render(workspace: &Workspace, release: &Release, rendered: &mut Rendered) -> Result<(), Gap> {
+pub fn render(workspace: &Workspace, release: &Release, rendered: &mut Rendered) -> Result<(), Unchecked> {
     let files = &workspace.files;
     let mentions = release.sources(files).filter(|path| files.marks(path).operator);
     let at = mentions.filter_map(|path| operator_kind(&files.source(path).ok()?)).next();
     let at = at.unwrap_or_else(|| start_of(&paths::child(&release.chart, paths::CHART_NAME)));
     if !workspace.options.run_helm {
-        return Err(Gap::new(
-            GapKind::ChartNotRun,
+        return Err(Unchecked::new(
+            UncheckedKind::ChartNotRun,
             at,
             "it is in a Helm chart, and charts are rendered only with --helm",
         ));
     }
-    let output =
-        template(files, release).map_err(|error| Gap::new(GapKind::Fails, at.clone(), error.to_string()))?;
+    let output = template(files, release)
+        .map_err(|error| Unchecked::new(UncheckedKind::Fails, at.clone(), error.to_string()))?;
     for document in output.split("\n# Source: ").skip(1) {
         let (name, text) = document.split_once('\n').unwrap_or((document, ""));
         // Helm starts the name with the chart's own, which need not be its folder's.
@@ -90,13 +91,17 @@ pub fn render(workspace: &Workspace, release: &Release, rendered: &mut Rendered)
             .as_ref()
             .map_or_else(|| at.clone(), |source| operator_kind(source).unwrap_or_else(|| source.span(0..0)));
         let documents = parse_rendered(text, &place, Dialect::Kubectl).map_err(|error| {
-            Gap::new(GapKind::Fails, error.span, format!("helm's output cannot be read: {}", error.cause))
+            Unchecked::new(
+                UncheckedKind::Fails,
+                error.span,
+                format!("helm's output cannot be read: {}", error.cause),
+            )
         })?;
-        for mut object in objects::deployed(documents) {
-            if let Some(template) = template.as_ref().filter(|_| objects::is_operator(&object)) {
+        for mut object in object::deployed(documents) {
+            if let Some(template) = template.as_ref().filter(|_| object::is_operator(&object)) {
                 point_at_keys(&mut object, template, &place);
             }
-            rendered.chart_workloads.extend(objects::is_workload(&object).then(|| object.clone()));
+            rendered.chart_workloads.extend(object::is_workload(&object).then(|| object.clone()));
             rendered.take(object, &path);
         }
     }

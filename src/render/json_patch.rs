@@ -1,18 +1,21 @@
 //! JSON patches (RFC 6902), with kustomize's liberties: `replace` may create the last key, a
 //! negative index counts from the end, and `/metadata/annotations` always exists.
 
-use super::gap::Gap;
+use super::gap::Unchecked;
+use crate::kube::template::is_truthy;
+use crate::yaml::pointer::unescape;
 use crate::yaml::{MAX_ALIAS_NODES, MAX_DEPTH, Node};
 
-pub fn apply(object: &mut Node, operations: &Node) -> Result<(), Gap> {
+pub fn apply(object: &mut Node, operations: &Node) -> Result<(), Unchecked> {
     if object.at("metadata.annotations").is_none() {
         *object.slot_at("metadata.annotations") = Node::empty_map();
     }
     for operation in operations.items() {
         let at = operation.get("path").unwrap_or(operation);
-        run(object, operation).map_err(|cause| Gap::fails(at, format!("the JSON patch fails: {cause}")))?;
+        run(object, operation)
+            .map_err(|cause| Unchecked::fails(at, format!("the JSON patch fails: {cause}")))?;
     }
-    if object.at("metadata.annotations").is_some_and(|annotations| !annotations.is_truthy()) {
+    if object.at("metadata.annotations").is_some_and(|annotations| !is_truthy(annotations)) {
         object.slot("metadata").remove("annotations");
     }
     Ok(())
@@ -43,10 +46,6 @@ fn run(object: &mut Node, operation: &Node) -> Result<(), String> {
         return Err(format!("the result goes past the limit of {MAX_DEPTH} levels"));
     }
     put(object, path, added, replaces).ok_or_else(|| missing(path))
-}
-
-fn unescape(token: &str) -> String {
-    token.replace("~1", "/").replace("~0", "~")
 }
 
 fn index(token: &str, length: usize) -> Option<usize> {

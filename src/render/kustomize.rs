@@ -6,11 +6,12 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::gap::Gap;
-use super::objects::{self, qualified_name};
-use super::recipe::{Recipe, Reference, Target};
+use super::gap::Unchecked;
+use super::recipe::{Kustomization, Reference, Target};
 use super::workspace::{Memo, Workspace};
 use super::{patches, unapplied};
+use crate::kube::object::{self, qualified_name};
+use crate::kube::template::is_truthy;
 use crate::source::paths;
 use crate::yaml::{Dialect, Node, Origin, Value};
 
@@ -51,18 +52,19 @@ impl Resource {
 #[derive(Clone, Default)]
 pub struct Built {
     pub resources: Vec<Resource>,
-    pub gaps: Vec<Gap>,
+    pub gaps: Vec<Unchecked>,
     pub istiod_kinds: Vec<Origin>,
     /// The first source whose objects we cannot see, such as a remote base.
-    pub unseen: Option<Gap>,
+    pub unseen: Option<Unchecked>,
     /// How many levels of kustomizations lie below.
     height: usize,
 }
 
 impl Built {
     /// Adds a gap, unless it came in by another path already.
-    pub fn note(&mut self, gap: Gap) {
-        let is_same = |known: &Gap| known.at.path() == gap.at.path() && known.at.range() == gap.at.range();
+    pub fn note(&mut self, gap: Unchecked) {
+        let is_same =
+            |known: &Unchecked| known.at.path() == gap.at.path() && known.at.range() == gap.at.range();
         if !self.gaps.iter().any(is_same) {
             self.gaps.push(gap);
         }
@@ -84,7 +86,7 @@ pub struct Builder<'a> {
     trail: Vec<Arc<str>>,
 }
 
-pub fn build(workspace: &Workspace, recipe: &Recipe, focus: Focus) -> Result<Built, Gap> {
+pub fn build(workspace: &Workspace, recipe: &Kustomization, focus: Focus) -> Result<Built, Unchecked> {
     let private = Memo::default();
     let bases = if matches!(focus, Focus::Operators) { &workspace.bases } else { &private };
     let mut builder = Builder { workspace, focus, bases, trail: recipe.file.iter().cloned().collect() };
@@ -101,14 +103,19 @@ pub fn build(workspace: &Workspace, recipe: &Recipe, focus: Focus) -> Result<Bui
 
 impl Builder<'_> {
     /// The order is kustomize's, whatever the order of the keys.
-    fn run(&mut self, recipe: &Recipe, built: &mut Built, component_uses: &mut usize) -> Result<(), Gap> {
+    fn run(
+        &mut self,
+        recipe: &Kustomization,
+        built: &mut Built,
+        component_uses: &mut usize,
+    ) -> Result<(), Unchecked> {
         if let Some(defect) = &recipe.defect {
             return Err(defect.clone());
         }
         for reference in &recipe.resources {
             self.add_resource(reference, built)?;
             if built.resources.len() > MAX_RESOURCES {
-                return Err(Gap::fails(
+                return Err(Unchecked::fails(
                     &reference.written,
                     format!("the build goes past the limit of {MAX_RESOURCES} objects"),
                 ));
@@ -119,7 +126,7 @@ impl Builder<'_> {
         for reference in &recipe.components {
             *component_uses += 1;
             if *component_uses > MAX_COMPONENT_USES {
-                return Err(Gap::fails(
+                return Err(Unchecked::fails(
                     &reference.written,
                     format!("components are applied more than {MAX_COMPONENT_USES} times"),
                 ));
@@ -132,9 +139,9 @@ impl Builder<'_> {
         built.resources.iter_mut().for_each(|resource| set_metadata(resource, &recipe.settings));
         for entry in &recipe.late_patches {
             if entry.entry.at("target.name").is_none()
-                && entry.entry.get("target").and_then(objects::istiod_kind).is_none()
+                && entry.entry.get("target").and_then(object::istiod_kind).is_none()
             {
-                return Err(Gap::fails(
+                return Err(Unchecked::fails(
                     &entry.entry,
                     "an item of `patchesJson6902` needs a target with a name",
                 ));
@@ -145,7 +152,7 @@ impl Builder<'_> {
         unapplied::check_transformers(self.workspace, recipe, built)
     }
 
-    fn add_resource(&mut self, reference: &Reference, built: &mut Built) -> Result<(), Gap> {
+    fn add_resource(&mut self, reference: &Reference, built: &mut Built) -> Result<(), Unchecked> {
         match &reference.target {
             Target::File(path) => self.load(path, built)?,
             Target::Kustomization(file) => {
@@ -179,7 +186,7 @@ impl Builder<'_> {
         reference: &Reference,
         built: &mut Built,
         uses: &mut usize,
-    ) -> Result<(), Gap> {
+    ) -> Result<(), Unchecked> {
         let Target::Kustomization(file) = &reference.target else {
             return Err(reference.unusable("a folder"));
         };
@@ -196,11 +203,11 @@ impl Builder<'_> {
         reference: &Reference,
         file: &Arc<str>,
         as_component: bool,
-    ) -> Result<Arc<Recipe>, Gap> {
+    ) -> Result<Arc<Kustomization>, Unchecked> {
         let recipe = self.workspace.recipe(file);
         // Kustomize calls it a cycle when a base lies above a folder that is being built, too.
         if self.trail.iter().any(|open| paths::is_within(open, &recipe.folder)) {
-            return Err(Gap::fails(
+            return Err(Unchecked::fails(
                 &reference.written,
                 format!("the kustomizations form a cycle through {file}"),
             ));
@@ -216,13 +223,13 @@ impl Builder<'_> {
     }
 
     /// Points at the root, so that the finding is the same whichever thread built the bases.
-    fn too_deep(&self) -> Gap {
+    fn too_deep(&self) -> Unchecked {
         let root =
             self.trail.first().map(|file| self.workspace.recipe(file).settings.clone()).unwrap_or_default();
-        Gap::fails(&root, format!("the kustomizations go past the limit of {MAX_LEVELS} levels"))
+        Unchecked::fails(&root, format!("the kustomizations go past the limit of {MAX_LEVELS} levels"))
     }
 
-    fn load(&self, path: &Arc<str>, built: &mut Built) -> Result<(), Gap> {
+    fn load(&self, path: &Arc<str>, built: &mut Built) -> Result<(), Unchecked> {
         let is_wanted = match self.focus {
             Focus::Operators => self.workspace.files.marks(path).is_subject(),
             Focus::Workloads(files) => files.contains(path),
@@ -230,14 +237,14 @@ impl Builder<'_> {
         if !is_wanted {
             return Ok(());
         }
-        for mut object in objects::deployed(self.workspace.documents(path, Dialect::Kustomize)?) {
-            objects::istiod_kind(&object).into_iter().for_each(|kind| built.note_istiod(&kind.origin));
+        for mut object in object::deployed(self.workspace.documents(path, Dialect::Kustomize)?) {
+            object::istiod_kind(&object).into_iter().for_each(|kind| built.note_istiod(&kind.origin));
             if !self.keeps(&object) {
                 unapplied::embedded_operator(&object).into_iter().for_each(|gap| built.note(gap));
                 continue;
             }
             if object.text_at("metadata.name").is_none() {
-                return Err(Gap::fails(
+                return Err(Unchecked::fails(
                     object.get("kind").unwrap_or(&object),
                     "kustomize needs `metadata.name` on every object",
                 ));
@@ -250,13 +257,13 @@ impl Builder<'_> {
 
     pub fn keeps(&self, object: &Node) -> bool {
         match self.focus {
-            Focus::Operators => objects::is_operator(object),
-            Focus::Workloads(_) => objects::is_workload(object),
+            Focus::Operators => object::is_operator(object),
+            Focus::Workloads(_) => object::is_workload(object),
         }
     }
 }
 
-fn refuse_duplicates(resources: &[Resource]) -> Result<(), Gap> {
+fn refuse_duplicates(resources: &[Resource]) -> Result<(), Unchecked> {
     let mut seen = HashSet::new();
     let twice = resources
         .iter()
@@ -264,7 +271,10 @@ fn refuse_duplicates(resources: &[Resource]) -> Result<(), Gap> {
         .find(|object| !seen.insert((object.str_at("kind"), Resource::place(object))));
     twice.map_or(Ok(()), |object| {
         let name = qualified_name(object).unwrap_or_default();
-        Err(Gap::fails(object.at("metadata.name").unwrap_or(object), format!("`{name}` is included twice")))
+        Err(Unchecked::fails(
+            object.at("metadata.name").unwrap_or(object),
+            format!("`{name}` is included twice"),
+        ))
     })
 }
 
@@ -279,7 +289,7 @@ pub fn quote_annotations(object: &mut Node) {
 }
 
 fn set_metadata(resource: &mut Resource, settings: &Node) {
-    if let Some(namespace) = settings.get("namespace").filter(|namespace| namespace.is_truthy()) {
+    if let Some(namespace) = settings.get("namespace").filter(|namespace| is_truthy(namespace)) {
         resource.remember_place();
         *resource.object.slot_at("metadata.namespace") = namespace.clone();
     }
@@ -311,7 +321,7 @@ pub fn set_pairs(object: &mut Node, path: &str, pairs: Option<&Node>) {
 fn set_replicas(object: &mut Node, settings: &Node) {
     for entry in settings.items_at("replicas") {
         if let Some(count) = entry.get("count")
-            && objects::is_workload(object)
+            && object::is_workload(object)
             && entry.get("name") == object.at("metadata.name")
         {
             *object.slot_at("spec.replicas") = count.clone();

@@ -10,10 +10,11 @@ use rayon::prelude::*;
 
 use super::dead_end::is_dead_end;
 use super::helm::Release;
-use super::recipe::Recipe;
+use super::recipe::Kustomization;
 use super::root::{Part, Root, RootId, RootKind};
 use super::workspace::Workspace;
-use super::{argo, flux, objects};
+use super::{argo, flux};
+use crate::kube::object;
 use crate::source::paths;
 use crate::yaml::Dialect;
 
@@ -54,7 +55,7 @@ impl Layout {
 /// The roots that the Flux and Argo CD objects in one file define.
 fn roots_in(workspace: &Workspace, path: &Arc<str>) -> Vec<Root> {
     let documents = workspace.documents(path, Dialect::Kubectl).unwrap_or_default();
-    let mut roots: Vec<Root> = objects::deployed(documents)
+    let mut roots: Vec<Root> = object::deployed(documents)
         .filter_map(|object| {
             match (object.str_at("apiVersion")?.split('/').next()?, object.str_at("kind")?) {
                 ("kustomize.toolkit.fluxcd.io", "Kustomization") => {
@@ -85,7 +86,7 @@ fn flatten<'a>(parts: impl IntoIterator<Item = &'a Part>) -> Vec<&'a Part> {
     parts.into_iter().flat_map(with_inner).collect()
 }
 
-fn recipes_of(roots: &[Root]) -> impl Iterator<Item = &Arc<Recipe>> {
+fn recipes_of(roots: &[Root]) -> impl Iterator<Item = &Arc<Kustomization>> {
     let parts = flatten(roots.iter().flat_map(|root| &root.parts));
     parts
         .into_iter()
@@ -95,7 +96,7 @@ fn recipes_of(roots: &[Root]) -> impl Iterator<Item = &Arc<Recipe>> {
 /// Every kustomization that may matter, by its file.
 struct Graph<'a> {
     workspace: &'a Workspace,
-    recipes: BTreeMap<Arc<str>, Arc<Recipe>>,
+    recipes: BTreeMap<Arc<str>, Arc<Kustomization>>,
 }
 
 impl<'a> Graph<'a> {
@@ -112,7 +113,8 @@ impl<'a> Graph<'a> {
         let mut recipes = BTreeMap::new();
         // Later rounds bring in the bases that were left out, such as excluded ones and dead ends.
         while !pending.is_empty() {
-            let read: Vec<Arc<Recipe>> = pending.par_iter().map(|file| workspace.recipe(file)).collect();
+            let read: Vec<Arc<Kustomization>> =
+                pending.par_iter().map(|file| workspace.recipe(file)).collect();
             recipes.extend(pending.into_iter().zip(read.iter().cloned()));
             pending = read
                 .iter()
@@ -128,7 +130,11 @@ impl<'a> Graph<'a> {
     }
 
     /// Adds the kustomizations below `start` to `seen`, and returns those that were new.
-    fn descend<'b>(&'b self, start: &'b Recipe, seen: &mut HashSet<&'b str>) -> Vec<&'b Recipe> {
+    fn descend<'b>(
+        &'b self,
+        start: &'b Kustomization,
+        seen: &mut HashSet<&'b str>,
+    ) -> Vec<&'b Kustomization> {
         seen.extend(start.file.as_deref());
         let (mut found, mut next) = (vec![start], 0);
         while let Some(&recipe) = found.get(next) {
@@ -147,7 +153,7 @@ impl<'a> Graph<'a> {
         let mut reached = HashSet::new();
         recipes_of(deployers).for_each(|recipe| drop(self.descend(recipe, &mut reached)));
         let bases: HashSet<&Arc<str>> = self.recipes.values().flat_map(|recipe| recipe.bases()).collect();
-        let is_listed = |recipe: &Recipe| self.workspace.options.roots.contains(&recipe.folder);
+        let is_listed = |recipe: &Kustomization| self.workspace.options.roots.contains(&recipe.folder);
         let (tops, rest): (Vec<_>, Vec<_>) =
             self.recipes.iter().partition(|(file, recipe)| !bases.contains(file) || is_listed(recipe));
         // What is still unreached after the tops lies on a cycle, and its build will say so.
@@ -156,7 +162,7 @@ impl<'a> Graph<'a> {
             self.descend(recipe, &mut reached);
             is_root
         });
-        let root = |(file, recipe): (&Arc<str>, &Arc<Recipe>)| {
+        let root = |(file, recipe): (&Arc<str>, &Arc<Kustomization>)| {
             Root::new(
                 RootKind::Kustomization,
                 file,

@@ -1,18 +1,18 @@
 //! Kustomize's merge patch. It has no schema for an IstioOperator, so there a list replaces a list whole.
 
-use super::gap::Gap;
-use super::objects;
+use super::gap::Unchecked;
+use crate::kube::object;
 use crate::yaml::{Node, Provenance, Style, Value};
 
 const DIRECTIVE: &str = "$patch";
 /// The lists of a workload that merge by `name`, as far as they hold key fields.
 const NAMED_LISTS: [&str; 2] = ["containers", "env"];
 
-pub fn apply(object: &mut Node, patch: &Node, may_rename: bool) -> Result<(), Gap> {
+pub fn apply(object: &mut Node, patch: &Node, may_rename: bool) -> Result<(), Unchecked> {
     let identity = ["apiVersion", "kind", "metadata.namespace", "metadata.name"];
     let kept = identity.map(|path| (path, object.at(path).cloned()));
     let origin = object.origin.clone();
-    Merger { merges_lists: objects::is_workload(object) }.merge(object, patch)?;
+    Merger { merges_lists: object::is_workload(object) }.merge(object, patch)?;
     object.origin = origin;
     for (path, value) in kept.into_iter().filter(|(path, _)| !(may_rename && *path == "metadata.name")) {
         match (value, path.split_once('.')) {
@@ -30,7 +30,7 @@ struct Merger {
 
 impl Merger {
     /// Both are maps, or `base` is null.
-    fn merge(&self, base: &mut Node, patch: &Node) -> Result<(), Gap> {
+    fn merge(&self, base: &mut Node, patch: &Node) -> Result<(), Unchecked> {
         if !base.is_map() || patch.str_at(DIRECTIVE) == Some("replace") {
             *base = Node::empty_map();
         }
@@ -38,7 +38,10 @@ impl Merger {
         for (key, value) in patch.entries().filter(|(key, _)| &***key != DIRECTIVE) {
             let shape = |node: &Node| (node.is_map(), node.is_list());
             if !value.is_null() && base.get(key).is_some_and(|old| shape(old) != shape(value)) {
-                return Err(Gap::fails(value, format!("the patch gives `{key}` another shape than it has")));
+                return Err(Unchecked::fails(
+                    value,
+                    format!("the patch gives `{key}` another shape than it has"),
+                ));
             }
             if value.is_null() || value.str_at(DIRECTIVE) == Some("delete") {
                 base.delete(key, &value.origin.at_label());
@@ -55,11 +58,13 @@ impl Merger {
         }
         // The patch is the more specific place to report at, and to write to.
         base.origin = patch.origin.clone();
-        base.map_mut().into_iter().for_each(|map| map.ghosts.extend_from_slice(patch.ghosts()));
+        base.map_mut()
+            .into_iter()
+            .for_each(|map| map.removed_entries.extend_from_slice(patch.removed_entries()));
         Ok(())
     }
 
-    fn merge_items(&self, list: &mut Node, patch: &Node) -> Result<(), Gap> {
+    fn merge_items(&self, list: &mut Node, patch: &Node) -> Result<(), Unchecked> {
         let Some(items) = list.items_mut() else { return Ok(()) };
         for item in patch.items() {
             match items.iter_mut().find(|known| known.get("name") == item.get("name")) {

@@ -14,7 +14,7 @@ mod json_patch;
 mod kustomize;
 mod layout;
 mod merge_patch;
-pub mod objects;
+
 mod patches;
 mod plain;
 mod recipe;
@@ -28,18 +28,19 @@ mod workspace;
 
 use std::sync::Arc;
 
-pub use gap::{Gap, GapKind, start_of};
+use crate::kube::{Iop, object};
+use crate::yaml::{Node, Origin};
+
+pub use gap::{Unchecked, UncheckedKind, start_of};
 pub use layout::Layout;
 pub use root::{Root, RootId, RootKind};
 pub use workspace::{ChartUse, Options, Workspace};
-
-use crate::yaml::{Node, Origin};
 
 /// What one root deploys.
 #[derive(Clone, Default)]
 pub struct Rendered {
     pub operators: Vec<Operator>,
-    pub gaps: Vec<Gap>,
+    pub gaps: Vec<Unchecked>,
     /// Each `kind` of an object, patch or target that says Istiod.
     pub istiod_kinds: Vec<Origin>,
     /// The workloads among a chart's output.
@@ -48,8 +49,7 @@ pub struct Rendered {
 
 #[derive(Clone)]
 pub struct Operator {
-    /// With its keys recorded.
-    pub document: Node,
+    pub document: Iop,
     /// Where it is first defined, before any patch.
     pub file: Arc<str>,
 }
@@ -57,9 +57,9 @@ pub struct Operator {
 impl Rendered {
     /// Keeps what matters of one deployed object.
     fn take(&mut self, object: Node, file: &Arc<str>) {
-        self.istiod_kinds.extend(objects::istiod_kind(&object).map(|kind| kind.origin.clone()));
-        if objects::is_operator(&object) {
-            self.operators.push(Operator { document: object.with_keys(), file: Arc::clone(file) });
+        self.istiod_kinds.extend(object::istiod_kind(&object).map(|kind| kind.origin.clone()));
+        if object::is_operator(&object) {
+            self.operators.push(Operator { document: Iop::new(object), file: Arc::clone(file) });
         }
     }
 }

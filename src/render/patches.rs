@@ -1,23 +1,24 @@
 //! Finds the objects that one entry of `patches` is for, and applies it to them.
 
-use super::gap::{Gap, span_of};
+use super::gap::{Unchecked, span_of};
 use super::kustomize::{Builder, Built, Focus, Resource, quote_annotations};
-use super::objects::{self, OPERATOR_KIND, istiod_kind};
 use super::recipe::{PatchEntry, Target};
 use super::selector::Selector;
 use super::{json_patch, merge_patch};
+use crate::kube::object::{self, OPERATOR_KIND, istiod_kind};
+use crate::kube::template::is_truthy;
 use crate::source::Marks;
 use crate::yaml::{Dialect, Node, parse_embedded};
 
 /// Objects that carry patches or values of their own for what they deploy.
 const DEPLOYERS: [&str; 4] = ["Kustomization", "HelmRelease", "Application", "ApplicationSet"];
 
-pub fn apply(builder: &Builder, entry: &PatchEntry, built: &mut Built) -> Result<(), Gap> {
+pub fn apply(builder: &Builder, entry: &PatchEntry, built: &mut Built) -> Result<(), Unchecked> {
     let marks = match (entry.file.as_ref().map(|file| (file, &file.target)), &entry.inline) {
         (Some((_, Target::File(path))), _) => builder.workspace.files.marks(path),
         (Some((file, _)), _) => return Err(file.unusable("a file")),
         (None, Some(text)) => Marks::of(text.as_str().unwrap_or_default().as_bytes()),
-        (None, None) => return Err(Gap::fails(&entry.entry, "a patch needs `path:` or `patch:`")),
+        (None, None) => return Err(Unchecked::fails(&entry.entry, "a patch needs `path:` or `patch:`")),
     };
     match entry.entry.get("target") {
         Some(target) => apply_to_target(builder, entry, target, marks, built),
@@ -36,12 +37,12 @@ fn apply_to_target(
     target: &Node,
     marks: Marks,
     built: &mut Built,
-) -> Result<(), Gap> {
+) -> Result<(), Unchecked> {
     if let Some(kind) = istiod_kind(target) {
         built.note_istiod(&kind.origin);
         return Ok(());
     }
-    let selector = Selector::new(target).map_err(|cause| Gap::fails(target, cause))?;
+    let selector = Selector::new(target).map_err(|cause| Unchecked::fails(target, cause))?;
     let chosen: Vec<usize> =
         (0..built.resources.len()).filter(|&index| selector.matches(&built.resources[index])).collect();
     if chosen.is_empty() {
@@ -58,16 +59,21 @@ fn apply_to_target(
         patches = documents(builder, entry, Dialect::Kubectl)?;
     }
     let [patch] = &patches[..] else {
-        return Err(Gap::fails(target, "a patch with a target takes exactly one document"));
+        return Err(Unchecked::fails(target, "a patch with a target takes exactly one document"));
     };
     // From the end, since a patch may delete its object.
     chosen.into_iter().rev().try_for_each(|index| change(built, index, entry, patch))
 }
 
 /// Without a target, a merge patch is for the one object of its own kind and name.
-fn apply_by_name(builder: &Builder, entry: &PatchEntry, patch: &Node, built: &mut Built) -> Result<(), Gap> {
+fn apply_by_name(
+    builder: &Builder,
+    entry: &PatchEntry,
+    patch: &Node,
+    built: &mut Built,
+) -> Result<(), Unchecked> {
     if patch.is_list() {
-        return Err(Gap::fails(&entry.entry, "a JSON patch needs a target"));
+        return Err(Unchecked::fails(&entry.entry, "a JSON patch needs a target"));
     }
     let Some(kind) = patch.get("kind") else { return Ok(()) };
     if !builder.keeps(patch) {
@@ -90,20 +96,20 @@ fn apply_by_name(builder: &Builder, entry: &PatchEntry, patch: &Node, built: &mu
     match (&meant[..], built.unseen.clone()) {
         (&[index], _) => return change(built, index, entry, patch),
         // Most workloads were never loaded.
-        _ if !objects::is_operator(patch) => {}
+        _ if !object::is_operator(patch) => {}
         ([], Some(gap)) => built.note(gap),
         _ => {
             let how_many = if meant.is_empty() { "no" } else { "more than one" };
             let cause =
                 format!("the patch matches {how_many} IstioOperator by `apiVersion`, namespace and name");
-            return Err(Gap::fails(kind, cause));
+            return Err(Unchecked::fails(kind, cause));
         }
     }
     Ok(())
 }
 
-fn passed_on(at: &Node, kind: &str) -> Gap {
-    Gap::unapplied(
+fn passed_on(at: &Node, kind: &str) -> Unchecked {
+    Unchecked::unapplied(
         at,
         format!(
             "this patch changes what a {kind} does to an IstioOperator, and such objects are read unpatched"
@@ -111,9 +117,9 @@ fn passed_on(at: &Node, kind: &str) -> Gap {
     )
 }
 
-fn change(built: &mut Built, index: usize, entry: &PatchEntry, patch: &Node) -> Result<(), Gap> {
+fn change(built: &mut Built, index: usize, entry: &PatchEntry, patch: &Node) -> Result<(), Unchecked> {
     let Some(resource) = built.resources.get_mut(index) else { return Ok(()) };
-    let may_rename = entry.entry.at("options.allowNameChange").is_some_and(Node::is_truthy);
+    let may_rename = entry.entry.at("options.allowNameChange").is_some_and(is_truthy);
     if patch.is_list() || may_rename {
         resource.remember_place();
     }
@@ -121,7 +127,7 @@ fn change(built: &mut Built, index: usize, entry: &PatchEntry, patch: &Node) -> 
         json_patch::apply(&mut resource.object, patch)?;
         merge_patch::settle_empty_values(&mut resource.object);
     } else if patch.text_at("metadata.name").is_none() {
-        return Err(Gap::fails(patch, "a merge patch needs `metadata.name`"));
+        return Err(Unchecked::fails(patch, "a merge patch needs `metadata.name`"));
     } else if patch.str_at("$patch") == Some("delete") {
         built.resources.remove(index);
         return Ok(());
@@ -132,7 +138,7 @@ fn change(built: &mut Built, index: usize, entry: &PatchEntry, patch: &Node) -> 
     Ok(())
 }
 
-fn documents(builder: &Builder, entry: &PatchEntry, dialect: Dialect) -> Result<Vec<Node>, Gap> {
+fn documents(builder: &Builder, entry: &PatchEntry, dialect: Dialect) -> Result<Vec<Node>, Unchecked> {
     match (entry.file.as_ref().map(|file| &file.target), &entry.inline) {
         (Some(Target::File(path)), _) => builder.workspace.documents(path, dialect),
         (_, Some(inline)) => embedded(inline, dialect),
@@ -141,12 +147,12 @@ fn documents(builder: &Builder, entry: &PatchEntry, dialect: Dialect) -> Result<
 }
 
 /// The documents in a string. Older Flux objects give a patch as YAML instead.
-pub fn embedded(inline: &Node, dialect: Dialect) -> Result<Vec<Node>, Gap> {
+pub fn embedded(inline: &Node, dialect: Dialect) -> Result<Vec<Node>, Unchecked> {
     let Some(text) = inline.as_str() else { return Ok(vec![inline.clone()]) };
     parse_embedded(text, &inline.origin.span.clone().unwrap_or_else(|| span_of(inline)), dialect).map_err(
         |error| {
-            Gap::new(
-                super::GapKind::Fails,
+            Unchecked::new(
+                super::UncheckedKind::Fails,
                 error.span,
                 format!("the inline YAML cannot be read: {}", error.cause),
             )

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use super::gap::{Gap, GapKind, start_of};
+use super::gap::{Unchecked, UncheckedKind, start_of};
 use super::workspace::Workspace;
+use crate::kube::template::is_truthy;
 use crate::source::{Files, Located, ReadError, paths};
 use crate::yaml::{Dialect, Node, Origin};
 
@@ -45,7 +46,7 @@ const KEYS: [&str; 34] = [
 ];
 
 #[derive(Clone, Default)]
-pub struct Recipe {
+pub struct Kustomization {
     pub folder: String,
     /// `None` for the recipe that Flux makes up for a plain folder.
     pub file: Option<Arc<str>>,
@@ -60,7 +61,7 @@ pub struct Recipe {
     /// The files and folders of features that are not applied, each with its key.
     pub extras: Vec<(&'static str, Reference)>,
     /// Why kustomize would refuse it.
-    pub defect: Option<Gap>,
+    pub defect: Option<Unchecked>,
 }
 
 /// A path in a kustomization.
@@ -117,16 +118,16 @@ impl Reference {
     }
 
     /// The gap for a reference that does not lead to `wanted`.
-    pub fn unusable(&self, wanted: &str) -> Gap {
+    pub fn unusable(&self, wanted: &str) -> Unchecked {
         let path = self.written.text().unwrap_or_default();
         match &self.target {
             Target::Remote => {
-                Gap::unapplied(&self.written, format!("`{path}` is remote, and nothing is fetched"))
+                Unchecked::unapplied(&self.written, format!("`{path}` is remote, and nothing is fetched"))
             }
             Target::Broken(_, cause) => {
-                Gap::fails(&self.written, format!("`{path}` cannot be loaded: {cause}"))
+                Unchecked::fails(&self.written, format!("`{path}` cannot be loaded: {cause}"))
             }
-            _ => Gap::fails(&self.written, format!("`{path}` is not {wanted}")),
+            _ => Unchecked::fails(&self.written, format!("`{path}` is not {wanted}")),
         }
     }
 }
@@ -139,7 +140,7 @@ fn is_remote(path: &str) -> bool {
         || host.is_some_and(|host| host.ends_with(".com") || host.ends_with(".org"))
 }
 
-impl Recipe {
+impl Kustomization {
     pub fn read(workspace: &Workspace, file: &Arc<str>) -> Self {
         let files = &workspace.files;
         let mut recipe =
@@ -171,7 +172,7 @@ impl Recipe {
     }
 
     /// A kustomization that does not parse still names its inputs, and those tell whether it concerns us.
-    fn salvaged(mut self, files: &Files, gap: Gap) -> Self {
+    fn salvaged(mut self, files: &Files, gap: Unchecked) -> Self {
         let words = gap
             .at
             .source()
@@ -196,7 +197,7 @@ impl Recipe {
 
     /// Appends the `components` of a Flux or Argo CD object.
     pub fn add_components(&mut self, files: &Files, overrides: &Node) {
-        let skips_missing = overrides.get("ignoreMissingComponents").is_some_and(Node::is_truthy);
+        let skips_missing = overrides.get("ignoreMissingComponents").is_some_and(is_truthy);
         let added = overrides.get("components").map(|list| self.references(files, list)).unwrap_or_default();
         self.components.extend(
             added.into_iter().filter(|one| !(skips_missing && matches!(one.target, Target::Broken(..)))),
@@ -280,9 +281,10 @@ fn extras(settings: &Node) -> impl Iterator<Item = (&'static str, Node)> {
     listed.chain(replacements).chain(data)
 }
 
-fn defect(settings: &Node, file: &str) -> Option<Gap> {
+fn defect(settings: &Node, file: &str) -> Option<Unchecked> {
     let at = |origin: &Origin| origin.focus().unwrap_or_else(|| start_of(file));
-    let fails = |origin: &Origin, cause: String| Some(Gap::new(GapKind::Fails, at(origin), cause));
+    let fails =
+        |origin: &Origin, cause: String| Some(Unchecked::new(UncheckedKind::Fails, at(origin), cause));
     if !settings.is_map() {
         return fails(&settings.origin, "the kustomization is empty, or no mapping".into());
     }

@@ -3,13 +3,13 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-use super::gap::{Gap, GapKind, operator_kind};
+use super::gap::{Unchecked, UncheckedKind, operator_kind};
 use super::helm::{self, Release};
 use super::kustomize::{self, Focus};
-use super::objects::{self, OPERATOR_KIND};
-use super::recipe::Recipe;
+use super::recipe::Kustomization;
 use super::workspace::Workspace;
 use super::{Rendered, flux, plain};
+use crate::kube::object::{self, OPERATOR_KIND};
 use crate::source::{Marks, paths};
 use crate::yaml::{Dialect, Node};
 
@@ -36,10 +36,10 @@ pub enum RootKind {
 pub(super) enum Part {
     Files(Vec<Arc<str>>),
     /// With the Flux object whose `postBuild` and `commonMetadata` follow the build.
-    Kustomize(Arc<Recipe>, Option<Node>),
+    Kustomize(Arc<Kustomization>, Option<Node>),
     Helm(Release),
     /// Stands in for a source that cannot be built, and reads what that would read.
-    Unbuilt(Gap, Vec<Part>),
+    Unbuilt(Unchecked, Vec<Part>),
 }
 
 pub struct Root {
@@ -77,7 +77,7 @@ impl Root {
         parts: Vec<Part>,
         overrides: impl IntoIterator<Item = &'a Node>,
     ) -> Self {
-        let name = objects::qualified_name(object).unwrap_or_default();
+        let name = object::qualified_name(object).unwrap_or_default();
         Self {
             names_operator: overrides.into_iter().any(mentions_subject),
             ..Self::new(kind, file, name, parts)
@@ -149,7 +149,9 @@ impl Root {
                 Part::Unbuilt(gap, _) => Err(gap.clone()),
             };
             rendered.gaps.extend(
-                outcome.err().filter(|gap| gap.kind == GapKind::Invalid || self.involves_operator(workspace)),
+                outcome
+                    .err()
+                    .filter(|gap| gap.kind == UncheckedKind::Invalid || self.involves_operator(workspace)),
             );
         }
         rendered
@@ -194,8 +196,8 @@ impl Root {
         plain.sort();
         for path in plain {
             found.extend(
-                objects::deployed(workspace.documents(path, Dialect::Kubectl).unwrap_or_default())
-                    .filter(objects::is_workload),
+                object::deployed(workspace.documents(path, Dialect::Kubectl).unwrap_or_default())
+                    .filter(object::is_workload),
             );
         }
         found
@@ -209,10 +211,10 @@ fn below<'a>(places: &'a BTreeSet<String>, folder: &str) -> impl Iterator<Item =
 
 fn build(
     workspace: &Workspace,
-    recipe: &Recipe,
+    recipe: &Kustomization,
     flux: Option<&Node>,
     rendered: &mut Rendered,
-) -> Result<(), Gap> {
+) -> Result<(), Unchecked> {
     let built = kustomize::build(workspace, recipe, Focus::Operators)?;
     for mut resource in built.resources {
         flux.map_or(Ok(()), |flux| flux::finish(&mut resource.object, flux))?;
@@ -226,5 +228,5 @@ fn build(
 pub(super) fn mentions_subject(node: &Node) -> bool {
     let in_text = |text: &str| text.contains(OPERATOR_KIND) || text.contains("kind: Istiod");
     node.descendants()
-        .any(|inner| inner.as_str().is_some_and(in_text) || objects::istiod_kind(inner).is_some())
+        .any(|inner| inner.as_str().is_some_and(in_text) || object::istiod_kind(inner).is_some())
 }

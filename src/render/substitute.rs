@@ -1,6 +1,7 @@
 //! Flux's `postBuild`: `${VAR}` in the built objects.
 
-use super::gap::{Gap, span_of};
+use super::gap::{Unchecked, span_of};
+use crate::kube::template::is_truthy;
 use crate::yaml::{Dialect, Node, parse_rendered};
 
 struct Variables<'a> {
@@ -9,8 +10,8 @@ struct Variables<'a> {
     has_unseen: bool,
 }
 
-pub fn substitute(object: &mut Node, post_build: &Node) -> Result<(), Gap> {
-    let inline = post_build.get("substitute").filter(|inline| inline.is_truthy());
+pub fn substitute(object: &mut Node, post_build: &Node) -> Result<(), Unchecked> {
+    let inline = post_build.get("substitute").filter(|inline| is_truthy(inline));
     let has_unseen = !post_build.items_at("substituteFrom").is_empty();
     if inline.is_none() && post_build.str_at("substituteStrategy") != Some("Always") {
         return Ok(());
@@ -19,10 +20,10 @@ pub fn substitute(object: &mut Node, post_build: &Node) -> Result<(), Gap> {
 }
 
 impl Variables<'_> {
-    fn apply(&self, node: &mut Node) -> Result<(), Gap> {
+    fn apply(&self, node: &mut Node) -> Result<(), Unchecked> {
         if node.entries().any(|(key, _)| key.contains("${")) {
             let entries = node.entries().map(|(key, value)| Ok((self.expand(key, value)?.0, value.clone())));
-            node.value = Node::map(entries.collect::<Result<Vec<_>, Gap>>()?).value;
+            node.value = Node::map(entries.collect::<Result<Vec<_>, Unchecked>>()?).value;
         }
         let Some(text) = node.as_str().filter(|text| text.contains("${")) else {
             return node.children_mut().try_for_each(|child| self.apply(child));
@@ -45,7 +46,7 @@ impl Variables<'_> {
     }
 
     /// Also returns the first inline variable used, which is where a person changes the result.
-    fn expand(&self, text: &str, at: &Node) -> Result<(String, Option<&Node>), Gap> {
+    fn expand(&self, text: &str, at: &Node) -> Result<(String, Option<&Node>), Unchecked> {
         let (mut expanded, mut rest, mut first_used) = (String::new(), text, None);
         while let Some((before, (expression, after))) =
             rest.split_once("${").and_then(|(before, open)| Some((before, open.split_once('}')?)))
@@ -65,7 +66,7 @@ impl Variables<'_> {
                 expanded.push_str(value.as_deref().or(fallback).unwrap_or_default());
                 first_used = first_used.or(variable);
             } else {
-                return Err(Gap::unapplied(
+                return Err(Unchecked::unapplied(
                     at,
                     format!("the string function in `${{{expression}}}` is not applied"),
                 ));

@@ -1,12 +1,13 @@
 //! The features that our renderer does not apply, and whether each could change an IstioOperator.
 
-use super::gap::Gap;
+use super::gap::Unchecked;
 use super::kustomize::Built;
-use super::objects::{self, OPERATOR_KIND};
 use super::patches::embedded;
-use super::recipe::{Recipe, Target, is_inline};
+use super::recipe::{Kustomization, Target, is_inline};
 use super::selector::Selector;
 use super::workspace::Workspace;
+use crate::kube::object::{self, OPERATOR_KIND};
+use crate::kube::template::is_truthy;
 use crate::yaml::{Dialect, Node};
 
 /// Built-in transformers that reach no field of an IstioOperator that is judged.
@@ -19,10 +20,10 @@ const HARMLESS: [&str; 5] = [
 ];
 
 /// Notes generators, whose objects we cannot see.
-pub fn note_sources(recipe: &Recipe, built: &mut Built) {
+pub fn note_sources(recipe: &Kustomization, built: &mut Built) {
     for key in ["helmCharts", "helmChartInflationGenerator", "generators"] {
-        let Some(source) = recipe.settings.get(key).filter(|source| source.is_truthy()) else { continue };
-        let gap = Gap::unapplied(source, format!("`{key}` is not run"));
+        let Some(source) = recipe.settings.get(key).filter(|source| is_truthy(source)) else { continue };
+        let gap = Unchecked::unapplied(source, format!("`{key}` is not run"));
         // Without `--enable-helm`, which we cannot know of, the whole build fails.
         if key != "generators" && !built.resources.is_empty() {
             built.note(gap.clone());
@@ -32,14 +33,18 @@ pub fn note_sources(recipe: &Recipe, built: &mut Built) {
 }
 
 /// Fails if a replacement, transformer or schema could change one of the IstioOperators gathered so far.
-pub fn check_transformers(workspace: &Workspace, recipe: &Recipe, built: &Built) -> Result<(), Gap> {
+pub fn check_transformers(
+    workspace: &Workspace,
+    recipe: &Kustomization,
+    built: &Built,
+) -> Result<(), Unchecked> {
     let settings = &recipe.settings;
-    let has_operator = built.resources.iter().any(|resource| objects::is_operator(&resource.object));
+    let has_operator = built.resources.iter().any(|resource| object::is_operator(&resource.object));
     if !has_operator && built.unseen.is_none() {
         return Ok(());
     }
     let refuse = |at: &Node, what: &str| {
-        Err(Gap::unapplied(at, format!("{what} could change the IstioOperator, and is not applied")))
+        Err(Unchecked::unapplied(at, format!("{what} could change the IstioOperator, and is not applied")))
     };
     if let Some(schema) = settings.at("openapi.path").filter(|_| has_operator) {
         return refuse(schema, "an `openapi` schema");
@@ -107,14 +112,14 @@ fn names_operator_fields(config: &Node) -> bool {
 }
 
 /// A whole IstioOperator inside another object, as in a HelmRelease's values. What becomes of it is that object's business.
-pub fn embedded_operator(object: &Node) -> Option<Gap> {
-    if objects::is_operator(object) {
+pub fn embedded_operator(object: &Node) -> Option<Unchecked> {
+    if object::is_operator(object) {
         return None;
     }
     let inner = object
         .descendants()
         .skip(1)
-        .find(|node| objects::is_operator(node) && node.get("spec").is_some_and(Node::is_map))?;
+        .find(|node| object::is_operator(node) && node.get("spec").is_some_and(Node::is_map))?;
     let outer = object.str_at("kind").map_or("another document".into(), |kind| format!("a {kind}"));
-    Some(Gap::unapplied(inner.get("kind")?, format!("it is embedded in {outer}")))
+    Some(Unchecked::unapplied(inner.get("kind")?, format!("it is embedded in {outer}")))
 }

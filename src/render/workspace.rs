@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::gap::{Gap, GapKind, operator_kind, start_of};
+use super::gap::{Unchecked, UncheckedKind, operator_kind, start_of};
 use super::kustomize::Built;
-use super::recipe::Recipe;
+use super::recipe::Kustomization;
 use crate::source::{Amendments, Files, ReadError, Selection, paths};
-use crate::yaml::{Dialect, Node, Source, Span, landmarks, parse};
+use crate::yaml::{Dialect, Node, Source, Span, parse, scan_tokens};
 
 /// What the user has said about roots. Paths are those of the tree.
 #[derive(Default)]
@@ -28,8 +28,8 @@ pub struct Workspace {
     pub files: Files,
     pub options: Arc<Options>,
     /// Shared with amended copies, which use it for the files that they did not amend.
-    recipes: Arc<Memo<Arc<str>, Arc<Recipe>>>,
-    own_recipes: Memo<Arc<str>, Arc<Recipe>>,
+    recipes: Arc<Memo<Arc<str>, Arc<Kustomization>>>,
+    own_recipes: Memo<Arc<str>, Arc<Kustomization>>,
     /// Whether a file came or went, so that a kustomization's paths may lead elsewhere.
     is_reshaped: bool,
     pub(super) bases: Memo<String, Arc<Built>>,
@@ -74,20 +74,20 @@ impl Workspace {
         }
     }
 
-    pub(super) fn recipe(&self, file: &Arc<str>) -> Arc<Recipe> {
+    pub(super) fn recipe(&self, file: &Arc<str>) -> Arc<Kustomization> {
         let memo =
             if self.is_reshaped || self.files.is_amended(file) { &self.own_recipes } else { &self.recipes };
-        let read = || Ok::<_, std::convert::Infallible>(Arc::new(Recipe::read(self, file)));
+        let read = || Ok::<_, std::convert::Infallible>(Arc::new(Kustomization::read(self, file)));
         memo.get_or_try(file, read).unwrap_or_else(|never| match never {})
     }
 
     /// The documents of a file, or why there are none to be had.
-    pub fn documents(&self, path: &str, dialect: Dialect) -> Result<Vec<Node>, Gap> {
+    pub fn documents(&self, path: &str, dialect: Dialect) -> Result<Vec<Node>, Unchecked> {
         let unreadable = |at: Span, cause: String| {
             if self.files.marks(path).operator {
-                Gap::new(GapKind::Invalid, at, cause)
+                Unchecked::new(UncheckedKind::Invalid, at, cause)
             } else {
-                Gap::new(GapKind::Fails, at, format!("{path} cannot be read: {cause}"))
+                Unchecked::new(UncheckedKind::Fails, at, format!("{path} cannot be read: {cause}"))
             }
         };
         let source = self
@@ -95,7 +95,11 @@ impl Workspace {
             .source(path)
             .map_err(|error: ReadError| unreadable(start_of(path), error.to_string()))?;
         let template = |marker: Span| {
-            Gap::new(GapKind::Template, operator_kind(&source).unwrap_or(marker), "the file is a template")
+            Unchecked::new(
+                UncheckedKind::Template,
+                operator_kind(&source).unwrap_or(marker),
+                "the file is a template",
+            )
         };
         if let Some(marker) = template_marker(&source) {
             return Err(template(marker));
@@ -117,6 +121,7 @@ fn template_marker(source: &Arc<Source>) -> Option<Span> {
         return Some(source.span(0..0));
     }
     let text = source.text();
-    let marker = (text.contains("{{") || text.contains("{%")).then(|| landmarks(text).template_marker)??;
+    let marker =
+        (text.contains("{{") || text.contains("{%")).then(|| scan_tokens(text).template_marker)??;
     Some(source.span(marker..marker + 2))
 }

@@ -4,48 +4,48 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::desire::{Adoption, Placement, differences, is_adopted};
-use super::difference::steps;
+use super::target::{Adoption, Destination, differences};
 use super::{Proposal, Rewrite};
-use crate::checks::Subject;
-use crate::checks::wording::{leaf_name, listed, value};
-use crate::failure::{Failure, Fallible};
-use crate::mesh::snapshot::export_command;
-use crate::mesh::{Field, WorkloadId};
-use crate::plan::{LeafPlan, Live, Model, Plan, Switch};
+use crate::error::{Error, Result};
+use crate::finding::wording::{leaf_name, listed, value};
+use crate::istio::Field;
+use crate::kube::{Iop, WorkloadId};
+use crate::live::snapshot::export_command;
+use crate::plan::{AnnotationState, LeafPlan, Live, Model, Plan};
 use crate::render::{Layout, Root, RootKind};
+use crate::rules::IopChange;
 use crate::run::{Run, Session};
 use crate::source::Content;
-use crate::yaml::{Node, Style, to_block};
+use crate::yaml::{Node, Style, diff, to_block};
 
 /// The edited files so far, by path.
 type Drafts = BTreeMap<String, Arc<[u8]>>;
 
-pub fn propose(run: &Run, enforce: bool) -> Fallible<Proposal> {
+pub fn propose(run: &Run, enforce: bool) -> Result<Proposal> {
     let (cases, summary) = run
-        .judge(|session, case| (session, case.root, case.scene.rendered.gaps.clone(), case.scene.subjects))?;
+        .judge(|session, case| (session, case.root, case.context.rendered.gaps.clone(), case.context.iops))?;
     let mut proposal = Proposal::default();
     if summary.tally.operators > 0 && summary.snapshots == 0 {
         let help = format!(
             "make one, and pass it with --live or `live:` in the config:\n    {} > live.yaml",
             export_command(&["istio-system"])
         );
-        return Err(Failure::new("adopt needs a snapshot of the cluster").help(help));
+        return Err(Error::new("adopt needs a snapshot of the cluster").help(help));
     }
     for cases in cases.chunk_by(|a, b| std::ptr::eq(a.0, b.0)) {
         let (session, mut drafts) = (cases[0].0, Drafts::new());
-        for (_, root, gaps, subjects) in cases {
+        for (_, root, gaps, iops) in cases {
             proposal.warnings.extend(
                 gaps.iter()
                     .map(|gap| format!("{}: not adopted: {}", session.shown(gap.at.path()), gap.cause)),
             );
-            for (index, subject) in subjects.iter().enumerate() {
+            for (index, iop) in iops.iter().enumerate() {
                 Adopter {
                     session,
                     root,
                     index,
-                    subject,
-                    is_alone: subjects.len() == 1,
+                    iop,
+                    is_alone: iops.len() == 1,
                     drafts: &mut drafts,
                     proposal: &mut proposal,
                 }
@@ -57,7 +57,7 @@ pub fn propose(run: &Run, enforce: bool) -> Fallible<Proposal> {
                 .workspace
                 .files
                 .source(&path)
-                .map_err(|error| Failure::about(session.shown(&path), error))?;
+                .map_err(|error| Error::about(session.shown(&path), error))?;
             proposal.rewrites.push(Rewrite::new(session, &old, new.to_vec()));
         }
     }
@@ -69,7 +69,7 @@ struct Adopter<'a> {
     session: &'a Session<'a>,
     root: &'a Root,
     index: usize,
-    subject: &'a Subject,
+    iop: &'a IopChange,
     is_alone: bool,
     drafts: &'a mut Drafts,
     proposal: &'a mut Proposal,
@@ -77,14 +77,14 @@ struct Adopter<'a> {
 
 impl Adopter<'_> {
     fn run(mut self, enforce: bool) {
-        let subject = self.subject;
-        let Some(snapshot) = &subject.snapshot else {
+        let iop = self.iop;
+        let Some(snapshot) = &iop.snapshot else {
             return self.warn("nothing was adopted, since it has no snapshot");
         };
-        let adoption = Adoption { snapshot, policy: subject.policy, version: subject.version };
-        let (model, plan) = adoption.plan(subject.document());
+        let adoption = Adoption { snapshot, policy: iop.policy, version: iop.version };
+        let (model, plan) = adoption.plan(iop.document());
         let mut is_complete = self.warn_of_unknowns(&plan);
-        let (mut document, mut deferred) = (model.document, Vec::new());
+        let (mut document, mut deferred) = (Node::clone(&model.document), Vec::new());
         for id in plan
             .workloads
             .iter()
@@ -92,7 +92,7 @@ impl Adopter<'_> {
             .filter(|id| differences(&plan, id).next().is_some())
         {
             let desired = adoption
-                .desire(&document, id, Placement::InPlace)
+                .desire(&document, id, Destination::InPlace)
                 .filter(|desired| self.spares_others(&document, desired, id));
             match desired.and_then(|desired| self.write(&desired)) {
                 Some(written) => {
@@ -113,7 +113,7 @@ impl Adopter<'_> {
         let mut patched = document.clone();
 
         for id in deferred {
-            match adoption.desire(&patched, id, Placement::Own) {
+            match adoption.desire(&patched, id, Destination::Own) {
                 Some(desired) => patched = desired,
                 None => {
                     is_complete = false;
@@ -121,8 +121,8 @@ impl Adopter<'_> {
                 }
             }
         }
-        if enforce && subject.policy.switch(&document) != Switch::On {
-            match subject.policy.annotation.as_ref().filter(|_| is_complete) {
+        if enforce && iop.policy.annotation_state(&document) != AnnotationState::On {
+            match iop.policy.annotation.as_ref().filter(|_| is_complete) {
                 Some(annotation) => self.enforce(annotation, &mut document, &mut patched),
                 None if is_complete => self.warn("the policy has no annotation to add"),
                 None => {
@@ -135,7 +135,7 @@ impl Adopter<'_> {
 
     /// The annotation goes into the file only if all else did. Otherwise it would overwrite what is still in the patch.
     fn enforce(&mut self, annotation: &str, document: &mut Node, patched: &mut Node) {
-        let is_all_written = steps(document, patched).is_empty();
+        let is_all_written = diff::differences(document, patched).is_empty();
         let slot = patched.slot_at("metadata.annotations").slot(annotation);
         // A boolean has the same text, so it would pass for the string.
         let was_boolean = slot.text().as_deref() == Some("true");
@@ -153,7 +153,7 @@ impl Adopter<'_> {
 
     /// Returns whether the annotation may still go on, which only a stale snapshot forbids.
     fn warn_of_unknowns(&mut self, plan: &Plan) -> bool {
-        if self.subject.staleness.is_some() {
+        if self.iop.staleness.is_some() {
             self.warn("the snapshot is stale, so newer console edits are not adopted");
         }
         let missing = listed(
@@ -166,8 +166,9 @@ impl Adopter<'_> {
         if !missing.is_empty() {
             self.warn(&format!("the snapshot lacks {missing}"));
         }
-        for (workload, field) in
-            plan.fields().filter(|(workload, field)| workload.is_in_snapshot && is_adopted(field))
+        for (workload, field) in plan
+            .fields()
+            .filter(|(workload, field)| workload.is_in_snapshot && field.protection.is_tracked(field.field))
         {
             let is_placeholder = |leaf: &LeafPlan| {
                 matches!(leaf.live, Live::Unknown)
@@ -180,13 +181,13 @@ impl Adopter<'_> {
                 ));
             }
         }
-        self.subject.staleness.is_none()
+        self.iop.staleness.is_none()
     }
 
     /// A value under `values`, or behind an anchor, may feed other workloads too.
     fn spares_others(&self, current: &Node, desired: &Node, id: &WorkloadId) -> bool {
-        let [current, desired] = [current, desired]
-            .map(|document| Model::new(&document.clone().with_keys(), self.subject.version));
+        let [current, desired] =
+            [current, desired].map(|document| Model::new(&Iop::new(document.clone()), self.iop.version));
         current.mesh.workloads.len() == desired.mesh.workloads.len()
             && current.mesh.workloads.iter().filter(|workload| workload.id != *id).all(|old| {
                 desired.workload(&old.id).is_some_and(|new| {
@@ -205,9 +206,9 @@ impl Adopter<'_> {
                 .map(|part| part.map(<[Node]>::to_vec))
         };
         let untouched = others(&documents);
-        for _ in 0..=steps(documents.get(self.index)?, desired).len() {
+        for _ in 0..=diff::differences(documents.get(self.index)?, desired).len() {
             let current = documents.get(self.index)?;
-            let Some(step) = steps(current, desired).into_iter().next() else {
+            let Some(step) = diff::differences(current, desired).into_iter().next() else {
                 (others(&documents) == untouched).then(|| *self.drafts = drafts)?;
                 return Some(current.clone());
             };
@@ -226,7 +227,13 @@ impl Adopter<'_> {
         // A root holds its own kustomization or Flux object, so an edit to that takes a new one.
         let layout = drafts.keys().any(|path| self.root.is_steered_by(path)).then(|| Layout::of(&workspace));
         let root = layout.as_ref().map_or(Some(self.root), |layout| layout.get(&self.root.id))?;
-        Some(root.render(&workspace).operators.into_iter().map(|operator| operator.document).collect())
+        Some(
+            root.render(&workspace)
+                .operators
+                .into_iter()
+                .map(|operator| Node::clone(&operator.document))
+                .collect(),
+        )
     }
 
     /// One cluster's values never go into a file that another root's IstioOperator is built from.
@@ -243,8 +250,8 @@ impl Adopter<'_> {
     }
 
     fn print_patch(&mut self, from: &Node, to: &Node) {
-        let operations = Node::list(steps(from, to).iter().map(|step| step.operation()));
-        if operations.is_truthy() {
+        let operations = Node::list(diff::differences(from, to).iter().map(|step| step.operation()));
+        if !operations.is_empty() {
             let name = from.at("metadata.name").filter(|_| !self.is_alone).map(|name| ("name", name.clone()));
             let target = Node::map([("kind", Node::from("IstioOperator"))].into_iter().chain(name));
             let body: String = to_block(&operations).lines().map(|line| format!("      {line}\n")).collect();

@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 
 use super::{Proposal, adopt};
 use crate::config::Cluster;
-use crate::mesh::{Field, Mesh};
+use crate::istio::{Field, Mesh};
 use crate::run::tests::request;
 use crate::run::{Baseline, Run};
 use crate::testing::{VERSIONS, cases, key_fields, operator, pick, read, write};
@@ -83,7 +83,7 @@ fn adopting_gives_the_live_values_keeps_comments_and_settles() {
         let adopted = Mesh::of(&read(&after), version.parse().ok()).workloads;
         assert_eq!(adopted.len(), live.len(), "{case}");
         for (ours, theirs) in adopted.iter().zip(&live) {
-            let theirs = crate::mesh::Workload::read(theirs, None, None).unwrap();
+            let theirs = crate::istio::Workload::read(theirs, None, None).unwrap();
             for field in Field::ALL.into_iter().filter(|field| *field <= Field::Env) {
                 assert_eq!(ours.leaves(field), theirs.leaves(field), "{field} of {}, {case}", ours.id);
             }

@@ -3,17 +3,17 @@
 use std::collections::BTreeMap;
 
 use super::{Proposal, Rewrite};
-use crate::checks::RULES;
-use crate::failure::Fallible;
+use crate::error::Result;
+use crate::rules::RULES;
 use crate::run::Run;
 use crate::yaml::{Dialect, Node, Source, Splice, parse};
 
-pub fn propose(run: &Run) -> Fallible<Proposal> {
+pub fn propose(run: &Run) -> Result<Proposal> {
     let (entries, _) = run.findings(&RULES.iter().collect::<Vec<_>>())?;
     // Keyed by place too, since each root that uses a base repeats its findings.
     let mut by_file = BTreeMap::new();
     for (session, entry) in &entries {
-        if let Some(fix) = &entry.finding.fix {
+        if let Some(fix) = entry.finding.remedies.iter().find_map(|remedy| remedy.fix.as_ref()) {
             by_file
                 .entry(&entry.path)
                 .or_insert_with(|| (*session, BTreeMap::new()))

@@ -5,15 +5,14 @@
 pub mod adopt;
 #[cfg(test)]
 mod adopt_tests;
-mod desire;
-mod difference;
 pub mod fix;
+mod target;
 
 use std::path::PathBuf;
 
 use similar::TextDiff;
 
-use crate::failure::{Failure, Fallible};
+use crate::error::{Error, Result};
 use crate::run::Session;
 use crate::source::replace_file;
 use crate::yaml::Source;
@@ -61,13 +60,13 @@ impl Proposal {
     }
 
     /// Saves nothing unless every file on disk is still the one that was judged.
-    pub fn save(&self) -> Fallible<()> {
+    pub fn save(&self) -> Result<()> {
         let is_current = |rewrite: &&Rewrite| {
             rewrite.location.is_file()
                 && std::fs::read(&rewrite.location).is_ok_and(|bytes| bytes == rewrite.old)
         };
         if let Some(rewrite) = self.rewrites.iter().find(|rewrite| !is_current(rewrite)) {
-            return Err(Failure::about(
+            return Err(Error::about(
                 &rewrite.shown,
                 "what was judged is not what the disk has, so nothing was written",
             )
@@ -75,7 +74,7 @@ impl Proposal {
         }
         self.rewrites.iter().try_for_each(|rewrite| {
             replace_file(&rewrite.location, &rewrite.old, &rewrite.new)
-                .map_err(|error| Failure::about(&rewrite.shown, error))
+                .map_err(|error| Error::about(&rewrite.shown, error))
         })
     }
 }

@@ -3,15 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use sha2::{Digest, Sha256};
-
 use super::scenes::Case;
 use super::session::{OldSide, Session};
-use crate::checks::comments::{self, Comment, Directive, Silenced};
-use crate::checks::{Finding, Mode, Rule, Scene, Severity};
+use crate::finding::comments::{self, Comment, Directive, Silenced};
+use crate::finding::{Finding, Identity, Severity};
+use crate::output::Entry;
 use crate::render::start_of;
-use crate::report::Entry;
-use crate::source::hexadecimal;
+use crate::rules::{Mode, Rule, RuleContext};
 use crate::yaml::{Position, Source, Span};
 
 #[derive(Default)]
@@ -21,24 +19,25 @@ pub struct Found {
 }
 
 pub fn of(session: &Session, case: &Case, rules: &[&'static Rule]) -> Found {
-    let (settings, scene) = (&session.request.settings, &case.scene);
+    let (settings, context) = (&session.request.settings, &case.context);
     let rules: Vec<&Rule> =
         rules.iter().copied().filter(|rule| settings.severity(rule, false).is_some()).collect();
-    let mut findings = run(&rules, scene);
-    if scene.mode == Mode::Change && findings.iter().any(|(_, finding)| !finding.repeats) {
-        let of_old = |old: &Scene| {
+    let mut findings = run(&rules, context);
+    if context.mode == Mode::Change && findings.iter().any(|(_, finding)| !finding.always_report) {
+        let of_old = |old: &RuleContext| {
             run(&rules, old).iter().map(|(rule, finding)| identity(rule, old, finding)).collect::<Vec<_>>()
         };
-        let known: HashSet<String> = case.old_scenes().iter().flat_map(of_old).collect();
-        findings
-            .retain(|(rule, finding)| finding.repeats || !known.contains(&identity(rule, scene, finding)));
+        let known: HashSet<Identity> = case.old_scenes().iter().flat_map(of_old).collect();
+        findings.retain(|(rule, finding)| {
+            finding.always_report || !known.contains(&identity(rule, context, finding))
+        });
     }
 
     let (mut found, mut suppressions, mut reported) =
         (Found::default(), Suppressions { session, files: HashMap::new() }, HashSet::new());
     for (rule, finding) in findings {
         let Some(severity) = settings.severity(rule, finding.is_doubtful) else { continue };
-        let span = finding.at.focus().unwrap_or_else(|| start_of(&scene.root.id.file));
+        let span = finding.at.focus().unwrap_or_else(|| start_of(&context.root.id.file));
         if (case.errors_only && severity != Severity::Error)
             || settings.is_excluded(&session.project.root, span.path())
         {
@@ -47,48 +46,47 @@ pub fn of(session: &Session, case: &Case, rules: &[&'static Rule]) -> Found {
         if suppressions.cover(rule, &span) {
             found.suppressed += 1;
         } else if finding.field.is_none()
-            || reported.insert((rule.id, finding.subject, finding.workload.clone(), finding.field))
+            || reported.insert((rule.id, finding.iop, finding.workload.clone(), finding.field))
         {
-            found.entries.push(entry(session, scene, (rule, severity), finding, &span));
+            found.entries.push(entry(session, context, (rule, severity), finding, &span));
         }
     }
     found
 }
 
-fn run(rules: &[&'static Rule], scene: &Scene) -> Vec<(&'static Rule, Finding)> {
+fn run(rules: &[&'static Rule], context: &RuleContext) -> Vec<(&'static Rule, Finding)> {
     rules
         .iter()
-        .flat_map(|&rule| (rule.check)(scene).into_iter().map(move |finding| (rule, finding)))
+        .flat_map(|&rule| (rule.check)(context).into_iter().map(move |finding| (rule, finding)))
         .collect()
 }
 
-fn operator_name(scene: &Scene, finding: &Finding) -> Option<String> {
-    scene.subjects.get(finding.subject?)?.name()
+fn operator_name(context: &RuleContext, finding: &Finding) -> Option<String> {
+    context.iops.get(finding.iop?)?.name()
 }
 
 /// What makes two findings of one root the same: never a line or a message.
-fn identity(rule: &Rule, scene: &Scene, finding: &Finding) -> String {
-    let workload = finding.workload.as_ref().map(|id| format!("{}/{id}", id.namespace));
-    let field = finding.field.map(|field| field.name().to_owned());
-    let parts =
-        [operator_name(scene, finding), workload, field, finding.key()].map(Option::unwrap_or_default);
-    format!("{}\0{}\0{}", rule.id, parts.join("\0"), finding.offending)
+fn identity(rule: &Rule, context: &RuleContext, finding: &Finding) -> Identity {
+    Identity {
+        rule: rule.id,
+        operator: operator_name(context, finding),
+        workload: finding.workload.clone(),
+        field: finding.field,
+        key: finding.at.key.clone(),
+        offending: finding.offending.clone(),
+    }
 }
 
 fn entry(
     session: &Session,
-    scene: &Scene,
+    context: &RuleContext,
     (rule, severity): (&'static Rule, Severity),
     finding: Finding,
     span: &Span,
 ) -> Entry {
-    let root = &scene.root.id;
-    let place = format!("{}\0{}", session.repository_path(&root.file), root.object);
-    let digest = Sha256::new()
-        .chain_update(place)
-        .chain_update([0])
-        .chain_update(identity(rule, scene, &finding))
-        .finalize();
+    let root = &context.root.id;
+    let fingerprint =
+        identity(rule, context, &finding).fingerprint(&session.repository_path(&root.file), &root.object);
     let (start, end) = (span.start(), span.end());
     Entry {
         rule,
@@ -98,9 +96,9 @@ fn entry(
         start,
         end: end.max(Position { column: start.column + 1, ..start }),
         related_path: finding.related.as_ref().map(|(span, _)| session.shown(span.path())),
-        operator: operator_name(scene, &finding),
-        root: session.root_name(scene.root),
-        fingerprint: hexadecimal(&digest[..16]),
+        operator: operator_name(context, &finding),
+        root: session.root_name(context.root),
+        fingerprint,
         finding,
     }
 }

@@ -7,9 +7,10 @@ use std::collections::{BTreeMap, HashSet};
 
 use rayon::prelude::*;
 
-use crate::failure::Fallible;
-use crate::mesh::{Field, Workload, WorkloadId};
-use crate::render::objects;
+use crate::error::Result;
+use crate::istio::{Field, Workload};
+use crate::kube::{WorkloadId, object};
+use crate::plan::Policy;
 use crate::source::{Content, Diff, Marks, Tree, paths};
 use crate::yaml::{Dialect, Node, Source, parse};
 
@@ -20,11 +21,7 @@ const MESH_WORDS: [&str; 3] = ["istio", "gateway", "ztunnel"];
 const MAX_CHANGES: usize = 2_000;
 
 /// `list_files` gives the new side's paths, each ended by a zero byte.
-pub fn can_matter(
-    diff: &Diff,
-    tree: &dyn Tree,
-    list_files: impl FnOnce() -> Fallible<String>,
-) -> Fallible<bool> {
+pub fn can_matter(diff: &Diff, tree: &dyn Tree, list_files: impl FnOnce() -> Result<String>) -> Result<bool> {
     let Some(edits) = (diff.old.len() <= MAX_CHANGES).then(|| Edits::of(diff, tree)).flatten() else {
         return Ok(true);
     };
@@ -104,11 +101,11 @@ fn documents(path: &str, bytes: Vec<u8>) -> Vec<Node> {
 /// What could make each workload a second writer.
 fn key_fields(documents: &[Node]) -> BTreeMap<WorkloadId, Vec<Option<Node>>> {
     let workloads =
-        objects::deployed(documents.to_vec()).filter_map(|object| Workload::read(&object, None, None));
+        object::deployed(documents.to_vec()).filter_map(|object| Workload::read(&object, None, None));
     let fields = |workload: &Workload| {
         Field::ALL
             .into_iter()
-            .filter(|&field| field <= Field::Env)
+            .filter(|&field| field.is_compared_whole() || Policy::is_ever_key(field))
             .map(|field| workload.shown(field))
             .collect()
     };

@@ -18,11 +18,11 @@ use std::sync::atomic::AtomicUsize;
 pub use scenes::Case;
 pub use session::Session;
 
-use crate::checks::{RULES, Rule};
 use crate::config::Settings;
-use crate::failure::Fallible;
-use crate::report::plan::{OperatorPlan, PlanReport};
-use crate::report::{self, Entry, Report, Summary, Tally};
+use crate::error::Result;
+use crate::output::plan::{OperatorPlan, PlanReport};
+use crate::output::{self, Entry, Report, Summary, Tally};
+use crate::rules::{RULES, Rule};
 use project::Project;
 use snapshots::Snapshots;
 
@@ -61,19 +61,19 @@ pub struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub fn open(request: &'a Request) -> Fallible<Self> {
+    pub fn open(request: &'a Request) -> Result<Self> {
         let snapshots = Snapshots::new(request)?;
         let sessions = Project::all(request)?
             .into_iter()
             .filter_map(|project| Session::open(request, project).transpose());
-        Ok(Self { request, sessions: sessions.collect::<Fallible<_>>()?, snapshots })
+        Ok(Self { request, sessions: sessions.collect::<Result<_>>()?, snapshots })
     }
 
     /// Visits each root in parallel, and returns the results in the order of the roots.
     pub fn judge<'s, T: Send>(
         &'s self,
         visit: impl Fn(&'s Session<'a>, Case<'s, '_>) -> T + Sync,
-    ) -> Fallible<(Vec<T>, Summary)> {
+    ) -> Result<(Vec<T>, Summary)> {
         let (mut results, mut claims, mut tally, mut files) = (Vec::new(), Vec::new(), Tally::default(), 0);
         for session in &self.sessions {
             let mut read = HashSet::new();
@@ -88,9 +88,9 @@ impl<'a> Run<'a> {
         }
         let baseline = match self.request.baseline {
             Baseline::None => {
-                self.sessions.iter().map(|session| session.baseline).min().unwrap_or(report::Baseline::None)
+                self.sessions.iter().map(|session| session.baseline).min().unwrap_or(output::Baseline::None)
             }
-            _ => report::Baseline::Change,
+            _ => output::Baseline::Change,
         };
         Ok((results, Summary { baseline, files, snapshots: snapshots::validate(&claims)?, tally }))
     }
@@ -99,7 +99,7 @@ impl<'a> Run<'a> {
     pub fn findings<'s>(
         &'s self,
         rules: &[&'static Rule],
-    ) -> Fallible<(Vec<(&'s Session<'a>, Entry)>, Summary)> {
+    ) -> Result<(Vec<(&'s Session<'a>, Entry)>, Summary)> {
         let (found, mut summary) =
             self.judge(|session, case| (session, findings::of(session, &case, rules)))?;
         summary.tally.suppressed = found.iter().map(|(_, found)| found.suppressed).sum();
@@ -109,27 +109,26 @@ impl<'a> Run<'a> {
         Ok((entries.collect(), summary))
     }
 
-    pub fn check(&self) -> Fallible<Report> {
+    pub fn check(&self) -> Result<Report> {
         let (entries, summary) = self.findings(&RULES.iter().collect::<Vec<_>>())?;
         Ok(Report::new(entries.into_iter().map(|(_, entry)| entry).collect(), summary))
     }
 
-    pub fn plan(&self) -> Fallible<PlanReport> {
+    pub fn plan(&self) -> Result<PlanReport> {
         let gap_rules: Vec<&Rule> = RULES
             .iter()
             .filter(|rule| matches!(rule.id, "unchecked" | "invalid-yaml" | "stale-snapshot"))
             .collect();
         let (planned, summary) = self.judge(|session, case| {
             let gaps = findings::of(session, &case, &gap_rules).entries;
-            let (root, operators) = (session.root_name(case.scene.root), &case.scene.rendered.operators);
-            let plans =
-                case.scene.subjects.into_iter().zip(operators).map(|(subject, operator)| OperatorPlan {
-                    name: subject.name(),
-                    path: session.shown(&operator.file),
-                    root: root.clone(),
-                    has_baseline: !subject.parents.is_empty(),
-                    plan: subject.plan,
-                });
+            let (root, operators) = (session.root_name(case.context.root), &case.context.rendered.operators);
+            let plans = case.context.iops.into_iter().zip(operators).map(|(iop, operator)| OperatorPlan {
+                name: iop.name(),
+                path: session.shown(&operator.file),
+                root: root.clone(),
+                has_baseline: !iop.parents.is_empty(),
+                plan: iop.plan,
+            });
             (plans.collect::<Vec<_>>(), gaps)
         })?;
         let (operators, gaps): (Vec<_>, Vec<_>) = planned.into_iter().unzip();

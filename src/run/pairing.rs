@@ -8,8 +8,8 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use rayon::prelude::*;
 
 use super::session::{OldSide, Session};
-use crate::render::objects::qualified_name;
-use crate::render::{Gap, GapKind, Operator, Rendered, Root, RootId, RootKind};
+use crate::kube::object::qualified_name;
+use crate::render::{Operator, Rendered, Root, RootId, RootKind, Unchecked, UncheckedKind};
 use crate::yaml::Dialect;
 
 /// A root's index, and an IstioOperator's in it.
@@ -131,7 +131,7 @@ impl<'a> Pairing<'a> {
     }
 
     /// Why an IstioOperator has no old side, if the old side may well have had it.
-    pub fn gap(&self, index: usize, root: &Root, operator: &Operator) -> Option<Gap> {
+    pub fn gap(&self, index: usize, root: &Root, operator: &Operator) -> Option<Unchecked> {
         let file = self.side.path_of(&operator.file);
         let own = self.counterparts[index].map(|old| &self.old[old]);
         let gone = || {
@@ -149,7 +149,7 @@ impl<'a> Pairing<'a> {
             is_there
                 .then(|| workspace.documents(file, Dialect::Kubectl).err())
                 .flatten()
-                .filter(|gap| gap.kind != GapKind::Template)
+                .filter(|gap| gap.kind != UncheckedKind::Template)
         })
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::{Baseline, Request};
-use crate::failure::{Failure, Fallible};
+use crate::error::{Error, Result};
 use crate::source::{Content, Repository, paths, read_file, read_within_limit};
 
 const STDIN_NAME: &str = "<stdin>";
@@ -27,7 +27,7 @@ pub enum Extent {
 }
 
 impl Project {
-    pub fn all(request: &Request) -> Fallible<Vec<Self>> {
+    pub fn all(request: &Request) -> Result<Vec<Self>> {
         let mut projects: Vec<Self> = Vec::new();
         let here = [PathBuf::from(".")];
         // The hook's files all lie in the repository that it runs in, whether or not the disk has them.
@@ -58,7 +58,7 @@ impl Project {
         Ok(projects)
     }
 
-    fn of(request: &Request, given: &Path) -> Fallible<Self> {
+    fn of(request: &Request, given: &Path) -> Result<Self> {
         let (cwd, path) = (&request.cwd, paths::absolute(&request.cwd, given));
         let project = |root: &Path, scope: String, extent| Self {
             root: root.into(),
@@ -70,8 +70,9 @@ impl Project {
         let parent = path.parent().unwrap_or(&path);
         if given == Path::new("-") || (path.exists() && !path.is_file() && !path.is_dir()) {
             if needs_git {
-                return Err(Failure::new("a stream has no history in git")
-                    .help("compare it with --base-dir OLD_FILE"));
+                return Err(
+                    Error::new("a stream has no history in git").help("compare it with --base-dir OLD_FILE")
+                );
             }
             let name = if given == Path::new("-") {
                 STDIN_NAME.into()
@@ -84,7 +85,7 @@ impl Project {
         let reads_disk =
             !matches!(request.baseline, Baseline::Staged | Baseline::Revision { head: Some(_), .. });
         if let Some(error) = path.metadata().err().filter(|_| reads_disk) {
-            return Err(Failure::about(given.display(), error));
+            return Err(Error::about(given.display(), error));
         }
         let folder = if path.is_dir() { &path } else { parent };
         if let Baseline::Copy(_) = request.baseline {
@@ -98,7 +99,7 @@ impl Project {
             return Ok(Self { repository: Some(repository), ..project });
         }
         if needs_git {
-            return Err(Failure::about(given.display(), "it is not in a git repository")
+            return Err(Error::about(given.display(), "it is not in a git repository")
                 .help("without git, compare two copies with --base-dir DIR"));
         }
         // Without git, the config's folder or the working directory stands in for the top of the repository.
@@ -116,8 +117,8 @@ impl Project {
 }
 
 /// Standard input, or a pipe such as `<(kustomize build)`.
-pub fn stream(path: &Path) -> Fallible<Content> {
+pub fn stream(path: &Path) -> Result<Content> {
     let bytes =
         if path == Path::new("-") { read_within_limit(std::io::stdin().lock()) } else { read_file(path) };
-    Ok(Content::Bytes(bytes.map_err(|error| Failure::about(path.display(), error))?.into()))
+    Ok(Content::Bytes(bytes.map_err(|error| Error::about(path.display(), error))?.into()))
 }

@@ -1,4 +1,4 @@
-//! Picks the roots to judge, and builds the scene of each.
+//! Picks the roots to judge, and builds the context of each.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -10,19 +10,19 @@ use super::Baseline;
 use super::pairing::{Pairing, RenderedRoot, is_affected};
 use super::session::Session;
 use super::snapshots::{Claim, Snapshots};
-use crate::checks::{Mode, Scene, Subject};
 use crate::config::Cluster;
-use crate::failure::Fallible;
-use crate::mesh::snapshot::Snapshot;
-use crate::mesh::{Mesh, MeshVersion, Workload};
-use crate::plan::{Inputs, Model, Plan, Policy};
+use crate::error::Result;
+use crate::istio::{Mesh, MeshVersion, Workload};
+use crate::live::snapshot::{Snapshot, export_command};
+use crate::output::Tally;
+use crate::plan::{Model, Plan, PlanInputs, Policy};
 use crate::render::{Operator, Rendered, Root, Workspace};
-use crate::report::Tally;
+use crate::rules::{IopChange, Mode, RuleContext};
 
 /// One root to judge. It lives as long as `'s`, and what was rendered for it as long as `'r`.
 pub struct Case<'s, 'r> {
     pub root: &'s Root,
-    pub scene: Scene<'r>,
+    pub context: RuleContext<'r>,
     /// The hook audits a file that did not change, but only for errors.
     pub(super) errors_only: bool,
     /// For each parent, and this root's index there.
@@ -56,7 +56,7 @@ pub fn judge<'s, T: Send>(
     session: &'s Session,
     snapshots: &Snapshots,
     visit: impl Fn(Case<'s, '_>) -> T + Sync,
-) -> Fallible<Vec<(T, Coverage)>> {
+) -> Result<Vec<(T, Coverage)>> {
     let is_changed =
         |root: &&Root| session.parents.first().is_some_and(|old| is_affected(session, old, root));
     let (changed, unchanged): (Vec<&Root>, Vec<&Root>) =
@@ -73,26 +73,26 @@ pub fn judge<'s, T: Send>(
             session.request.settings.cluster(&session.project.root, &root.anchors().collect::<Vec<_>>());
         let live = if rendered.operators.is_empty() { &[][..] } else { &cluster.live };
         let stage = Stage { session, snapshot: snapshots.get(live)?, cluster };
-        let subject = |(at, operator): (usize, &Operator)| {
-            let Some(index) = index else { return stage.subject(operator, &Past::default(), None) };
+        let iop = |(at, operator): (usize, &Operator)| {
+            let Some(index) = index else { return stage.iop(operator, &Past::default(), None) };
             let past = Past {
                 parents: parents.iter().filter_map(|pairing| pairing.old_operator((index, at))).collect(),
                 shipped: shipped.as_ref().and_then(|pairing| pairing.old_operator((index, at))),
             };
-            let old_gap = parents
+            let old_side_unchecked = parents
                 .first()
                 .filter(|_| past.parents.is_empty())
                 .and_then(|pairing| pairing.gap(index, root, operator));
-            Subject { old_gap, ..stage.subject(operator, &past, None) }
+            IopChange { old_side_unchecked, ..stage.iop(operator, &past, None) }
         };
         let is_audit = session.request.baseline == Baseline::None;
         let mode = if is_audit || index.is_none() { Mode::Audit } else { Mode::Change };
-        let subjects = rendered.operators.par_iter().enumerate().map(subject).collect();
-        let scene = scene(mode, root, rendered, subjects, &session.workspace);
-        let coverage = coverage(session, &scene);
+        let iops = rendered.operators.par_iter().enumerate().map(iop).collect();
+        let context = context(mode, root, rendered, iops, &session.workspace);
+        let coverage = coverage(session, &context);
         let history = index.map(|index| (&parents[..], index));
         Ok((
-            visit(Case { root, scene, errors_only: !is_audit && index.is_none(), history, stage: &stage }),
+            visit(Case { root, context, errors_only: !is_audit && index.is_none(), history, stage: &stage }),
             coverage,
         ))
     };
@@ -113,7 +113,7 @@ pub fn judge<'s, T: Send>(
     let of_changed =
         changed.par_iter().enumerate().filter(|(_, (root, _))| is_asked_for(root) || was_asked_for(root));
     let of_unchanged = unchanged.into_par_iter().filter(|root| audits_unchanged && root.reads_any(scope));
-    let results: Vec<Fallible<_>> = of_changed
+    let results: Vec<Result<_>> = of_changed
         .map(|(index, (root, rendered))| run(root, rendered, Some(index)))
         .chain(of_unchanged.map(|root| run(root, &root.render(&session.workspace), None)))
         .collect();
@@ -123,7 +123,7 @@ pub fn judge<'s, T: Send>(
 
 impl Stage<'_> {
     /// `modelled_as` gives an old side the new side's version.
-    fn subject(&self, operator: &Operator, past: &Past, modelled_as: Option<Option<MeshVersion>>) -> Subject {
+    fn iop(&self, operator: &Operator, past: &Past, modelled_as: Option<Option<MeshVersion>>) -> IopChange {
         let own_version = self.cluster.version.or_else(|| Mesh::tagged_version(&operator.document));
         let (version, policy) =
             (modelled_as.unwrap_or(own_version), self.cluster.policy.unwrap_or_else(Policy::standard));
@@ -138,7 +138,7 @@ impl Stage<'_> {
             .map(|age| (age, limit));
         let (shipped, snapshot) = (past.shipped.map(model), self.snapshot.clone());
         let is_fresh = staleness.is_none();
-        let plan = Plan::of(&Inputs {
+        let plan = Plan::of(&PlanInputs {
             new: &new,
             parents: &parents,
             shipped: shipped.as_ref(),
@@ -147,30 +147,40 @@ impl Stage<'_> {
             policy,
             version,
         });
-        Subject { new, parents, old_gap: None, plan, policy, version, own_version, snapshot, staleness }
+        IopChange {
+            new,
+            parents,
+            old_side_unchecked: None,
+            plan,
+            policy,
+            version,
+            own_version,
+            snapshot,
+            staleness,
+        }
     }
 }
 
 impl Case<'_, '_> {
     /// The roots that this one was before the change, each audited on its own.
-    pub(super) fn old_scenes(&self) -> Vec<Scene<'_>> {
+    pub(super) fn old_scenes(&self) -> Vec<RuleContext<'_>> {
         let Some((pairings, index)) = self.history else { return Vec::new() };
         let old_scene = |pairing: &Pairing, (root, rendered), successors: HashMap<usize, usize>| {
-            let subject = |(at, operator): (usize, &Operator)| {
-                let successor = successors.get(&at).and_then(|&own| self.scene.subjects.get(own));
-                self.stage.subject(operator, &Past::default(), successor.map(|new| new.version))
+            let iop = |(at, operator): (usize, &Operator)| {
+                let successor = successors.get(&at).and_then(|&own| self.context.iops.get(own));
+                self.stage.iop(operator, &Past::default(), successor.map(|new| new.version))
             };
             let rendered: &Rendered = rendered;
-            scene(
+            context(
                 Mode::Audit,
                 root,
                 rendered,
-                rendered.operators.iter().enumerate().map(subject).collect(),
+                rendered.operators.iter().enumerate().map(iop).collect(),
                 &pairing.side().workspace,
             )
         };
         let roots = pairings.iter().flat_map(|pairing| {
-            pairing.old_roots(index, self.scene.subjects.len()).into_iter().map(move |old| (pairing, old))
+            pairing.old_roots(index, self.context.iops.len()).into_iter().map(move |old| (pairing, old))
         });
         roots
             .map(|(pairing, ((root, rendered), successors))| {
@@ -180,48 +190,47 @@ impl Case<'_, '_> {
     }
 }
 
-fn scene<'a>(
+fn context<'a>(
     mode: Mode,
     root: &'a Root,
     rendered: &'a Rendered,
-    subjects: Vec<Subject>,
+    iops: Vec<IopChange>,
     workspace: &Workspace,
-) -> Scene<'a> {
-    let workloads = subjects.iter().flat_map(|subject| &subject.new.mesh.workloads);
+) -> RuleContext<'a> {
+    let workloads = iops.iter().flat_map(|iop| &iop.new.mesh.workloads);
     let manifests = root.workloads(
         workspace,
         rendered,
         &workloads.map(|workload| workload.id.name.as_str()).collect::<Vec<_>>(),
     );
     let neighbours = manifests.iter().filter_map(|manifest| Workload::read(manifest, None, None)).collect();
-    Scene { mode, root, rendered, subjects, neighbours }
+    RuleContext { mode, root, rendered, iops, neighbours }
 }
 
-fn coverage(session: &Session, scene: &Scene) -> Coverage {
+fn coverage(session: &Session, context: &RuleContext) -> Coverage {
     let mut coverage = Coverage::default();
-    if !scene.subjects.is_empty() || !scene.rendered.gaps.is_empty() {
-        coverage.files = scene.root.decisive_inputs().cloned().collect();
+    if !context.iops.is_empty() || !context.rendered.gaps.is_empty() {
+        coverage.files = context.root.decisive_inputs().cloned().collect();
     }
-    for subject in &scene.subjects {
+    for iop in &context.iops {
         let tally = &mut coverage.tally;
         tally.operators += 1;
-        let Some(snapshot) = &subject.snapshot else {
+        let Some(snapshot) = &iop.snapshot else {
             tally.without_snapshot += 1;
-            tally.enforced_blindly += usize::from(subject.plan.is_enforced);
+            tally.enforced_blindly += usize::from(iop.plan.is_enforced);
             continue;
         };
-        let existing: Vec<_> =
-            subject.plan.workloads.iter().filter(|workload| !workload.is_created).collect();
+        let existing: Vec<_> = iop.plan.workloads.iter().filter(|workload| !workload.is_created).collect();
         let seen = existing.iter().filter(|workload| workload.is_in_snapshot).count();
         tally.unseen_workloads += existing.len() - seen;
         // What a change adds is not in the cluster yet, so its absence says nothing of the snapshot.
-        let is_added = scene.mode == Mode::Change && subject.parents.is_empty();
+        let is_added = context.mode == Mode::Change && iop.parents.is_empty();
         coverage.claims.push(Claim {
             snapshot: Arc::clone(snapshot),
-            operator: subject.name(),
-            place: session.place(scene.root),
+            operator: iop.name(),
+            place: session.place(context.root),
             is_matched: (seen > 0 || !(existing.is_empty() || is_added)).then_some(seen > 0),
-            export_command: subject.export_command(),
+            export_command: export_command(&iop.namespaces()),
         });
     }
     coverage

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use super::project::{Extent, Project};
 use super::sides::{self, GitChange};
 use super::{Baseline, Request, gate};
-use crate::failure::{Failure, Fallible};
+use crate::error::{Error, Result};
+use crate::output::{self, RootName};
 use crate::render::{Layout, Root, RootId, Workspace};
-use crate::report::{self, RootName};
 use crate::source::{Amendments, Diff, Files, Repository, Selection, Side, Tree, paths};
 
 pub struct Session<'a> {
@@ -17,7 +17,7 @@ pub struct Session<'a> {
     pub project: Project,
     pub workspace: Workspace,
     pub layout: Layout,
-    pub baseline: report::Baseline,
+    pub baseline: output::Baseline,
     /// The old side, and while merging the other parent.
     pub(super) parents: Vec<OldSide>,
     pub(super) shipped: Option<OldSide>,
@@ -80,7 +80,7 @@ impl Filter {
 
 impl<'a> Session<'a> {
     /// `None` if the change cannot concern any IstioOperator.
-    pub(super) fn open(request: &'a Request, mut project: Project) -> Fallible<Option<Self>> {
+    pub(super) fn open(request: &'a Request, mut project: Project) -> Result<Option<Self>> {
         let change = GitChange::of(request, &mut project)?;
         let tree = match change.as_ref().zip(project.repository.as_ref()) {
             Some((change, repository)) => repository.tree(&change.side)?,
@@ -99,11 +99,11 @@ impl<'a> Session<'a> {
         };
         if let Some((path, error)) = files.unreadable().find(|(path, _)| is_needed(path)) {
             project.repository.iter().try_for_each(|repository| repository.ensure_complete())?;
-            return Err(Failure::about(paths::relative(&request.cwd, &project.root.join(path)), error));
+            return Err(Error::about(paths::relative(&request.cwd, &project.root.join(path)), error));
         }
         let workspace = Workspace::new(files, Arc::new(request.settings.render_options(&project.root)));
         let layout = Layout::of(&workspace);
-        let baseline = report::Baseline::Change;
+        let baseline = output::Baseline::Change;
         let top = Repository::around(&project.root).map(|repository| repository.root().into());
         let mut session = Self {
             request,
@@ -122,12 +122,12 @@ impl<'a> Session<'a> {
                 session.parents.push(session.old_side(sides::copy_diff(request, &session.project, older)?))
             }
             // An audit needs no git, so without a working one there is just no baseline.
-            (None, _) => session.baseline = session.add_uncommitted().unwrap_or(report::Baseline::None),
+            (None, _) => session.baseline = session.add_uncommitted().unwrap_or(output::Baseline::None),
         }
         Ok(Some(session))
     }
 
-    fn add_git_sides(&mut self, change: GitChange) -> Fallible<()> {
+    fn add_git_sides(&mut self, change: GitChange) -> Result<()> {
         let Some(repository) = &self.project.repository else { return Ok(()) };
         let baseline = &self.request.baseline;
         let (other, shipped) = rayon::join(
@@ -139,7 +139,7 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    fn add_uncommitted(&mut self) -> Option<report::Baseline> {
+    fn add_uncommitted(&mut self) -> Option<output::Baseline> {
         let repository = self.project.repository.as_ref()?;
         let head = repository.find_commit("HEAD")?;
         let roots = self.layout.roots().iter().filter(|root| root.reads_any(&self.project.scope));
@@ -152,7 +152,7 @@ impl<'a> Session<'a> {
             let diff = repository.diff(&head, &Side::WorkingTree).ok()?;
             self.add_git_sides(GitChange { base: head, side: Side::WorkingTree, diff }).ok()?;
         }
-        Some(report::Baseline::Uncommitted)
+        Some(output::Baseline::Uncommitted)
     }
 
     fn old_side(&self, diff: Diff) -> OldSide {
@@ -199,14 +199,14 @@ fn is_worth_a_scan(
     project: &Project,
     change: &GitChange,
     tree: &dyn Tree,
-) -> Fallible<bool> {
+) -> Result<bool> {
     let Some(repository) = &project.repository else { return Ok(true) };
     let mut untouched =
         project.scope.iter().filter(|path| !path.is_empty() && !change.diff.old.contains_key(*path));
     if let Some(missing) =
         untouched.clone().find(|path| tree.entry(path).is_none() && !project.root.join(path).exists())
     {
-        return Err(Failure::about(
+        return Err(Error::about(
             paths::relative(&request.cwd, &project.root.join(missing)),
             "it does not exist",
         ));

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::project::{Extent, Project, stream};
 use super::{Baseline, Request};
-use crate::failure::{Failure, Fallible};
+use crate::error::{Error, Result};
 use crate::source::{Content, Diff, Disk, Layer, Repository, Side, Tree, paths};
 
 /// A change between two states of a repository.
@@ -20,7 +20,7 @@ pub struct GitChange {
 
 impl GitChange {
     /// `None` for a baseline that is not in git. In the hook, this also settles the scope.
-    pub fn of(request: &Request, project: &mut Project) -> Fallible<Option<Self>> {
+    pub fn of(request: &Request, project: &mut Project) -> Result<Option<Self>> {
         let Some(repository) = &project.repository else { return Ok(None) };
         let (base, side) = match &request.baseline {
             Baseline::None | Baseline::Copy(_) => return Ok(None),
@@ -58,14 +58,14 @@ impl GitChange {
     }
 
     /// While merging, the other parent.
-    pub fn other_parent(&self, repository: &Repository, baseline: &Baseline) -> Fallible<Option<Diff>> {
+    pub fn other_parent(&self, repository: &Repository, baseline: &Baseline) -> Result<Option<Diff>> {
         let is_against_head = matches!(baseline, Baseline::None | Baseline::Staged | Baseline::Hook(None));
         let parent = is_against_head.then(|| repository.find_commit("MERGE_HEAD")).flatten();
         parent.map(|parent| repository.diff(&parent, &self.side)).transpose()
     }
 
     /// In the hook, the last state that is known to have shipped.
-    pub fn shipped(&self, repository: &Repository, baseline: &Baseline) -> Fallible<Option<Diff>> {
+    pub fn shipped(&self, repository: &Repository, baseline: &Baseline) -> Result<Option<Diff>> {
         let shipped = matches!(baseline, Baseline::Hook(_))
             .then(|| repository.merge_base(&self.base, "refs/remotes/origin/HEAD"))
             .flatten();
@@ -76,14 +76,14 @@ impl GitChange {
     }
 }
 
-fn merge_base(repository: &Repository, base: &str, head: &str) -> Fallible<String> {
+fn merge_base(repository: &Repository, base: &str, head: &str) -> Result<String> {
     let head_commit = repository.commit(head)?;
     // The empty tree says that every file is new, as on a repository's first push.
     if repository.empty_tree()? == base {
         return Ok(base.into());
     }
     repository.merge_base(&repository.commit(base)?, &head_commit).ok_or_else(|| {
-        Failure::new(format!("`{base}` and `{head}` have no merge base in this clone"))
+        Error::new(format!("`{base}` and `{head}` have no merge base in this clone"))
             .help("in a shallow clone, run `git fetch --unshallow`; in CI, check out with `fetch-depth: 0`")
     })
 }
@@ -100,10 +100,10 @@ pub fn tree_on_disk(project: &Project) -> Arc<dyn Tree> {
 }
 
 /// How an older copy of the one path differs from it.
-pub fn copy_diff(request: &Request, project: &Project, given: &Path) -> Fallible<Diff> {
+pub fn copy_diff(request: &Request, project: &Project, given: &Path) -> Result<Diff> {
     let older = paths::absolute(&request.cwd, given);
     let refuse =
-        |cause: &dyn std::fmt::Display| Failure::about(format!("--base-dir {}", given.display()), cause);
+        |cause: &dyn std::fmt::Display| Error::about(format!("--base-dir {}", given.display()), cause);
     let is_folder = older.metadata().map_err(|error| refuse(&error))?.is_dir();
     if let (Extent::Single(_), Some(name)) = (&project.extent, project.scope.first()) {
         let file = if is_folder { older.join(name) } else { older };

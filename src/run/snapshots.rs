@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Request;
-use crate::failure::{Failure, Fallible};
-use crate::mesh::snapshot::{Snapshot, unusable};
+use crate::error::{Error, Result};
+use crate::live::snapshot::{Snapshot, unusable};
 use crate::source::{paths, read_file, read_within_limit};
 use crate::yaml::Source;
 
@@ -29,25 +29,25 @@ pub struct Claim {
 impl<'a> Snapshots<'a> {
     /// What `--live` names is read at once. The config's are read when a root needs them, so that
     /// other commits do not pay for them.
-    pub fn new(request: &'a Request) -> Fallible<Self> {
+    pub fn new(request: &'a Request) -> Result<Self> {
         let snapshots = Self { request, loaded: Mutex::default() };
         snapshots.get(&request.settings.flags.live)?;
         Ok(snapshots)
     }
 
-    pub fn get(&self, files: &[PathBuf]) -> Fallible<Option<Arc<Snapshot>>> {
+    pub fn get(&self, files: &[PathBuf]) -> Result<Option<Arc<Snapshot>>> {
         if files.is_empty() {
             return Ok(None);
         }
         let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         if !loaded.contains_key(files) {
-            let sources = files.iter().map(|file| self.read(file)).collect::<Fallible<Vec<_>>>()?;
+            let sources = files.iter().map(|file| self.read(file)).collect::<Result<Vec<_>>>()?;
             loaded.insert(files.to_vec(), Arc::new(Snapshot::read(&sources)?));
         }
         Ok(loaded.get(files).cloned())
     }
 
-    fn read(&self, file: &Path) -> Fallible<Arc<Source>> {
+    fn read(&self, file: &Path) -> Result<Arc<Source>> {
         let name = paths::relative(&self.request.cwd, file);
         let bytes = if name == "-" { read_within_limit(std::io::stdin().lock()) } else { read_file(file) };
         Ok(Source::new(
@@ -58,7 +58,7 @@ impl<'a> Snapshots<'a> {
 }
 
 /// Returns how many snapshot files were used.
-pub fn validate(claims: &[Claim]) -> Fallible<usize> {
+pub fn validate(claims: &[Claim]) -> Result<usize> {
     let mut by_snapshot: BTreeMap<&[String], Vec<&Claim>> = BTreeMap::new();
     claims.iter().for_each(|claim| by_snapshot.entry(&claim.snapshot.names).or_default().push(claim));
     for (names, claims) in &by_snapshot {
@@ -72,7 +72,7 @@ pub fn validate(claims: &[Claim]) -> Fallible<usize> {
                     "{name} is in both {first} and {place}; those are two clusters, and a snapshot is of one"
                 );
                 let help = "name one cluster's path, or give each its own `live` under `overrides` in .iop-lint.yaml";
-                return Err(Failure::about(names, cause).help(help));
+                return Err(Error::about(names, cause).help(help));
             }
         }
         let unmatched = claims.iter().find(|claim| claim.is_matched == Some(false));
@@ -82,7 +82,7 @@ pub fn validate(claims: &[Claim]) -> Fallible<usize> {
                 "the snapshot has none of the workloads of {}, so it seems to be of another mesh",
                 claim.place
             );
-            return Err(Failure::about(names, cause)
+            return Err(Error::about(names, cause)
                 .help(format!("make a snapshot with:\n    {}", claim.export_command)));
         }
     }

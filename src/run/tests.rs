@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::*;
 use crate::config::{Cluster, Flags};
-use crate::report::plan::PlanFormat;
-use crate::report::{Format, Palette};
+use crate::output::plan::PlanFormat;
+use crate::output::{Format, Palette};
 use crate::testing::{cases, mutate, operator, write};
 
 const PATCHED: &str = r"resources: [iop.yaml]

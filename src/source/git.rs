@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::blobs::Blobs;
 use super::{Amendments, Content, Disk, Layer, Tree, probe, read_file};
-use crate::failure::{Failure, Fallible};
+use crate::error::{Error, Result};
 
 pub(super) const SUBMODULE_MODE: &str = "160000";
 const LINK_MODE: &str = "120000";
@@ -77,21 +77,21 @@ impl Repository {
         .ok()
     }
 
-    pub fn commit(&self, revision: &str) -> Fallible<String> {
+    pub fn commit(&self, revision: &str) -> Result<String> {
         if let Some(commit) = self.find_commit(revision) {
             return Ok(commit);
         }
         self.run(&["rev-parse", "--git-dir"])?;
-        Err(Failure::new(format!("git has no revision `{revision}`"))
+        Err(Error::new(format!("git has no revision `{revision}`"))
             .help("fetch it first; in CI, check out with `fetch-depth: 0`"))
     }
 
     /// HEAD, or before the first commit the empty tree.
-    pub fn head_or_nothing(&self) -> Fallible<String> {
+    pub fn head_or_nothing(&self) -> Result<String> {
         self.find_commit("HEAD").map_or_else(|| self.empty_tree(), Ok)
     }
 
-    pub fn empty_tree(&self) -> Fallible<String> {
+    pub fn empty_tree(&self) -> Result<String> {
         self.line(&["hash-object", "-t", "tree", "--stdin"])
     }
 
@@ -99,7 +99,7 @@ impl Repository {
         self.line(&["merge-base", one, other]).ok()
     }
 
-    pub fn tree(&self, side: &Side) -> Fallible<Arc<dyn Tree>> {
+    pub fn tree(&self, side: &Side) -> Result<Arc<dyn Tree>> {
         // `ls-files` prints "mode id stage", and `ls-tree` "mode type id".
         let (listing, id_column) = match side {
             Side::WorkingTree => return Ok(Arc::new(Disk::new(self.root.clone()))),
@@ -114,14 +114,14 @@ impl Repository {
     }
 
     /// The files of `side` that git tracks, each ended by a zero byte.
-    pub fn tracked(&self, side: &Side) -> Fallible<String> {
+    pub fn tracked(&self, side: &Side) -> Result<String> {
         match side {
             Side::Commit(commit) => self.run(&["ls-tree", "-z", "-r", "--name-only", commit]),
             _ => self.run(&["ls-files", "-z"]),
         }
     }
 
-    pub fn diff(&self, base: &str, side: &Side) -> Fallible<Diff> {
+    pub fn diff(&self, base: &str, side: &Side) -> Result<Diff> {
         let mut arguments = match side {
             Side::WorkingTree => vec!["diff-index", base],
             Side::Index => vec!["diff-index", "--cached", base],
@@ -136,7 +136,7 @@ impl Repository {
             let [old_mode, _, old_id, new_id, status] = facts[..] else { continue };
             if status == "U" {
                 return Err(
-                    Failure::about(path, "git has an unresolved conflict here").help("resolve and stage it")
+                    Error::about(path, "git has an unresolved conflict here").help("resolve and stage it")
                 );
             }
             let old = self.content(old_mode, old_id);
@@ -172,9 +172,9 @@ impl Repository {
     }
 
     /// Fails if an object could not be read at any time in this run.
-    pub fn ensure_complete(&self) -> Fallible<()> {
+    pub fn ensure_complete(&self) -> Result<()> {
         self.blobs.lost().map_or(Ok(()), |id| {
-            Err(Failure::new(format!("git lists the object {id} but cannot read it")).help(
+            Err(Error::new(format!("git lists the object {id} but cannot read it")).help(
                 "iop-lint never fetches: in a partial clone, run `git diff` on the same revisions first",
             ))
         })
@@ -198,18 +198,18 @@ impl Repository {
         })
     }
 
-    fn line(&self, arguments: &[&str]) -> Fallible<String> {
+    fn line(&self, arguments: &[&str]) -> Result<String> {
         Ok(self.run(arguments)?.trim_end().into())
     }
 
-    fn run(&self, arguments: &[&str]) -> Fallible<String> {
+    fn run(&self, arguments: &[&str]) -> Result<String> {
         let output = command(&self.root)
             .args(arguments)
             .output()
-            .map_err(|error| Failure::about("cannot run git", error))?;
+            .map_err(|error| Error::about("cannot run git", error))?;
         if !output.status.success() {
             let name = arguments.first().unwrap_or(&"");
-            return Err(Failure::about(
+            return Err(Error::about(
                 format!("git {name} failed"),
                 String::from_utf8_lossy(&output.stderr).trim(),
             ));

@@ -23,7 +23,7 @@ pub use files::{Files, Located};
 pub use git::{Diff, Repository, Side};
 pub use layer::{Amendments, Content, Layer};
 pub use marks::Marks;
-pub use probe::hexadecimal;
+
 pub use write::replace_file;
 
 pub const MAX_FILE_BYTES: u64 = 32 << 20;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use granit_parser::{ErrorKind, Event, Options, Parser, ScalarStyle, ScanError, StructureStyle, Tag};
 
-use super::node::{Ghost, GhostKind, Map, Node, Text, Value};
+use super::node::{Map, Node, Removal, RemovedEntry, Text, Value};
 use super::origin::{Provenance, Style};
 use super::parse::{Dialect, Placement};
 use super::scalar::resolve_plain;
@@ -47,7 +47,7 @@ pub(super) struct Budget {
 
 /// A finished node, with its extent once aliases are expanded.
 #[derive(Clone)]
-struct Built {
+struct Finished {
     node: Node,
     range: Range<usize>,
     size: usize,
@@ -56,7 +56,7 @@ struct Built {
 
 /// A collection whose end has not been seen yet.
 struct Open {
-    content: Content,
+    content: OpenContent,
     anchor: usize,
     style: Style,
     range: Range<usize>,
@@ -65,12 +65,12 @@ struct Open {
 }
 
 #[expect(clippy::large_enum_variant, reason = "only as many exist as there are open collections")]
-enum Content {
+enum OpenContent {
     List(Vec<Node>),
-    Map { map: Map, key: Option<Built>, merged: HashSet<Text> },
+    Map { map: Map, key: Option<Finished>, merged: HashSet<Text> },
 }
 
-pub(super) struct Builder<'a> {
+pub(super) struct TreeBuilder<'a> {
     text: &'a str,
     /// Where `text` starts in the whole input.
     offset: usize,
@@ -78,11 +78,11 @@ pub(super) struct Builder<'a> {
     dialect: Dialect,
     budget: &'a mut Budget,
     open: Vec<Open>,
-    anchors: HashMap<usize, Built>,
+    anchors: HashMap<usize, Finished>,
     documents: Vec<Node>,
 }
 
-impl<'a> Builder<'a> {
+impl<'a> TreeBuilder<'a> {
     pub fn new(
         text: &'a str,
         offset: usize,
@@ -139,18 +139,18 @@ impl<'a> Builder<'a> {
     fn accept(&mut self, event: Event, range: Range<usize>, spelled: &str) -> Result<(), Fault> {
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
-                let built = self.scalar(&value, style, tag.as_deref(), range, spelled)?;
-                self.finish(built, anchor_id)
+                let finished = self.scalar(&value, style, tag.as_deref(), range, spelled)?;
+                self.finish(finished, anchor_id)
             }
             Event::Alias { anchor_id, .. } => {
-                let built = self.alias(anchor_id, range)?;
-                self.finish(built, 0)
+                let finished = self.alias(anchor_id, range)?;
+                self.finish(finished, 0)
             }
             Event::SequenceStart { style, anchor_id, .. } => {
-                self.start(Content::List(vec![]), style, anchor_id, range)
+                self.start(OpenContent::List(vec![]), style, anchor_id, range)
             }
             Event::MappingStart { style, anchor_id, .. } => {
-                let content = Content::Map { map: Map::default(), key: None, merged: HashSet::new() };
+                let content = OpenContent::Map { map: Map::default(), key: None, merged: HashSet::new() };
                 self.start(content, style, anchor_id, range)
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.end(range.end),
@@ -165,7 +165,7 @@ impl<'a> Builder<'a> {
         tag: Option<&Tag>,
         range: Range<usize>,
         spelled: &str,
-    ) -> Result<Built, Fault> {
+    ) -> Result<Finished, Fault> {
         if let Some(at) = self.placement.stray_byte_in(&range) {
             return Err(Fault::syntax(at, "this value is not UTF-8; save the file as UTF-8"));
         }
@@ -187,11 +187,11 @@ impl<'a> Builder<'a> {
         let length = if style == Style::Empty { 0 } else { spelled.trim_end().len() };
         let range = range.start..range.start + length;
         let node = Node { value, origin: self.placement.origin(range.clone(), style) };
-        Ok(Built { node, range, size: 1 + text.len() / BYTES_PER_NODE, height: 0 })
+        Ok(Finished { node, range, size: 1 + text.len() / BYTES_PER_NODE, height: 0 })
     }
 
     /// The alias takes its place of use as its origin; what lies below it keeps the anchor's.
-    fn alias(&mut self, anchor: usize, range: Range<usize>) -> Result<Built, Fault> {
+    fn alias(&mut self, anchor: usize, range: Range<usize>) -> Result<Finished, Fault> {
         let Some(target) = self.anchors.get(&anchor) else {
             return Err(Fault::syntax(range.start, "this alias refers to the node that holds it"));
         };
@@ -204,12 +204,12 @@ impl<'a> Builder<'a> {
             return Err(Fault::too_deep(range.start));
         }
         let node = target.node.clone().with_origin(self.placement.origin(range.clone(), Style::Alias));
-        Ok(Built { node, range, ..*target })
+        Ok(Finished { node, range, ..*target })
     }
 
     fn start(
         &mut self,
-        content: Content,
+        content: OpenContent,
         style: StructureStyle,
         anchor: usize,
         range: Range<usize>,
@@ -233,13 +233,13 @@ impl<'a> Builder<'a> {
         // Spare capacity is worth the time to give back only in a huge file.
         let is_huge = self.budget.nodes > MAX_NODES / 40;
         let value = match content {
-            Content::List(mut items) => {
+            OpenContent::List(mut items) => {
                 if is_huge {
                     items.shrink_to_fit();
                 }
                 Value::List(Arc::new(items))
             }
-            Content::Map { mut map, .. } => {
+            OpenContent::Map { mut map, .. } => {
                 if is_huge {
                     map.entries.shrink_to_fit();
                 }
@@ -247,42 +247,42 @@ impl<'a> Builder<'a> {
             }
         };
         let node = Node { value, origin: self.placement.origin(range.clone(), style) };
-        self.finish(Built { node, range, size, height }, anchor)
+        self.finish(Finished { node, range, size, height }, anchor)
     }
 
-    fn finish(&mut self, built: Built, anchor: usize) -> Result<(), Fault> {
+    fn finish(&mut self, finished: Finished, anchor: usize) -> Result<(), Fault> {
         self.budget.nodes += 1;
         if self.budget.nodes > MAX_NODES {
             return Err(Fault::limit(
-                built.range.start,
+                finished.range.start,
                 format!("the file goes past the limit of {MAX_NODES} nodes"),
             ));
         }
         if anchor != 0 {
-            self.anchors.insert(anchor, built.clone());
+            self.anchors.insert(anchor, finished.clone());
         }
         let Some(parent) = self.open.last_mut() else {
-            self.documents.push(built.node);
+            self.documents.push(finished.node);
             return Ok(());
         };
-        parent.range.end = parent.range.end.max(built.range.end);
-        parent.size += built.size;
-        parent.height = parent.height.max(built.height + 1);
+        parent.range.end = parent.range.end.max(finished.range.end);
+        parent.size += finished.size;
+        parent.height = parent.height.max(finished.height + 1);
         match &mut parent.content {
-            Content::List(items) => items.push(built.node),
-            Content::Map { map, key, merged } => match key.take() {
-                None => *key = Some(built),
+            OpenContent::List(items) => items.push(finished.node),
+            OpenContent::Map { map, key, merged } => match key.take() {
+                None => *key = Some(finished),
                 Some(key) if key.node.as_str() == Some("<<") && key.node.origin.style == Style::Plain => {
-                    merge(map, merged, &built, self.dialect)?;
+                    merge(map, merged, &finished, self.dialect)?;
                 }
-                Some(key) => insert(map, merged, key, built.node)?,
+                Some(key) => insert(map, merged, key, finished.node)?,
             },
         }
         Ok(())
     }
 }
 
-fn insert(map: &mut Map, merged: &mut HashSet<Text>, key: Built, mut node: Node) -> Result<(), Fault> {
+fn insert(map: &mut Map, merged: &mut HashSet<Text>, key: Finished, mut node: Node) -> Result<(), Fault> {
     let name: Text = match &key.node.value {
         Value::Str(name) => name.clone(),
         _ => key
@@ -291,19 +291,21 @@ fn insert(map: &mut Map, merged: &mut HashSet<Text>, key: Built, mut node: Node)
             .ok_or(Fault::syntax(key.range.start, "a key must be a string, number or boolean"))?
             .into(),
     };
-    if let Some(label) = key.node.origin.span.filter(|_| key.node.origin.provenance == Provenance::Written) {
+    if key.node.origin.provenance == Provenance::Written
+        && let Some(label) = key.node.origin.span
+    {
         node.origin.label = label.range().start as u32..label.range().end as u32;
     }
     if let Some(loser) = map.entries.insert(name.clone(), node)
         && !merged.remove(&name)
     {
-        map.ghosts.push(Ghost { key: name, kind: GhostKind::Duplicate, origin: loser.origin });
+        map.removed_entries.push(RemovedEntry { key: name, kind: Removal::Duplicate, origin: loser.origin });
     }
     Ok(())
 }
 
 /// Applies a `<<` key. Within its list, the first mapping wins.
-fn merge(map: &mut Map, merged: &mut HashSet<Text>, value: &Built, dialect: Dialect) -> Result<(), Fault> {
+fn merge(map: &mut Map, merged: &mut HashSet<Text>, value: &Finished, dialect: Dialect) -> Result<(), Fault> {
     let donors = if value.node.is_list() { value.node.items() } else { std::slice::from_ref(&value.node) };
     if !donors.iter().all(Node::is_map) {
         return Err(Fault::syntax(value.range.start, "`<<` takes a mapping or a list of mappings"));

@@ -42,7 +42,7 @@ impl<'de> de::Deserializer<'de> for &Node {
     type Error = ShapeError;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ShapeError> {
-        if let Some(duplicate) = self.ghosts().first() {
+        if let Some(duplicate) = self.removed_entries().first() {
             let error: ShapeError = de::Error::custom(format!("`{}` occurs twice", duplicate.key));
             return Err(error.at(&duplicate.origin.at_label()));
         }

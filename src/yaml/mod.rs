@@ -4,28 +4,30 @@
 
 mod build;
 mod deserialize;
+pub mod diff;
 mod emit;
 mod key_path;
 #[cfg(test)]
 mod kubectl_tests;
-mod lex;
 mod node;
 mod origin;
 mod parse;
+pub mod pointer;
 mod scalar;
 mod source;
 mod splice;
 #[cfg(test)]
 mod tests;
+mod tokens;
 
 pub use emit::to_block;
 pub use key_path::{KeyPath, Step};
-pub use lex::landmarks;
-pub use node::{GhostKind, Node, Text, Value};
+pub use node::{Node, Removal, Text, Value};
 pub use origin::{Origin, Provenance, Style};
 pub use parse::{Dialect, parse, parse_embedded, parse_rendered};
 pub use source::{Position, Source, Span};
 pub use splice::Splice;
+pub use tokens::scan_tokens;
 
 /// The deepest nesting that is read. It also bounds every recursion over a tree.
 pub const MAX_DEPTH: usize = 256;

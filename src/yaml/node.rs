@@ -29,7 +29,7 @@ pub enum Value {
 #[derive(Clone, Debug, Default)]
 pub struct Map {
     pub entries: IndexMap<Text, Node, foldhash::fast::RandomState>,
-    pub ghosts: Vec<Ghost>,
+    pub removed_entries: Vec<RemovedEntry>,
 }
 
 impl PartialEq for Map {
@@ -40,14 +40,14 @@ impl PartialEq for Map {
 
 /// An entry that a mapping no longer has, kept so that findings can point at it.
 #[derive(Clone, Debug)]
-pub struct Ghost {
+pub struct RemovedEntry {
     pub key: Text,
-    pub kind: GhostKind,
+    pub kind: Removal,
     pub origin: Origin,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum GhostKind {
+pub enum Removal {
     /// The key occurs again later; the origin is that of the value that lost.
     Duplicate,
     /// A patch removed the key; the origin is in the patch.
@@ -74,7 +74,7 @@ impl Node {
 
     pub fn map<K: Into<Text>>(entries: impl IntoIterator<Item = (K, Self)>) -> Self {
         let entries = entries.into_iter().map(|(key, node)| (key.into(), node)).collect();
-        Self::new(Value::Map(Arc::new(Map { entries, ghosts: Vec::new() })))
+        Self::new(Value::Map(Arc::new(Map { entries, removed_entries: Vec::new() })))
     }
 
     pub fn empty_map() -> Self {
@@ -93,7 +93,9 @@ impl Node {
     /// A copy in which `origin_of` has decided every node's origin.
     pub fn map_origins(&self, origin_of: &impl Fn(&Origin) -> Origin) -> Self {
         let mut node = self.clone().with_origin(origin_of(&self.origin));
-        node.children_mut().for_each(|child| *child = child.map_origins(origin_of));
+        for child in node.children_mut() {
+            *child = child.map_origins(origin_of);
+        }
         node
     }
 
@@ -175,8 +177,8 @@ impl Node {
         self.as_map().into_iter().flat_map(|map| &map.entries)
     }
 
-    pub fn ghosts(&self) -> &[Ghost] {
-        self.as_map().map_or(&[], |map| &map.ghosts)
+    pub fn removed_entries(&self) -> &[RemovedEntry] {
+        self.as_map().map_or(&[], |map| &map.removed_entries)
     }
 
     pub fn items(&self) -> &[Self] {
@@ -247,24 +249,16 @@ impl Node {
         self.is_map() || self.is_list()
     }
 
-    /// Whether a Go template's `if` would take it: anything but null, false, zero and empty.
-    pub fn is_truthy(&self) -> bool {
+    /// Null, or a string, list or mapping with nothing in it.
+    pub fn is_empty(&self) -> bool {
         match &self.value {
-            Value::Null => false,
-            Value::Bool(value) => *value,
-            Value::Int(value) => *value != 0,
-            Value::Float(value) => *value != 0.0,
-            Value::Str(text) => !text.is_empty(),
-            Value::List(_) | Value::Map(_) => self.children().next().is_some(),
+            Value::Bool(_) | Value::Int(_) | Value::Float(_) => false,
+            Value::Str(text) => text.is_empty(),
+            _ => self.children().next().is_none(),
         }
     }
 
-    /// Whether this is a placeholder that some later tool fills in.
-    pub fn is_opaque(&self) -> bool {
-        self.as_str().is_some_and(|text| text.contains("${") || text.contains("{{"))
-    }
-
-    /// What tells a list item from its neighbours: a gateway's or variable's name, or a patch's path.
+    /// What tells a list item from its neighbours: its `name`, else its `path`.
     pub(super) fn item_name(&self) -> Option<&Text> {
         match &self.get("name").or_else(|| self.get("path"))?.value {
             Value::Str(name) => Some(name),
@@ -384,7 +378,11 @@ impl Node {
         if self.remove(key).is_some()
             && let Some(map) = self.map_mut()
         {
-            map.ghosts.push(Ghost { key: key.into(), kind: GhostKind::Deleted, origin: by.clone() });
+            map.removed_entries.push(RemovedEntry {
+                key: key.into(),
+                kind: Removal::Deleted,
+                origin: by.clone(),
+            });
         }
     }
 }

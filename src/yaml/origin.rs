@@ -72,8 +72,10 @@ impl Origin {
 
     /// The key that the value stands under.
     pub fn label(&self) -> Option<Span> {
-        let source = self.span.as_ref().filter(|_| !self.label.is_empty())?.source();
-        Some(source.span(self.label.start as usize..self.label.end as usize))
+        if self.label.is_empty() {
+            return None;
+        }
+        Some(self.span.as_ref()?.source().span(self.label.start as usize..self.label.end as usize))
     }
 
     /// The same place, with [`Self::focus`] on the key instead of the value.
@@ -87,11 +89,13 @@ impl Origin {
     /// What to underline: a scalar itself, else its key, else its first line.
     pub fn focus(&self) -> Option<Span> {
         let span = self.span.as_ref()?;
-        let sprawls = matches!(self.style, Style::Block | Style::Flow | Style::BlockScalar | Style::Empty);
-        self.label().filter(|_| sprawls).or_else(|| {
-            let start = span.range().start;
-            let length = span.text().find(['\r', '\n']).unwrap_or(span.range().len());
-            Some(span.source().span(start..start + length))
-        })
+        if matches!(self.style, Style::Block | Style::Flow | Style::BlockScalar | Style::Empty)
+            && let Some(label) = self.label()
+        {
+            return Some(label);
+        }
+        let start = span.range().start;
+        let length = span.text().find(['\r', '\n']).unwrap_or(span.range().len());
+        Some(span.source().span(start..start + length))
     }
 }

@@ -3,11 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::build::{Budget, Builder, Fault};
-use super::lex::landmarks;
+use super::build::{Budget, Fault, TreeBuilder};
 use super::node::Node;
 use super::origin::{Origin, Provenance, Style};
 use super::source::{BOM, Source, Span};
+use super::tokens::scan_tokens;
 
 /// The readers of manifests disagree in small ways.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -121,12 +121,12 @@ fn parse_text(text: &str, placement: &Placement, dialect: Dialect) -> Result<Vec
             return Err(error(Fault::syntax(offset + at, cause)));
         }
         let spent = budget;
-        let mut read = Builder::new(chunk, offset, placement, dialect, &mut budget).run();
+        let mut read = TreeBuilder::new(chunk, offset, placement, dialect, &mut budget).run();
         if read.as_ref().is_err_and(|fault| fault.is_syntax)
             && let Some(repaired) = blank_harmless(chunk)
         {
             budget = spent;
-            read = Builder::new(&repaired, offset, placement, dialect, &mut budget).run();
+            read = TreeBuilder::new(&repaired, offset, placement, dialect, &mut budget).run();
         }
         documents.extend(read.map_err(error)?.into_iter().filter(|document| !document.is_null()));
     }
@@ -160,7 +160,7 @@ fn break_in_comment(chunk: &str) -> Option<usize> {
     if chunk.is_ascii() || !chunk.contains(BREAKS) {
         return None;
     }
-    landmarks(chunk).comments.into_iter().find_map(|range| {
+    scan_tokens(chunk).comments.into_iter().find_map(|range| {
         let comment = chunk.get(range.clone())?;
         let hides_text = |line: &str| line.trim().starts_with(|first| first != '#');
         comment.split(BREAKS).any(hides_text).then_some(range.start + comment.find(BREAKS)?)
@@ -170,7 +170,7 @@ fn break_in_comment(chunk: &str) -> Option<usize> {
 /// Blanks what kubectl accepts and the parser does not: `"a"# comment`, and tabs in flow collections.
 /// Offsets stay as they are.
 fn blank_harmless(chunk: &str) -> Option<String> {
-    let found = landmarks(chunk);
+    let found = scan_tokens(chunk);
     if found.comments.is_empty() && found.flow_tabs.is_empty() {
         return None;
     }

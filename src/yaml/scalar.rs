@@ -37,7 +37,10 @@ fn parse_integer(text: &str) -> Option<i64> {
         _ if unsigned.starts_with('0') => (unsigned, 8),
         _ => (unsigned, 10),
     };
-    let magnitude = i64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with(['+', '-']))?;
+    if digits.starts_with(['+', '-']) {
+        return None;
+    }
+    let magnitude = i64::from_str_radix(digits, radix).ok()?;
     Some(if text.starts_with('-') { -magnitude } else { magnitude })
 }
 

@@ -7,10 +7,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::emit::{block_lines, flow_entry, takes_lines, to_flow};
-use super::lex::landmarks;
 use super::node::Node;
 use super::origin::{Origin, Provenance, Style};
 use super::source::{Source, Span};
+use super::tokens::scan_tokens;
 
 /// Replacements in one file. Constructors return `None` where the text cannot be edited in place.
 #[derive(Clone)]
@@ -155,7 +155,7 @@ impl Splice {
     fn append_to_flow(&mut self, collection: &Span, text: &str) -> Option<()> {
         let Range { start, end } = collection.range();
         let mut inside = collection.text().strip_suffix([']', '}'])?.trim_end();
-        for comment in landmarks(inside).comments.iter().rev() {
+        for comment in scan_tokens(inside).comments.iter().rev() {
             if comment.end >= inside.len() {
                 inside = inside.get(..comment.start)?.trim_end();
             }
@@ -199,7 +199,7 @@ impl Splice {
     /// Cuts `range`, and with it each line that is left blank. Comments stay where they are.
     fn cut_lines(&mut self, range: Range<usize>) {
         let source = Arc::clone(&self.source);
-        let comments = landmarks(source.slice(range.start..self.line_of(range.end).end)).comments;
+        let comments = scan_tokens(source.slice(range.start..self.line_of(range.end).end)).comments;
         for index in source.line_index(range.start)..=source.line_index(range.end) {
             let line = source.line_range(index);
             let indented = line.end - source.line(index).trim_start().len();
@@ -257,7 +257,7 @@ impl Splice {
 }
 
 fn written(origin: &Origin) -> Option<&Span> {
-    origin.span.as_ref().filter(|_| origin.provenance == Provenance::Written)
+    if origin.provenance == Provenance::Written { origin.span.as_ref() } else { None }
 }
 
 fn after_colon(label: &Span) -> Option<usize> {

@@ -86,8 +86,8 @@ fn columns_count_characters() {
 fn the_last_duplicate_wins_and_the_first_is_remembered() {
     let node = one("b: &b {p: 1}\nc: {<<: *b, p: 2}\nd: 1\nd: 2\n");
     assert_eq!(node.get("d").unwrap().to_json(), json!(2));
-    assert_eq!(node.ghosts()[0].origin.focus().unwrap().start().line, 3);
-    assert!(node.get("c").unwrap().ghosts().is_empty());
+    assert_eq!(node.removed_entries()[0].origin.focus().unwrap().start().line, 3);
+    assert!(node.get("c").unwrap().removed_entries().is_empty());
 }
 
 #[test]
@@ -115,7 +115,7 @@ fn key_paths_name_list_items() {
 
 #[test]
 fn only_unquoted_braces_make_a_template() {
-    let is_template = |text| landmarks(text).template_marker.is_some();
+    let is_template = |text| scan_tokens(text).template_marker.is_some();
     assert!(is_template("a: x-{{ .Values.a }}"));
     assert!(is_template("a: it's\n{% if b %}"));
     assert!(is_template("- a: |\n    text\n  b: {{ c }}"));

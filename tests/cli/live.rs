@@ -135,3 +135,14 @@ fn one_snapshot_cannot_be_of_two_clusters() {
     sandbox.write("west/iop.yaml", gateway(2));
     sandbox.lint("").expect_refusal(&["two clusters", "overrides"]);
 }
+
+#[test]
+fn the_plan_and_the_finding_agree_on_what_is_uncertain() {
+    let live = "kind: Deployment\nmetadata: {name: istiod, namespace: istio-system}
+spec: {template: {spec: {containers: [{name: discovery, env: [{name: A, value: console}]}]}}}";
+    let iop = crate::sandbox::pilot("env: [{name: A, value: git}]");
+    let sandbox = Sandbox::with(&[("iop.yaml", &iop), ("../live.yaml", live)]);
+    let flags = "--live ../live.yaml --mesh-version 1.18.7";
+    assert_holds(&sandbox.lint(flags).stdout, &["may lose a console edit: env.A"]);
+    assert_holds(&sandbox.lint(&format!("plan {flags}")).stdout, &["overwrites a console edit, probably"]);
+}

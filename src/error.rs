@@ -1,0 +1,27 @@
+//! The reason that a run could not do what was asked. It ends in exit status 2.
+
+use std::fmt::Display;
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{cause}")]
+pub struct Error {
+    pub cause: String,
+    pub help: Option<String>,
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    pub fn new(cause: impl Into<String>) -> Self {
+        Self { cause: cause.into(), help: None }
+    }
+
+    /// Names the file, or whatever else `cause` is about.
+    pub fn about(name: impl Display, cause: impl Display) -> Self {
+        Self::new(format!("{name}: {cause}"))
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+}

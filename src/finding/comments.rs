@@ -1,0 +1,208 @@
+//! `# iop-lint: ignore[rule] reason` and `# iop-lint: accept reason`.
+//!
+//! What a comment covers is read from indentation, not from the tree, so that it works alike in
+//! inline patches, templates and files that do not parse.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use similar::{Algorithm, DiffOp, capture_diff_slices};
+
+use crate::yaml::{Source, Span, scan_tokens};
+
+const MARKER: &str = "iop-lint:";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Directive {
+    Ignore(Vec<String>),
+    /// Holds the reason.
+    Accept(String),
+    Malformed(CommentFault),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
+pub enum CommentFault {
+    #[error("`ignore` takes rules in brackets")]
+    NoRules,
+    #[error("`accept` takes a reason")]
+    NoReason,
+    #[error("it is neither `ignore` nor `accept`")]
+    UnknownVerb,
+}
+
+pub struct Comment {
+    pub directive: Directive,
+    pub span: Span,
+    /// Line indices, from the key to the last line under it.
+    pub covers: RangeInclusive<usize>,
+}
+
+/// The lines on which some comments silence one rule.
+pub struct Silenced {
+    /// Sorted by their starts. Each ends no earlier than the one before, so only one has to be tried.
+    blocks: Vec<RangeInclusive<usize>>,
+}
+
+impl Silenced {
+    /// `comments` are in the order of their file.
+    pub fn new(comments: &[Comment], rule: &str) -> Self {
+        let applies = |comment: &&Comment| match &comment.directive {
+            Directive::Ignore(rules) => rules.iter().any(|id| id == rule),
+            Directive::Accept(_) => true,
+            Directive::Malformed(_) => false,
+        };
+        let mut blocks: Vec<_> =
+            comments.iter().filter(applies).map(|comment| comment.covers.clone()).collect();
+        blocks.dedup_by(|inner, outer| inner.end() <= outer.end());
+        Self { blocks }
+    }
+
+    pub fn contains(&self, line: usize) -> bool {
+        self.blocks
+            .get(self.blocks.partition_point(|block| *block.end() < line))
+            .is_some_and(|block| block.contains(&line))
+    }
+}
+
+pub fn of(source: &Arc<Source>) -> Vec<Comment> {
+    let mut lines: Vec<usize> =
+        source.text().match_indices(MARKER).map(|(at, _)| source.line_index(at)).collect();
+    lines.dedup();
+    let mut covers: Option<RangeInclusive<usize>> = None;
+    let read = |index: usize| {
+        let (line, start) = (source.line(index), source.line_range(index).start);
+        let comment = scan_tokens(line).comments.pop()?;
+        let (before, text) = line.get(comment.clone())?.split_once(MARKER)?;
+        let span = source.span(start + comment.start..start + comment.end);
+        // The comments of one run share their key, and looking for it from each would be quadratic.
+        let shared = covers.take().filter(|covers| index <= *covers.start());
+        let covers = covers.insert(shared.unwrap_or_else(|| block_from(source, index))).clone();
+        before.trim_end().ends_with('#').then(|| Comment { directive: directive(text.trim()), span, covers })
+    };
+    lines.into_iter().filter_map(read).collect()
+}
+
+fn directive(text: &str) -> Directive {
+    if let Some(rest) = text.strip_prefix("ignore") {
+        let list =
+            rest.trim_start().strip_prefix('[').and_then(|open| open.split_once(']')).unwrap_or_default().0;
+        let rules: Vec<String> =
+            list.split(',').map(str::trim).filter(|rule| !rule.is_empty()).map(Into::into).collect();
+        return if rules.is_empty() {
+            Directive::Malformed(CommentFault::NoRules)
+        } else {
+            Directive::Ignore(rules)
+        };
+    }
+    match text.strip_prefix("accept").filter(|rest| !rest.starts_with(char::is_alphanumeric)) {
+        Some("") => Directive::Malformed(CommentFault::NoReason),
+        Some(reason) => Directive::Accept(reason.trim().into()),
+        None => Directive::Malformed(CommentFault::UnknownVerb),
+    }
+}
+
+/// `None` for a line with no code.
+fn indent(line: &str) -> Option<usize> {
+    let code = line.trim_start();
+    if code.is_empty() || code.starts_with('#') { None } else { Some(line.len() - code.len()) }
+}
+
+/// The first line of code from `line` on, and all that is under it.
+fn block_from(source: &Source, line: usize) -> RangeInclusive<usize> {
+    let count = source.line_count();
+    let key = (line..count).find(|&below| indent(source.line(below)).is_some()).unwrap_or(count);
+    let is_item = |line: &str| line.trim_start().starts_with("- ") || line.trim() == "-";
+    let (depth, opens_item) = (indent(source.line(key)).unwrap_or_default(), is_item(source.line(key)));
+    // A list may stand at its key's own indentation.
+    let is_under = |line: &str| {
+        indent(line).is_none_or(|own| own > depth || (own == depth && is_item(line) && !opens_item))
+    };
+    key..=(key + 1..count).take_while(|&index| is_under(source.line(index))).last().unwrap_or(key)
+}
+
+/// The first covered line of each `accept` that `new` adds to `old`, or rewords.
+pub fn fresh_accepts(old: Option<&Arc<Source>>, new: &Arc<Source>) -> HashSet<usize> {
+    let (now, before) = (accepts(new), old.map(accepts).unwrap_or_default());
+    let mut surplus: HashMap<&String, isize> = HashMap::new();
+    for signature in now.values() {
+        *surplus.entry(signature).or_default() += 1;
+    }
+    for signature in before.values() {
+        *surplus.entry(signature).or_default() -= 1;
+    }
+    let mut fresh: HashSet<usize> =
+        now.iter().filter(|(_, signature)| surplus[signature] > 0).map(|(&line, _)| line).collect();
+    // Where the same words were there already on another key of that name, a diff tells which one is new.
+    if let Some(old) = old
+        && !before.is_empty()
+        && !fresh.is_empty()
+    {
+        let outline = |source: &Source, accepts: &HashMap<usize, String>| -> Vec<String> {
+            (0..source.line_count())
+                .map(|index| accepts.get(&index).map_or(source.line(index), String::as_str).into())
+                .collect()
+        };
+        let operations = capture_diff_slices(Algorithm::Myers, &outline(old, &before), &outline(new, &now));
+        let kept = operations.iter().filter(|operation| matches!(operation, DiffOp::Equal { .. }));
+        for line in kept.flat_map(DiffOp::new_range) {
+            fresh.remove(&line);
+        }
+    }
+    fresh
+}
+
+/// By covered line: its key and the reason, without the value, which is what an edit changes.
+fn accepts(source: &Arc<Source>) -> HashMap<usize, String> {
+    let mut signatures: HashMap<usize, String> = HashMap::new();
+    for comment in of(source) {
+        if let Directive::Accept(reason) = comment.directive {
+            let line = *comment.covers.start();
+            let key = source
+                .line(line)
+                .split([':', '#'])
+                .next()
+                .unwrap_or_default()
+                .trim_matches([' ', '-', '"', '\'']);
+            signatures.entry(line).or_insert_with(|| key.into()).extend(["#", &reason]);
+        }
+    }
+    signatures
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn source(text: &str) -> Arc<Source> {
+        Source::new("a.yaml", text.into())
+    }
+
+    #[test]
+    fn a_comment_covers_what_is_under_its_key() {
+        let covers = |text| of(&source(text)).into_iter().map(|comment| comment.covers).collect::<Vec<_>>();
+        assert_eq!(covers("# iop-lint: ignore[a] why\n# more\na:\n- x\n\n- z\nb: 1"), [2..=5]);
+        assert_eq!(covers("a:\n- b: 1 # iop-lint: accept why\n  c: 2\n- d: 3"), [1..=2]);
+        assert_eq!(covers("a: '# iop-lint: accept no'\n# see iop-lint: it is good"), []);
+    }
+
+    #[test]
+    fn a_run_of_comments_shares_its_key_and_an_inner_block_does_not_end_the_outer() {
+        let text = "# iop-lint: ignore[a]\n# iop-lint: ignore[b]\nx:\n  y: 1 # iop-lint: ignore[a, c]\n  z: 2\nw: 3\n";
+        let comments = of(&source(text));
+        let lines =
+            |rule| (0..6).filter(|&line| Silenced::new(&comments, rule).contains(line)).collect::<Vec<_>>();
+        assert_eq!(["a", "b", "c", "d"].map(lines), [vec![2, 3, 4], vec![2, 3, 4], vec![3], vec![]]);
+    }
+
+    #[test]
+    fn only_the_accept_that_a_change_adds_is_fresh() {
+        let gateways =
+            |a: &str, b: &str| source(&format!("- name: a\n  count: {a}\n- name: b\n  count: {b}\n"));
+        let old = gateways("3 # iop-lint: accept scaled", "3");
+        let fresh = |a, b| fresh_accepts(Some(&old), &gateways(a, b)).into_iter().collect::<Vec<_>>();
+        assert_eq!(fresh("4 # iop-lint: accept scaled", "3"), [0; 0]);
+        assert_eq!(fresh("4 # iop-lint: accept scaled again", "3"), [1]);
+        assert_eq!(fresh("4 # iop-lint: accept scaled", "4 # iop-lint: accept scaled"), [3]);
+    }
+}

@@ -1,0 +1,127 @@
+//! What a rule returns: what will happen, where, and how to get what was meant.
+
+pub mod comments;
+mod identity;
+mod kubectl;
+mod remedy;
+pub mod wording;
+
+use serde::Serialize;
+
+use crate::istio::Field;
+use crate::kube::WorkloadId;
+use crate::plan::{FieldPlan, LeafPlan};
+use crate::yaml::{Node, Origin, Span, Splice};
+
+pub use identity::{Identity, Offending};
+pub use remedy::{Fix, Remedy, ShellCommand};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Warning,
+    Error,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Finding {
+    /// Its span, and its key in the IstioOperator.
+    pub at: Origin,
+    pub message: String,
+    /// A few words under the span.
+    pub label: String,
+    pub remedies: Vec<Remedy>,
+    /// The competing line, if there is one.
+    pub related: Option<(Span, String)>,
+    /// Lowers an error to a warning, where it rests on something that we cannot be sure of.
+    pub is_doubtful: bool,
+    /// Reported in a change even if the old side has it too.
+    pub always_report: bool,
+    /// The index of its IstioOperator among those of the root.
+    pub iop: Option<usize>,
+    pub workload: Option<WorkloadId>,
+    pub field: Option<Field>,
+    pub before: Option<Node>,
+    pub after: Option<Node>,
+    pub live: Option<Node>,
+    pub offending: Offending,
+}
+
+impl Finding {
+    pub fn new(at: &Origin, message: impl Into<String>) -> Self {
+        Self { at: at.clone(), message: message.into(), ..Self::default() }
+    }
+
+    pub fn label(self, label: impl Into<String>) -> Self {
+        Self { label: label.into(), ..self }
+    }
+
+    /// Adds a remedy that is only advice.
+    pub fn help(self, advice: impl Into<String>) -> Self {
+        self.run(advice, [])
+    }
+
+    /// Adds a remedy that these commands carry out.
+    pub fn run(mut self, advice: impl Into<String>, commands: impl Into<Vec<ShellCommand>>) -> Self {
+        self.remedies.push(Remedy { advice: advice.into(), commands: commands.into(), fix: None });
+        self
+    }
+
+    /// Lets `--fix` carry out the last remedy, if its text can be edited.
+    pub fn fix(mut self, splice: Option<Splice>, note: impl Into<String>) -> Self {
+        if let (Some(remedy), Some(splice)) = (self.remedies.last_mut(), splice) {
+            remedy.fix = Some(Fix { splice, note: note.into() });
+        }
+        self
+    }
+
+    pub fn related(self, origin: &Origin, label: impl Into<String>) -> Self {
+        Self { related: origin.focus().map(|span| (span, label.into())), ..self }
+    }
+
+    pub fn offending(self, offending: Offending) -> Self {
+        Self { offending, ..self }
+    }
+
+    pub fn always_reported(self) -> Self {
+        Self { always_report: true, ..self }
+    }
+
+    pub fn workload(self, workload: &WorkloadId) -> Self {
+        Self { workload: Some(workload.clone()), ..self }
+    }
+
+    pub fn field(self, workload: &WorkloadId, field: Field) -> Self {
+        Self { field: Some(field), ..self.workload(workload) }
+    }
+
+    /// About these leaves of a field in the plan. The first of them gives the certainty.
+    pub fn planned(self, workload: &WorkloadId, plan: &FieldPlan, leaves: &[&LeafPlan]) -> Self {
+        Self {
+            before: plan.before.clone(),
+            after: plan.after.clone(),
+            live: plan.live.clone(),
+            offending: Offending::leaves(leaves),
+            is_doubtful: leaves.first().is_some_and(|leaf| leaf.is_doubtful()),
+            ..self.field(workload, plan.field)
+        }
+    }
+
+    pub fn key(&self) -> Option<String> {
+        if self.at.key.is_empty() { None } else { Some(self.at.key.to_string()) }
+    }
+
+    /// The remedies as text.
+    pub fn help_text(&self) -> String {
+        self.remedies.iter().map(Remedy::to_string).collect::<Vec<_>>().join("\n")
+    }
+}

@@ -1,0 +1,90 @@
+//! How to get what was meant: advice, with the commands or the edit that carry it out.
+
+use std::fmt;
+
+use crate::kube::{WorkloadId, WorkloadKind};
+use crate::live::snapshot::export_command;
+use crate::yaml::{Node, Splice};
+
+#[derive(Clone)]
+pub struct Remedy {
+    pub advice: String,
+    pub commands: Vec<ShellCommand>,
+    pub fix: Option<Fix>,
+}
+
+/// An edit that `--fix` may make.
+#[derive(Clone)]
+pub struct Fix {
+    pub splice: Splice,
+    /// What was done, for the user.
+    pub note: String,
+}
+
+/// A command for the user to run. It displays as one line for a POSIX shell.
+#[derive(Clone)]
+pub enum ShellCommand {
+    Scale {
+        workload: WorkloadId,
+        replicas: String,
+    },
+    /// A strategic merge patch.
+    Patch {
+        workload: WorkloadId,
+        patch: Node,
+    },
+    /// Saves an export of these namespaces, raw or trimmed by `iop-lint snapshot`.
+    Export {
+        namespaces: Vec<String>,
+        file: String,
+        is_trimmed: bool,
+    },
+    /// iop-lint itself, with these arguments.
+    Lint(&'static [&'static str]),
+}
+
+impl fmt::Display for Remedy {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.advice)?;
+        for command in &self.commands {
+            write!(out, "\n    {command}")?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for ShellCommand {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kubectl = |verb: &str, workload: &WorkloadId| {
+            format!("kubectl -n {} {verb} {}", quote(&workload.namespace), quote(&workload.to_string()))
+        };
+        match self {
+            Self::Scale { workload, replicas } => {
+                write!(out, "{} --replicas={}", kubectl("scale", workload), quote(replicas))
+            }
+            Self::Patch { workload, patch } => {
+                write!(out, "{} -p {}", kubectl("patch", workload), quote(&patch.to_json().to_string()))?;
+                // The key fields of a running Pod cannot change.
+                if workload.kind == WorkloadKind::Pod {
+                    out.write_str(" --dry-run=client -o yaml | kubectl replace --force -f -")?;
+                }
+                Ok(())
+            }
+            Self::Export { namespaces, file, is_trimmed } => {
+                let trim = if *is_trimmed { " | iop-lint snapshot" } else { "" };
+                write!(out, "{}{trim} > {}", export_command(namespaces), quote(file))
+            }
+            Self::Lint(arguments) => write!(out, "iop-lint {}", arguments.join(" ")),
+        }
+    }
+}
+
+/// One word for a POSIX shell.
+fn quote(word: &str) -> String {
+    let is_safe = |character: char| character.is_ascii_alphanumeric() || "-_./".contains(character);
+    if !word.is_empty() && word.chars().all(is_safe) {
+        word.into()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}

@@ -1,0 +1,180 @@
+//! The knowledge in `rules/istio/`, put together for the one version in use.
+
+use std::collections::HashMap;
+use std::sync::{LazyLock, OnceLock};
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::merge::merge;
+use super::version::{MeshVersion, Versions, WITH_CONTROLLER};
+use crate::yaml::Node;
+
+/// Parses a file of `rules/`.
+#[expect(clippy::expect_used, reason = "the files are compiled in, and tests load each of them")]
+pub fn embedded<T: DeserializeOwned>(text: &str) -> T {
+    let load = || {
+        let mut value: serde_yaml::Value = serde_yaml::from_str(text)?;
+        value.apply_merge()?;
+        serde_yaml::from_value(value)
+    };
+    load().expect("a valid file under rules/")
+}
+
+static CHARTS: LazyLock<Charts> = LazyLock::new(|| embedded(include_str!("../../rules/istio/charts.yaml")));
+static ENV: LazyLock<HashMap<String, Vec<Ranged<Variable>>>> =
+    LazyLock::new(|| embedded(include_str!("../../rules/istio/env.yaml")));
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+struct Charts {
+    examined: Vec<MeshVersion>,
+    when_unknown: MeshVersion,
+    defaults: Vec<Ranged<Defaults>>,
+    charts: HashMap<String, Vec<Ranged<Template>>>,
+    profiles: Vec<Ranged<Profile>>,
+    bundles: Vec<Ranged<Bundle>>,
+}
+
+#[derive(Deserialize)]
+struct Ranged<T> {
+    #[serde(flatten)]
+    versions: Versions,
+    #[serde(flatten)]
+    fact: T,
+}
+
+#[derive(Deserialize)]
+struct Defaults {
+    values: Node,
+}
+
+#[derive(Deserialize)]
+struct Profile {
+    names: Vec<String>,
+    spec: Node,
+}
+
+#[derive(Deserialize)]
+pub struct Bundle {
+    pub when: Vec<String>,
+    pub names: Vec<String>,
+    pub values: Node,
+}
+
+/// What a chart writes into its workload.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Template {
+    pub container: String,
+    /// By field name.
+    pub fixed: Node,
+    /// From a path that starts with a field name, to a path in the values.
+    pub copies: IndexMap<String, String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Variable {
+    pub name: String,
+    pub from: Vec<String>,
+    value: Option<String>,
+    #[serde(rename = "ref")]
+    reference: Option<Node>,
+    pub each: Option<String>,
+    #[serde(skip)]
+    item: OnceLock<Node>,
+}
+
+impl Variable {
+    /// The item of `env` when no value feeds it, built only once.
+    pub fn unfed(&self) -> Option<&Node> {
+        let (key, value) = match (&self.reference, &self.value) {
+            (Some(reference), _) => ("valueFrom", reference.clone()),
+            (None, value) => ("value", value.as_deref()?.into()),
+        };
+        Some(self.item.get_or_init(|| Node::map([("name", self.name.as_str().into()), (key, value)])))
+    }
+}
+
+/// One examined version of upstream Istio.
+pub struct Release {
+    version: MeshVersion,
+    pub defaults: Node,
+    templates: HashMap<&'static str, Template>,
+}
+
+impl Release {
+    /// The nearest examined version at or below `version`, and the oldest for anything older.
+    pub fn modelling(version: Option<MeshVersion>) -> &'static Self {
+        static RELEASES: LazyLock<Vec<OnceLock<Release>>> =
+            LazyLock::new(|| CHARTS.examined.iter().map(|_| OnceLock::new()).collect());
+        let version = Some(version.unwrap_or(CHARTS.when_unknown));
+        let reached =
+            |&since: &MeshVersion| Versions { since: Some(since), until: None }.may_contain(version);
+        let index = CHARTS.examined.iter().rposition(reached).unwrap_or(0);
+        RELEASES[index].get_or_init(|| Self::load(CHARTS.examined[index]))
+    }
+
+    fn load(version: MeshVersion) -> Self {
+        let mut release = Self { version, defaults: Node::empty_map(), templates: HashMap::new() };
+        for layer in release.current(&CHARTS.defaults) {
+            merge(&mut release.defaults, &layer.values);
+        }
+        for (name, layers) in &CHARTS.charts {
+            let mut template = Template { fixed: Node::empty_map(), ..Template::default() };
+            for layer in release.current(layers) {
+                template.container.push_str(&layer.container);
+                template.copies.extend(layer.copies.clone());
+                if layer.fixed.is_map() {
+                    merge(&mut template.fixed, &layer.fixed);
+                }
+            }
+            release.templates.insert(name, template);
+        }
+        release
+    }
+
+    pub fn is_since(&self, minor: u32) -> bool {
+        Versions { since: Some(MeshVersion::minor(minor)), until: None }.may_contain(Some(self.version))
+    }
+
+    /// Whether it renders with the new code in `operator/pkg/render` (1.28.10).
+    pub fn is_rewritten(&self) -> bool {
+        !WITH_CONTROLLER.may_contain(Some(self.version))
+    }
+
+    /// The layers of a profile; none for an unknown name.
+    pub fn profile(&self, name: &str) -> impl Iterator<Item = &'static Node> {
+        let named = move |profile: &&Profile| profile.names.iter().any(|known| known == name);
+        self.current(&CHARTS.profiles).filter(named).map(|profile| &profile.spec)
+    }
+
+    pub fn bundles(&self) -> impl Iterator<Item = &'static Bundle> + use<> {
+        self.current(&CHARTS.bundles)
+    }
+
+    pub fn template(&self, chart: &str) -> Option<&Template> {
+        self.templates.get(chart)
+    }
+
+    pub fn variables(&self, table: &str) -> impl Iterator<Item = &'static Variable> + use<> {
+        self.current(ENV.get(table).map_or(&[], Vec::as_slice))
+    }
+
+    fn current<T>(&self, facts: &'static [Ranged<T>]) -> impl Iterator<Item = &'static T> + use<T> {
+        let version = Some(self.version);
+        facts.iter().filter(move |ranged| ranged.versions.may_contain(version)).map(|ranged| &ranged.fact)
+    }
+}
+
+/// Whether any chart of any examined version sets a variable of this name.
+pub fn is_chart_variable(name: &str) -> bool {
+    ENV.values().flatten().any(|row| row.fact.name == name)
+}
+
+/// Whether some chart gives this name to the container that `k8s` applies to.
+pub fn is_main_container(name: &str) -> bool {
+    CHARTS.charts.values().flatten().any(|template| template.fact.container == name)
+}

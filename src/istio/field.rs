@@ -1,0 +1,139 @@
+//! The fields that are compared, and where each field lies in a manifest.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::kube::WorkloadKind;
+use crate::yaml::Text;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Field {
+    Replicas,
+    Strategy,
+    UpdateStrategy,
+    NodeSelector,
+    Affinity,
+    Tolerations,
+    Resources,
+    Env,
+    Image,
+    Autoscaling,
+    PodAnnotations,
+    Service,
+}
+
+/// One step into a manifest.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ManifestStep {
+    Key(Text),
+    /// The list item of this name.
+    Named(Text),
+}
+
+impl Field {
+    pub const ALL: [Self; 12] = [
+        Self::Replicas,
+        Self::Strategy,
+        Self::UpdateStrategy,
+        Self::NodeSelector,
+        Self::Affinity,
+        Self::Tolerations,
+        Self::Resources,
+        Self::Env,
+        Self::Image,
+        Self::Autoscaling,
+        Self::PodAnnotations,
+        Self::Service,
+    ];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|field| field.name() == name)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Replicas => "replicas",
+            Self::Strategy => "strategy",
+            Self::UpdateStrategy => "updateStrategy",
+            Self::NodeSelector => "nodeSelector",
+            Self::Affinity => "affinity",
+            Self::Tolerations => "tolerations",
+            Self::Resources => "resources",
+            Self::Env => "env",
+            Self::Image => "image",
+            Self::Autoscaling => "autoscaling",
+            Self::PodAnnotations => "podAnnotations",
+            Self::Service => "service",
+        }
+    }
+
+    pub fn exists_on(self, kind: WorkloadKind) -> bool {
+        match self {
+            Self::Replicas | Self::Autoscaling => {
+                matches!(kind, WorkloadKind::Deployment | WorkloadKind::StatefulSet)
+            }
+            Self::Strategy => kind == WorkloadKind::Deployment,
+            Self::UpdateStrategy => matches!(kind, WorkloadKind::DaemonSet | WorkloadKind::StatefulSet),
+            _ => true,
+        }
+    }
+
+    /// The key under a component's `k8s` that sets it.
+    pub fn k8s_key(self) -> Option<&'static str> {
+        match self {
+            Self::Replicas => Some("replicaCount"),
+            Self::Autoscaling => Some("hpaSpec"),
+            Self::UpdateStrategy | Self::Image => None,
+            _ => Some(self.name()),
+        }
+    }
+
+    /// Whether the field is held against a cluster whole, chart defaults and additions included.
+    /// The others are held against it only on what the IstioOperator declares.
+    pub fn is_compared_whole(self) -> bool {
+        !matches!(self, Self::Env | Self::Image | Self::Autoscaling | Self::PodAnnotations | Self::Service)
+    }
+
+    /// Whether its first level is the container's name.
+    pub fn is_per_container(self) -> bool {
+        matches!(self, Self::Resources | Self::Env | Self::Image)
+    }
+
+    /// The dotted path of the field, or of its list of containers. For `autoscaling` and `service`
+    /// it lies in the object of that kind.
+    pub fn location(self, kind: WorkloadKind) -> String {
+        match self {
+            Self::Replicas | Self::Strategy | Self::UpdateStrategy => format!("spec.{self}"),
+            Self::NodeSelector | Self::Affinity | Self::Tolerations => format!("{}.{self}", kind.pod_spec()),
+            Self::Resources | Self::Env | Self::Image => format!("{}.containers", kind.pod_spec()),
+            Self::PodAnnotations if kind == WorkloadKind::Pod => "metadata.annotations".into(),
+            Self::PodAnnotations => "spec.template.metadata.annotations".into(),
+            Self::Autoscaling | Self::Service => "spec".into(),
+        }
+    }
+
+    /// The way to one leaf of the field.
+    pub fn address(self, kind: WorkloadKind, leaf: &[Text]) -> Vec<ManifestStep> {
+        let mut steps: Vec<ManifestStep> =
+            self.location(kind).split('.').map(|key| ManifestStep::Key(key.into())).collect();
+        let mut rest = leaf.iter().cloned();
+        if self.is_per_container() {
+            steps.extend(rest.next().map(ManifestStep::Named));
+            steps.push(ManifestStep::Key(self.name().into()));
+        }
+        match self {
+            Self::Env => steps.extend(rest.map(ManifestStep::Named)),
+            Self::Image => {}
+            _ => steps.extend(rest.map(ManifestStep::Key)),
+        }
+        steps
+    }
+}
+
+impl fmt::Display for Field {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.name())
+    }
+}

@@ -1,0 +1,146 @@
+//! What a field means to Kubernetes, leaf by leaf. A list is one leaf.
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use super::field::Field;
+use super::workload::Workload;
+use crate::kube::WorkloadKind;
+use crate::kube::equality::{canonical, covers, is_set, pruned};
+use crate::kube::quantity::thousandths;
+use crate::kube::template::is_placeholder;
+use crate::yaml::{Node, Origin, Text, Value};
+
+/// Keys from the top of a field; empty for a field that is one leaf.
+pub type LeafPath = Vec<Text>;
+pub type Leaves = BTreeMap<LeafPath, Leaf>;
+
+#[derive(Clone, Debug)]
+pub struct Leaf {
+    pub node: Node,
+    field: Field,
+    canonical: OnceLock<String>,
+}
+
+impl PartialEq for Leaf {
+    fn eq(&self, other: &Self) -> bool {
+        self.node == other.node || self.canonical() == other.canonical()
+    }
+}
+
+impl Leaf {
+    pub fn new(field: Field, node: &Node) -> Self {
+        Self { node: node.clone(), field, canonical: OnceLock::new() }
+    }
+
+    /// The same for every spelling of one value. Fingerprints are made from it.
+    pub fn canonical(&self) -> &str {
+        self.canonical.get_or_init(|| canonical_leaf(self.field, &self.node))
+    }
+
+    /// Where the IstioOperator declares this value, or a part of it.
+    pub fn declared_at(&self) -> Option<&Origin> {
+        self.node.descendants().map(|node| &node.origin).find(|origin| origin.is_declared())
+    }
+
+    /// Whether the real value is not known here: a placeholder, or one that a snapshot dropped.
+    pub fn is_unknown(&self) -> bool {
+        self.node.is_null() || self.node.descendants().any(is_placeholder)
+    }
+
+    /// Whether the cluster's `live` is this value. The API server adds much to the items of an
+    /// autoscaler's or Service's lists, so there it need only have what is declared.
+    pub fn is_met_by(&self, field: Field, live: &Self) -> bool {
+        match field {
+            Field::Autoscaling | Field::Service => covers(&live.node, &self.node),
+            _ => self == live,
+        }
+    }
+}
+
+impl Workload {
+    /// The leaves of a field, with the API server's defaults.
+    pub fn leaves(&self, field: Field) -> Leaves {
+        self.leaves_as(self.id.kind, field)
+    }
+
+    /// With the defaults of another kind, for a workload whose kind an overlay has swapped.
+    pub fn leaves_as(&self, kind: WorkloadKind, field: Field) -> Leaves {
+        let mut leaves = Leaves::new();
+        if let Some(node) = self.field(field) {
+            collect(field, node, &mut Vec::new(), &mut leaves);
+        }
+        add_server_defaults(kind, field, &mut leaves);
+        leaves
+    }
+
+    /// The field for people and for JSON: as written, less its empty parts.
+    pub fn shown(&self, field: Field) -> Option<Node> {
+        self.field(field).and_then(pruned)
+    }
+}
+
+fn collect(field: Field, node: &Node, path: &mut LeafPath, leaves: &mut Leaves) {
+    let is_variable = field == Field::Env && path.len() == 2;
+    if node.is_map() && !is_variable {
+        for (key, child) in node.entries() {
+            path.push(key.clone());
+            collect(field, child, path, leaves);
+            path.pop();
+        }
+    } else if is_variable || is_set(node) {
+        leaves.insert(path.clone(), Leaf::new(field, node));
+    }
+}
+
+fn add_server_defaults(kind: WorkloadKind, field: Field, leaves: &mut Leaves) {
+    let number = |value| Node::new(Value::Int(value));
+    let is_rolling =
+        leaves.get(&vec!["type".into()]).is_none_or(|leaf| leaf.node.as_str() == Some("RollingUpdate"));
+    let rollout = match (field, kind) {
+        (Field::Replicas, _) => {
+            leaves.entry(Vec::new()).or_insert_with(|| Leaf::new(field, &number(1)));
+            return;
+        }
+        (Field::Tolerations, WorkloadKind::Pod) => return drop_admitted_tolerations(leaves),
+        (Field::Strategy, _) => vec![("maxSurge", "25%".into()), ("maxUnavailable", "25%".into())],
+        (Field::UpdateStrategy, WorkloadKind::DaemonSet) => {
+            vec![("maxSurge", number(0)), ("maxUnavailable", number(1))]
+        }
+        (Field::UpdateStrategy, _) => vec![("partition", number(0))],
+        _ => return,
+    };
+    if is_rolling {
+        let limits =
+            rollout.into_iter().map(|(key, value)| (vec!["rollingUpdate".into(), key.into()], value));
+        for (path, value) in limits.chain([(vec!["type".into()], "RollingUpdate".into())]) {
+            leaves.entry(path).or_insert_with(|| Leaf::new(field, &value));
+        }
+    }
+}
+
+/// Admission gives every Pod two tolerations of five minutes.
+fn drop_admitted_tolerations(leaves: &mut Leaves) {
+    let Some(Leaf { node, .. }) = leaves.remove(&Vec::new()) else { return };
+    let is_admitted = |item: &Node| {
+        matches!(item.str_at("key"), Some("node.kubernetes.io/not-ready" | "node.kubernetes.io/unreachable"))
+            && item.text_at("tolerationSeconds").as_deref() == Some("300")
+    };
+    let mut own = node;
+    if let Some(items) = own.items_mut() {
+        items.retain(|item| !is_admitted(item));
+    }
+    collect(Field::Tolerations, &own, &mut Vec::new(), leaves);
+}
+
+fn canonical_leaf(field: Field, node: &Node) -> String {
+    match (field, node.text()) {
+        (Field::Resources, Some(text)) => match thousandths(&text) {
+            Some(amount) => amount.to_string(),
+            None => canonical(node),
+        },
+        // `values.global.variant` adds these to the declared tag.
+        (Field::Image, Some(text)) => text.trim_end_matches("-distroless").trim_end_matches("-debug").into(),
+        _ => canonical(node),
+    }
+}

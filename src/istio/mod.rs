@@ -1,0 +1,79 @@
+//! An IstioOperator to workloads whose every value keeps its origin.
+//!
+//! The steps are upstream Istio's: profile, chart values, chart, `k8s`, `overlays`. Cited files are in
+//! <https://github.com/istio/istio>, at 1.18.7 unless they say otherwise.
+
+mod affinity;
+mod chart;
+mod component;
+mod env;
+mod facts;
+mod field;
+mod k8s;
+mod leaves;
+
+mod merge;
+#[cfg(test)]
+mod oracle_tests;
+mod overlay;
+mod overlay_path;
+
+pub mod schema;
+mod settings;
+
+#[cfg(test)]
+pub mod tests;
+
+mod values;
+mod version;
+mod workload;
+
+pub use component::{Component, Role};
+pub use facts::{embedded, is_main_container};
+pub use field::{Field, ManifestStep};
+pub use leaves::{Leaf, LeafPath, Leaves};
+pub use overlay::OverlayProblem;
+pub use overlay_path::overlay_path_to;
+pub use settings::Setting;
+
+pub use version::{MeshVersion, Versions, WITH_CONTROLLER};
+pub use workload::{Count, VALUE_DROPPED, Workload};
+
+use crate::kube::Iop;
+use crate::yaml::Node;
+use facts::Release;
+use values::Values;
+
+/// What one IstioOperator asks for.
+pub struct Mesh {
+    /// Those that are off too.
+    pub components: Vec<Component>,
+    pub workloads: Vec<Workload>,
+    pub overlay_problems: Vec<OverlayProblem>,
+}
+
+impl Mesh {
+    pub fn of(operator: &Iop, version: Option<MeshVersion>) -> Self {
+        let release = Release::modelling(version);
+        let declared = operator.get("spec").cloned().unwrap_or_default();
+        let spec = component::over_profile(&declared, release);
+        let values = Values::of(&spec, release);
+        let components = component::all(&declared, &spec, release);
+        let (mut workloads, mut overlay_problems) = (Vec::new(), Vec::new());
+        for component in components.iter().filter(|component| component.enabled) {
+            let Some(mut objects) = chart::render(component, &values.for_role(component.role)) else {
+                continue;
+            };
+            k8s::apply(&mut objects, &component.k8s, release);
+            let assumed = overlay::apply(&mut objects, component, release, &mut overlay_problems);
+            workloads.extend(objects.finish(component));
+            workloads.extend(assumed.into_iter().filter_map(|objects| objects.finish(component)));
+        }
+        Self { components, workloads, overlay_problems }
+    }
+
+    /// The version in an IstioOperator's `spec.tag`, if that is one.
+    pub fn tagged_version(operator: &Node) -> Option<MeshVersion> {
+        operator.at("spec.tag")?.spelling()?.parse().ok()
+    }
+}

@@ -1,0 +1,28 @@
+//! What the tools that template manifests make of a value.
+
+use crate::yaml::{Node, Value};
+
+/// Whether a Go template's `if` would take it: anything but null, false, zero and empty.
+pub fn is_truthy(node: &Node) -> bool {
+    match node.value {
+        Value::Bool(value) => value,
+        Value::Int(value) => value != 0,
+        Value::Float(value) => value != 0.0,
+        _ => !node.is_empty(),
+    }
+}
+
+/// Whether some later tool fills this value in.
+pub fn is_placeholder(node: &Node) -> bool {
+    node.as_str().is_some_and(has_placeholder)
+}
+
+/// `${NAME}` or `{{ name }}`.
+pub fn has_placeholder(text: &str) -> bool {
+    text.contains("${") || text.contains("{{")
+}
+
+/// Also `$NAME` and `$(NAME)`, for a name or a number, where a dollar sign can mean nothing else.
+pub fn may_be_placeholder(text: &str) -> bool {
+    text.contains('$') || has_placeholder(text)
+}

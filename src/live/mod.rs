@@ -1,0 +1,7 @@
+//! Snapshots of a cluster: reading them, trimming them, and who wrote each value.
+
+mod managers;
+pub mod snapshot;
+mod trim;
+
+pub use trim::trim;

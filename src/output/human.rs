@@ -1,0 +1,47 @@
+//! For a person at a terminal.
+
+use super::text::{Ink, Palette, printable, printable_lines};
+use super::{Entry, Report, snippet};
+
+pub fn full(report: &Report, palette: Palette) -> String {
+    let mut out = String::new();
+    let mut last_help = String::new();
+    for entry in &report.entries {
+        let finding = &entry.finding;
+        out +=
+            &format!("{}: {}\n", tag(entry, palette), palette.paint(Ink::Bold, &printable(&finding.message)));
+        out.extend(finding.at.focus().map(|span| snippet::draw(&span, &entry.path, &finding.label, palette)));
+        if let Some(((span, label), path)) = finding.related.as_ref().zip(entry.related_path.as_ref()) {
+            out += &snippet::draw(span, path, label, palette);
+        }
+        if let Some(root) = &entry.root {
+            out += &format!("  {} {}\n", palette.paint(Ink::Cyan, "root:"), printable(&root.to_string()));
+        }
+        let own_help = finding.help_text();
+        let is_repeat = own_help == last_help && last_help.contains('\n');
+        let help = if is_repeat {
+            "as above".into()
+        } else {
+            printable_lines(&own_help).replace('\n', "\n        ")
+        };
+        out += &format!("  {} {help}\n\n", palette.paint(Ink::Cyan, "help:"));
+        last_help = own_help;
+    }
+    out + &closing(report, palette)
+}
+
+pub fn short(report: &Report, palette: Palette) -> String {
+    let lines = report
+        .entries
+        .iter()
+        .map(|entry| format!("{}: {}: {}\n", entry.location(), tag(entry, palette), entry.headline()));
+    lines.chain([closing(report, palette)]).collect()
+}
+
+fn tag(entry: &Entry, palette: Palette) -> String {
+    palette.paint(entry.severity, &format!("{}[{}]", entry.severity.name(), entry.rule.id))
+}
+
+fn closing(report: &Report, palette: Palette) -> String {
+    format!("{}\n{}", palette.paint(Ink::Bold, &report.verdict()), report.summary.not_checked_lines())
+}

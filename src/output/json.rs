@@ -1,0 +1,79 @@
+//! The JSON report. Its fields may be added to, but never removed or retyped.
+
+use serde::Serialize;
+use serde_json::{Value as Json, json};
+
+use super::text::pretty_json;
+use super::{Entry, Report};
+use crate::finding::Severity;
+use crate::istio::Field;
+use crate::kube::WorkloadId;
+use crate::yaml::Node;
+
+#[derive(Serialize)]
+struct Document<'a> {
+    version: u8,
+    findings: Vec<Record<'a>>,
+    summary: Json,
+}
+
+#[derive(Serialize)]
+pub(super) struct Record<'a> {
+    rule: &'a str,
+    severity: Severity,
+    message: &'a str,
+    help: String,
+    path: &'a str,
+    line: usize,
+    column: usize,
+    end_line: usize,
+    end_column: usize,
+    operator: Option<&'a str>,
+    root: Option<&'a str>,
+    workload: Option<&'a WorkloadId>,
+    field: Option<Field>,
+    key: Option<String>,
+    before: Option<&'a Node>,
+    after: Option<&'a Node>,
+    live: Option<&'a Node>,
+    fingerprint: &'a str,
+}
+
+pub fn render(report: &Report) -> String {
+    let summary = &report.summary;
+    let summary = json!({
+        "mode": summary.mode(),
+        "files": summary.files,
+        "operators": summary.tally.operators,
+        "snapshots": summary.snapshots,
+        "errors": report.count(Severity::Error),
+        "warnings": report.count(Severity::Warning),
+        "suppressed": summary.tally.suppressed,
+        "not_checked": summary.not_checked(),
+    });
+    pretty_json(&Document { version: 1, findings: report.entries.iter().map(record).collect(), summary })
+}
+
+pub(super) fn record(entry: &Entry) -> Record<'_> {
+    let finding = &entry.finding;
+    Record {
+        rule: entry.rule.id,
+        severity: entry.severity,
+        message: &finding.message,
+        help: finding.help_text(),
+        path: &entry.path,
+        line: entry.start.line,
+        column: entry.start.column,
+        end_line: entry.end.line,
+        end_column: entry.end.column,
+        operator: entry.operator.as_deref(),
+        root: entry.root.as_ref().map(|root| root.path.as_str()),
+        workload: finding.workload.as_ref(),
+        field: finding.field,
+        key: finding.key(),
+        before: finding.before.as_ref(),
+        after: finding.after.as_ref(),
+        live: finding.live.as_ref(),
+        fingerprint: &entry.fingerprint,
+    }
+}

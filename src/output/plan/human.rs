@@ -1,0 +1,64 @@
+//! One IstioOperator's plan as aligned columns.
+
+use unicode_width::UnicodeWidthStr;
+
+use super::OperatorPlan;
+use super::rows::{HEADINGS, Row, look, remark};
+use crate::output::text::{Ink, Palette, printable};
+use crate::plan::WorkloadPlan;
+
+/// A wider value goes on a line of its own, so that one list does not widen every row.
+const MAX_CELL_WIDTH: usize = 14;
+
+pub(super) fn table(operator: &OperatorPlan, palette: Palette) -> String {
+    let tables: Vec<(&WorkloadPlan, Vec<Row>)> =
+        operator.plan.workloads.iter().map(|workload| (workload, operator.rows(workload))).collect();
+    let headings = HEADINGS.map(str::to_uppercase);
+    let mut widths = HEADINGS.map(str::len);
+    for row in tables.iter().flat_map(|(_, rows)| rows) {
+        for (column, width) in widths.iter_mut().enumerate() {
+            *width = shown(&row.cells, column).width().max(*width);
+        }
+    }
+
+    let mut out = palette.paint(Ink::Bold, &operator.title()) + "\n";
+    if tables.iter().any(|(_, rows)| !rows.is_empty()) {
+        out += &format!("      {}\n", palette.paint(Ink::Dim, &(aligned(&headings, widths) + "OUTCOME")));
+    }
+    for (workload, rows) in &tables {
+        let name = printable(&workload.id.to_string());
+        out += &format!("  {name}{}\n", palette.paint(Ink::Dim, remark(workload, rows)));
+        for row in rows {
+            let (sign, ink, _) = look(row.outcome);
+            let (sign, verdict) = (palette.paint(ink, sign), palette.paint(ink, &row.verdict));
+            out += &format!("    {sign} {}{verdict}\n", aligned(&row.cells, widths));
+            for column in (0..4).filter(|&column| is_wide(&row.cells, column)) {
+                let heading = palette.paint(Ink::Dim, &format!("{:8}", HEADINGS[column]));
+                out += &format!("        {heading}  {}\n", row.cells[column]);
+            }
+        }
+    }
+    for removed in &operator.plan.removed {
+        out += &format!("  {}{}\n", printable(&removed.to_string()), palette.paint(Ink::Red, ": removed"));
+    }
+    out + "\n"
+}
+
+/// Pads by terminal columns, of which a Chinese character takes two.
+fn aligned(cells: &[String; 4], widths: [usize; 4]) -> String {
+    let mut line = String::new();
+    for (column, width) in widths.into_iter().enumerate() {
+        let cell = shown(cells, column);
+        line += cell;
+        line += &" ".repeat(width.saturating_sub(cell.width()) + 2);
+    }
+    line
+}
+
+fn is_wide(cells: &[String; 4], column: usize) -> bool {
+    column > 0 && cells[column].width() > MAX_CELL_WIDTH
+}
+
+fn shown(cells: &[String; 4], column: usize) -> &str {
+    if is_wide(cells, column) { "(below)" } else { &cells[column] }
+}

@@ -1,0 +1,34 @@
+//! One IstioOperator's plan as a Markdown table.
+
+use super::OperatorPlan;
+use super::rows::{HEADINGS, remark};
+use crate::output::markdown::escape;
+
+pub(super) fn table(operator: &OperatorPlan) -> String {
+    let mut out = format!(
+        "**{}**\n\n| workload | {} | outcome |\n|---|---|---|---|---|---|\n",
+        escape(&operator.title()),
+        HEADINGS.join(" | ")
+    );
+    let mut add = |name: String, cells: &[String; 4], verdict: &str| {
+        let cells = std::iter::once(name.as_str()).chain(cells.iter().map(String::as_str)).chain([verdict]);
+        out += &format!("| {} |\n", cells.map(escape).collect::<Vec<_>>().join(" | "));
+    };
+    for workload in &operator.plan.workloads {
+        let rows = operator.rows(workload);
+        for row in &rows {
+            add(workload.id.to_string(), &row.cells, &row.verdict);
+        }
+        if rows.is_empty() {
+            add(
+                workload.id.to_string(),
+                &Default::default(),
+                remark(workload, &rows).trim_start_matches(": "),
+            );
+        }
+    }
+    for removed in &operator.plan.removed {
+        add(removed.to_string(), &Default::default(), "removed");
+    }
+    out + "\n"
+}

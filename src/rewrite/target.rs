@@ -1,0 +1,244 @@
+//! The IstioOperator that would give a workload the cluster's key values. This works on trees, not text.
+
+use crate::istio::{Component, Field, Leaf, MeshVersion, Workload, overlay_path_to};
+use crate::kube::{Iop, WorkloadId, WorkloadKind};
+use crate::live::snapshot::Snapshot;
+use crate::plan::{FieldPlan, LeafPlan, Live, Model, Plan, PlanInputs, Policy};
+use crate::yaml::{KeyPath, Node, Origin, Step, Style, Text, Value};
+
+/// `spec.components.pilot` stays even when it is empty, since from 1.24 its mere presence turns a component on.
+const SHALLOWEST_PRUNED: usize = 4;
+
+pub struct Adoption<'a> {
+    pub snapshot: &'a Snapshot,
+    pub policy: &'static Policy,
+    pub version: Option<MeshVersion>,
+}
+
+/// Where a value is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Destination {
+    /// Where it is declared now, if it is.
+    InPlace,
+    /// Under the workload's own component, where it reaches no other workload.
+    Own,
+}
+
+impl Adoption<'_> {
+    pub fn plan(&self, document: &Node) -> (Model, Plan) {
+        let model = Model::new(&Iop::new(document.clone()), self.version);
+        let inputs = PlanInputs {
+            new: &model,
+            parents: &[],
+            shipped: None,
+            snapshot: Some(self.snapshot),
+            is_fresh: true,
+            policy: self.policy,
+            version: self.version,
+        };
+        let plan = Plan::of(&inputs);
+        (model, plan)
+    }
+
+    /// `None` if no setting gives the workload those values.
+    pub fn desire(&self, document: &Node, id: &WorkloadId, placement: Destination) -> Option<Node> {
+        let mut document = document.clone();
+        // What the plain settings leave undone, such as deleting a chart's default, takes an overlay.
+        for by_overlay in [false, true] {
+            let (model, plan) = self.plan(&document);
+            let workload = model.workload(id)?;
+            document = Node::clone(&model.document);
+            let mut editor =
+                Editor { document: &mut document, workload, component: workload.component.as_ref()? };
+            for (field, leaf, live) in differences(&plan, id) {
+                let value = live.map(|live| written(field.field, live, leaf.after.as_ref()));
+                // The operator reads a count of zero as no count, so only an overlay can set one.
+                let is_zero_count = field.field == Field::Replicas && value == Some(Node::new(Value::Int(0)));
+                if by_overlay || is_zero_count {
+                    editor.overlay(field, leaf, value);
+                    continue;
+                }
+                let is_edited = placement == Destination::InPlace
+                    && editor.edit_declaration(field.field, leaf, value.as_ref());
+                if !is_edited {
+                    editor.declare(field.field, &leaf.path, value);
+                }
+            }
+        }
+        differences(&self.plan(&document).1, id).next().is_none().then_some(document)
+    }
+}
+
+/// The key leaves of a workload at which the cluster has another value, or none.
+pub fn differences<'a>(
+    plan: &'a Plan,
+    id: &'a WorkloadId,
+) -> impl Iterator<Item = (&'a FieldPlan, &'a LeafPlan, Option<&'a Leaf>)> {
+    let fields = plan
+        .workloads
+        .iter()
+        .filter(move |workload| workload.id == *id)
+        .flat_map(|workload| &workload.fields);
+    let leaves = fields
+        .filter(|field| field.protection.is_tracked(field.field))
+        .flat_map(|field| field.leaves.iter().map(move |leaf| (field, leaf)));
+    leaves.filter_map(|(field, leaf)| {
+        if let Live::Other(live) = &leaf.live { Some((field, leaf, live.as_ref())) } else { None }
+    })
+}
+
+/// The cluster's value as it is to be written. Items that a list has already keep their place and spelling.
+fn written(field: Field, live: &Leaf, current: Option<&Leaf>) -> Node {
+    let mut value = live.node.map_origins(&|_| Origin::default());
+    if field == Field::Resources
+        && let Some(text) = value.text()
+    {
+        value = Node::from(&*text);
+        value.origin.style = Style::SingleQuoted;
+    }
+    let Some(current) = current.filter(|current| current.node.is_list() && value.is_list()) else {
+        return value;
+    };
+    let has = |list: &Node, item: &Node| {
+        list.items().iter().any(|other| Leaf::new(field, other) == Leaf::new(field, item))
+    };
+    let mut added = value.items().iter().filter(|item| !has(&current.node, item)).cloned();
+    let kept: Vec<Node> = current
+        .node
+        .items()
+        .iter()
+        .filter_map(|item| if has(&value, item) { Some(item.clone()) } else { added.next() })
+        .collect();
+    Node::list(kept.into_iter().chain(added))
+}
+
+struct Editor<'a> {
+    document: &'a mut Node,
+    workload: &'a Workload,
+    component: &'a Component,
+}
+
+impl Editor<'_> {
+    /// Changes or removes the value where it stands, if the workload has it from there unchanged.
+    fn edit_declaration(&mut self, field: Field, leaf: &LeafPlan, value: Option<&Node>) -> bool {
+        let Some(current) =
+            leaf.after.as_ref().map(|after| &after.node).filter(|node| node.origin.is_declared())
+        else {
+            return false;
+        };
+        let key = &current.origin.key;
+        let is_copy =
+            |node: &&mut Node| *node == current || (node.text().is_some() && node.text() == current.text());
+        let Some(declared) = find_mut(self.document, key).filter(is_copy) else { return false };
+        let is_variable = field == Field::Env
+            && matches!(key.steps()[..], [.., Step::Key(list), Step::Named(_), _] if &**list == "env");
+        match value {
+            // A variable's `value` and `valueFrom` are different keys.
+            Some(value) if field == Field::Env && value.is_map() != current.is_map() && !is_variable => {
+                return false;
+            }
+            Some(value) if is_variable && value.is_map() != current.is_map() => {
+                if let Some(item) = key.ancestors().nth(1).and_then(|item| find_mut(self.document, item)) {
+                    set_variable(item, value.clone());
+                }
+            }
+            Some(value) => *declared = value.clone(),
+            None if is_variable => remove(self.document, key.ancestors().nth(1).unwrap_or(key)),
+            None => remove(self.document, key),
+        }
+        true
+    }
+
+    /// Sets the value under the component's `k8s`, if that has a place for it.
+    fn declare(&mut self, field: Field, path: &[Text], value: Option<Node>) {
+        if self.workload.assumed
+            || (field.is_per_container() && path.first() != self.workload.main_container())
+        {
+            return;
+        }
+        let (Some(key), Some(value)) = (field.k8s_key(), value) else { return };
+        let slot = self.k8s().slot(key);
+        match (field, path) {
+            (Field::Env, [_, name]) => set_variable(slot.named_slot(name), value),
+            _ => {
+                *path
+                    .iter()
+                    .skip(usize::from(field.is_per_container()))
+                    .fold(slot, |node, key| node.slot(key)) = value
+            }
+        }
+    }
+
+    fn overlay(&mut self, field: &FieldPlan, leaf: &LeafPlan, value: Option<Node>) {
+        let id = &self.workload.id;
+        let path = if value.is_some() { &leaf.path[..] } else { leaf.removal(field.live.as_ref()) };
+        let path = if field.field.is_per_container() && path.is_empty() { &leaf.path[..] } else { path };
+        let steps = field.field.address(id.kind, if field.field == Field::Env { &leaf.path } else { path });
+        let mut patch = Node::map([("path", Node::from(overlay_path_to(&steps)))]);
+        match (value, leaf.path.last()) {
+            (Some(value), Some(name)) if field.field == Field::Env => {
+                *patch.slot_at("value.name") = Node::from(&**name);
+                set_variable(patch.slot("value"), value);
+            }
+            (Some(value), _) => *patch.slot("value") = value,
+            (None, _) => {}
+        }
+        // An old operator applies only the last overlay for an object, so the patch joins that one.
+        let kind = if self.workload.assumed { id.kind } else { self.component.role.kind() };
+        let overlays = self.k8s().slot("overlays");
+        let is_ours = |overlay: &Node| {
+            overlay.str_at("name") == Some(&id.name)
+                && overlay.str_at("kind").and_then(WorkloadKind::named) == Some(kind)
+        };
+        if !overlays.items().iter().any(is_ours) {
+            overlays.push(Node::map([("kind", Node::from(kind.name())), ("name", id.name.as_str().into())]));
+        }
+        let last = overlays.items_mut().and_then(|all| all.iter_mut().rfind(|overlay| is_ours(overlay)));
+        if let Some(patches) = last
+            .map(|overlay| overlay.slot("patches"))
+            .filter(|patches| patches.items().last() != Some(&patch))
+        {
+            patches.push(patch);
+        }
+    }
+
+    fn k8s(&mut self) -> &mut Node {
+        let entry = self.document.slot_at("spec.components").slot(self.component.role.key());
+        if !self.component.role.is_gateway() {
+            return entry.slot("k8s");
+        }
+        let entry = entry.named_slot(&self.component.name);
+        if self.component.declared.is_null() {
+            *entry.slot("enabled") = Node::new(Value::Bool(true));
+        }
+        entry.slot("k8s")
+    }
+}
+
+fn set_variable(item: &mut Node, value: Node) {
+    let (key, other) = if value.is_map() { ("valueFrom", "value") } else { ("value", "valueFrom") };
+    item.remove(other);
+    *item.slot(key) = value;
+}
+
+fn find_mut<'a>(document: &'a mut Node, key: &KeyPath) -> Option<&'a mut Node> {
+    key.steps().into_iter().try_fold(document, Node::step_mut)
+}
+
+/// Removes a key, and each parent that this leaves empty.
+fn remove(document: &mut Node, key: &KeyPath) {
+    for (gone, above) in key.ancestors().zip(key.ancestors().skip(1)) {
+        let (Some(parent), steps) = (find_mut(document, above), gone.steps()) else { return };
+        match steps.last() {
+            Some(Step::Key(name)) => drop(parent.remove(name)),
+            _ => {
+                if let Some(items) = parent.items_mut() {
+                    items.retain(|item| item.origin.key != *gone);
+                }
+            }
+        }
+        if !parent.is_empty() || steps.len() <= SHALLOWEST_PRUNED {
+            return;
+        }
+    }
+}

@@ -1,0 +1,36 @@
+use std::collections::HashMap;
+
+use super::context::{IopChange, RuleContext};
+use crate::finding::{Finding, Offending};
+use crate::istio::{Component, Role};
+
+pub fn check(context: &RuleContext) -> Vec<Finding> {
+    context.each(findings)
+}
+
+fn findings(iop: &IopChange) -> Vec<Finding> {
+    if iop.parents.is_empty() {
+        return Vec::new();
+    }
+    let mut before: HashMap<(Role, &str), Vec<&Component>> = HashMap::new();
+    for old in iop.parents.iter().flat_map(|parent| &parent.mesh.components) {
+        before.entry((old.role, &old.name)).or_default().push(old);
+    }
+    let mut findings = Vec::new();
+    for component in iop.new.mesh.components.iter().filter(|component| !component.enabled) {
+        let Some(k8s) = component.declared.get("k8s") else { continue };
+        let mut olds = before.get(&(component.role, &component.name)).into_iter().flatten();
+        if olds.any(|old| old.enabled || old.declared.get("k8s") == Some(k8s)) {
+            continue;
+        }
+        let message = format!("this edit changes nothing: the component {} is off", component.name);
+        let finding = Finding::new(&k8s.origin, message)
+            .help("set `enabled: true` on the component, or edit the one that runs")
+            .offending(Offending::tree(k8s));
+        findings.push(match component.declared.get("enabled") {
+            Some(switch) => finding.label("edited").related(&switch.origin, "off here"),
+            None => finding.label("edited, but off unless it says `enabled: true`"),
+        });
+    }
+    findings
+}

@@ -1,0 +1,33 @@
+use std::collections::HashSet;
+
+use super::context::{IopChange, RuleContext};
+use crate::finding::Finding;
+use crate::yaml::Removal;
+
+pub fn check(context: &RuleContext) -> Vec<Finding> {
+    context.each(findings)
+}
+
+fn findings(iop: &IopChange) -> Vec<Finding> {
+    let (mut findings, mut seen) = (Vec::new(), HashSet::new());
+    for map in iop.document().descendants() {
+        for removed in map.removed_entries() {
+            // An alias repeats a mapping, and with it its duplicates.
+            let place = removed.origin.span.as_ref().map(|span| (span.path(), span.range()));
+            if removed.kind != Removal::Duplicate || !seen.insert(place) {
+                continue;
+            }
+            let winner = map.entry(&removed.key).unwrap_or(map);
+            let message = format!(
+                "`{}` occurs twice: kubectl drops the first, and kustomize refuses the file",
+                removed.key
+            );
+            let finding = Finding::new(&winner.origin.at_label(), message)
+                .label("this one counts")
+                .related(&removed.origin.at_label(), "dropped whole")
+                .help("merge the two into one");
+            findings.push(finding);
+        }
+    }
+    findings
+}

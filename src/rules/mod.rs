@@ -1,0 +1,92 @@
+//! The rules: small queries over a root's plans and documents. They return findings and never print.
+//!
+//! To add one, write `<name>.rs` here and `rules/<id>.md` at the top of the project, and list it below.
+
+mod context;
+
+mod console_overwrite;
+mod disabled_component;
+mod duplicate_key;
+mod ignored_edit;
+mod invalid_annotation;
+mod invalid_comment;
+mod invalid_yaml;
+mod istiod_not_a_resource;
+mod live_drift;
+mod operator_drift;
+mod overlay_misses;
+mod reconcile_paused;
+mod reconcile_takeover;
+mod rejected_setting;
+mod replicas_under_autoscaler;
+mod second_writer;
+mod shadowed_value;
+mod shared_workload;
+mod stale_snapshot;
+mod unchecked;
+mod unenforced_field;
+mod unknown_field;
+
+pub use context::{IopChange, Mode, RuleContext};
+
+use crate::finding::wording::nearest;
+use crate::finding::{Finding, Severity};
+
+pub struct Rule {
+    pub id: &'static str,
+    pub level: Severity,
+    /// Markdown. Its first paragraph is the summary, and the tests run its examples.
+    pub page: &'static str,
+    pub check: fn(&RuleContext) -> Vec<Finding>,
+}
+
+/// A macro, because `include_str!` takes only a literal.
+macro_rules! rule {
+    ($id:literal, $level:ident, $check:path) => {
+        Rule {
+            id: $id,
+            level: Severity::$level,
+            page: include_str!(concat!("../../rules/", $id, ".md")),
+            check: $check,
+        }
+    };
+}
+
+pub static RULES: &[Rule] = &[
+    rule!("ignored-edit", Error, ignored_edit::check),
+    rule!("unenforced-field", Warning, unenforced_field::check),
+    rule!("reconcile-takeover", Warning, reconcile_takeover::check),
+    rule!("invalid-annotation", Error, invalid_annotation::check),
+    rule!("istiod-not-a-resource", Error, istiod_not_a_resource::check),
+    rule!("invalid-yaml", Error, invalid_yaml::check),
+    rule!("unchecked", Warning, unchecked::check),
+    rule!("console-overwrite", Error, console_overwrite::check),
+    rule!("live-drift", Warning, live_drift::check),
+    rule!("operator-drift", Warning, operator_drift::check),
+    rule!("stale-snapshot", Warning, stale_snapshot::check),
+    rule!("second-writer", Warning, second_writer::check),
+    rule!("replicas-under-autoscaler", Warning, replicas_under_autoscaler::check),
+    rule!("shadowed-value", Warning, shadowed_value::check),
+    rule!("disabled-component", Warning, disabled_component::check),
+    rule!("unknown-field", Error, unknown_field::check),
+    rule!("overlay-misses", Error, overlay_misses::check),
+    rule!("rejected-setting", Error, rejected_setting::check),
+    rule!("reconcile-paused", Error, reconcile_paused::check),
+    rule!("shared-workload", Warning, shared_workload::check),
+    rule!("duplicate-key", Error, duplicate_key::check),
+    rule!("invalid-comment", Warning, invalid_comment::check),
+];
+
+impl Rule {
+    /// The error names the nearest id.
+    pub fn named(id: &str) -> Result<&'static Self, String> {
+        RULES.iter().find(|rule| rule.id == id).ok_or_else(|| {
+            let guess = nearest(id, RULES.iter().map(|rule| rule.id)).unwrap_or_default();
+            format!("`{id}` is no rule; the nearest is `{guess}`")
+        })
+    }
+
+    pub fn summary(&self) -> String {
+        self.page.split("\n\n").nth(1).unwrap_or_default().replace('\n', " ")
+    }
+}

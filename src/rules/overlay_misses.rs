@@ -1,0 +1,77 @@
+use crate::finding::Offending;
+use crate::finding::wording::{brief, listed, spelt_out};
+use crate::istio::{Field, OverlayProblem, Workload};
+use crate::kube::template::{is_placeholder, may_be_placeholder};
+use crate::rules::{Finding, RuleContext};
+
+pub fn check(context: &RuleContext) -> Vec<Finding> {
+    context.each(|iop| {
+        let mesh = &iop.new.mesh;
+        mesh.overlay_problems
+            .iter()
+            .filter_map(from_overlay_problem)
+            .chain(mesh.workloads.iter().filter_map(scale_target))
+    })
+}
+
+fn from_overlay_problem(problem: &OverlayProblem) -> Option<Finding> {
+    match problem {
+        OverlayProblem::NoTarget { overlay, rendered } => {
+            let (kind, name) = (overlay.get("kind")?, overlay.get("name"));
+            if name.is_some_and(|name| is_placeholder(name)) || may_be_placeholder(&rendered.name) {
+                return None;
+            }
+            let wrong = name.filter(|name| name.as_str() != Some(&rendered.name)).unwrap_or(kind);
+            let aim = format!("{} {}", brief(kind), name.map_or_else(|| "with no name".into(), brief));
+            let finding = Finding::new(
+                &wrong.origin,
+                format!("this overlay is for {aim}, but the component renders {rendered}"),
+            );
+            let help = format!("write `kind: {}` and `name: {}`", rendered.kind.name(), rendered.name);
+            let offending = Offending::OverlayTarget { kind: spelt_out(kind), name: name.map(spelt_out) };
+            Some(finding.label("matches nothing").help(help).workload(rendered).offending(offending))
+        }
+        OverlayProblem::NoItem { path, workload, list, available } => {
+            let help = match available.first() {
+                Some(_) => format!(
+                    "a selector never adds an item, and `{list}` has {}; `[-1]` appends",
+                    listed(available.iter().cloned(), ", ")
+                ),
+                None => format!(
+                    "a selector or index needs the item to be there: set the whole `{list}` list instead"
+                ),
+            };
+            let finding = Finding::new(
+                &path.origin,
+                format!("this path selects nothing in the `{list}` of {workload}"),
+            );
+            Some(
+                finding
+                    .label("matches nothing")
+                    .help(help)
+                    .workload(workload)
+                    .offending(Offending::value(path)),
+            )
+        }
+        OverlayProblem::Overwritten { .. } | OverlayProblem::Superseded { .. } => None,
+    }
+}
+
+fn scale_target(workload: &Workload) -> Option<Finding> {
+    let (id, target) = (&workload.id, workload.field(Field::Autoscaling)?.get("scaleTargetRef")?);
+    if may_be_placeholder(&id.name) {
+        return None;
+    }
+    for (key, right) in [("name", id.name.as_str()), ("kind", id.kind.name())] {
+        let Some(given) = target.get(key) else { continue };
+        if is_placeholder(given) || given.as_str() == Some(right) {
+            continue;
+        }
+        let message = format!("the autoscaler aims at {}, so it never scales {id}", brief(given));
+        let finding = Finding::new(&given.origin, message)
+            .label("matches nothing")
+            .help(format!("write `{key}: {right}`, or leave `scaleTargetRef` out"));
+        return Some(finding.field(id, Field::Autoscaling).offending(Offending::value(given)));
+    }
+    None
+}

@@ -1,0 +1,32 @@
+use std::time::Duration;
+
+use crate::finding::ShellCommand;
+use crate::finding::wording::counted;
+use crate::rules::{Finding, IopChange, RuleContext};
+
+pub fn check(context: &RuleContext) -> Vec<Finding> {
+    context.each(|iop| if context.concerns(iop) { finding(iop) } else { None })
+}
+
+fn finding(iop: &IopChange) -> Option<Finding> {
+    let ((age, limit), (_, file)) = iop.staleness.zip(iop.snapshot.as_ref()?.stamp.as_ref())?;
+    let message = format!(
+        "the snapshot {file} is {} old, past the limit of {}",
+        roughly(age),
+        humantime::format_duration(limit)
+    );
+    let refresh = ShellCommand::Export { namespaces: iop.namespaces(), file: file.clone(), is_trimmed: true };
+    // Reported even if it was stale before the change, because the change is judged against it.
+    Some(
+        Finding::new(iop.heading(), message)
+            .label("console edits since then are unknown")
+            .run("refresh it:", [refresh])
+            .always_reported(),
+    )
+}
+
+fn roughly(age: Duration) -> String {
+    let units = [(86_400, "day"), (3_600, "hour"), (60, "minute")];
+    let (size, unit) = units.into_iter().find(|&(size, _)| age.as_secs() >= size).unwrap_or((1, "second"));
+    counted(usize::try_from(age.as_secs() / size).unwrap_or(usize::MAX), unit)
+}

@@ -1,0 +1,92 @@
+use crate::finding::{Offending, ShellCommand};
+use crate::istio::Role;
+use crate::kube::template::is_placeholder;
+use crate::render::{RootKind, Unchecked, UncheckedKind};
+use crate::rules::{Finding, IopChange, RuleContext};
+use crate::yaml::{Node, Origin};
+
+const COMPARE: ShellCommand = ShellCommand::Lint(&["new.yaml", "--base-dir", "old.yaml"]);
+
+pub fn check(context: &RuleContext) -> Vec<Finding> {
+    let gaps = context
+        .rendered
+        .gaps
+        .iter()
+        .filter(|gap| gap.kind != UncheckedKind::Invalid)
+        .map(|gap| from_gap(context, gap));
+    let others = context.each(|iop| {
+        old_side(context, iop).into_iter().chain(placeholders(iop)).chain(nameless_gateways(iop))
+    });
+    gaps.chain(others).map(Finding::always_reported).collect()
+}
+
+fn from_gap(context: &RuleContext, gap: &Unchecked) -> Finding {
+    let help = match gap.kind {
+        UncheckedKind::ChartNotRun => format!("run with --helm, or {}", recipe(context)),
+        UncheckedKind::Fails => format!("correct that, or {}", recipe(context)),
+        _ => recipe(context),
+    };
+    Finding::new(
+        &Origin::rendered(gap.at.clone()),
+        format!("an IstioOperator was not checked: {}", gap.cause),
+    )
+    .run(help, [COMPARE])
+    .offending(Offending::unchecked(gap))
+}
+
+fn recipe(context: &RuleContext) -> String {
+    let renderer = match context.root.kind {
+        RootKind::File => "your own tool",
+        RootKind::Kustomization => "`kustomize build`",
+        RootKind::Flux => "`flux build`",
+        RootKind::Argo => "`argocd app manifests`",
+        RootKind::Chart => "`helm template`",
+    };
+    format!("render the old and the new side with {renderer}, and compare them:")
+}
+
+fn old_side(context: &RuleContext, iop: &IopChange) -> Option<Finding> {
+    let gap = iop.old_side_unchecked.as_ref()?;
+    let message = format!(
+        "edits to this IstioOperator were not checked, because its old side cannot be judged: {}",
+        gap.cause
+    );
+    let help = format!("compare it with the cluster through --live, or {}", recipe(context));
+    Some(Finding::new(iop.heading(), message).run(help, [COMPARE]).offending(Offending::OldSide))
+}
+
+/// A placeholder for a value is compared as text, but one for a whole section hides its workloads.
+fn placeholders(iop: &IopChange) -> impl Iterator<Item = Finding> {
+    let document = iop.document();
+    let sections = ["spec", "spec.components", "spec.values", "spec.values.gateways"]
+        .into_iter()
+        .filter_map(|path| document.at(path));
+    let entries = Role::ALL.into_iter().flat_map(|role| {
+        [("spec.components", role.key()), ("spec.values", role.values_path())]
+            .map(|(parent, path)| document.at(parent)?.at(path))
+    });
+    let blocks = iop
+        .new
+        .mesh
+        .components
+        .iter()
+        .flat_map(|component| ["k8s", "k8s.overlays"].map(|path| component.declared.at(path)));
+    sections.chain(entries.chain(blocks).flatten()).filter(|node| is_placeholder(node)).map(|node| {
+        Finding::new(&node.origin, format!("`{}` was not checked: it is a placeholder", node.origin.key))
+            .run("substitute the variables on the old and the new side, and compare them:", [COMPARE])
+    })
+}
+
+fn nameless_gateways(iop: &IopChange) -> impl Iterator<Item = Finding> {
+    let lists = [Role::Ingress, Role::Egress]
+        .into_iter()
+        .filter_map(|role| iop.document().at("spec.components")?.get(role.key()));
+    let is_nameless = |entry: &&Node| entry.get("k8s").is_some() && entry.text_at("name").is_none();
+    lists.flat_map(Node::items).filter(is_nameless).map(|entry| {
+        Finding::new(
+            &entry.origin,
+            "this gateway was not checked: it has no `name`, so its workload is unknown",
+        )
+        .help("give it a `name`; if this file is a patch, check the folder with its kustomization instead")
+    })
+}
