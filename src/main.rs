@@ -1,22 +1,24 @@
 //! iop-lint: will this IstioOperator edit reach the running workload, and what will it overwrite?
 //!
-//! Data flows one way, and each module knows only those before it: `yaml`, `source`, `render`, `mesh`,
-//! `plan`, `checks`, `report`, `config`, `run`, `rewrite`, `cli`. See `docs/architecture.md`.
+//! Data flows one way through the modules. `docs/architecture.md` has their order and their invariants.
 
+mod analysis;
 mod cli;
+mod commands;
 mod config;
+mod discover;
 mod error;
+mod files;
 mod finding;
+mod host;
 mod istio;
 mod kube;
 mod live;
 mod output;
 mod plan;
+mod prefilter;
 mod render;
-mod rewrite;
 mod rules;
-mod run;
-mod source;
 #[cfg(test)]
 mod testing;
 mod yaml;

@@ -1,12 +1,46 @@
 //! Seeded generators for the property tests: IstioOperators, and the many ways of writing one.
 
+use std::path::Path;
+use std::sync::Arc;
+
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
 
+use crate::analysis::Cluster;
+use crate::commands::{Baseline, Request};
+use crate::config::Flags;
+use crate::files::{Amendments, Content, Layer, Selection, Tree, TreePath};
+use crate::host::{Environment, LocalPrograms};
 use crate::kube::Iop;
+use crate::prefilter::{IndexedFiles, Prefilter};
+use crate::render::Workspace;
+use crate::render::kustomize::Kustomizer;
 use crate::yaml::{Dialect, Node, Source, parse};
 
 pub const VERSIONS: [&str; 6] = ["1.8.6", "1.13.9-r10", "1.15.7-r1", "1.18.7-r3", "1.23.6", "1.28.10"];
+
+/// These files, held in memory.
+pub fn tree<P: AsRef<str>, T: AsRef<[u8]>>(files: &[(P, T)]) -> Arc<dyn Tree> {
+    Arc::new(Layer::new(amendments(files), None))
+}
+
+pub fn amendments<P: AsRef<str>, T: AsRef<[u8]>>(files: &[(P, T)]) -> Amendments {
+    let file =
+        |(path, text): &(P, T)| (TreePath::new(path.as_ref()), Some(Content::Bytes(text.as_ref().into())));
+    files.iter().map(file).collect()
+}
+
+pub fn kustomizer<P: AsRef<str>, T: AsRef<[u8]>>(files: &[(P, T)]) -> Kustomizer {
+    let files = IndexedFiles::scan(tree(files), Selection::default(), Prefilter::On);
+    Kustomizer::new(Workspace { files, options: Arc::default(), programs: Arc::new(LocalPrograms) })
+}
+
+pub fn request(folder: &Path, path: &str, baseline: Baseline, cluster: Cluster) -> Request {
+    let environment =
+        Environment { working_directory: folder.canonicalize().unwrap(), ..Environment::current().unwrap() };
+    Request::new(environment, vec![path.into()], baseline, Flags { cluster, ..Flags::default() }, None)
+        .unwrap()
+}
 
 pub fn pick<T: Clone>(rng: &mut Rng, options: &[T]) -> T {
     options[rng.usize(..options.len())].clone()

@@ -3,10 +3,14 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{ArgGroup, Args, ColorChoice, Parser, Subcommand};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{ArgGroup, Args, ColorChoice, Parser, Subcommand, ValueEnum};
 
-use crate::config::FailOn;
+use crate::analysis::Cluster;
+use crate::commands::{Baseline, Request};
+use crate::config::{FailOn, Flags};
+use crate::error::{Error, Result};
+use crate::host::{Environment, PathKind, absolute, kind_of};
 use crate::istio::MeshVersion;
 use crate::output::Format;
 use crate::output::plan::PlanFormat;
@@ -131,6 +135,29 @@ pub struct InputArgs {
     pub config: Option<PathBuf>,
 }
 
+impl InputArgs {
+    pub fn into_request(self) -> Result<Request> {
+        let environment = Environment::current()?;
+        let baseline = match (self.base, self.base_dir) {
+            (Some(base), _) => Baseline::Revision { base, head: self.head },
+            (_, Some(_)) if self.paths.len() > 1 => {
+                return Err(Error::new("--base-dir compares one PATH with its older copy"));
+            }
+            (_, Some(older)) => Baseline::Copy(older),
+            _ if self.staged => Baseline::Staged,
+            _ if self.pre_commit => Baseline::Hook,
+            _ => Baseline::Audit,
+        };
+        let cluster = Cluster {
+            policy: self.policy.as_deref().map(Policy::named).transpose().map_err(Error::new)?,
+            version: self.mesh_version,
+            live: self.live.iter().map(|path| absolute(&environment.working_directory, path)).collect(),
+        };
+        let flags = Flags { cluster, exclude: self.exclude, run_helm: self.helm };
+        Request::new(environment, self.paths, baseline, flags, self.config.as_deref())
+    }
+}
+
 /// pre-commit appends file names with no `--`, so a file called `plan` or `--fix` would be taken for a
 /// command or a flag. After `--pre-commit`, such a word is a file if there is one.
 pub fn protect_file_names(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
@@ -139,9 +166,56 @@ pub fn protect_file_names(arguments: impl Iterator<Item = OsString>) -> Vec<OsSt
         let is_ambiguous = argument
             .to_str()
             .is_some_and(|word| word.starts_with('-') || <Command as Subcommand>::has_subcommand(word));
-        let is_file = is_hook && is_ambiguous && Path::new(&argument).is_file();
+        let is_file = is_hook && is_ambiguous && matches!(kind_of(argument.as_ref()), Ok(PathKind::File));
         is_hook |= argument == "--pre-commit";
         if is_file { Path::new(".").join(argument).into() } else { argument }
     };
     arguments.map(protect).collect()
+}
+
+impl ValueEnum for Format {
+    fn value_variants<'a>() -> &'a [Self] {
+        &Self::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(match self {
+            Self::Human => PossibleValue::new("human").help("Each finding with its source line"),
+            Self::Short => PossibleValue::new("short").help("One line for each finding"),
+            Self::Json => PossibleValue::new("json"),
+            Self::Github => PossibleValue::new("github").help("Workflow commands that annotate lines"),
+            Self::Sarif => PossibleValue::new("sarif").help("SARIF 2.1.0, for code scanning"),
+            Self::Gitlab => PossibleValue::new("gitlab").help("GitLab Code Quality"),
+            Self::Junit => PossibleValue::new("junit"),
+            Self::Markdown => PossibleValue::new("markdown").help("For a step summary or a comment"),
+        })
+    }
+}
+
+impl ValueEnum for PlanFormat {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Human, Self::Json, Self::Markdown]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(match self {
+            Self::Human => "human",
+            Self::Json => "json",
+            Self::Markdown => "markdown",
+        }))
+    }
+}
+
+impl ValueEnum for FailOn {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Error, Self::Warning, Self::Never]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Never => "never",
+        }))
+    }
 }

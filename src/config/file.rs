@@ -1,15 +1,13 @@
 //! `.iop-lint.yaml` as it is written. The doc comments here are the descriptions in its JSON Schema.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
-use crate::source::read_file;
 use crate::yaml::{Dialect, Source, parse};
 
-pub const NAME: &str = ".iop-lint.yaml";
+pub const CONFIG_NAME: &str = ".iop-lint.yaml";
 
 /// The config of iop-lint. Paths and globs are relative to this file.
 #[derive(Default, Deserialize)]
@@ -68,7 +66,7 @@ pub enum Paths {
     Several(Vec<String>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum FailOn {
@@ -87,8 +85,8 @@ pub enum RuleLevel {
 }
 
 impl ConfigFile {
-    pub fn read(path: &Path, shown: &str) -> Result<Self> {
-        let source = Source::new(shown, read_file(path).map_err(|error| Error::about(shown, error))?);
+    pub fn parse(shown: &str, bytes: Vec<u8>) -> Result<Self> {
+        let source = Source::new(shown, bytes);
         let mut documents = parse(&source, Dialect::Kustomize)
             .map_err(|error| Error::about(format!("{shown}:{}", error.span.start().line), error))?;
         let Some(document) = documents.pop() else { return Ok(Self::default()) };
@@ -114,7 +112,7 @@ mod tests {
             .into_root_schema_for::<ConfigFile>()
             .to_value();
         let policies: Json = Policy::all().map(|(name, _)| name).collect();
-        schema["title"] = NAME.into();
+        schema["title"] = CONFIG_NAME.into();
         schema["properties"]["policy"]["enum"] = policies.clone();
         schema["definitions"]["Override"]["properties"]["policy"]["enum"] = policies;
         schema["properties"]["rules"]["propertyNames"] =

@@ -1,209 +1,200 @@
-//! Flags and the config file, resolved once into settings.
+//! Flags and the config file, settled once.
 
 mod file;
-mod globs;
 
-use std::collections::HashMap;
+pub use file::{CONFIG_NAME, ConfigFile, FailOn};
+
+use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
+use crate::analysis::{Cluster, Settings};
 use crate::error::{Error, Result};
+use crate::files::{CHART_NAME, Globs, KUSTOMIZATION_NAMES, Places, Selection, TreePath, relative_path};
 use crate::finding::Severity;
-use crate::istio::MeshVersion;
 use crate::plan::Policy;
-use crate::render::{self, ChartUse};
+use crate::render::{ChartUse, RenderOptions};
 use crate::rules::Rule;
-use crate::source::paths;
-use file::{ConfigFile, Paths, RuleLevel};
-use globs::Globs;
-
-pub use file::FailOn;
+use file::{Paths, RuleLevel};
 
 const DEFAULT_MAX_SNAPSHOT_AGE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
-/// What can differ from one cluster to the next.
-#[derive(Clone, Default)]
-pub struct Cluster {
-    pub policy: Option<&'static Policy>,
-    pub version: Option<MeshVersion>,
-    /// Absolute.
-    pub live: Vec<PathBuf>,
-}
-
-impl Cluster {
-    fn or(self, fallback: &Self) -> Self {
-        Self {
-            policy: self.policy.or(fallback.policy),
-            version: self.version.or(fallback.version),
-            live: if self.live.is_empty() { fallback.live.clone() } else { self.live },
-        }
-    }
-}
-
-/// The command line's part of the settings.
-pub struct Flags<'a> {
-    pub config: Option<&'a Path>,
+/// The command line's part of the config.
+#[derive(Default)]
+pub struct Flags {
     pub cluster: Cluster,
-    pub exclude: &'a [String],
+    pub exclude: Vec<String>,
     pub run_helm: bool,
 }
 
-pub struct Settings {
-    /// The config's folder, if there is a config.
+/// A config file, and where it is.
+pub struct FoundConfig {
+    pub content: ConfigFile,
+    /// Absolute.
+    pub location: PathBuf,
+    /// As errors name it.
+    pub name: String,
+}
+
+/// Makes a path absolute, given the folder that it starts at. That can take following links.
+pub type Resolve = fn(&Path, &Path) -> PathBuf;
+
+#[derive(Default)]
+pub struct Config {
+    /// The folder of the config file, if there is one.
     pub folder: Option<PathBuf>,
     pub fail_on: Option<FailOn>,
-    pub max_snapshot_age: Duration,
-    pub flags: Cluster,
-    pub run_helm: bool,
-    /// The config's own, then each override.
-    clusters: Vec<(Option<Globs>, Cluster)>,
-    excludes: [Globs; 2],
-    levels: HashMap<&'static str, RuleLevel>,
+    pub settings: Arc<Settings>,
+    /// The folders that the config file names, each of which must hold a certain file.
+    pub required: Vec<RequiredFile>,
+    run_helm: bool,
+    excluded: Vec<Globs>,
     roots: Vec<PathBuf>,
     charts: Vec<(PathBuf, Vec<PathBuf>)>,
 }
 
-impl Settings {
-    pub fn resolve(flags: Flags, cwd: &Path) -> Result<Self> {
-        let found = || cwd.ancestors().map(|folder| folder.join(file::NAME)).find(|path| path.is_file());
-        let path = flags.config.map(|path| paths::absolute(cwd, path)).or_else(found);
-        let shown = path.as_ref().map(|path| paths::relative(cwd, path)).unwrap_or_default();
-        let file = path.as_ref().map(|path| ConfigFile::read(path, &shown)).transpose()?.unwrap_or_default();
-        let folder = path.as_deref().and_then(Path::parent);
-        let excluded = Globs::new(cwd, flags.exclude).map_err(|error| Error::about("--exclude", error))?;
-        let resolver = Resolver { base: folder.unwrap_or(cwd) };
-        let settings =
-            resolver.settings(file, flags, excluded).map_err(|cause| Error::about(shown, cause))?;
-        Ok(Self { folder: folder.map(Into::into), ..settings })
+pub struct RequiredFile {
+    /// Any one of them will do.
+    pub locations: Vec<PathBuf>,
+    pub if_missing: Error,
+}
+
+impl Config {
+    pub fn new(
+        flags: Flags,
+        file: Option<FoundConfig>,
+        working_directory: &Path,
+        resolve: Resolve,
+    ) -> Result<Self> {
+        let mut settings = Settings { max_snapshot_age: DEFAULT_MAX_SNAPSHOT_AGE, ..Settings::default() };
+        let excluded = Globs::new(working_directory, &flags.exclude)
+            .map_err(|error| Error::about("--exclude", error))?;
+        let mut config = Self { run_helm: flags.run_helm, excluded: vec![excluded], ..Self::default() };
+        if let Some(FoundConfig { content, location, name }) = file {
+            let folder = location.parent().unwrap_or(&location);
+            let reader = FileReader { name, folder, resolve };
+            reader.read_settings(&content, &mut settings)?;
+            reader.read_paths(&content, &mut config)?;
+            (config.folder, config.fail_on) = (Some(folder.into()), content.fail_on);
+        }
+        // Flags beat the config file, so they come last.
+        settings.clusters.push((None, flags.cluster));
+        Ok(Self { settings: Arc::new(settings), ..config })
     }
 
-    /// For the root with these paths in the tree at `root`. Flags beat overrides, and those the rest of the config.
-    pub fn cluster(&self, root: &Path, anchors: &[&str]) -> Cluster {
-        let applies = |globs: &Option<Globs>| {
-            globs.as_ref().is_none_or(|globs| anchors.iter().any(|path| globs.matches(root, path)))
-        };
-        let layers = self.clusters.iter().rev().filter(|(globs, _)| applies(globs));
-        layers.fold(self.flags.clone(), |cluster, (_, fallback)| cluster.or(fallback))
-    }
-
-    pub fn is_excluded(&self, root: &Path, path: &str) -> bool {
-        self.excludes.iter().any(|globs| globs.matches(root, path))
-    }
-
-    /// Every snapshot that is named anywhere. None of them is a manifest.
-    pub fn snapshots(&self) -> impl Iterator<Item = &PathBuf> {
-        self.clusters.iter().flat_map(|(_, cluster)| &cluster.live).chain(&self.flags.live)
-    }
-
-    /// `None` if the rule is off. A level in the config holds even for a doubtful finding.
-    pub fn severity(&self, rule: &Rule, is_doubtful: bool) -> Option<Severity> {
-        match self.levels.get(rule.id) {
-            Some(RuleLevel::Off) => None,
-            Some(RuleLevel::Error) => Some(Severity::Error),
-            None if !is_doubtful => Some(rule.level),
-            _ => Some(Severity::Warning),
+    /// What a scan of the tree at `places` leaves out. No snapshot that is named anywhere is a manifest.
+    pub fn selection(&self, places: &Places) -> Selection {
+        let snapshots = self.settings.clusters.iter().flat_map(|(_, cluster)| &cluster.live);
+        Selection {
+            places: places.clone(),
+            excluded: self.excluded.clone(),
+            snapshots: snapshots.filter_map(|file| places.in_tree(file)).collect(),
+            ..Selection::default()
         }
     }
 
-    /// The roots and charts that lie in the tree at `root`.
-    pub fn render_options(&self, root: &Path) -> render::Options {
-        let inside = |path: &PathBuf| path.starts_with(root).then(|| paths::relative(root, path));
-        let chart = |(chart, values): &(PathBuf, Vec<PathBuf>)| {
-            Some(ChartUse {
-                chart: inside(chart)?,
-                values: values.iter().map(|path| paths::relative(root, path)).collect(),
-            })
-        };
-        render::Options {
-            run_helm: self.run_helm,
-            roots: self.roots.iter().filter_map(inside).collect(),
-            charts: self.charts.iter().filter_map(chart).collect(),
+    /// With the roots and charts that lie in the tree at `places`.
+    pub fn render_options(&self, places: &Places) -> RenderOptions {
+        let mut charts = Vec::new();
+        for (chart, values) in &self.charts {
+            // A values file outside the tree keeps its `..`, and then fails to load by name.
+            let values =
+                values.iter().map(|file| TreePath::new(&relative_path(&places.tree, file))).collect();
+            charts.extend(places.in_tree(chart).map(|chart| ChartUse { chart, values }));
         }
+        let roots = self.roots.iter().filter_map(|root| places.in_tree(root)).collect();
+        RenderOptions { run_helm: self.run_helm, roots, charts }
     }
 }
 
-/// Checks a config's values. Its errors name the key.
-struct Resolver<'a> {
-    base: &'a Path,
+/// Checks a config file's values. Its errors name the file and the key.
+struct FileReader<'a> {
+    name: String,
+    folder: &'a Path,
+    resolve: Resolve,
 }
 
-impl Resolver<'_> {
-    fn settings(&self, file: ConfigFile, flags: Flags, excluded: Globs) -> Result<Settings, String> {
-        let mut clusters = vec![(None, self.cluster(file.policy, file.mesh_version, file.live)?)];
-        for entry in file.overrides {
-            clusters.push((
-                Some(self.globs("overrides", &entry.paths)?),
-                self.cluster(entry.policy, entry.mesh_version, entry.live)?,
-            ));
+impl FileReader<'_> {
+    fn read_settings(&self, file: &ConfigFile, settings: &mut Settings) -> Result<()> {
+        settings.clusters.push((None, self.cluster(&file.policy, &file.mesh_version, &file.live)?));
+        for entry in &file.overrides {
+            let cluster = self.cluster(&entry.policy, &entry.mesh_version, &entry.live)?;
+            settings.clusters.push((Some(self.globs("overrides", &entry.paths)?), cluster));
         }
-        let level = |(id, level): (String, RuleLevel)| {
-            Ok((Rule::named(&id).map_err(|cause| format!("rules: {cause}"))?.id, level))
-        };
-        let age = |text: String| {
-            humantime::parse_duration(&text)
-                .map_err(|error| format!("max-snapshot-age: `{text}` is no age such as 7d: {error}"))
-        };
-        let chart = |entry: &file::Chart| {
-            Ok((
-                self.folder_with("helm", &entry.chart, &[paths::CHART_NAME])?,
-                entry.values.iter().map(|path| self.path(path)).collect(),
-            ))
-        };
-        Ok(Settings {
-            folder: None,
-            fail_on: file.fail_on,
-            max_snapshot_age: file.max_snapshot_age.map_or(Ok(DEFAULT_MAX_SNAPSHOT_AGE), age)?,
-            flags: flags.cluster,
-            run_helm: flags.run_helm,
-            clusters,
-            excludes: [excluded, self.globs("exclude", &file.exclude)?],
-            levels: file.rules.into_iter().map(level).collect::<Result<_, String>>()?,
-            roots: file
-                .roots
-                .iter()
-                .map(|root| self.folder_with("roots", root, &paths::KUSTOMIZATION_NAMES))
-                .collect::<Result<_, _>>()?,
-            charts: file.helm.iter().map(chart).collect::<Result<_, String>>()?,
-        })
+        for (id, level) in &file.rules {
+            let severity = match level {
+                RuleLevel::Off => None,
+                RuleLevel::Warning => Some(Severity::Warning),
+                RuleLevel::Error => Some(Severity::Error),
+            };
+            settings.levels.insert(Rule::named(id).map_err(|cause| self.error("rules", cause))?.id, severity);
+        }
+        if let Some(text) = &file.max_snapshot_age {
+            settings.max_snapshot_age = humantime::parse_duration(text).map_err(|error| {
+                self.error("max-snapshot-age", format!("`{text}` is no age such as 7d: {error}"))
+            })?;
+        }
+        Ok(())
+    }
+
+    fn read_paths(&self, file: &ConfigFile, config: &mut Config) -> Result<()> {
+        config.excluded.push(self.globs("exclude", &file.exclude)?);
+        for root in &file.roots {
+            config.required.push(self.require("roots", root, &KUSTOMIZATION_NAMES));
+            config.roots.push(self.path(root));
+        }
+        for entry in &file.helm {
+            config.required.push(self.require("helm", &entry.chart, &[CHART_NAME]));
+            config
+                .charts
+                .push((self.path(&entry.chart), entry.values.iter().map(|path| self.path(path)).collect()));
+        }
+        Ok(())
     }
 
     fn cluster(
         &self,
-        policy: Option<String>,
-        version: Option<String>,
-        live: Option<Paths>,
-    ) -> Result<Cluster, String> {
+        policy: &Option<String>,
+        version: &Option<String>,
+        live: &Option<Paths>,
+    ) -> Result<Cluster> {
         let live = match live {
-            Some(Paths::One(path)) => vec![path],
+            Some(Paths::One(path)) => std::slice::from_ref(path),
             Some(Paths::Several(paths)) => paths,
-            None => Vec::new(),
+            None => &[],
         };
         Ok(Cluster {
             policy: policy
-                .map(|name| Policy::named(&name))
+                .as_deref()
+                .map(Policy::named)
                 .transpose()
-                .map_err(|cause| format!("policy: {cause}"))?,
+                .map_err(|cause| self.error("policy", cause))?,
             version: version
-                .map(|text| text.parse())
+                .as_deref()
+                .map(str::parse)
                 .transpose()
-                .map_err(|cause| format!("mesh-version: {cause}"))?,
+                .map_err(|cause| self.error("mesh-version", cause))?,
             live: live.iter().map(|path| self.path(path)).collect(),
         })
     }
 
-    fn globs(&self, key: &str, patterns: &[String]) -> Result<Globs, String> {
-        Globs::new(self.base, patterns).map_err(|error| format!("{key}: {error}"))
+    fn require(&self, key: &str, folder: &str, names: &[&str]) -> RequiredFile {
+        RequiredFile {
+            locations: names.iter().map(|name| self.path(folder).join(name)).collect(),
+            if_missing: self.error(key, format!("`{folder}` has no {}", names.first().unwrap_or(&""))),
+        }
+    }
+
+    fn globs(&self, key: &str, patterns: &[String]) -> Result<Globs> {
+        Globs::new(self.folder, patterns).map_err(|error| self.error(key, error))
     }
 
     fn path(&self, path: &str) -> PathBuf {
-        paths::absolute(self.base, Path::new(path))
+        (self.resolve)(self.folder, Path::new(path))
     }
 
-    fn folder_with(&self, key: &str, path: &str, names: &[&str]) -> Result<PathBuf, String> {
-        let folder = self.path(path);
-        let has_one = names.iter().any(|name| folder.join(name).is_file());
-        has_one
-            .then_some(folder)
-            .ok_or_else(|| format!("{key}: `{path}` has no {}", names.first().unwrap_or(&"")))
+    fn error(&self, key: &str, cause: impl fmt::Display) -> Error {
+        Error::about(&self.name, format!("{key}: {cause}"))
     }
 }

@@ -46,6 +46,8 @@ pub struct Finding {
     pub is_doubtful: bool,
     /// Reported in a change even if the old side has it too.
     pub always_report: bool,
+    /// It says that something could not be judged, so a plan lists it too.
+    pub limits_plan: bool,
     /// The index of its IstioOperator among those of the root.
     pub iop: Option<usize>,
     pub workload: Option<WorkloadId>,
@@ -94,6 +96,11 @@ impl Finding {
 
     pub fn always_reported(self) -> Self {
         Self { always_report: true, ..self }
+    }
+
+    /// What went unjudged is reported in every change that touches it, and beside every plan.
+    pub fn unjudged(self) -> Self {
+        Self { limits_plan: true, ..self.always_reported() }
     }
 
     pub fn workload(self, workload: &WorkloadId) -> Self {

@@ -35,6 +35,58 @@ pub fn is_workload(object: &Node) -> bool {
     object.str_at("kind").and_then(WorkloadKind::named).is_some()
 }
 
+/// The objects of Flux and Argo CD that say what is deployed, and how.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeployerKind {
+    FluxKustomization,
+    HelmRelease,
+    Application,
+    ApplicationSet,
+}
+
+impl DeployerKind {
+    pub fn named(kind: &str) -> Option<Self> {
+        match kind {
+            "Kustomization" => Some(Self::FluxKustomization),
+            "HelmRelease" => Some(Self::HelmRelease),
+            "Application" => Some(Self::Application),
+            "ApplicationSet" => Some(Self::ApplicationSet),
+            _ => None,
+        }
+    }
+
+    pub fn of(object: &Node) -> Option<Self> {
+        let kind = Self::named(object.str_at("kind")?)?;
+        let group = match kind {
+            Self::FluxKustomization => "kustomize.toolkit.fluxcd.io",
+            Self::HelmRelease => "helm.toolkit.fluxcd.io",
+            Self::Application | Self::ApplicationSet => "argoproj.io",
+        };
+        (api_group(object) == group).then_some(kind)
+    }
+}
+
+/// Empty for the core group.
+pub fn api_group(object: &Node) -> &str {
+    object.str_at("apiVersion").and_then(|version| version.split_once('/')).map_or("", |(group, _)| group)
+}
+
+/// An object of Kubernetes itself or of Istio's traffic rules, which no deployer takes settings from.
+pub fn is_ordinary(object: &Node) -> bool {
+    if object.str_at("apiVersion").is_none() || object.text_at("metadata.name").is_none() {
+        return false;
+    }
+    match (api_group(object), object.str_at("kind").unwrap_or_default()) {
+        ("", kind) => {
+            matches!(kind, "Service" | "ServiceAccount" | "Namespace" | "Pod" | "PersistentVolumeClaim")
+        }
+        ("apps" | "batch" | "autoscaling" | "policy", _) => true,
+        ("networking.k8s.io" | "gateway.networking.k8s.io" | "rbac.authorization.k8s.io", _) => true,
+        ("networking.istio.io" | "security.istio.io" | "telemetry.istio.io", _) => true,
+        _ => false,
+    }
+}
+
 /// The `kind` of an object, overlay or patch target, if it says Istiod. Kubernetes has no such kind.
 pub fn istiod_kind(object: &Node) -> Option<&Node> {
     let kind = object.get("kind")?;

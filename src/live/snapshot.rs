@@ -1,6 +1,7 @@
 //! A `kubectl get` export, raw or trimmed: what the cluster ran when it was made.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -29,6 +30,12 @@ pub fn export_command(namespaces: &[impl AsRef<str>]) -> String {
 pub fn unusable(name: &str, cause: impl std::fmt::Display) -> Error {
     let help = format!("make a snapshot with:\n    {}", export_command(&["istio-system"]));
     Error::about(name, cause).help(help)
+}
+
+/// Where snapshots come from. An analysis asks only for those that it needs.
+pub trait Snapshots: Send + Sync {
+    /// The snapshot that these files make together.
+    fn get(&self, files: &[PathBuf]) -> Result<Arc<Snapshot>>;
 }
 
 #[derive(Default)]

@@ -2,21 +2,22 @@
 
 use serde_json::{Value as Json, json};
 
+use super::Report;
 use super::text::pretty_json;
-use super::{Entry, Report};
+use crate::analysis::Reported;
 use crate::finding::Severity;
 
 pub fn render(report: &Report) -> String {
-    pretty_json(&report.entries.iter().map(issue).collect::<Json>())
+    pretty_json(&report.findings.iter().map(issue).collect::<Json>())
 }
 
-fn issue(entry: &Entry) -> Json {
+fn issue(reported: &Reported) -> Json {
     json!({
         // The widget shows only the description.
-        "description": format!("{}: {}", entry.rule.id, entry.headline()),
-        "check_name": entry.rule.id,
-        "fingerprint": entry.fingerprint,
-        "severity": if entry.severity == Severity::Error { "major" } else { "minor" },
-        "location": {"path": entry.repository_path, "lines": {"begin": entry.start.line}},
+        "description": format!("{}: {}", reported.rule.id, reported.headline()),
+        "check_name": reported.rule.id,
+        "fingerprint": reported.fingerprint,
+        "severity": if reported.severity == Severity::Error { "major" } else { "minor" },
+        "location": {"path": reported.repository_path, "lines": {"begin": reported.start.line}},
     })
 }

@@ -1,20 +1,26 @@
 //! For a person at a terminal.
 
 use super::text::{Ink, Palette, printable, printable_lines};
-use super::{Entry, Report, snippet};
+use super::{Report, snippet};
+use crate::analysis::Reported;
 
 pub fn full(report: &Report, palette: Palette) -> String {
     let mut out = String::new();
     let mut last_help = String::new();
-    for entry in &report.entries {
-        let finding = &entry.finding;
-        out +=
-            &format!("{}: {}\n", tag(entry, palette), palette.paint(Ink::Bold, &printable(&finding.message)));
-        out.extend(finding.at.focus().map(|span| snippet::draw(&span, &entry.path, &finding.label, palette)));
-        if let Some(((span, label), path)) = finding.related.as_ref().zip(entry.related_path.as_ref()) {
+    for reported in &report.findings {
+        let finding = &reported.finding;
+        out += &format!(
+            "{}: {}\n",
+            tag(reported, palette),
+            palette.paint(Ink::Bold, &printable(&finding.message))
+        );
+        out.extend(
+            finding.at.focus().map(|span| snippet::draw(&span, &reported.path, &finding.label, palette)),
+        );
+        if let Some(((span, label), path)) = finding.related.as_ref().zip(reported.related_path.as_ref()) {
             out += &snippet::draw(span, path, label, palette);
         }
-        if let Some(root) = &entry.root {
+        if let Some(root) = &reported.root {
             out += &format!("  {} {}\n", palette.paint(Ink::Cyan, "root:"), printable(&root.to_string()));
         }
         let own_help = finding.help_text();
@@ -31,15 +37,14 @@ pub fn full(report: &Report, palette: Palette) -> String {
 }
 
 pub fn short(report: &Report, palette: Palette) -> String {
-    let lines = report
-        .entries
-        .iter()
-        .map(|entry| format!("{}: {}: {}\n", entry.location(), tag(entry, palette), entry.headline()));
+    let lines = report.findings.iter().map(|reported| {
+        format!("{}: {}: {}\n", reported.location(), tag(reported, palette), reported.headline())
+    });
     lines.chain([closing(report, palette)]).collect()
 }
 
-fn tag(entry: &Entry, palette: Palette) -> String {
-    palette.paint(entry.severity, &format!("{}[{}]", entry.severity.name(), entry.rule.id))
+fn tag(reported: &Reported, palette: Palette) -> String {
+    palette.paint(reported.severity, &format!("{}[{}]", reported.severity.name(), reported.rule.id))
 }
 
 fn closing(report: &Report, palette: Palette) -> String {

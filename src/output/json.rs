@@ -3,8 +3,9 @@
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
+use super::Report;
 use super::text::pretty_json;
-use super::{Entry, Report};
+use crate::analysis::Reported;
 use crate::finding::Severity;
 use crate::istio::Field;
 use crate::kube::WorkloadId;
@@ -42,38 +43,38 @@ pub(super) struct Record<'a> {
 pub fn render(report: &Report) -> String {
     let summary = &report.summary;
     let summary = json!({
-        "mode": summary.mode(),
+        "mode": summary.mode_name(),
         "files": summary.files,
         "operators": summary.tally.operators,
-        "snapshots": summary.snapshots,
+        "snapshots": summary.snapshots(),
         "errors": report.count(Severity::Error),
         "warnings": report.count(Severity::Warning),
         "suppressed": summary.tally.suppressed,
         "not_checked": summary.not_checked(),
     });
-    pretty_json(&Document { version: 1, findings: report.entries.iter().map(record).collect(), summary })
+    pretty_json(&Document { version: 1, findings: report.findings.iter().map(record).collect(), summary })
 }
 
-pub(super) fn record(entry: &Entry) -> Record<'_> {
-    let finding = &entry.finding;
+pub(super) fn record(reported: &Reported) -> Record<'_> {
+    let finding = &reported.finding;
     Record {
-        rule: entry.rule.id,
-        severity: entry.severity,
+        rule: reported.rule.id,
+        severity: reported.severity,
         message: &finding.message,
         help: finding.help_text(),
-        path: &entry.path,
-        line: entry.start.line,
-        column: entry.start.column,
-        end_line: entry.end.line,
-        end_column: entry.end.column,
-        operator: entry.operator.as_deref(),
-        root: entry.root.as_ref().map(|root| root.path.as_str()),
+        path: &reported.path,
+        line: reported.start.line,
+        column: reported.start.column,
+        end_line: reported.end.line,
+        end_column: reported.end.column,
+        operator: reported.operator.as_deref(),
+        root: reported.root.as_ref().map(|root| root.path.as_str()),
         workload: finding.workload.as_ref(),
         field: finding.field,
         key: finding.key(),
         before: finding.before.as_ref(),
         after: finding.after.as_ref(),
         live: finding.live.as_ref(),
-        fingerprint: &entry.fingerprint,
+        fingerprint: &reported.fingerprint,
     }
 }

@@ -1,17 +1,18 @@
 //! JUnit XML: a suite for each file, and a failed case for each finding.
 
+use super::Report;
 use super::text::printable_lines;
-use super::{Entry, Report};
+use crate::analysis::Reported;
 
 pub fn render(report: &Report) -> String {
-    let count = report.entries.len();
+    let count = report.findings.len();
     let mut xml = format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"iop-lint\" tests=\"{}\" failures=\"{count}\">\n",
         count.max(1)
     );
-    for entries in report.entries.chunk_by(|a, b| a.path == b.path) {
-        let name = entries.first().map_or("", |entry| &entry.path);
-        xml += &suite(name, entries.len(), &entries.iter().map(case).collect::<String>());
+    for findings in report.findings.chunk_by(|a, b| a.path == b.path) {
+        let name = findings.first().map_or("", |reported| &reported.path);
+        xml += &suite(name, findings.len(), &findings.iter().map(case).collect::<String>());
     }
     // Some readers take a report with no cases for a broken one.
     if count == 0 {
@@ -32,15 +33,15 @@ fn suite(name: &str, failures: usize, cases: &str) -> String {
     )
 }
 
-fn case(entry: &Entry) -> String {
-    let (rule, path, headline) = (entry.rule.id, escape(&entry.path), escape(&entry.headline()));
+fn case(reported: &Reported) -> String {
+    let (rule, path, headline) = (reported.rule.id, escape(&reported.path), escape(&reported.headline()));
     format!(
         "    <testcase name=\"{rule}: {headline}\" classname=\"{path}\" file=\"{path}\" line=\"{}\">\n      \
          <failure type=\"{}\" message=\"{headline}\">{}: {}</failure>\n    </testcase>\n",
-        entry.start.line,
-        entry.severity.name(),
-        escape(&entry.location()),
-        escape(&entry.description()),
+        reported.start.line,
+        reported.severity.name(),
+        escape(&reported.location()),
+        escape(&reported.description()),
     )
 }
 

@@ -1,7 +1,8 @@
 //! Markdown, for a step summary or a comment.
 
+use super::Report;
 use super::text::{printable, printable_lines};
-use super::{Entry, Report};
+use crate::analysis::Reported;
 
 /// GitHub drops a step summary of over 1 MiB whole, and one summary holds both a report and a plan.
 const MAX_BYTES: usize = 400_000;
@@ -20,14 +21,14 @@ pub fn render(report: &Report) -> String {
     )
 }
 
-fn section(entry: &Entry) -> String {
-    let help = printable_lines(&entry.finding.help_text()).replace('\n', "\n    ");
+fn section(reported: &Reported) -> String {
+    let help = printable_lines(&reported.finding.help_text()).replace('\n', "\n    ");
     format!(
         "**{}** `{}` at {}\n\n{}\n\n    {help}\n\n",
-        entry.severity.name(),
-        entry.rule.id,
-        escape(&entry.location()),
-        escape(&entry.headline())
+        reported.severity.name(),
+        reported.rule.id,
+        escape(&reported.location()),
+        escape(&reported.headline())
     )
 }
 

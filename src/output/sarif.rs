@@ -2,8 +2,9 @@
 
 use serde_json::{Value as Json, json};
 
+use super::Report;
 use super::text::pretty_json;
-use super::{Entry, Report};
+use crate::analysis::Reported;
 use crate::rules::{RULES, Rule};
 
 const SCHEMA: &str =
@@ -15,7 +16,7 @@ pub fn render(report: &Report) -> String {
         "version": env!("CARGO_PKG_VERSION"),
         "rules": RULES.iter().map(rule).collect::<Json>(),
     });
-    let results: Json = report.entries.iter().map(result).collect();
+    let results: Json = report.findings.iter().map(result).collect();
     let run = json!({"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results});
     pretty_json(&json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}))
 }
@@ -30,21 +31,21 @@ fn rule(rule: &Rule) -> Json {
     })
 }
 
-fn result(entry: &Entry) -> Json {
+fn result(reported: &Reported) -> Json {
     let region = json!({
-        "startLine": entry.start.line,
-        "startColumn": entry.start.column,
-        "endLine": entry.end.line,
-        "endColumn": entry.end.column,
+        "startLine": reported.start.line,
+        "startColumn": reported.start.column,
+        "endLine": reported.end.line,
+        "endColumn": reported.end.column,
     });
     json!({
-        "ruleId": entry.rule.id,
-        "level": entry.severity,
+        "ruleId": reported.rule.id,
+        "level": reported.severity,
         // Even in plain text, SARIF reads `[text](target)` as a link.
-        "message": {"text": entry.description().replace("](", "\\](")},
-        "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri(&entry.repository_path)}, "region": region}}],
+        "message": {"text": reported.description().replace("](", "\\](")},
+        "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri(&reported.repository_path)}, "region": region}}],
         // `primaryLocationLineHash` is left to the upload action, which warns if it finds another value than its own.
-        "partialFingerprints": {"iopLint/v1": entry.fingerprint},
+        "partialFingerprints": {"iopLint/v1": reported.fingerprint},
     })
 }
 

@@ -1,99 +1,48 @@
-//! One side's files, with each file parsed and each base built at most once.
+//! One side's files as documents, with what rendering may use besides.
 
-use std::collections::HashMap;
-use std::hash::Hash;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use super::gap::{Unchecked, UncheckedKind, operator_kind, start_of};
-use super::kustomize::Built;
-use super::recipe::Kustomization;
-use crate::source::{Amendments, Files, ReadError, Selection, paths};
-use crate::yaml::{Dialect, Node, Source, Span, parse, scan_tokens};
+use super::mention::{mentions_mesh, operator_kind};
+use super::programs::Programs;
+use super::unchecked::{Unchecked, UncheckedKind, span_of, start_of};
+use crate::files::TreePath;
+use crate::kube::object::deployed;
+use crate::prefilter::IndexedFiles;
+use crate::yaml::{Dialect, Node, Source, Span, parse, parse_embedded, scan_tokens};
 
-/// What the user has said about roots. Paths are those of the tree.
+/// What the user has said about roots.
 #[derive(Default)]
-pub struct Options {
+pub struct RenderOptions {
     pub run_helm: bool,
-    /// Kustomizations that are deployed although another root builds on them.
-    pub roots: Vec<String>,
+    /// The folders of kustomizations that are deployed although another root builds on them.
+    pub roots: BTreeSet<TreePath>,
     pub charts: Vec<ChartUse>,
 }
 
 pub struct ChartUse {
-    pub chart: String,
-    pub values: Vec<String>,
+    pub chart: TreePath,
+    pub values: Vec<TreePath>,
 }
 
 pub struct Workspace {
-    pub files: Files,
-    pub options: Arc<Options>,
-    /// Shared with amended copies, which use it for the files that they did not amend.
-    recipes: Arc<Memo<Arc<str>, Arc<Kustomization>>>,
-    own_recipes: Memo<Arc<str>, Arc<Kustomization>>,
-    /// Whether a file came or went, so that a kustomization's paths may lead elsewhere.
-    is_reshaped: bool,
-    pub(super) bases: Memo<String, Arc<Built>>,
-}
-
-/// Two threads may both work out a missing value; the results are the same.
-pub(super) struct Memo<K, V>(Mutex<HashMap<K, V>>);
-
-impl<K, V> Default for Memo<K, V> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
-
-impl<K: Hash + Eq + Clone, V: Clone> Memo<K, V> {
-    pub fn get_or_try<E>(&self, key: &K, make: impl FnOnce() -> Result<V, E>) -> Result<V, E> {
-        let known = self.lock().get(key).cloned();
-        known.map_or_else(|| make().inspect(|value| drop(self.lock().insert(key.clone(), value.clone()))), Ok)
-    }
-
-    fn lock(&self) -> MutexGuard<'_, HashMap<K, V>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+    pub files: IndexedFiles,
+    pub options: Arc<RenderOptions>,
+    pub programs: Arc<dyn Programs>,
 }
 
 impl Workspace {
-    pub fn new(files: Files, options: Arc<Options>) -> Self {
-        let (recipes, own_recipes, bases) = Default::default();
-        Self { files, options, recipes, own_recipes, bases, is_reshaped: false }
-    }
-
-    /// The same files with some replaced.
-    pub fn amend(&self, amendments: Amendments, selection: &Selection) -> Self {
-        let touched: Vec<String> = amendments.keys().cloned().collect();
-        let files = self.files.amend(amendments, selection);
-        let is_reshaped = self.is_reshaped
-            || touched.iter().any(|path| files.locate(path).ok() != self.files.locate(path).ok());
-        Self {
-            recipes: Arc::clone(&self.recipes),
-            is_reshaped,
-            ..Self::new(files, Arc::clone(&self.options))
-        }
-    }
-
-    pub(super) fn recipe(&self, file: &Arc<str>) -> Arc<Kustomization> {
-        let memo =
-            if self.is_reshaped || self.files.is_amended(file) { &self.own_recipes } else { &self.recipes };
-        let read = || Ok::<_, std::convert::Infallible>(Arc::new(Kustomization::read(self, file)));
-        memo.get_or_try(file, read).unwrap_or_else(|never| match never {})
-    }
-
     /// The documents of a file, or why there are none to be had.
-    pub fn documents(&self, path: &str, dialect: Dialect) -> Result<Vec<Node>, Unchecked> {
+    pub fn documents(&self, path: &TreePath, dialect: Dialect) -> Result<Vec<Node>, Unchecked> {
         let unreadable = |at: Span, cause: String| {
-            if self.files.marks(path).operator {
+            if self.files.mentions_operator(path) {
                 Unchecked::new(UncheckedKind::Invalid, at, cause)
             } else {
                 Unchecked::new(UncheckedKind::Fails, at, format!("{path} cannot be read: {cause}"))
             }
         };
-        let source = self
-            .files
-            .source(path)
-            .map_err(|error: ReadError| unreadable(start_of(path), error.to_string()))?;
+        let source =
+            self.files.source(path).map_err(|error| unreadable(start_of(path), error.to_string()))?;
         let template = |marker: Span| {
             Unchecked::new(
                 UncheckedKind::Template,
@@ -101,7 +50,7 @@ impl Workspace {
                 "the file is a template",
             )
         };
-        if let Some(marker) = template_marker(&source) {
+        if let Some(marker) = template_marker(path, &source) {
             return Err(template(marker));
         }
         parse(&source, dialect).map_err(|error| {
@@ -114,14 +63,42 @@ impl Workspace {
             }
         })
     }
+
+    /// The objects that a file deploys; none if it cannot be read.
+    pub fn objects(&self, path: &TreePath, dialect: Dialect) -> impl Iterator<Item = Node> + use<> {
+        deployed(self.documents(path, dialect).unwrap_or_default())
+    }
+
+    /// Whether a rule may have something to say about the file itself.
+    pub fn holds_mesh(&self, path: &TreePath) -> bool {
+        if !self.files.may_hold_mesh(path) {
+            return false;
+        }
+        self.files.mentions_operator(path)
+            || self.objects(path, Dialect::Kubectl).any(|object| mentions_mesh(&object))
+    }
 }
 
-fn template_marker(source: &Arc<Source>) -> Option<Span> {
-    if paths::has_template_suffix(source.path()) {
-        return Some(source.span(0..0));
-    }
+fn template_marker(path: &TreePath, source: &Arc<Source>) -> Option<Span> {
     let text = source.text();
-    let marker =
-        (text.contains("{{") || text.contains("{%")).then(|| scan_tokens(text).template_marker)??;
+    if path.has_template_suffix() {
+        return Some(source.span(0..0));
+    } else if !text.contains("{{") && !text.contains("{%") {
+        return None;
+    }
+    let marker = scan_tokens(text).template_marker?;
     Some(source.span(marker..marker + 2))
+}
+
+/// The documents in a string, such as an inline patch. Older Flux objects give a patch as YAML instead.
+pub fn embedded_documents(inline: &Node, dialect: Dialect) -> Result<Vec<Node>, Unchecked> {
+    let Some(text) = inline.as_str() else { return Ok(vec![inline.clone()]) };
+    let host = inline.origin.span.clone().unwrap_or_else(|| span_of(inline));
+    parse_embedded(text, &host, dialect).map_err(|error| {
+        Unchecked::new(
+            UncheckedKind::Fails,
+            error.span,
+            format!("the inline YAML cannot be read: {}", error.cause),
+        )
+    })
 }

@@ -10,7 +10,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
     let nodes = context.iops.iter().flat_map(|iop| iop.document().descendants());
     let spans = nodes
         .filter_map(|node| node.origin.span.as_ref())
-        .chain(context.rendered.gaps.iter().map(|gap| &gap.at));
+        .chain(context.rendered.unchecked.iter().map(|unchecked| &unchecked.at));
     let mut sources: Vec<_> = spans.map(Span::source).collect();
     sources.dedup_by(|a, b| Arc::ptr_eq(a, b));
     let sources: BTreeMap<_, _> = sources.into_iter().map(|source| (source.path(), source)).collect();

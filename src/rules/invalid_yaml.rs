@@ -4,17 +4,23 @@ use crate::rules::{Finding, RuleContext};
 use crate::yaml::Origin;
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
-    context.rendered.gaps.iter().filter(|gap| gap.kind == UncheckedKind::Invalid).map(finding).collect()
+    context
+        .rendered
+        .unchecked
+        .iter()
+        .filter(|unchecked| unchecked.kind == UncheckedKind::Invalid)
+        .map(finding)
+        .collect()
 }
 
-fn finding(gap: &Unchecked) -> Finding {
+fn finding(unchecked: &Unchecked) -> Finding {
     Finding::new(
-        &Origin::rendered(gap.at.clone()),
-        format!("this file mentions IstioOperator and cannot be read: {}", gap.cause),
+        &Origin::rendered(unchecked.at.clone()),
+        format!("this file mentions IstioOperator and cannot be read: {}", unchecked.cause),
     )
     .label("nothing in the file was checked")
     .help("correct the file; if it is not meant to be YAML, list it under `exclude` in .iop-lint.yaml")
-    .offending(Offending::unchecked(gap))
+    .offending(Offending::unchecked(unchecked))
     // An edit to a file that stays broken went unchecked too.
-    .always_reported()
+    .unjudged()
 }

@@ -21,7 +21,7 @@ fn finding(iop: &IopChange) -> Option<Finding> {
         Finding::new(iop.heading(), message)
             .label("console edits since then are unknown")
             .run("refresh it:", [refresh])
-            .always_reported(),
+            .unjudged(),
     )
 }
 

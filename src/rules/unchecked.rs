@@ -8,30 +8,30 @@ use crate::yaml::{Node, Origin};
 const COMPARE: ShellCommand = ShellCommand::Lint(&["new.yaml", "--base-dir", "old.yaml"]);
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
-    let gaps = context
+    let unchecked = context
         .rendered
-        .gaps
+        .unchecked
         .iter()
-        .filter(|gap| gap.kind != UncheckedKind::Invalid)
-        .map(|gap| from_gap(context, gap));
+        .filter(|unchecked| unchecked.kind != UncheckedKind::Invalid)
+        .map(|unchecked| from_render(context, unchecked));
     let others = context.each(|iop| {
         old_side(context, iop).into_iter().chain(placeholders(iop)).chain(nameless_gateways(iop))
     });
-    gaps.chain(others).map(Finding::always_reported).collect()
+    unchecked.chain(others).map(Finding::unjudged).collect()
 }
 
-fn from_gap(context: &RuleContext, gap: &Unchecked) -> Finding {
-    let help = match gap.kind {
+fn from_render(context: &RuleContext, unchecked: &Unchecked) -> Finding {
+    let help = match unchecked.kind {
         UncheckedKind::ChartNotRun => format!("run with --helm, or {}", recipe(context)),
         UncheckedKind::Fails => format!("correct that, or {}", recipe(context)),
         _ => recipe(context),
     };
     Finding::new(
-        &Origin::rendered(gap.at.clone()),
-        format!("an IstioOperator was not checked: {}", gap.cause),
+        &Origin::rendered(unchecked.at.clone()),
+        format!("an IstioOperator was not checked: {}", unchecked.cause),
     )
     .run(help, [COMPARE])
-    .offending(Offending::unchecked(gap))
+    .offending(Offending::unchecked(unchecked))
 }
 
 fn recipe(context: &RuleContext) -> String {
@@ -46,10 +46,10 @@ fn recipe(context: &RuleContext) -> String {
 }
 
 fn old_side(context: &RuleContext, iop: &IopChange) -> Option<Finding> {
-    let gap = iop.old_side_unchecked.as_ref()?;
+    let unchecked = iop.old_side_unchecked.as_ref()?;
     let message = format!(
         "edits to this IstioOperator were not checked, because its old side cannot be judged: {}",
-        gap.cause
+        unchecked.cause
     );
     let help = format!("compare it with the cluster through --live, or {}", recipe(context));
     Some(Finding::new(iop.heading(), message).run(help, [COMPARE]).offending(Offending::OldSide))

@@ -10,12 +10,16 @@ mod config;
 mod docs;
 mod fix;
 mod formats;
+#[cfg(unix)]
+mod generated;
 mod git;
 mod helm;
 mod hook;
 mod inputs;
 mod live;
 mod plan;
+#[cfg(unix)]
+mod prefilter;
 mod remedies;
 mod rule_pages;
 mod sandbox;

@@ -9,15 +9,16 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value as Json, json};
 
+use super::Report;
 use super::json::record as finding_record;
 use super::markdown::{escape, within_limit};
 use super::text::{Ink, Palette, pretty_json};
-use super::{Report, RootName};
+use crate::analysis::RootName;
 use crate::finding::wording::counted;
 use crate::plan::{Outcome, Plan};
 use rows::look;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum PlanFormat {
     #[default]
     Human,
@@ -36,36 +37,39 @@ pub struct OperatorPlan {
 pub struct PlanReport {
     pub operators: Vec<OperatorPlan>,
     /// The findings that say what could not be planned.
-    pub gaps: Report,
+    pub unplanned: Report,
 }
 
 impl PlanReport {
     pub fn render(&self, format: PlanFormat, palette: Palette) -> String {
-        let gaps =
-            self.gaps.entries.iter().map(|entry| format!("{}: {}", entry.location(), entry.headline()));
-        let summary = &self.gaps.summary;
+        let unplanned = self
+            .unplanned
+            .findings
+            .iter()
+            .map(|reported| format!("{}: {}", reported.location(), reported.headline()));
+        let summary = &self.unplanned.summary;
         match format {
             PlanFormat::Human => {
                 let tables = self.operators.iter().map(|operator| human::table(operator, palette));
                 let closing = [palette.paint(Ink::Bold, &self.totals()) + "\n", summary.not_checked_lines()];
-                tables.chain(closing).chain(gaps.map(|gap| format!("Not planned: {gap}\n"))).collect()
+                tables.chain(closing).chain(unplanned.map(|line| format!("Not planned: {line}\n"))).collect()
             }
             PlanFormat::Markdown => {
-                let gaps = gaps.map(|gap| format!("- Not planned: {}\n", escape(&gap)));
+                let unplanned = unplanned.map(|line| format!("- Not planned: {}\n", escape(&line)));
                 format!(
                     "### {}\n\n{}",
                     self.totals(),
-                    within_limit(self.operators.iter().map(markdown::table).chain(gaps))
+                    within_limit(self.operators.iter().map(markdown::table).chain(unplanned))
                 )
             }
             PlanFormat::Json => pretty_json(&json!({
                 "version": 1,
                 "operators": self.operators.iter().map(json::record).collect::<Json>(),
-                "unchecked": self.gaps.entries.iter().map(finding_record).collect::<Vec<_>>(),
+                "unchecked": self.unplanned.findings.iter().map(finding_record).collect::<Vec<_>>(),
                 "summary": {
-                    "mode": summary.mode(),
+                    "mode": summary.mode_name(),
                     "operators": summary.tally.operators,
-                    "snapshots": summary.snapshots,
+                    "snapshots": summary.snapshots(),
                     "not_checked": summary.not_checked(),
                 },
             })),

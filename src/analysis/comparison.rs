@@ -1,0 +1,45 @@
+//! One question to an analysis: which sides to compare, and which roots to answer for.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::side::{OldSide, Side};
+use crate::files::TreePath;
+use crate::kube::object::is_workload;
+use crate::render::Root;
+use crate::rules::Mode;
+use crate::yaml::Dialect;
+
+pub struct Comparison {
+    pub mode: Mode,
+    pub new: Arc<Side>,
+    /// The old side, and while merging the other parent. An audit may have none.
+    pub parents: Vec<OldSide>,
+    /// The last state that is known to have shipped. Going back to it is no edit.
+    pub shipped: Option<OldSide>,
+    /// The files and folders that were asked about. They bring in every root that reads them.
+    pub scope: BTreeSet<TreePath>,
+    /// In a change, the files whose roots are audited for errors even if the change leaves them alone.
+    pub also_audited: BTreeSet<TreePath>,
+}
+
+impl Comparison {
+    pub(super) fn touches(&self, root: &Root) -> bool {
+        self.parents.first().is_some_and(|old| old.touches(root))
+    }
+
+    /// For a root that the change touches.
+    pub(super) fn asks_about(&self, root: &Root) -> bool {
+        let old = self.parents.first().and_then(|old| old.counterpart(&root.id));
+        let holds_workload =
+            |path| self.new.workspace().objects(path, Dialect::Kubectl).any(|object| is_workload(&object));
+        root.inputs.lie_in(&self.scope)
+            || old.is_some_and(|old| old.inputs.lie_in(&self.scope))
+            || root.siblings_in(&self.scope).into_iter().any(holds_workload)
+    }
+
+    /// For a root that the change does not touch.
+    pub(super) fn audits(&self, root: &Root) -> bool {
+        root.inputs.lie_in(if self.mode == Mode::Audit { &self.scope } else { &self.also_audited })
+    }
+}

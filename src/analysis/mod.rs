@@ -1,0 +1,26 @@
+//! The one analysis that every command shares. It does no I/O.
+//!
+//! An [`Analysis`] opens a tree as a [`Side`], and derives old sides from it. It can then compare any
+//! of them, as often as it is asked, and gives each root's findings, plans and inputs in one pass.
+
+mod change;
+mod comparison;
+mod findings;
+mod judge;
+mod pairing;
+mod result;
+mod settings;
+mod side;
+mod state;
+mod summary;
+mod suppressions;
+#[cfg(test)]
+mod tests;
+
+pub use change::resizes;
+pub use comparison::Comparison;
+pub use result::{Reported, RootName, RootResult};
+pub use settings::{Cluster, Settings};
+pub use side::{OldSide, Side};
+pub use state::{Analysis, Services};
+pub use summary::{Summary, Tally};

@@ -1,0 +1,187 @@
+//! Which old IstioOperator each new one is.
+//!
+//! Every ASM cluster's has the same name, so a name alone never makes a match: it takes the same
+//! root, or the same file.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+
+use rayon::prelude::*;
+
+use super::side::{OldSide, Side};
+use crate::files::{Located, TreePath};
+use crate::kube::object::qualified_name;
+use crate::render::{Rendered, RenderedIop, Root, RootId, RootKind, Unchecked, UncheckedKind, Use};
+use crate::yaml::Dialect;
+
+pub struct RenderedRoot<'a> {
+    pub root: &'a Root,
+    pub rendered: Rendered,
+}
+
+impl<'a> RenderedRoot<'a> {
+    pub fn of(side: &Side, root: &'a Root) -> Self {
+        Self { root, rendered: side.render(root) }
+    }
+}
+
+/// The index of a root among those that are paired, and of an IstioOperator in it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct IopPlace {
+    pub root: usize,
+    pub iop: usize,
+}
+
+type PlacedIop<'a> = (IopPlace, &'a RenderedIop);
+
+/// One old side's roots, matched with those of the new side that a change touches.
+pub struct Pairing<'a> {
+    old_side: &'a OldSide,
+    old: Vec<RenderedRoot<'a>>,
+    /// By the new root's index, the old one's.
+    counterparts: Vec<Option<usize>>,
+    /// From the new side to the old.
+    pairs: HashMap<IopPlace, IopPlace>,
+}
+
+impl<'a> Pairing<'a> {
+    pub fn new(new_side: &Side, old_side: &'a OldSide, new: &[RenderedRoot]) -> Self {
+        let counterpart = |new: &RenderedRoot| Some(&old_side.counterpart(&new.root.id)?.id);
+        let wanted: HashSet<&RootId> = new.iter().filter_map(counterpart).collect();
+        let is_needed = |old: &&Root| wanted.contains(&old.id) || new_side.roots.get(&old.id).is_none();
+        let needed = old_side.side.roots.all().par_iter().filter(is_needed);
+        let old: Vec<RenderedRoot> = needed.map(|root| RenderedRoot::of(&old_side.side, root)).collect();
+        let index_of = |id: &RootId| old.binary_search_by(|old| old.root.id.cmp(id)).ok();
+        let counterparts: Vec<_> = new.iter().map(|new| index_of(counterpart(new)?)).collect();
+
+        let mut pairs = HashMap::new();
+        for (index, old_index) in counterparts.iter().enumerate() {
+            if let Some(old_index) = *old_index {
+                pairs.extend(pair_up(placed(new, index).collect(), placed(&old, old_index).collect()));
+            }
+        }
+        let mut pairing = Self { old_side, old, counterparts, pairs };
+        pairing.pairs.extend(pairing.by_file(new));
+        pairing
+    }
+
+    /// For a file that moves under kustomize, or a root that is renamed or wrapped. An IstioOperator
+    /// that its own root still deploys is taken, so a new cluster on a shared base is new.
+    fn by_file(&self, new: &[RenderedRoot]) -> Vec<(IopPlace, IopPlace)> {
+        let mut free: HashMap<&TreePath, BTreeMap<usize, Vec<PlacedIop>>> = HashMap::new();
+        for (place, iop) in self.unpaired_old() {
+            free.entry(&iop.file).or_default().entry(place.root).or_default().push((place, iop));
+        }
+        let mut unpaired: HashMap<(usize, &TreePath), Vec<PlacedIop>> = HashMap::new();
+        for (place, iop) in self.unpaired_new(new) {
+            unpaired.entry((place.root, self.old_side.path_of(&iop.file))).or_default().push((place, iop));
+        }
+        let mut pairs = Vec::new();
+        for ((index, file), own) in unpaired {
+            let likeness = |old_index: usize| {
+                (self.likeness(new[index].root, self.old[old_index].root), Reverse(old_index))
+            };
+            if let Some((_, others)) =
+                free.get(file).into_iter().flatten().max_by_key(|(old_index, _)| likeness(**old_index))
+            {
+                pairs.extend(pair_up(own, others.clone()));
+            }
+        }
+        pairs
+    }
+
+    fn unpaired_old(&self) -> impl Iterator<Item = PlacedIop<'_>> {
+        let taken: HashSet<IopPlace> = self.pairs.values().copied().collect();
+        (0..self.old.len())
+            .flat_map(|index| placed(&self.old, index))
+            .filter(move |(place, _)| !taken.contains(place))
+    }
+
+    fn unpaired_new<'n>(&self, new: &'n [RenderedRoot]) -> Vec<PlacedIop<'n>> {
+        (0..new.len())
+            .flat_map(|index| placed(new, index))
+            .filter(|(place, _)| !self.pairs.contains_key(place))
+            .collect()
+    }
+
+    /// The files that two roots share, less those that the old one has alone; then whether they have one name.
+    fn likeness(&self, new: &Root, old: &Root) -> (isize, bool) {
+        let ours: HashSet<&TreePath> =
+            new.inputs.files().map(|(path, _)| self.old_side.path_of(path)).collect();
+        let theirs = old.inputs.files().filter(|&(_, how)| how != Use::Sought);
+        (
+            theirs.map(|(path, _)| if ours.contains(path) { 1 } else { -1 }).sum(),
+            new.id.object == old.id.object,
+        )
+    }
+
+    pub fn old_iop(&self, new: IopPlace) -> Option<&RenderedIop> {
+        let old = self.pairs.get(&new)?;
+        self.old.get(old.root)?.rendered.iops.get(old.iop)
+    }
+
+    /// The old roots that the new root of this index comes from. Each has a map from the index of an old
+    /// IstioOperator to that of the new one.
+    pub fn old_roots(&self, index: usize, iops: usize) -> Vec<(&RenderedRoot<'a>, HashMap<usize, usize>)> {
+        let mut roots: BTreeMap<usize, HashMap<usize, usize>> = BTreeMap::new();
+        roots.extend(self.counterparts[index].map(|old| (old, HashMap::new())));
+        for iop in 0..iops {
+            if let Some(old) = self.pairs.get(&IopPlace { root: index, iop }) {
+                roots.entry(old.root).or_default().insert(old.iop, iop);
+            }
+        }
+        roots.into_iter().map(|(root, successors)| (&self.old[root], successors)).collect()
+    }
+
+    /// Why an IstioOperator has no old side, if the old side may well have had it.
+    pub fn obstacle(&self, index: usize, root: &Root, iop: &RenderedIop) -> Option<Unchecked> {
+        let file = self.old_side.path_of(&iop.file);
+        let was_its_root =
+            |&old: &usize| self.old[old].root.inputs.has(file) && !self.counterparts.contains(&Some(old));
+        if let Some(old) = self.counterparts[index].or_else(|| (0..self.old.len()).find(was_its_root))
+            && let Rendered { iops, unchecked, .. } = &self.old[old].rendered
+            && iops.is_empty()
+            && !unchecked.is_empty()
+        {
+            return unchecked.first().cloned();
+        }
+        // An encrypted or garbled old side does not even mention the kind.
+        let workspace = self.old_side.side.workspace();
+        if root.kind != RootKind::File || !matches!(workspace.files.locate(file), Ok(Located::File(_))) {
+            return None;
+        }
+        workspace
+            .documents(file, Dialect::Kubectl)
+            .err()
+            .filter(|unchecked| unchecked.kind != UncheckedKind::Template)
+    }
+
+    pub fn side(&self) -> &'a Side {
+        &self.old_side.side
+    }
+}
+
+fn placed<'a>(roots: &'a [RenderedRoot], root: usize) -> impl Iterator<Item = PlacedIop<'a>> + use<'a> {
+    roots[root].rendered.iops.iter().enumerate().map(move |(index, iop)| (IopPlace { root, iop: index }, iop))
+}
+
+/// By namespace and name; those left over, nameless or renamed, by position.
+fn pair_up(new: Vec<PlacedIop>, old: Vec<PlacedIop>) -> Vec<(IopPlace, IopPlace)> {
+    let mut by_name: HashMap<String, VecDeque<IopPlace>> = HashMap::new();
+    for (place, iop) in &old {
+        if let Some(name) = qualified_name(&iop.document) {
+            by_name.entry(name).or_default().push_back(*place);
+        }
+    }
+    let (mut pairs, mut left_over) = (Vec::new(), Vec::new());
+    for (place, iop) in new {
+        match qualified_name(&iop.document).and_then(|name| by_name.get_mut(&name)?.pop_front()) {
+            Some(other) => pairs.push((place, other)),
+            None => left_over.push(place),
+        }
+    }
+    let taken: HashSet<IopPlace> = pairs.iter().map(|&(_, other)| other).collect();
+    let old_left_over = old.into_iter().map(|(place, _)| place).filter(|place| !taken.contains(place));
+    pairs.extend(left_over.into_iter().zip(old_left_over));
+    pairs
+}

@@ -1,0 +1,50 @@
+//! What an analysis owns, and what it is given from outside.
+
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::result::RootName;
+use super::settings::Settings;
+use super::side::Side;
+use crate::files::{Places, Selection, Tree};
+use crate::live::snapshot::Snapshots;
+use crate::prefilter::{IndexedFiles, Prefilter};
+use crate::render::kustomize::Kustomizer;
+use crate::render::{Programs, RenderOptions, Root, Workspace};
+
+/// All that would take I/O.
+#[derive(Clone)]
+pub struct Services {
+    pub programs: Arc<dyn Programs>,
+    pub snapshots: Arc<dyn Snapshots>,
+    pub now: SystemTime,
+}
+
+/// For the trees of one place, such as the revisions of one repository.
+pub struct Analysis {
+    pub places: Places,
+    pub settings: Arc<Settings>,
+    pub options: Arc<RenderOptions>,
+    pub prefilter: Prefilter,
+    pub services: Services,
+}
+
+impl Analysis {
+    /// Scans a tree, and finds its roots.
+    pub fn open(&self, tree: Arc<dyn Tree>, selection: Selection) -> Side {
+        Side::new(Kustomizer::new(Workspace {
+            files: IndexedFiles::scan(tree, selection, self.prefilter),
+            options: Arc::clone(&self.options),
+            programs: Arc::clone(&self.services.programs),
+        }))
+    }
+
+    pub fn root_name(&self, root: &Root) -> Option<RootName> {
+        Some(RootName { path: self.places.shown(&root.path()?), object: root.id.object.clone() })
+    }
+
+    /// The root's name, or for a plain file its path.
+    pub fn describe(&self, root: &Root) -> String {
+        self.root_name(root).map_or_else(|| self.places.shown(&root.id.file), |name| name.to_string())
+    }
+}

@@ -1,0 +1,120 @@
+//! What a comparison covered, and whether its snapshots are of the clusters that they were used for.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use crate::error::{Error, Result};
+use crate::live::snapshot::{Snapshot, export_command};
+use crate::rules::{IopChange, Mode};
+
+pub struct Summary {
+    pub mode: Mode,
+    /// Whether edits were judged against anything.
+    pub has_baseline: bool,
+    /// How many files the IstioOperators were read from.
+    pub files: usize,
+    pub tally: Tally,
+    pub(super) snapshot_uses: Vec<SnapshotUse>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub operators: usize,
+    pub suppressed: usize,
+    pub without_snapshot: usize,
+    /// Of those without a snapshot, the ones that have the annotation.
+    pub enforced_blindly: usize,
+    /// Workloads that their snapshot lacks.
+    pub unseen_workloads: usize,
+}
+
+/// One IstioOperator's use of a snapshot.
+pub(super) struct SnapshotUse {
+    snapshot: Arc<Snapshot>,
+    operator: Option<String>,
+    root: String,
+    /// Whether the snapshot has any of its workloads; `None` if there is no reason why it should.
+    is_matched: Option<bool>,
+    namespaces: Vec<String>,
+}
+
+impl Summary {
+    pub fn new(mode: Mode) -> Self {
+        Self { mode, has_baseline: true, files: 0, tally: Tally::default(), snapshot_uses: Vec::new() }
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.has_baseline &= other.has_baseline;
+        self.files += other.files;
+        self.tally.operators += other.tally.operators;
+        self.tally.suppressed += other.tally.suppressed;
+        self.tally.without_snapshot += other.tally.without_snapshot;
+        self.tally.enforced_blindly += other.tally.enforced_blindly;
+        self.tally.unseen_workloads += other.tally.unseen_workloads;
+        self.snapshot_uses.extend(other.snapshot_uses);
+    }
+
+    /// `root` names the root that it is in.
+    pub(super) fn count(&mut self, iop: &IopChange, root: impl FnOnce() -> String) {
+        self.tally.operators += 1;
+        let Some(snapshot) = &iop.snapshot else {
+            self.tally.without_snapshot += 1;
+            self.tally.enforced_blindly += usize::from(iop.plan.is_enforced);
+            return;
+        };
+        let existing: Vec<_> = iop.plan.workloads.iter().filter(|workload| !workload.is_created).collect();
+        let seen = existing.iter().filter(|workload| workload.is_in_snapshot).count();
+        self.tally.unseen_workloads += existing.len() - seen;
+        // What a change adds is not in the cluster yet, so its absence says nothing of the snapshot.
+        let may_be_absent = existing.is_empty() || (self.mode == Mode::Change && iop.parents.is_empty());
+        self.snapshot_uses.push(SnapshotUse {
+            snapshot: Arc::clone(snapshot),
+            operator: iop.name(),
+            root: root(),
+            is_matched: if seen == 0 && may_be_absent { None } else { Some(seen > 0) },
+            namespaces: iop.namespaces(),
+        });
+    }
+
+    /// How many snapshot files were used.
+    pub fn snapshots(&self) -> usize {
+        self.by_snapshot().keys().map(|names| names.len()).sum()
+    }
+
+    /// Fails if a snapshot serves two clusters, or seems to be of another mesh.
+    pub fn check_snapshots(&self) -> Result<()> {
+        for (names, uses) in self.by_snapshot() {
+            let mut roots = HashMap::new();
+            for SnapshotUse { operator, root, .. } in &uses {
+                let Some(name) = operator else { continue };
+                let first = *roots.entry(name).or_insert(root);
+                if first != root {
+                    let cause = format!(
+                        "{name} is in both {first} and {root}; those are two clusters, and a snapshot is of one"
+                    );
+                    let help = "name one cluster's path, or give each its own `live` under `overrides` in .iop-lint.yaml";
+                    return Err(Error::about(names.join(", "), cause).help(help));
+                }
+            }
+            if !uses.iter().any(|one| one.is_matched == Some(true))
+                && let Some(unmatched) = uses.iter().find(|one| one.is_matched == Some(false))
+            {
+                let cause = format!(
+                    "the snapshot has none of the workloads of {}, so it seems to be of another mesh",
+                    unmatched.root
+                );
+                let help = format!("make a snapshot with:\n    {}", export_command(&unmatched.namespaces));
+                return Err(Error::about(names.join(", "), cause).help(help));
+            }
+        }
+        Ok(())
+    }
+
+    fn by_snapshot(&self) -> BTreeMap<&[String], Vec<&SnapshotUse>> {
+        let mut grouped: BTreeMap<&[String], Vec<&SnapshotUse>> = BTreeMap::new();
+        for one in &self.snapshot_uses {
+            grouped.entry(&one.snapshot.names).or_default().push(one);
+        }
+        grouped
+    }
+}

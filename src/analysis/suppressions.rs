@@ -1,0 +1,47 @@
+//! Which findings the `ignore` and `accept` comments silence.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::comparison::Comparison;
+use super::side::OldSide;
+use crate::files::TreePath;
+use crate::finding::comments::{self, Comment, Directive, Silenced};
+use crate::rules::Rule;
+use crate::yaml::{Source, Span};
+
+/// The comments that count in each file, read when a finding first lands there.
+pub struct Suppressions<'a> {
+    comparison: &'a Comparison,
+    files: HashMap<String, (Vec<Comment>, HashMap<&'static str, Silenced>)>,
+}
+
+impl<'a> Suppressions<'a> {
+    pub fn new(comparison: &'a Comparison) -> Self {
+        Self { comparison, files: HashMap::new() }
+    }
+
+    pub fn cover(&mut self, rule: &Rule, span: &Span) -> bool {
+        let read = || (effective_comments(self.comparison, span.source()), HashMap::new());
+        let (comments, by_rule) = self.files.entry(span.path().into()).or_insert_with(read);
+        let silenced = by_rule.entry(rule.id).or_insert_with(|| Silenced::new(comments, rule.id));
+        silenced.contains(span.source().line_index(span.range().start))
+    }
+}
+
+/// An `accept` counts only in the change that adds or rewords it, so last month's cannot hide today's edit.
+fn effective_comments(comparison: &Comparison, source: &Arc<Source>) -> Vec<Comment> {
+    let is_accept = |comment: &Comment| matches!(comment.directive, Directive::Accept(_));
+    let mut all = comments::of(source);
+    if !all.iter().any(is_accept) {
+        return all;
+    }
+    let path = TreePath::new(source.path());
+    let fresh = |old: &OldSide| {
+        comments::fresh_accepts(old.side.workspace().files.source(old.path_of(&path)).ok().as_ref(), source)
+    };
+    let mut counted = comparison.parents.iter().map(fresh).reduce(|a, b| &a & &b).unwrap_or_default();
+    counted.extend(comparison.shipped.iter().flat_map(fresh));
+    all.retain(|comment| !is_accept(comment) || counted.contains(comment.covers.start()));
+    all
+}

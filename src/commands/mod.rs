@@ -1,0 +1,21 @@
+//! The commands and modes. Each asks `host` for trees, hands them to the one analysis, and makes
+//! something of its results. None of them prints.
+
+pub mod adopt;
+mod baseline;
+pub mod check;
+pub mod fix;
+mod hook;
+pub mod plan;
+mod project;
+mod proposal;
+mod request;
+mod run;
+mod session;
+pub mod snapshot;
+#[cfg(test)]
+mod tests;
+
+pub use proposal::Proposal;
+pub use request::{Baseline, Request};
+pub use run::Run;

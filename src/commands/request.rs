@@ -1,0 +1,80 @@
+//! What was asked for: the paths, the mode and the config.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+
+use crate::analysis::Services;
+use crate::config::{CONFIG_NAME, Config, ConfigFile, Flags, FoundConfig};
+use crate::error::{Error, Result};
+use crate::files::relative_path;
+use crate::host::{Environment, LocalPrograms, PathKind, SnapshotFiles, absolute, kind_of, read_file};
+use crate::live::snapshot::Snapshots;
+use crate::rules::Mode;
+
+/// What the new side is compared with. This is the run's mode.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Baseline {
+    /// No flag: everything is reported, and uncommitted edits are judged too.
+    Audit,
+    Staged,
+    Revision {
+        base: String,
+        head: Option<String>,
+    },
+    /// An older copy of the one path.
+    Copy(PathBuf),
+    Hook,
+}
+
+impl Baseline {
+    pub fn mode(&self) -> Mode {
+        if *self == Self::Audit { Mode::Audit } else { Mode::Change }
+    }
+}
+
+pub struct Request {
+    pub environment: Environment,
+    pub paths: Vec<PathBuf>,
+    pub baseline: Baseline,
+    pub config: Config,
+    pub services: Services,
+    /// The files scanned so far.
+    pub progress: Arc<AtomicUsize>,
+}
+
+impl Request {
+    /// Without `config_file`, the nearest config at or above the working directory is used.
+    pub fn new(
+        environment: Environment,
+        paths: Vec<PathBuf>,
+        baseline: Baseline,
+        flags: Flags,
+        config_file: Option<&Path>,
+    ) -> Result<Self> {
+        let here = &environment.working_directory;
+        let live = flags.cluster.live.clone();
+        let config = Config::new(flags, find_config(here, config_file)?, here, absolute)?;
+        let snapshots = Arc::new(SnapshotFiles::new(here.clone()));
+        // What `--live` names is read at once. The config's snapshots are read when a root needs them,
+        // so that other commits do not pay for them.
+        if !live.is_empty() {
+            snapshots.get(&live)?;
+        }
+        let services = Services { programs: Arc::new(LocalPrograms), snapshots, now: environment.now };
+        Ok(Self { environment, paths, baseline, config, services, progress: Arc::default() })
+    }
+}
+
+fn find_config(here: &Path, given: Option<&Path>) -> Result<Option<FoundConfig>> {
+    let mut nearest = here.ancestors().map(|folder| folder.join(CONFIG_NAME));
+    let location = given.map(|path| absolute(here, path));
+    let Some(location) =
+        location.or_else(|| nearest.find(|path| matches!(kind_of(path), Ok(PathKind::File))))
+    else {
+        return Ok(None);
+    };
+    let name = relative_path(here, &location);
+    let bytes = read_file(&location).map_err(|error| Error::about(&name, error))?;
+    Ok(Some(FoundConfig { content: ConfigFile::parse(&name, bytes)?, location, name }))
+}

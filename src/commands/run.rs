@@ -1,0 +1,52 @@
+//! A request with its trees opened.
+
+use super::hook;
+use super::project::Project;
+use super::request::{Baseline, Request};
+use super::session::Session;
+use crate::analysis::{Analysis, RootResult, Summary};
+use crate::error::Result;
+use crate::rules::Mode;
+
+pub struct Run {
+    mode: Mode,
+    /// One for each repository or folder that the paths lie in.
+    sessions: Vec<Session>,
+}
+
+impl Run {
+    pub fn open(request: &Request) -> Result<Self> {
+        let projects = if request.baseline == Baseline::Hook {
+            vec![hook::project(request)?]
+        } else {
+            Project::all(request)?
+        };
+        let mut sessions = Vec::new();
+        for project in projects {
+            sessions.extend(Session::open(request, project)?);
+        }
+        Ok(Self { mode: request.baseline.mode(), sessions })
+    }
+
+    /// What `keep` takes of each root's result, by session.
+    pub(super) fn judge<'s, T: Send>(
+        &'s self,
+        keep: impl Fn(&Analysis, RootResult<'s, '_>) -> T + Sync,
+    ) -> Result<(Vec<Judged<'s, T>>, Summary)> {
+        let (mut judged, mut summary) = (Vec::new(), Summary::new(self.mode));
+        for session in &self.sessions {
+            let (roots, mut covered) =
+                session.analysis.compare(&session.comparison, |result| keep(&session.analysis, result))?;
+            covered.has_baseline = session.has_baseline;
+            summary.add(covered);
+            judged.push(Judged { session, roots });
+        }
+        summary.check_snapshots()?;
+        Ok((judged, summary))
+    }
+}
+
+pub(super) struct Judged<'s, T> {
+    pub session: &'s Session,
+    pub roots: Vec<T>,
+}

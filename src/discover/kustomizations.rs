@@ -1,0 +1,54 @@
+//! The kustomizations that are roots: those that nothing else uses, and those that the config lists.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::candidate::Candidate;
+use crate::files::TreePath;
+use crate::prefilter::may_lead_anywhere;
+use crate::render::kustomize::{Kustomization, Kustomizer};
+use crate::render::{ObjectSource, RootKind};
+
+pub fn unused(kustomizer: &Kustomizer, deployers: &[Candidate]) -> Vec<Candidate> {
+    let mut reached = HashSet::new();
+    for source in deployers.iter().flat_map(Candidate::sources) {
+        if let ObjectSource::Kustomize(top, _) = source {
+            kustomizer.unseen_below(top, &mut reached);
+        }
+    }
+    let all = worth_reading(kustomizer);
+    let bases: HashSet<&TreePath> = all.iter().flat_map(|(_, kustomization)| kustomization.bases()).collect();
+    let is_listed = |one: &Kustomization| kustomizer.workspace.options.roots.contains(&one.folder);
+    let (tops, rest): (Vec<_>, Vec<_>) =
+        all.iter().partition(|(file, one)| !bases.contains(file) || is_listed(one));
+    let mut roots = Vec::new();
+    // What is still unreached after the tops lies on a cycle, and its build will say so.
+    for (file, kustomization) in tops.into_iter().chain(rest) {
+        if !reached.contains(file) || is_listed(kustomization) {
+            let source = ObjectSource::Kustomize(Arc::clone(kustomization), None);
+            roots.push(Candidate::of_source(RootKind::Kustomization, file, String::new(), source));
+        }
+        kustomizer.unseen_below(kustomization, &mut reached);
+    }
+    roots
+}
+
+/// Each kustomization that may lead to something of ours, and each base of those, in the order of their files.
+pub fn worth_reading(kustomizer: &Kustomizer) -> Vec<(TreePath, Arc<Kustomization>)> {
+    let files = &kustomizer.workspace.files;
+    let scanned = files.find(&TreePath::default(), |file| file.path.is_kustomization());
+    let read: Vec<Arc<Kustomization>> = scanned
+        .into_par_iter()
+        .filter(|file| may_lead_anywhere(files, file))
+        .map(|file| kustomizer.kustomization(file))
+        .collect();
+    let (mut all, mut seen) = (BTreeMap::new(), HashSet::new());
+    for top in read.iter().filter(|one| !one.is_foreign()) {
+        for kustomization in kustomizer.unseen_below(top, &mut seen) {
+            all.extend(kustomization.file.clone().map(|file| (file, kustomization)));
+        }
+    }
+    all.into_iter().collect()
+}

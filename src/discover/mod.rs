@@ -1,0 +1,13 @@
+//! A tree to the roots that can reach an IstioOperator, each with the files that it reads.
+//!
+//! A JSON patch never names the kind, so no text search can find it: only this index of inputs can.
+
+mod candidate;
+mod charts;
+mod deployers;
+mod kustomizations;
+mod roots;
+#[cfg(test)]
+mod tests;
+
+pub use roots::Roots;

@@ -1,0 +1,148 @@
+//! Files held elsewhere than in a folder, alone or laid over another tree.
+//!
+//! Alone, a layer is the index, a revision or a stream. Over the new side of a change, the few files
+//! that differ make the old side.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::io::Read;
+use std::sync::Arc;
+
+use super::path::TreePath;
+use super::tree::{Entry, Located, ReadError, Selection, Tree, Visit, follow_links, read_within_limit};
+
+/// Where contents are kept by id, such as git's objects.
+pub trait Store: Send + Sync {
+    /// Calls `visit` once for each id, in order, with the id's index.
+    fn read_each(&self, ids: &[&str], visit: &mut dyn FnMut(usize, Result<&mut dyn Read, ReadError>));
+}
+
+#[derive(Clone)]
+pub enum Content {
+    /// For a link, what is stored is its target.
+    Stored {
+        store: Arc<dyn Store>,
+        id: Box<str>,
+        is_link: bool,
+    },
+    Bytes(Arc<[u8]>),
+}
+
+impl Content {
+    pub fn read(&self) -> Result<Vec<u8>, ReadError> {
+        match self {
+            Self::Stored { store, id, .. } => {
+                let mut bytes = Err(ReadError::Missing);
+                store.read_each(&[id], &mut |_, content| bytes = content.and_then(read_within_limit));
+                bytes
+            }
+            Self::Bytes(bytes) => read_within_limit(bytes.as_ref()),
+        }
+    }
+
+    pub fn is_link(&self) -> bool {
+        matches!(self, Self::Stored { is_link: true, .. })
+    }
+}
+
+/// By path; `None` takes the file away.
+pub type Amendments = BTreeMap<TreePath, Option<Content>>;
+
+/// What turns the new side of a change back into the old one.
+#[derive(Clone, Default)]
+pub struct Diff {
+    pub old: Amendments,
+    /// From the new path to the old.
+    pub renamed: HashMap<TreePath, TreePath>,
+    /// The paths that only the old side has.
+    pub deleted: BTreeSet<TreePath>,
+    /// The paths that only the new side has, and that git does not track.
+    pub untracked: BTreeSet<TreePath>,
+}
+
+impl Diff {
+    pub fn add_untracked(&mut self, paths: impl IntoIterator<Item = TreePath>) {
+        for path in paths {
+            self.old.entry(path.clone()).or_insert(None);
+            self.untracked.insert(path);
+        }
+    }
+}
+
+pub struct Layer {
+    files: Amendments,
+    under: Option<Arc<dyn Tree>>,
+}
+
+impl Layer {
+    pub fn new(files: Amendments, under: Option<Arc<dyn Tree>>) -> Self {
+        Self { files, under }
+    }
+
+    fn own_below(&self, folder: &TreePath) -> impl Iterator<Item = &TreePath> {
+        self.files.range(folder.descendants()).filter(|(_, content)| content.is_some()).map(|(path, _)| path)
+    }
+
+    /// Scans this layer's own files, not those under it.
+    pub(super) fn scan_own(&self, selection: &Selection, visit: &Visit) {
+        let mut stored = Vec::new();
+        for (path, content) in self.files.iter().filter(|(path, _)| selection.takes(path)) {
+            match content {
+                None => {}
+                Some(Content::Bytes(bytes)) => visit(path.clone(), false, Ok(&mut bytes.as_ref())),
+                Some(Content::Stored { store, id, is_link: false }) => stored.push((store, &**id, path)),
+                Some(Content::Stored { is_link: true, .. }) => {
+                    if let Ok(Located::File(target)) = follow_links(self, path, &mut |_| {})
+                        && let Ok(bytes) = self.read(&target)
+                    {
+                        visit(path.clone(), true, Ok(&mut bytes.as_slice()));
+                    }
+                }
+            }
+        }
+        // Asking a store for many files at once is far faster than asking for each.
+        for batch in stored.chunk_by(|a, b| Arc::ptr_eq(a.0, b.0)) {
+            let ids: Vec<&str> = batch.iter().map(|&(_, id, _)| id).collect();
+            batch[0].0.read_each(&ids, &mut |index, content| visit(batch[index].2.clone(), false, content));
+        }
+    }
+}
+
+impl Tree for Layer {
+    fn entry(&self, path: &TreePath) -> Option<Entry> {
+        match self.files.get(path) {
+            Some(Some(link)) if link.is_link() => {
+                Some(Entry::Link(String::from_utf8(link.read().ok()?).ok()?))
+            }
+            Some(Some(_)) => Some(Entry::File),
+            _ if self.own_below(path).next().is_some() => Some(Entry::Folder),
+            Some(None) => None,
+            None => self.under.as_ref()?.entry(path),
+        }
+    }
+
+    fn read(&self, path: &TreePath) -> Result<Vec<u8>, ReadError> {
+        match (self.files.get(path), &self.under) {
+            (Some(Some(content)), _) => content.read(),
+            (None, Some(under)) => under.read(path),
+            _ => Err(ReadError::Missing),
+        }
+    }
+
+    fn list(&self, folder: &TreePath) -> Vec<TreePath> {
+        let mut paths = self.under.as_ref().map(|under| under.list(folder)).unwrap_or_default();
+        paths.retain(|path| !self.files.contains_key(path));
+        paths.extend(self.own_below(folder).cloned());
+        paths
+    }
+
+    fn scan(&self, selection: &Selection, visit: &Visit) {
+        if let Some(under) = &self.under {
+            under.scan(selection, &|path, is_link, content| {
+                if !self.files.contains_key(&path) {
+                    visit(path, is_link, content);
+                }
+            });
+        }
+        self.scan_own(selection, visit);
+    }
+}

@@ -1,0 +1,20 @@
+//! A tree of files: the working tree, the index, a revision, a folder or a stream.
+//!
+//! Everything after this module treats them alike. It knows nothing of Istio, and does no I/O of its
+//! own: `host` supplies the trees that do.
+
+mod globs;
+mod layer;
+mod path;
+mod places;
+mod scanned;
+mod tree;
+
+pub use globs::Globs;
+pub use layer::{Amendments, Content, Diff, Layer, Store};
+pub use path::{CHART_NAME, KUSTOMIZATION_NAMES, TreePath, relative_path};
+pub use places::Places;
+pub use scanned::{Files, ScannedFile, Synopsis};
+pub use tree::{
+    Entry, Located, MAX_FILE_BYTES, ReadError, Selection, Tree, Visit, follow_links, read_within_limit,
+};

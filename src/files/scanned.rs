@@ -1,0 +1,170 @@
+//! A tree whose manifests have each been read once, and a little about each remembered.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::{self, Read};
+use std::ops::{Bound, RangeBounds};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::layer::{Amendments, Layer};
+use super::path::TreePath;
+use super::tree::{Located, ReadError, Selection, Tree, Visit, follow_links};
+use crate::yaml::Source;
+
+/// What a scan remembers of a file's content.
+pub trait Synopsis: Clone + Send + Sync {
+    fn of(path: &TreePath, content: &mut dyn Read) -> io::Result<Self>;
+    /// The whole content, if it was kept because it will be read again.
+    fn content(&self) -> Option<&[u8]>;
+}
+
+#[derive(Clone)]
+pub struct ScannedFile<S> {
+    pub path: TreePath,
+    pub is_link: bool,
+    pub synopsis: Result<S, Box<ReadError>>,
+}
+
+pub struct Files<S> {
+    tree: Arc<dyn Tree>,
+    selection: Arc<Selection>,
+    /// Sorted by path. Lookups come folder by folder, so a binary search stays in the cache and beats a hash.
+    scanned: Arc<Vec<ScannedFile<S>>>,
+    /// What replaces entries of `scanned`. Kept apart, so that an old side costs only what differs.
+    amended: BTreeMap<TreePath, Option<ScannedFile<S>>>,
+    sources: Mutex<HashMap<TreePath, Arc<Source>>>,
+}
+
+impl<S: Synopsis> Files<S> {
+    pub fn scan(tree: Arc<dyn Tree>, selection: Selection) -> Self {
+        let scanned = Arc::new(collect(&selection, |visit| tree.scan(&selection, visit)));
+        Self {
+            tree,
+            selection: Arc::new(selection),
+            scanned,
+            amended: BTreeMap::new(),
+            sources: Mutex::default(),
+        }
+    }
+
+    /// The same tree with some files replaced. Only those are read.
+    pub fn amend(&self, amendments: Amendments) -> Self {
+        let mut amended = self.amended.clone();
+        amended.extend(amendments.keys().map(|path| (path.clone(), None)));
+        let layer = Layer::new(amendments, Some(Arc::clone(&self.tree)));
+        for file in collect(&self.selection, |visit| layer.scan_own(&self.selection, visit)) {
+            amended.insert(file.path.clone(), Some(file));
+        }
+        let (selection, scanned) = (Arc::clone(&self.selection), Arc::clone(&self.scanned));
+        Self { tree: Arc::new(layer), selection, scanned, amended, sources: Mutex::default() }
+    }
+
+    pub fn selection(&self) -> &Selection {
+        &self.selection
+    }
+
+    /// Whether a file may differ from the one in the tree that was scanned.
+    pub fn is_amended(&self, path: &TreePath) -> bool {
+        self.amended.contains_key(path)
+    }
+
+    pub fn scanned(&self, path: &TreePath) -> Option<&ScannedFile<S>> {
+        match self.amended.get(path) {
+            Some(replacement) => replacement.as_ref(),
+            None => self.scanned.get(self.scanned.binary_search_by(|file| file.path.cmp(path)).ok()?),
+        }
+    }
+
+    /// The scanned files at any depth below a folder that `wanted` picks, in order.
+    pub fn find(&self, folder: &TreePath, wanted: impl Fn(&ScannedFile<S>) -> bool) -> Vec<&TreePath> {
+        let mut found: Vec<&TreePath> =
+            self.below(folder).filter(|file| wanted(file)).map(|file| &file.path).collect();
+        found.sort();
+        found
+    }
+
+    fn below(&self, folder: &TreePath) -> impl Iterator<Item = &ScannedFile<S>> + use<'_, S> {
+        let range = folder.descendants();
+        let from_start = (range.0.clone(), Bound::Unbounded);
+        let start = self.scanned.partition_point(|file| !from_start.contains(&file.path));
+        let length = self.scanned[start..].partition_point(|file| range.contains(&file.path));
+        let kept =
+            self.scanned[start..start + length].iter().filter(|file| !self.amended.contains_key(&file.path));
+        kept.chain(self.amended.range(range).filter_map(|(_, file)| file.as_ref()))
+    }
+
+    /// The files and folders that the scan could not read.
+    pub fn unreadable(&self) -> impl Iterator<Item = (&TreePath, &ReadError)> {
+        let all = self.scanned(&TreePath::default()).into_iter().chain(self.below(&TreePath::default()));
+        all.filter_map(|file| Some((&file.path, &**file.synopsis.as_ref().err()?)))
+    }
+
+    /// Every file and link below a folder, scanned or not, in order.
+    pub fn list(&self, folder: &TreePath) -> Vec<TreePath> {
+        let mut paths = self.tree.list(folder);
+        paths.sort();
+        paths
+    }
+
+    pub fn locate(&self, path: &TreePath) -> Result<Located, ReadError> {
+        self.locate_through(path, &mut |_| {})
+    }
+
+    /// [`Self::locate`], telling `passed` of each link on the way.
+    pub fn locate_through(
+        &self,
+        path: &TreePath,
+        passed: &mut dyn FnMut(&TreePath),
+    ) -> Result<Located, ReadError> {
+        match self.scanned(path) {
+            Some(file) if !file.is_link && file.synopsis.is_ok() => Ok(Located::File(file.path.clone())),
+            None if self.below(path).next().is_some() => Ok(Located::Folder(path.clone())),
+            _ => follow_links(&*self.tree, path, passed),
+        }
+    }
+
+    /// The file that a link leads to; any other path as it is.
+    pub fn real_path(&self, path: &TreePath) -> TreePath {
+        match self.locate(path) {
+            Ok(Located::File(real)) => real,
+            _ => path.clone(),
+        }
+    }
+
+    pub fn read(&self, path: &TreePath) -> Result<Vec<u8>, ReadError> {
+        if let Some(ScannedFile { is_link: false, synopsis: Ok(synopsis), .. }) = self.scanned(path)
+            && let Some(bytes) = synopsis.content()
+        {
+            return Ok(bytes.to_vec());
+        }
+        self.tree.read(path)
+    }
+
+    /// The decoded file. It is read once, however many roots use it.
+    pub fn source(&self, path: &TreePath) -> Result<Arc<Source>, ReadError> {
+        let sources = || self.sources.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(source) = sources().get(path) {
+            return Ok(Arc::clone(source));
+        }
+        let source = Source::new(path.as_str(), self.read(path)?);
+        Ok(Arc::clone(sources().entry(path.clone()).or_insert(source)))
+    }
+}
+
+/// The files that `scan` visits, sorted.
+fn collect<S: Synopsis>(selection: &Selection, scan: impl FnOnce(&Visit)) -> Vec<ScannedFile<S>> {
+    // With a list for each thread, nobody waits for a lock and each list is nearly in order.
+    let lists: Vec<Mutex<Vec<ScannedFile<S>>>> =
+        (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect();
+    scan(&|path, is_link, content| {
+        selection.count_one();
+        let synopsis = content.and_then(|content| Ok(S::of(&path, content)?)).map_err(Box::new);
+        let list = &lists[rayon::current_thread_index().unwrap_or(0) % lists.len()];
+        list.lock().unwrap_or_else(PoisonError::into_inner).push(ScannedFile { path, is_link, synopsis });
+    });
+    let mut files = Vec::new();
+    for list in lists {
+        files.append(&mut list.into_inner().unwrap_or_else(PoisonError::into_inner));
+    }
+    files.sort_by(|a, b| a.path.cmp(&b.path));
+    files
+}

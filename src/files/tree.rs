@@ -1,0 +1,138 @@
+//! What every tree of files can do.
+
+use std::collections::BTreeSet;
+use std::io::{self, Read};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::globs::Globs;
+use super::path::TreePath;
+use super::places::Places;
+
+pub const MAX_FILE_BYTES: u64 = 32 << 20;
+/// The most links followed for one path, as on Linux.
+const MAX_LINKS: usize = 40;
+
+pub trait Tree: Send + Sync {
+    /// What is at `path`, without following a link.
+    fn entry(&self, path: &TreePath) -> Option<Entry>;
+    fn read(&self, path: &TreePath) -> Result<Vec<u8>, ReadError>;
+    /// Every file and link below a folder, whatever its name.
+    fn list(&self, folder: &TreePath) -> Vec<TreePath>;
+    /// Opens each selected file, on any thread and in any order.
+    fn scan(&self, selection: &Selection, visit: &Visit);
+}
+
+/// Is given a file's path, whether that is a link, and its content.
+pub type Visit<'a> = dyn Fn(TreePath, bool, Result<&mut dyn Read, ReadError>) + Sync + 'a;
+
+pub enum Entry {
+    File,
+    Folder,
+    /// Holds the target, relative to the link's folder.
+    Link(String),
+}
+
+/// A path with its links followed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Located {
+    File(TreePath),
+    Folder(TreePath),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ReadError {
+    #[error("it does not exist")]
+    Missing,
+    #[error("it is past the limit of 32 MiB")]
+    TooLarge,
+    #[error("it lies outside the repository")]
+    Outside,
+    #[error("git lists it but cannot read it")]
+    NotFetched,
+    #[error("{0}")]
+    Io(String),
+}
+
+impl From<io::Error> for ReadError {
+    fn from(error: io::Error) -> Self {
+        if error.kind() == io::ErrorKind::NotFound { Self::Missing } else { Self::Io(error.to_string()) }
+    }
+}
+
+/// Which files a scan takes.
+#[derive(Clone, Default)]
+pub struct Selection {
+    pub places: Places,
+    /// Files that are taken whatever their name, and folders that are entered even if git ignores them.
+    pub named: BTreeSet<TreePath>,
+    /// Never taken, and for a folder never entered.
+    pub excluded: Vec<Globs>,
+    /// Never taken either.
+    pub snapshots: BTreeSet<TreePath>,
+    /// Counts the files read, for the progress line.
+    pub progress: Arc<AtomicUsize>,
+}
+
+impl Selection {
+    pub fn takes(&self, path: &TreePath) -> bool {
+        (path.is_manifest() || self.named.contains(path)) && !self.skips(path)
+    }
+
+    pub fn skips(&self, path: &TreePath) -> bool {
+        self.snapshots.contains(path) || self.is_excluded(path)
+    }
+
+    pub fn is_excluded(&self, path: &TreePath) -> bool {
+        self.excluded.iter().any(|globs| globs.matches(&self.places, path))
+    }
+
+    pub fn leads_to_named(&self, folder: &TreePath) -> bool {
+        self.named.contains(folder) || self.named.range(folder.descendants()).next().is_some()
+    }
+
+    pub(super) fn count_one(&self) {
+        self.progress.fetch_add(1, Ordering::Relaxed);
+    }
+}
+
+/// Follows links by the tree's own entries, so that it works alike on disk and in git, and never
+/// leaves the tree. `passed` is told of each link on the way.
+pub fn follow_links(
+    tree: &dyn Tree,
+    path: &TreePath,
+    passed: &mut dyn FnMut(&TreePath),
+) -> Result<Located, ReadError> {
+    let mut path = path.clone();
+    for _ in 0..MAX_LINKS {
+        let Some((link, target)) = first_link(tree, &path) else {
+            return match tree.entry(&path) {
+                Some(Entry::File) => Ok(Located::File(path)),
+                Some(Entry::Folder) => Ok(Located::Folder(path)),
+                _ => Err(ReadError::Missing),
+            };
+        };
+        passed(&link);
+        let rest = path.below(&link).unwrap_or_default();
+        path = link.parent().join(&format!("{target}/{rest}")).ok_or(ReadError::Outside)?;
+    }
+    Err(ReadError::Io("its links form a cycle".into()))
+}
+
+fn first_link(tree: &dyn Tree, path: &TreePath) -> Option<(TreePath, String)> {
+    let mut start = TreePath::default();
+    for name in path.as_str().split('/') {
+        start = start.child(name);
+        if let Some(Entry::Link(target)) = tree.entry(&start) {
+            return Some((start, target));
+        }
+    }
+    None
+}
+
+/// Reads to the end, unless that is past [`MAX_FILE_BYTES`].
+pub fn read_within_limit(reader: impl Read) -> Result<Vec<u8>, ReadError> {
+    let mut bytes = Vec::new();
+    reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_FILE_BYTES { Err(ReadError::TooLarge) } else { Ok(bytes) }
+}

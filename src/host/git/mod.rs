@@ -1,0 +1,11 @@
+//! Asks the `git` program, with a fixed number of plumbing calls for each run.
+//!
+//! It already knows worktrees, `GIT_INDEX_FILE` and new repository formats.
+
+mod blobs;
+mod command;
+mod diff;
+mod listing;
+mod repository;
+
+pub use repository::{GitState, Repository};

@@ -1,0 +1,83 @@
+//! A repository, and its revisions.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::blobs::Blobs;
+use super::command::{command, output_of};
+use crate::error::{Error, Result};
+
+/// One state of a repository's files.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum GitState {
+    WorkingTree,
+    Index,
+    Commit(String),
+}
+
+pub struct Repository {
+    pub(super) root: PathBuf,
+    pub(super) blobs: Arc<Blobs>,
+}
+
+impl Repository {
+    /// The work tree around `folder`. This runs nothing, so it works where git is not installed.
+    pub fn around(folder: &Path) -> Option<Self> {
+        let ceilings = std::env::var_os("GIT_CEILING_DIRECTORIES").unwrap_or_default();
+        for above in folder.ancestors() {
+            if above != folder && std::env::split_paths(&ceilings).any(|ceiling| ceiling == above) {
+                break;
+            }
+            if above.join(".git").exists() {
+                return Some(Self { root: above.into(), blobs: Arc::new(Blobs::new(above.into())) });
+            }
+        }
+        None
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The commit that `revision` names, if any.
+    pub fn find_commit(&self, revision: &str) -> Option<String> {
+        self.line(&[
+            "rev-parse",
+            "--verify",
+            "--quiet",
+            "--end-of-options",
+            &format!("{revision}^{{commit}}"),
+        ])
+        .ok()
+    }
+
+    pub fn commit(&self, revision: &str) -> Result<String> {
+        if let Some(commit) = self.find_commit(revision) {
+            return Ok(commit);
+        }
+        self.run(&["rev-parse", "--git-dir"])?;
+        Err(Error::new(format!("git has no revision `{revision}`"))
+            .help("fetch it first; in CI, check out with `fetch-depth: 0`"))
+    }
+
+    /// HEAD, or before the first commit the empty tree.
+    pub fn head_or_nothing(&self) -> Result<String> {
+        self.find_commit("HEAD").map_or_else(|| self.empty_tree(), Ok)
+    }
+
+    pub fn empty_tree(&self) -> Result<String> {
+        self.line(&["hash-object", "-t", "tree", "--stdin"])
+    }
+
+    pub fn merge_base(&self, one: &str, other: &str) -> Option<String> {
+        self.line(&["merge-base", one, other]).ok()
+    }
+
+    fn line(&self, arguments: &[&str]) -> Result<String> {
+        Ok(self.run(arguments)?.trim_end().into())
+    }
+
+    pub(super) fn run(&self, arguments: &[&str]) -> Result<String> {
+        output_of(command(&self.root), arguments)
+    }
+}

@@ -1,0 +1,100 @@
+//! Runs other programs in a temporary folder, within limits of time and output.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use tempfile::TempDir;
+
+use super::input::read_file;
+use crate::files::{MAX_FILE_BYTES, TreePath};
+use crate::render::{Invocation, Programs, RunError, Scratch};
+
+const DEADLINE: Duration = Duration::from_secs(30);
+
+pub struct LocalPrograms;
+
+impl Programs for LocalPrograms {
+    fn scratch(&self) -> io::Result<Box<dyn Scratch>> {
+        let home = tempfile::tempdir()?;
+        fs::create_dir(home.path().join("work"))?;
+        Ok(Box::new(TemporaryFolder { home, deadline: DEADLINE }))
+    }
+}
+
+/// The program works in `work`, and its output is kept beside that.
+struct TemporaryFolder {
+    home: TempDir,
+    deadline: Duration,
+}
+
+impl Scratch for TemporaryFolder {
+    fn write(&self, path: &TreePath, content: &mut dyn Read) -> io::Result<()> {
+        // git does not check a revision's paths, and one could climb out of the folder.
+        let inside = TreePath::default().join(path.as_str()).ok_or(io::ErrorKind::InvalidFilename)?;
+        let location = self.home.path().join("work").join(inside.as_str());
+        fs::create_dir_all(location.parent().unwrap_or(&location))?;
+        io::copy(content, &mut File::create(location)?)?;
+        Ok(())
+    }
+
+    fn run(&self, invocation: &Invocation) -> Result<String, RunError> {
+        let home = self.home.path();
+        let logs = [home.join("stdout"), home.join("stderr")];
+        let mut command = Command::new(&invocation.program);
+        command.args(&invocation.arguments).current_dir(home.join("work")).stdin(Stdio::null());
+        command.stdout(File::create(&logs[0])?).stderr(File::create(&logs[1])?);
+        for name in invocation.isolated {
+            command.env(name, home.join("none"));
+        }
+        let mut child = command.spawn()?;
+        let status = self.wait(&mut child, &logs);
+        // Both fail harmlessly if it has ended by itself.
+        let _ = child.kill();
+        let _ = child.wait();
+        let text = |log: &Path| match read_file(log) {
+            Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
+            Err(_) => Err(RunError::TooMuchOutput),
+        };
+        if status?.success() { text(&logs[0]) } else { Err(RunError::Failed(text(&logs[1])?)) }
+    }
+}
+
+impl TemporaryFolder {
+    /// A template can loop or print for ever.
+    fn wait(&self, child: &mut Child, logs: &[PathBuf]) -> Result<ExitStatus, RunError> {
+        let started = Instant::now();
+        loop {
+            if let Some(status) = child.try_wait()? {
+                return Ok(status);
+            }
+            if started.elapsed() > self.deadline {
+                return Err(RunError::TooSlow(self.deadline));
+            }
+            for log in logs {
+                if fs::metadata(log)?.len() > MAX_FILE_BYTES {
+                    return Err(RunError::TooMuchOutput);
+                }
+            }
+            thread::sleep(Duration::from_millis(2));
+        }
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_program_that_never_ends_is_stopped() {
+        let folder =
+            TemporaryFolder { home: tempfile::tempdir().unwrap(), deadline: Duration::from_millis(50) };
+        folder.write(&TreePath::new("a"), &mut io::empty()).unwrap();
+        let invocation =
+            Invocation { program: "sleep".into(), arguments: vec!["1000".into()], isolated: &[] };
+        assert!(matches!(folder.run(&invocation), Err(RunError::TooSlow(_))));
+    }
+}

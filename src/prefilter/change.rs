@@ -1,0 +1,141 @@
+//! Tells without a scan of the tree that no root rests on a change.
+//!
+//! Flux and Argo CD objects can have any file name, so finding the roots takes a scan. Most commits
+//! are about something else, and should not pay for it.
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+
+use super::hints::ContentHints;
+use super::index::Prefilter;
+use crate::error::Result;
+use crate::files::Synopsis;
+use crate::files::{Content, Diff, Entry, Located, Tree, TreePath, follow_links};
+use crate::kube::object::is_ordinary;
+use crate::yaml::{Dialect, Node, Source, parse};
+
+/// The features with which kustomize copies from one resource into another.
+const COPYING_KEYS: [&str; 3] = ["replacements", "transformers", "vars"];
+/// Past this many changed files, the scan is the cheaper way to find out.
+const MAX_CHANGES: usize = 2_000;
+
+/// Whether going from the first documents to the second may make a workload a second writer.
+pub type Resizes = fn(&[Node], &[Node]) -> bool;
+
+/// False only if no root can rest on the change. `tracked` gives each path of the new side, with
+/// whether it is a link.
+pub fn may_matter(
+    prefilter: Prefilter,
+    diff: &Diff,
+    tree: &dyn Tree,
+    tracked: impl FnOnce() -> Result<Vec<(TreePath, bool)>>,
+    resizes: Resizes,
+) -> Result<bool> {
+    if prefilter == Prefilter::Off || diff.old.len() > MAX_CHANGES {
+        return Ok(true);
+    }
+    for (path, old) in &diff.old {
+        let new = match tree.entry(path) {
+            None => Ok(Vec::new()),
+            Some(Entry::File) if !old.as_ref().is_some_and(Content::is_link) => tree.read(path),
+            Some(_) => return Ok(true),
+        };
+        let old = old.as_ref().map_or(Ok(Vec::new()), Content::read);
+        match [old, new].map(|bytes| inert_documents(path, bytes.ok()?)) {
+            [Some(old), Some(new)] if !resizes(&old, &new) => {}
+            _ => return Ok(true),
+        }
+    }
+    Ok(may_be_read(diff, tree, &tracked()?))
+}
+
+/// The file's objects, if no Flux or Argo CD object can take a patch, a value or a parameter from it:
+/// it holds only ordinary objects, or it is no structured data at all.
+fn inert_documents(path: &TreePath, bytes: Vec<u8>) -> Option<Vec<Node>> {
+    if path.is_kustomization() || path.is_chart_file() || path.file_name() == ".sourceignore" {
+        return None;
+    }
+    if ContentHints::of(path, &mut bytes.as_slice()).ok()?.mesh {
+        return None;
+    }
+    match parse(&Source::new(path.as_str(), bytes), Dialect::Kubectl) {
+        Ok(documents) if documents.iter().all(is_ordinary) => Some(documents),
+        Ok(documents) if documents.iter().any(Node::is_collection) => None,
+        _ if path.is_manifest() => None,
+        _ => Some(Vec::new()),
+    }
+}
+
+/// An inert file can still be read by a kustomization, by a chart or through a link. Those are all
+/// known by their name or mode.
+fn may_be_read(diff: &Diff, tree: &dyn Tree, tracked: &[(TreePath, bool)]) -> bool {
+    let charts: BTreeSet<TreePath> =
+        tracked.iter().filter(|(path, _)| path.is_chart_file()).map(|(path, _)| path.parent()).collect();
+    let has_a_say = |(path, is_link): &(TreePath, bool)| {
+        (*is_link && leads_to_a_change(tree, path, diff))
+            || (path.is_kustomization() && uses_a_change(tree, path, diff))
+            || (!charts.is_empty() && path.is_covered_by(&charts) && may_give_iop(tree, path))
+    };
+    adds_or_removes_a_folder(diff, tracked) || tracked.par_iter().any(has_a_say)
+}
+
+/// A folder that comes or goes can be the `path` of a deployer, or match a generator.
+fn adds_or_removes_a_folder(diff: &Diff, tracked: &[(TreePath, bool)]) -> bool {
+    let added = diff.old.iter().filter(|(_, old)| old.is_none()).map(|(path, _)| path);
+    let mut in_doubt: BTreeSet<TreePath> = added.chain(&diff.deleted).map(TreePath::parent).collect();
+    for (path, _) in tracked {
+        if in_doubt.is_empty() {
+            break;
+        }
+        if diff.old.get(path).is_none_or(Option::is_some) {
+            for folder in path.ancestors() {
+                in_doubt.remove(folder);
+            }
+        }
+    }
+    !in_doubt.is_empty()
+}
+
+/// Through a link, a changed file goes by another name.
+fn leads_to_a_change(tree: &dyn Tree, link: &TreePath, diff: &Diff) -> bool {
+    match follow_links(tree, link, &mut |_| {}) {
+        Ok(Located::File(target) | Located::Folder(target)) => {
+            diff.old.keys().any(|path| path.is_within(&target))
+        }
+        Err(_) => !diff.deleted.is_empty(),
+    }
+}
+
+/// Any file can be the values of a chart.
+fn may_give_iop(tree: &dyn Tree, file_of_chart: &TreePath) -> bool {
+    let Ok(bytes) = tree.read(file_of_chart) else { return true };
+    ContentHints::of(file_of_chart, &mut bytes.as_slice()).map_or(true, |hints| hints.mesh)
+}
+
+fn uses_a_change(tree: &dyn Tree, kustomization: &TreePath, diff: &Diff) -> bool {
+    let Ok(bytes) = tree.read(kustomization) else { return true };
+    let source = Source::new(kustomization.as_str(), bytes);
+    let text = source.text();
+    let lower_case = text.to_ascii_lowercase();
+    let may_copy = COPYING_KEYS.iter().any(|key| lower_case.contains(key));
+    if !may_copy && !text.contains('\\') && !diff.old.keys().any(|path| text.contains(path.file_name())) {
+        return false;
+    }
+    let Ok(documents) = parse(&source, Dialect::Kubectl) else { return true };
+    let folder = kustomization.parent();
+    for (key, value) in documents.iter().flat_map(Node::entries) {
+        if COPYING_KEYS.iter().any(|copying| key.eq_ignore_ascii_case(copying)) {
+            return true;
+        }
+        for written in value.descendants().filter_map(Node::as_str) {
+            // A generator's file is written `key=path`.
+            let Some(path) = folder.join(written.rsplit('=').next().unwrap_or(written)) else { continue };
+            let Some(old) = diff.old.get(&path) else { continue };
+            if &**key != "resources" || old.is_none() || diff.deleted.contains(&path) {
+                return true;
+            }
+        }
+    }
+    false
+}

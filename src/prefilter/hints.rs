@@ -1,0 +1,202 @@
+//! A search of a file's bytes that tells what it may hold, so that most files are never parsed.
+
+use std::cell::RefCell;
+use std::hash::BuildHasher;
+use std::io::{self, Read};
+use std::sync::{Arc, LazyLock};
+
+use aho_corasick::AhoCorasick;
+use encoding_rs::{Encoding, UTF_8};
+
+use crate::files::{Synopsis, TreePath};
+
+/// Larger files are searched piece by piece.
+const PIECE: usize = 128 << 10;
+/// Pieces overlap, so that no word is cut in two.
+const OVERLAP: usize = 512;
+
+/// Any word that matters has one of these in it, so that one pass over the bytes finds them all.
+static WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+    let mut words = Vec::from(["metadata", "fluxcd.io", "argoproj.io"].map(Vec::from));
+    // The middle of "istio" in each letter case. A search that ignores case is much slower.
+    for case in 0..16 {
+        let letter = |(at, letter): (usize, &u8)| {
+            if case >> at & 1 == 1 { letter.to_ascii_uppercase() } else { *letter }
+        };
+        words.push(b"stio".iter().enumerate().map(letter).collect());
+    }
+    AhoCorasick::new(words).ok()
+});
+
+#[derive(Clone, Default)]
+pub struct ContentHints {
+    /// The word `IstioOperator`. Unlike the rest, this is exact.
+    pub(super) mentions_operator: bool,
+    /// An IstioOperator, or the kind Istiod.
+    pub(super) mesh: bool,
+    /// A Flux or Argo CD object.
+    pub(super) deployer: bool,
+    /// A Bloom filter of each `metadata.name`. Without it, looking for a second writer would read
+    /// every file beside an IstioOperator again.
+    names: u64,
+    /// Kept for a small file that will be parsed, so that it is read only once.
+    content: Option<Arc<[u8]>>,
+}
+
+impl Synopsis for ContentHints {
+    fn of(path: &TreePath, content: &mut dyn Read) -> io::Result<Self> {
+        thread_local!(static BUFFER: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
+        BUFFER.with_borrow_mut(|buffer| {
+            let mut hints = Self::default();
+            buffer.clear();
+            buffer.reserve(PIECE);
+            content.take(PIECE as u64).read_to_end(buffer)?;
+            let encoding = Encoding::for_bom(buffer).map_or(UTF_8, |(encoding, _)| encoding);
+            hints.search(buffer, encoding);
+            if buffer.len() < PIECE && (hints.mesh || hints.deployer || path.is_kustomization()) {
+                hints.content = Some(buffer.as_slice().into());
+            }
+            while buffer.len() == PIECE {
+                buffer.drain(..PIECE - OVERLAP);
+                content.take((PIECE - OVERLAP) as u64).read_to_end(buffer)?;
+                hints.search(buffer, encoding);
+                hints.names = u64::MAX;
+            }
+            Ok(hints)
+        })
+    }
+
+    fn content(&self) -> Option<&[u8]> {
+        self.content.as_deref()
+    }
+}
+
+impl ContentHints {
+    pub(super) fn may_name(&self, name: &str) -> bool {
+        let bits = name_bits(name.as_bytes());
+        self.names & bits == bits
+    }
+
+    fn search(&mut self, bytes: &[u8], encoding: &'static Encoding) {
+        if encoding != UTF_8 {
+            return self.search(encoding.decode(bytes).0.as_bytes(), UTF_8);
+        }
+        if has_hidden_letters(bytes) {
+            (self.mesh, self.deployer, self.names) = (true, true, u64::MAX);
+        }
+        for found in WORDS.iter().flat_map(|words| words.find_iter(bytes)) {
+            let after = &bytes[found.end()..];
+            match &bytes[found.range()] {
+                b"metadata" => self.names |= names_under(after).unwrap_or(u64::MAX),
+                b"fluxcd.io" | b"argoproj.io" => self.deployer = true,
+                _ => {
+                    let word = &bytes[found.start().saturating_sub(1)..];
+                    let starts_with = |start: &[u8]| {
+                        word.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start))
+                    };
+                    self.mentions_operator |= word.starts_with(b"IstioOperator");
+                    self.mesh |= starts_with(b"istiooperator") || starts_with(b"istiod");
+                }
+            }
+        }
+    }
+}
+
+/// Whether an escape in double quotes may spell a letter, or join two lines into one word.
+fn has_hidden_letters(bytes: &[u8]) -> bool {
+    memchr::memchr_iter(b'\\', bytes).any(|at| match &bytes[at + 1..] {
+        [b'x' | b'U', ..] | [b'u', b'0', b'0', b'2' | b'4'..=b'7', ..] => true,
+        [b'u', b'0', b'0', b'3', digit, ..] => digit.is_ascii_digit(),
+        [b'\n' | b'\r', ..] => at > 0 && !bytes[at - 1].is_ascii_whitespace(),
+        _ => false,
+    })
+}
+
+/// The bits of each `name` in the block that follows a `metadata` key; `None` for any but the
+/// plainest layout.
+fn names_under(rest: &[u8]) -> Option<u64> {
+    let mut lines = rest.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end);
+    match lines.next()? {
+        b":" => {}
+        // A field path, as in `metadata.name`.
+        [b'.', ..] => return Some(0),
+        _ => return None,
+    }
+    let (mut bits, mut depth) = (0, None);
+    for line in lines.filter(|line| !line.is_empty()) {
+        let code = line.trim_ascii_start();
+        let indent = line.len() - code.len();
+        if code.starts_with(b"#") || code.contains(&b'\r') {
+            return None;
+        }
+        let depth = *depth.get_or_insert(indent);
+        if indent < depth {
+            break;
+        } else if indent > depth {
+            continue;
+        }
+        let is_plain =
+            |text: &[u8]| text.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-.".contains(byte));
+        let (key, value) = code.split_at(memchr::memchr(b':', code)?);
+        match (key, value.strip_prefix(b": ")) {
+            // A name that starts with a digit may be read as a number, and spelt another way.
+            (b"name", Some(name)) if is_plain(name) && name.first()?.is_ascii_alphabetic() => {
+                bits |= name_bits(name)
+            }
+            _ if key != b"name" && is_plain(key) => {}
+            _ => return None,
+        }
+    }
+    Some(bits)
+}
+
+fn name_bits(name: &[u8]) -> u64 {
+    let hash = foldhash::quality::FixedState::default().hash_one(name);
+    1 << (hash & 63) | 1 << (hash >> 6 & 63) | 1 << (hash >> 12 & 63)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn hints(bytes: impl AsRef<[u8]>) -> ContentHints {
+        ContentHints::of(&TreePath::new("a.yaml"), &mut bytes.as_ref()).unwrap()
+    }
+
+    #[test]
+    fn words_are_found_in_any_spelling() {
+        let spellings = ["kind: iSTioD", r#"kind: "Istio\x4fperator""#, "kind: \"Istio\\\n  Operator\""];
+        assert!(spellings.into_iter().all(|text| hints(text).mesh && !hints(text).mentions_operator));
+        let route = hints("apiVersion: networking.istio.io/v1\nnote: \"a \\u003c b \\\n c\"");
+        assert!(!route.mesh && !route.deployer);
+    }
+
+    #[test]
+    fn a_name_is_never_ruled_out_wrongly() {
+        let may_name =
+            |metadata: &str| hints(format!("kind: Pod\nmetadata:{metadata}\nspec: {{}}")).may_name("edge");
+        let layouts = [
+            "\r\n  name: edge\r",
+            "\r  name: edge\r",
+            "\n  labels:\n    name: x\n  name: edge",
+            " {name: edge}",
+            "\n  name: 'edge'",
+            "\n  name : edge",
+            "\n# c\n  name: edge",
+            "\n  name: x\n  <<: *a",
+            "\n  name: x\n  name: edge",
+            "\n  name:\n    edge",
+        ];
+        assert!(layouts.into_iter().all(may_name));
+        assert!(!may_name("\n  namespace: edge\n  name: other"));
+    }
+
+    #[test]
+    fn a_word_is_found_across_pieces_and_in_utf16() {
+        for padding in PIECE - 20..PIECE + 2 {
+            assert!(hints(format!("{}IstioOperator", " ".repeat(padding))).mentions_operator);
+        }
+        let wide = format!("\u{feff}{}IstioOperator", " ".repeat(PIECE));
+        assert!(hints(wide.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>()).mentions_operator);
+    }
+}

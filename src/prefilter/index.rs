@@ -1,0 +1,81 @@
+//! A scanned tree that can tell which of its files are worth parsing.
+
+use std::borrow::Cow;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::hints::ContentHints;
+use crate::files::Synopsis;
+use crate::files::{Amendments, Files, Selection, Tree, TreePath};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Prefilter {
+    #[default]
+    On,
+    Off,
+}
+
+pub struct IndexedFiles {
+    files: Files<ContentHints>,
+    pub(super) prefilter: Prefilter,
+}
+
+impl Deref for IndexedFiles {
+    type Target = Files<ContentHints>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.files
+    }
+}
+
+impl IndexedFiles {
+    pub fn scan(tree: Arc<dyn Tree>, selection: Selection, prefilter: Prefilter) -> Self {
+        Self { files: Files::scan(tree, selection), prefilter }
+    }
+
+    pub fn amend(&self, amendments: Amendments) -> Self {
+        Self { files: self.files.amend(amendments), prefilter: self.prefilter }
+    }
+
+    /// Whether the file has the word IstioOperator. This is a fact and no shortcut: it is all that is
+    /// known of a file that is broken or too large to parse.
+    pub fn mentions_operator(&self, path: &TreePath) -> bool {
+        self.hints(path).is_some_and(|hints| hints.mentions_operator)
+    }
+
+    /// Whether the file may hold an IstioOperator, or the kind Istiod.
+    pub fn may_hold_mesh(&self, path: &TreePath) -> bool {
+        self.may(path, |hints| hints.mesh)
+    }
+
+    /// Whether the file may hold an object with one of these names.
+    pub fn may_name(&self, path: &TreePath, names: &[&str]) -> bool {
+        self.may(path, |hints| names.iter().any(|name| hints.may_name(name)))
+    }
+
+    /// The scanned files for which [`Self::may_hold_mesh`] holds.
+    pub fn mesh_candidates(&self) -> Vec<&TreePath> {
+        self.candidates(|hints| hints.mesh)
+    }
+
+    pub fn deployer_candidates(&self) -> Vec<&TreePath> {
+        self.candidates(|hints| hints.deployer)
+    }
+
+    fn candidates(&self, test: impl Fn(&ContentHints) -> bool) -> Vec<&TreePath> {
+        let is_off = self.prefilter == Prefilter::Off;
+        self.find(&TreePath::default(), |file| is_off || file.synopsis.as_ref().map_or(true, &test))
+    }
+
+    fn may(&self, path: &TreePath, test: impl Fn(&ContentHints) -> bool) -> bool {
+        self.prefilter == Prefilter::Off || self.hints(path).is_none_or(|hints| test(&hints))
+    }
+
+    /// Reads the file if the scan did not take it, as with an excluded base.
+    fn hints(&self, path: &TreePath) -> Option<Cow<'_, ContentHints>> {
+        match self.scanned(path) {
+            Some(file) => file.synopsis.as_ref().ok().map(Cow::Borrowed),
+            None => ContentHints::of(path, &mut self.read(path).ok()?.as_slice()).ok().map(Cow::Owned),
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Tells from its words alone that a kustomization only lists ordinary manifests.
+//!
+//! In a large repository most do, and parsing them all takes as long as judging the rest.
+
+use super::index::{IndexedFiles, Prefilter};
+use crate::files::{ReadError, ScannedFile, TreePath};
+
+/// The keys whose values are files or mean nothing to us. Any other takes the parser.
+const PLAIN_KEYS: [&str; 12] = [
+    "apiVersion",
+    "images",
+    "kind",
+    "name",
+    "namePrefix",
+    "namespace",
+    "newName",
+    "newTag",
+    "patches",
+    "patchesStrategicMerge",
+    "path",
+    "resources",
+];
+
+/// False only if each word in it, taken as a path, is missing or a file that holds neither an
+/// IstioOperator nor a Flux or Argo CD object.
+pub fn may_lead_anywhere(files: &IndexedFiles, kustomization: &TreePath) -> bool {
+    if files.prefilter == Prefilter::Off || files.may_hold_mesh(kustomization) {
+        return true;
+    }
+    let Ok(bytes) = files.read(kustomization) else { return true };
+    let Ok(text) = str::from_utf8(&bytes) else { return true };
+    let folder = kustomization.parent();
+    for line in text.lines() {
+        let Some(word) = value_on(line) else { return true };
+        if !word.is_empty() && folder.join(word).is_some_and(|path| may_matter(files, &path)) {
+            return true;
+        }
+    }
+    false
+}
+
+fn may_matter(files: &IndexedFiles, path: &TreePath) -> bool {
+    match files.scanned(path) {
+        Some(ScannedFile { is_link: false, synopsis: Ok(hints), .. }) => hints.mesh || hints.deployer,
+        _ => files.locate(path) != Err(ReadError::Missing),
+    }
+}
+
+/// The one plain word after a line's dash or key, or nothing. `None` for any other line, such as a
+/// quoted path or the second line of one, which only a parser can read.
+fn value_on(line: &str) -> Option<&str> {
+    let code = line.trim_ascii();
+    if code.is_empty() || code == "---" || (code.starts_with('#') && !code.contains('\r')) {
+        return Some("");
+    }
+    let item = code.strip_prefix("- ");
+    let word = match item.unwrap_or(code).split_once(':') {
+        Some((key, value)) if PLAIN_KEYS.contains(&key) => value.trim_ascii_start(),
+        Some(_) => return None,
+        None => item?,
+    };
+    word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte)).then_some(word)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::value_on;
+
+    #[test]
+    fn only_the_plainest_lines_are_read() {
+        let plain = ["resources:", "  - ../a.yaml\r", "- path: p.yaml", "# note"];
+        assert_eq!(plain.map(value_on), ["", "../a.yaml", "p.yaml", ""].map(Some));
+        let others = ["- 'a'", "- a b", "  more", "helmCharts:", "- *a", "path: >", "# a\r- b", "- a # b"];
+        assert_eq!(others.map(value_on), [None; 8]);
+    }
+}

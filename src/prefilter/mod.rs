@@ -1,0 +1,15 @@
+//! Every shortcut that skips work, under one contract: **a shortcut never changes the answer.**
+//!
+//! Each answers "may this matter?" from bytes alone. It may say yes wrongly, which costs time, and
+//! must never say no wrongly. Callers decide what a file really holds by parsing it.
+//! `IOP_LINT_NO_PREFILTER=1` makes every answer yes, and `tests/cli/prefilter.rs` compares the two.
+//! A shortcut stays only while `bench/compare.py` shows that it pays.
+
+mod change;
+mod hints;
+mod index;
+mod kustomization;
+
+pub use change::may_matter;
+pub use index::{IndexedFiles, Prefilter};
+pub use kustomization::may_lead_anywhere;

@@ -1,0 +1,7 @@
+//! Argo CD's Application and ApplicationSet. Cited files are in <https://github.com/argoproj/argo-cd>.
+
+mod application;
+mod application_set;
+
+pub use application::application;
+pub use application_set::application_set;

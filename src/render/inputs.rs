@@ -1,0 +1,71 @@
+//! All that a root's result rests on.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::files::{Located, ReadError, TreePath};
+use crate::prefilter::IndexedFiles;
+
+/// How a root uses a file, from the weakest use to the strongest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Use {
+    /// Deployed beside the IstioOperators, so it matters only as a second writer.
+    Resource,
+    /// Looked for and not found, or a link that was followed.
+    Sought,
+    Read,
+}
+
+#[derive(Clone, Default)]
+pub struct Inputs {
+    files: BTreeMap<TreePath, Use>,
+    /// Any file in these can change the result, as in a chart.
+    folders: BTreeSet<TreePath>,
+}
+
+impl Inputs {
+    pub fn add(&mut self, path: &TreePath, how: Use) {
+        let known = self.files.entry(path.clone()).or_insert(how);
+        *known = how.max(*known);
+    }
+
+    pub fn add_folder(&mut self, folder: &TreePath) {
+        self.folders.insert(folder.clone());
+    }
+
+    pub fn extend(&mut self, other: &Self) {
+        for (path, how) in other.files() {
+            self.add(path, how);
+        }
+        self.folders.extend(other.folders.iter().cloned());
+    }
+
+    /// Looks a path up, and records all that the answer rests on. A file that is found is used `how`.
+    pub fn locate(&mut self, files: &IndexedFiles, path: &TreePath, how: Use) -> Result<Located, ReadError> {
+        let located = files.locate_through(path, &mut |link| self.add(link, Use::Sought));
+        match &located {
+            Ok(Located::File(file)) => self.add(file, how),
+            Ok(Located::Folder(_)) => {}
+            Err(_) => self.add(path, Use::Sought),
+        }
+        located
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = (&TreePath, Use)> {
+        self.files.iter().map(|(path, how)| (path, *how))
+    }
+
+    pub fn has(&self, path: &TreePath) -> bool {
+        self.files.contains_key(path) || path.is_covered_by(&self.folders)
+    }
+
+    /// Those of `paths` that are inputs.
+    pub fn among<'a>(&'a self, paths: &'a BTreeSet<TreePath>) -> impl Iterator<Item = (&'a TreePath, Use)> {
+        let in_folders = self.folders.iter().flat_map(|folder| paths.range(folder.descendants()));
+        self.files().filter(|(path, _)| paths.contains(*path)).chain(in_folders.map(|path| (path, Use::Read)))
+    }
+
+    /// Whether an input is one of these files, or lies in one of these folders.
+    pub fn lie_in(&self, places: &BTreeSet<TreePath>) -> bool {
+        self.files.keys().any(|path| path.is_covered_by(places)) || self.among(places).next().is_some()
+    }
+}

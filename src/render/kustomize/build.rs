@@ -1,0 +1,217 @@
+//! Builds a kustomization, with only the objects that are asked for.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::kustomization::Kustomization;
+use super::kustomizer::{Cache, Kustomizer};
+use super::metadata::{quote_annotations, set_metadata, set_replicas};
+use super::reference::{Reference, Target};
+use super::resource::{Built, Focus, Resource};
+use super::{patches, unapplied};
+use crate::files::TreePath;
+use crate::kube::object::{deployed, istiod_kind, qualified_name};
+use crate::render::Unchecked;
+use crate::render::plain::embedded_operator;
+use crate::yaml::{Dialect, Node};
+
+const MAX_LEVELS: usize = 64;
+/// Diamonds of components or of renamed bases double the work at each level. These two stop them.
+const MAX_COMPONENT_USES: usize = 2_000;
+const MAX_RESOURCES: usize = 20_000;
+
+pub fn build(kustomizer: &Kustomizer, top: &Kustomization, focus: Focus) -> Result<Built, Unchecked> {
+    let private = Cache::default();
+    let bases = if matches!(focus, Focus::Operators) { &kustomizer.operator_bases } else { &private };
+    let mut builder = Builder { kustomizer, top, focus, bases, trail: top.file.iter().cloned().collect() };
+    let mut built = Built::default();
+    builder.run(top, &mut built, &mut 0)?;
+    built.resources.retain(|resource| !is_local_config(&resource.object));
+    Ok(built)
+}
+
+/// Such an object only feeds the build (`IgnoreLocal` in `api/internal/target/kusttarget.go`).
+fn is_local_config(object: &Node) -> bool {
+    let marker =
+        object.at("metadata.annotations").and_then(|all| all.get("config.kubernetes.io/local-config"));
+    marker.is_some_and(|marker| marker.as_str() != Some("false"))
+}
+
+struct Builder<'a> {
+    kustomizer: &'a Kustomizer,
+    top: &'a Kustomization,
+    focus: Focus<'a>,
+    bases: &'a Cache<Built>,
+    /// The kustomizations being built, outermost first.
+    trail: Vec<TreePath>,
+}
+
+impl Builder<'_> {
+    /// The order is kustomize's, whatever the order of the keys (`api/internal/target/kusttarget.go`,
+    /// and `kusttarget_configplugin.go` beside it).
+    fn run(
+        &mut self,
+        kustomization: &Kustomization,
+        built: &mut Built,
+        component_uses: &mut usize,
+    ) -> Result<(), Unchecked> {
+        let workspace = &self.kustomizer.workspace;
+        if let Some(defect) = &kustomization.defect {
+            return Err(defect.clone());
+        }
+        for reference in &kustomization.resources {
+            self.add_resource(reference, built)?;
+            if built.resources.len() > MAX_RESOURCES {
+                let cause = format!("the build goes past the limit of {MAX_RESOURCES} objects");
+                return Err(Unchecked::fails(&reference.written, cause));
+            }
+        }
+        refuse_duplicates(&built.resources)?;
+        unapplied::note_sources(kustomization, built);
+        for reference in &kustomization.components {
+            self.add_component(reference, built, component_uses)?;
+        }
+        for patch in &kustomization.early_patches {
+            patches::apply(workspace, self.focus, patch, built)?;
+        }
+        for resource in &mut built.resources {
+            set_metadata(resource, &kustomization.settings);
+        }
+        for patch in &kustomization.late_patches {
+            if patch.entry.at("target.name").is_none()
+                && patch.entry.get("target").and_then(istiod_kind).is_none()
+            {
+                return Err(Unchecked::fails(
+                    &patch.entry,
+                    "an item of `patchesJson6902` needs a target with a name",
+                ));
+            }
+            patches::apply(workspace, self.focus, patch, built)?;
+        }
+        for resource in &mut built.resources {
+            set_replicas(&mut resource.object, &kustomization.settings);
+        }
+        unapplied::check_transformers(workspace, kustomization, built)
+    }
+
+    fn add_resource(&mut self, reference: &Reference, built: &mut Built) -> Result<(), Unchecked> {
+        match &reference.target {
+            Target::File(path) => self.load(path, built)?,
+            Target::Kustomization(file) => {
+                let kustomization = self.enter(reference, file, false)?;
+                let base = match self.bases.get(file) {
+                    Some(base) => base,
+                    None => {
+                        let mut base = Built::default();
+                        self.run(&kustomization, &mut base, &mut 0)?;
+                        self.bases.keep(file, Arc::new(base))
+                    }
+                };
+                // A base from the cache was not walked again, so its depth is checked from its height.
+                if self.trail.len() + base.height > MAX_LEVELS {
+                    return Err(self.too_deep());
+                }
+                self.trail.pop();
+                built.add_base(&base);
+            }
+            Target::Remote => {
+                built.unseen.get_or_insert_with(|| reference.unusable());
+            }
+            Target::Broken(_) => return Err(reference.unusable()),
+        }
+        Ok(())
+    }
+
+    /// A component works on all that its parent has gathered.
+    fn add_component(
+        &mut self,
+        reference: &Reference,
+        built: &mut Built,
+        uses: &mut usize,
+    ) -> Result<(), Unchecked> {
+        *uses += 1;
+        if *uses > MAX_COMPONENT_USES {
+            let cause = format!("components are applied more than {MAX_COMPONENT_USES} times");
+            return Err(Unchecked::fails(&reference.written, cause));
+        }
+        let Target::Kustomization(file) = &reference.target else { return Err(reference.unusable()) };
+        let component = self.enter(reference, file, true)?;
+        let outer = std::mem::take(&mut built.height);
+        self.run(&component, built, uses)?;
+        built.height = outer.max(built.height + 1);
+        self.trail.pop();
+        Ok(())
+    }
+
+    fn enter(
+        &mut self,
+        reference: &Reference,
+        file: &TreePath,
+        as_component: bool,
+    ) -> Result<Arc<Kustomization>, Unchecked> {
+        let kustomization = self.kustomizer.kustomization(file);
+        // It counts as a cycle when a base lies above a folder that is being built, too
+        // (`api/internal/loader/fileloader.go`).
+        if self.trail.iter().any(|open| open.is_within(&kustomization.folder)) {
+            return Err(Unchecked::fails(
+                &reference.written,
+                format!("the kustomizations form a cycle through {file}"),
+            ));
+        }
+        if self.trail.len() >= MAX_LEVELS {
+            return Err(self.too_deep());
+        }
+        if kustomization.defect.is_none() && kustomization.is_component() != as_component {
+            let wanted = if as_component { "Component" } else { "Kustomization" };
+            let cause = format!("`{}` is not a {wanted}", reference.written.text().unwrap_or_default());
+            return Err(Unchecked::fails(&reference.written, cause));
+        }
+        self.trail.push(file.clone());
+        Ok(kustomization)
+    }
+
+    /// Points at the root, so that the finding is the same whichever thread built the bases.
+    fn too_deep(&self) -> Unchecked {
+        Unchecked::fails(
+            &self.top.settings,
+            format!("the kustomizations go past the limit of {MAX_LEVELS} levels"),
+        )
+    }
+
+    fn load(&self, path: &TreePath, built: &mut Built) -> Result<(), Unchecked> {
+        let workspace = &self.kustomizer.workspace;
+        if !self.focus.reads(workspace, path) {
+            return Ok(());
+        }
+        for mut object in deployed(workspace.documents(path, Dialect::Kustomize)?) {
+            if let Some(kind) = istiod_kind(&object) {
+                built.note_istiod(&kind.origin);
+            }
+            if !self.focus.keeps(&object) {
+                if let Some(embedded) = embedded_operator(&object) {
+                    built.note(embedded);
+                }
+                continue;
+            }
+            if object.text_at("metadata.name").is_none() {
+                let at = object.get("kind").unwrap_or(&object);
+                return Err(Unchecked::fails(at, "kustomize needs `metadata.name` on every object"));
+            }
+            quote_annotations(&mut object);
+            built.resources.push(Resource { object, file: path.clone(), former: Vec::new() });
+        }
+        Ok(())
+    }
+}
+
+/// `Append` in `api/resmap/reswrangler.go`.
+fn refuse_duplicates(resources: &[Resource]) -> Result<(), Unchecked> {
+    let mut seen = HashSet::new();
+    for Resource { object, .. } in resources {
+        if !seen.insert((object.str_at("kind"), Resource::place(object))) {
+            let cause = format!("`{}` is included twice", qualified_name(object).unwrap_or_default());
+            return Err(Unchecked::fails(object.at("metadata.name").unwrap_or(object), cause));
+        }
+    }
+    Ok(())
+}

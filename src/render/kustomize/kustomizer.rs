@@ -1,0 +1,99 @@
+//! A workspace in which each kustomization is read, and each base is built, at most once.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::kustomization::Kustomization;
+use super::reference::Target;
+use super::resource::Built;
+use crate::files::{Amendments, TreePath};
+use crate::render::Workspace;
+
+pub struct Kustomizer {
+    pub workspace: Workspace,
+    kustomizations: Arc<Cache<Kustomization>>,
+    /// Those of the tree that was scanned, if this one is an amended copy of it.
+    inherited: Option<Arc<Cache<Kustomization>>>,
+    pub(super) operator_bases: Cache<Built>,
+}
+
+/// By the kustomization's file. Two threads may both work out a missing value; the results are the same.
+pub struct Cache<T>(Mutex<HashMap<TreePath, Arc<T>>>);
+
+impl<T> Default for Cache<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T> Cache<T> {
+    pub fn get(&self, file: &TreePath) -> Option<Arc<T>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).get(file).cloned()
+    }
+
+    pub fn keep(&self, file: &TreePath, value: Arc<T>) -> Arc<T> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(file.clone(), Arc::clone(&value));
+        value
+    }
+}
+
+impl Kustomizer {
+    pub fn new(workspace: Workspace) -> Self {
+        Self { workspace, kustomizations: Arc::default(), inherited: None, operator_bases: Cache::default() }
+    }
+
+    /// The same files with some replaced.
+    pub fn amend(&self, amendments: Amendments) -> Self {
+        let Workspace { files, options, programs } = &self.workspace;
+        let workspace = Workspace {
+            files: files.amend(amendments),
+            options: Arc::clone(options),
+            programs: Arc::clone(programs),
+        };
+        let inherited = Arc::clone(self.inherited.as_ref().unwrap_or(&self.kustomizations));
+        Self { inherited: Some(inherited), ..Self::new(workspace) }
+    }
+
+    pub fn kustomization(&self, file: &TreePath) -> Arc<Kustomization> {
+        if let Some(known) = self.kustomizations.get(file) {
+            return known;
+        }
+        let kustomization = match self.inherited.as_ref().and_then(|inherited| inherited.get(file)) {
+            Some(inherited) if self.still_holds(&inherited) => inherited,
+            _ => Arc::new(Kustomization::read(&self.workspace, file)),
+        };
+        self.kustomizations.keep(file, kustomization)
+    }
+
+    /// A path that was not found may be a folder now, so those are read again too.
+    fn still_holds(&self, inherited: &Kustomization) -> bool {
+        let has_missed =
+            inherited.references().any(|one| matches!(one.target, Target::Broken(_) | Target::Remote));
+        !has_missed && !inherited.inputs.files().any(|(path, _)| self.workspace.files.is_amended(path))
+    }
+
+    /// `top`, and every kustomization below it, each once.
+    pub fn with_bases(&self, top: &Arc<Kustomization>) -> Vec<Arc<Kustomization>> {
+        let mut seen = HashSet::new();
+        self.unseen_below(top, &mut seen)
+    }
+
+    /// [`Self::with_bases`], leaving out the bases whose files are in `seen`, and adding the others to it.
+    pub fn unseen_below(
+        &self,
+        top: &Arc<Kustomization>,
+        seen: &mut HashSet<TreePath>,
+    ) -> Vec<Arc<Kustomization>> {
+        seen.extend(top.file.clone());
+        let (mut found, mut next) = (vec![Arc::clone(top)], 0);
+        while let Some(current) = found.get(next).cloned() {
+            for base in current.bases() {
+                if seen.insert(base.clone()) {
+                    found.push(self.kustomization(base));
+                }
+            }
+            next += 1;
+        }
+        found
+    }
+}

@@ -1,0 +1,110 @@
+//! Kustomize's merge patch. It has no schema for an IstioOperator, so there a list replaces a list whole
+//! (`kyaml/yaml/merge2/merge2.go`).
+
+use crate::kube::object::is_workload;
+use crate::render::Unchecked;
+use crate::yaml::{Node, Provenance, Style, Value};
+
+const DIRECTIVE: &str = "$patch";
+/// The lists of a workload that merge by `name`, as far as they hold key fields.
+const NAMED_LISTS: [&str; 2] = ["containers", "env"];
+
+pub fn apply(object: &mut Node, patch: &Node, may_rename: bool) -> Result<(), Unchecked> {
+    let identity = ["apiVersion", "kind", "metadata.namespace", "metadata.name"];
+    let kept = identity.map(|path| (path, object.at(path).cloned()));
+    let origin = object.origin.clone();
+    Merger { merges_lists: is_workload(object) }.merge(object, patch)?;
+    object.origin = origin;
+    for (path, value) in kept.into_iter().filter(|(path, _)| !(may_rename && *path == "metadata.name")) {
+        match (value, path.split_once('.')) {
+            (Some(value), _) => *object.slot_at(path) = value,
+            (None, Some((parent, key))) => drop(object.slot(parent).remove(key)),
+            (None, None) => drop(object.remove(path)),
+        }
+    }
+    Ok(())
+}
+
+struct Merger {
+    merges_lists: bool,
+}
+
+impl Merger {
+    /// Both are maps, or `base` is null.
+    fn merge(&self, base: &mut Node, patch: &Node) -> Result<(), Unchecked> {
+        if !base.is_map() || patch.str_at(DIRECTIVE) == Some("replace") {
+            *base = Node::empty_map();
+        }
+        drop_empty_values(base, patch);
+        for (key, value) in patch.entries().filter(|(key, _)| &***key != DIRECTIVE) {
+            let shape = |node: &Node| (node.is_map(), node.is_list());
+            if !value.is_null() && base.get(key).is_some_and(|old| shape(old) != shape(value)) {
+                return Err(Unchecked::fails(
+                    value,
+                    format!("the patch gives `{key}` another shape than it has"),
+                ));
+            }
+            if value.is_null() || value.str_at(DIRECTIVE) == Some("delete") {
+                base.delete(key, &value.origin.at_label());
+                continue;
+            }
+            let slot = base.slot(key);
+            if value.is_map() {
+                self.merge(slot, value)?;
+            } else if self.merges_lists && slot.is_list() && NAMED_LISTS.contains(&&**key) {
+                self.merge_items(slot, value)?;
+            } else {
+                *slot = keep_quotes(slot, value);
+            }
+        }
+        // The patch is the more specific place to report at, and to write to.
+        base.origin = patch.origin.clone();
+        if let Some(map) = base.map_mut() {
+            map.removed_entries.extend_from_slice(patch.removed_entries());
+        }
+        Ok(())
+    }
+
+    fn merge_items(&self, list: &mut Node, patch: &Node) -> Result<(), Unchecked> {
+        let Some(items) = list.items_mut() else { return Ok(()) };
+        for item in patch.items() {
+            match items.iter_mut().find(|known| known.get("name") == item.get("name")) {
+                Some(known) => self.merge(known, item)?,
+                None => items.push(item.clone()),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Any merge patch drops the keys that have nothing after their colon, though not an explicit `null`.
+fn drop_empty_values(base: &mut Node, patch: &Node) {
+    let is_empty =
+        |node: &Node| node.origin.style == Style::Empty && node.origin.provenance == Provenance::Written;
+    let Some(map) = base.map_mut() else { return };
+    map.entries.retain(|_, value| !is_empty(value));
+    for (_, value) in map.entries.iter_mut().filter(|(key, _)| patch.entry(key).is_none()) {
+        drop_empty_values(value, &Node::default());
+    }
+}
+
+/// A JSON patch turns each empty value into an explicit `null`, which later merge patches keep.
+pub fn settle_empty_values(node: &mut Node) {
+    if node.origin.style == Style::Empty {
+        node.origin = node.origin.derived();
+    }
+    for child in node.children_mut() {
+        settle_empty_values(child);
+    }
+}
+
+/// A plain scalar takes the quotes of the one that it replaces, so `2` over `'1'` is a string.
+fn keep_quotes(old: &Node, new: &Node) -> Node {
+    let mut kept = new.clone();
+    if old.origin.style.is_quoted()
+        && let Some(text) = new.spelling()
+    {
+        kept.value = Value::Str(text.into());
+    }
+    kept
+}

@@ -1,0 +1,26 @@
+//! Builds kustomizations.
+//!
+//! It is done here, not by the `kustomize` program, because origins must survive and a hook cannot
+//! need another program. Cited files are in <https://github.com/kubernetes-sigs/kustomize>.
+
+mod build;
+#[cfg(test)]
+mod differential_tests;
+mod json_patch;
+mod kustomization;
+mod kustomizer;
+mod merge_patch;
+mod metadata;
+mod patches;
+mod reference;
+mod resource;
+mod selector;
+mod settings;
+mod unapplied;
+
+pub use build::build;
+pub use kustomization::Kustomization;
+pub use kustomizer::Kustomizer;
+pub use metadata::set_pairs;
+pub use reference::{Reference, Target, kustomization_in};
+pub use resource::Focus;

@@ -1,0 +1,156 @@
+//! Finds the objects that one entry of `patches` is for, and applies it to them
+//! (`api/internal/builtins/PatchTransformer.go`).
+
+use super::kustomization::PatchEntry;
+use super::metadata::quote_annotations;
+use super::resource::{Built, Focus, Resource};
+use super::selector::Selector;
+use super::{json_patch, merge_patch};
+use crate::kube::object::{DeployerKind, OPERATOR_KIND, is_operator, istiod_kind};
+use crate::kube::template::is_truthy;
+use crate::render::mention::mentions_mesh;
+use crate::render::workspace::embedded_documents;
+use crate::render::{Unchecked, Workspace};
+use crate::yaml::{Dialect, Node};
+
+pub fn apply(
+    workspace: &Workspace,
+    focus: Focus,
+    patch: &PatchEntry,
+    built: &mut Built,
+) -> Result<(), Unchecked> {
+    let holds_mesh = match (&patch.file, patch.entry.get("patch")) {
+        (Some(file), _) => workspace.holds_mesh(file.file()?),
+        (None, Some(inline)) => mentions_mesh(inline),
+        (None, None) => return Err(Unchecked::fails(&patch.entry, "a patch needs `path:` or `patch:`")),
+    };
+    if let Some(target) = patch.entry.get("target") {
+        return apply_to_target(workspace, patch, target, holds_mesh, built);
+    }
+    let documents = match focus {
+        Focus::Operators if holds_mesh => documents(workspace, patch, Dialect::Kustomize)?,
+        Focus::Operators => Vec::new(),
+        Focus::Workloads(..) => documents(workspace, patch, Dialect::Kustomize).unwrap_or_default(),
+    };
+    for document in &documents {
+        apply_by_name(focus, patch, document, built)?;
+    }
+    Ok(())
+}
+
+fn apply_to_target(
+    workspace: &Workspace,
+    patch: &PatchEntry,
+    target: &Node,
+    holds_mesh: bool,
+    built: &mut Built,
+) -> Result<(), Unchecked> {
+    if let Some(kind) = istiod_kind(target) {
+        built.note_istiod(&kind.origin);
+        return Ok(());
+    }
+    let selector = Selector::new(target).map_err(|cause| Unchecked::fails(target, cause))?;
+    let chosen = built.select(|resource| selector.matches(resource));
+    if chosen.is_empty() {
+        let kind = target.str_at("kind").unwrap_or_default();
+        if kind.contains(OPERATOR_KIND) || (holds_mesh && kind.is_empty()) {
+            built.note_unseen();
+        } else if holds_mesh && DeployerKind::named(kind).is_some() {
+            built.note(passed_on(target, kind));
+        }
+        return Ok(());
+    }
+    let mut all = documents(workspace, patch, Dialect::Kustomize)?;
+    // A JSON patch goes through another parser, in which `yes` is true.
+    if all.iter().any(Node::is_list) {
+        all = documents(workspace, patch, Dialect::Kubectl)?;
+    }
+    let [document] = &all[..] else {
+        return Err(Unchecked::fails(target, "a patch with a target takes exactly one document"));
+    };
+    // From the end, since a patch may delete its object.
+    for index in chosen.into_iter().rev() {
+        change(built, index, patch, document)?;
+    }
+    Ok(())
+}
+
+/// Without a target, a merge patch is for the one object of its own kind and name.
+fn apply_by_name(
+    focus: Focus,
+    patch: &PatchEntry,
+    document: &Node,
+    built: &mut Built,
+) -> Result<(), Unchecked> {
+    if document.is_list() {
+        return Err(Unchecked::fails(&patch.entry, "a JSON patch needs a target"));
+    }
+    let Some(kind) = document.get("kind") else { return Ok(()) };
+    if !focus.keeps(document) {
+        let name = kind.as_str().unwrap_or_default();
+        if DeployerKind::named(name).is_some()
+            && mentions_mesh(document)
+            && document.at("spec.healthChecks").is_none()
+        {
+            built.note(passed_on(kind, name));
+        }
+        if istiod_kind(document).is_some() {
+            built.note_istiod(&kind.origin);
+        }
+        return Ok(());
+    }
+    let place = Resource::place(document);
+    let meant = built.select(|resource| {
+        ["apiVersion", "kind"].iter().all(|key| resource.object.get(key) == document.get(key))
+            && (Resource::place(&resource.object) == place || resource.former.contains(&place))
+    });
+    match meant[..] {
+        [index] => return change(built, index, patch, document),
+        // Most other objects were never loaded.
+        _ if !is_operator(document) => {}
+        [] if built.unseen.is_some() => built.note_unseen(),
+        _ => {
+            let how_many = if meant.is_empty() { "no" } else { "more than one" };
+            let cause =
+                format!("the patch matches {how_many} IstioOperator by `apiVersion`, namespace and name");
+            return Err(Unchecked::fails(kind, cause));
+        }
+    }
+    Ok(())
+}
+
+fn passed_on(at: &Node, kind: &str) -> Unchecked {
+    let cause = format!(
+        "this patch changes what a {kind} does to an IstioOperator, and such objects are read unpatched"
+    );
+    Unchecked::unapplied(at, cause)
+}
+
+fn change(built: &mut Built, index: usize, patch: &PatchEntry, document: &Node) -> Result<(), Unchecked> {
+    let resource = &mut built.resources[index];
+    let may_rename = patch.entry.at("options.allowNameChange").is_some_and(is_truthy);
+    if document.is_list() || may_rename {
+        resource.remember_place();
+    }
+    if document.is_list() {
+        json_patch::apply(&mut resource.object, document)?;
+        merge_patch::settle_empty_values(&mut resource.object);
+    } else if document.text_at("metadata.name").is_none() {
+        return Err(Unchecked::fails(document, "a merge patch needs `metadata.name`"));
+    } else if document.str_at("$patch") == Some("delete") {
+        built.resources.remove(index);
+        return Ok(());
+    } else {
+        merge_patch::apply(&mut resource.object, document, may_rename)?;
+    }
+    quote_annotations(&mut resource.object);
+    Ok(())
+}
+
+fn documents(workspace: &Workspace, patch: &PatchEntry, dialect: Dialect) -> Result<Vec<Node>, Unchecked> {
+    match (&patch.file, patch.entry.get("patch")) {
+        (Some(file), _) => workspace.documents(file.file()?, dialect),
+        (None, Some(inline)) => embedded_documents(inline, dialect),
+        (None, None) => Ok(Vec::new()),
+    }
+}

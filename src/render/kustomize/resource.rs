@@ -1,0 +1,115 @@
+//! The objects of a build, on their way through it.
+
+use std::collections::BTreeSet;
+
+use crate::files::TreePath;
+use crate::kube::object::{is_operator, is_workload};
+use crate::render::{Unchecked, Workspace};
+use crate::yaml::{Dialect, Node, Origin};
+
+/// Which objects a build keeps.
+#[derive(Clone, Copy)]
+pub enum Focus<'a> {
+    Operators,
+    /// The workloads in these files; if names are given, only those with one of them.
+    Workloads(&'a BTreeSet<TreePath>, Option<&'a [&'a str]>),
+}
+
+impl Focus<'_> {
+    pub fn keeps(self, object: &Node) -> bool {
+        match self {
+            Self::Operators => is_operator(object),
+            Self::Workloads(_, names) => {
+                is_workload(object) && names.is_none_or(|names| names.contains(&&*Resource::place(object).1))
+            }
+        }
+    }
+
+    /// Whether a file has to be parsed to find the objects to keep, or the patches for them.
+    pub fn reads(self, workspace: &Workspace, path: &TreePath) -> bool {
+        match self {
+            Self::Operators => workspace.holds_mesh(path),
+            Self::Workloads(files, _) => {
+                files.contains(path) && workspace.documents(path, Dialect::Kustomize).is_ok()
+            }
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Resource {
+    pub object: Node,
+    pub file: TreePath,
+    /// Each namespace and name that it had before, oldest first. Patches find it by those too.
+    pub former: Vec<(String, String)>,
+}
+
+impl Resource {
+    /// Kustomize takes no namespace for `default`.
+    pub fn place(object: &Node) -> (String, String) {
+        let namespace = object.text_at("metadata.namespace").unwrap_or("default".into());
+        (namespace.into(), object.text_at("metadata.name").unwrap_or_default().into())
+    }
+
+    pub fn remember_place(&mut self) {
+        self.former.push(Self::place(&self.object));
+    }
+}
+
+/// What a kustomization has gathered so far.
+#[derive(Clone, Default)]
+pub struct Built {
+    pub resources: Vec<Resource>,
+    pub unchecked: Vec<Unchecked>,
+    pub istiod_kinds: Vec<Origin>,
+    /// The first source whose objects we cannot see, such as a remote base.
+    pub unseen: Option<Unchecked>,
+    /// How many levels of kustomizations lie below.
+    pub height: usize,
+}
+
+impl Built {
+    /// Adds something unchecked, unless it came in by another path already.
+    pub fn note(&mut self, new: Unchecked) {
+        if !self
+            .unchecked
+            .iter()
+            .any(|known| known.at.path() == new.at.path() && known.at.range() == new.at.range())
+        {
+            self.unchecked.push(new);
+        }
+    }
+
+    pub fn note_istiod(&mut self, kind: &Origin) {
+        let place = |origin: &Origin| origin.span.as_ref().map(|span| (span.path().to_owned(), span.range()));
+        if !self.istiod_kinds.iter().any(|known| place(known) == place(kind)) {
+            self.istiod_kinds.push(kind.clone());
+        }
+    }
+
+    /// Something was aimed at an IstioOperator that may be among the objects that we cannot see.
+    pub fn note_unseen(&mut self) {
+        if let Some(unseen) = self.unseen.clone() {
+            self.note(unseen);
+        }
+    }
+
+    pub fn add_base(&mut self, base: &Self) {
+        self.height = self.height.max(base.height + 1);
+        self.resources.extend(base.resources.iter().cloned());
+        for unchecked in &base.unchecked {
+            self.note(unchecked.clone());
+        }
+        for kind in &base.istiod_kinds {
+            self.note_istiod(kind);
+        }
+        if self.unseen.is_none() {
+            self.unseen.clone_from(&base.unseen);
+        }
+    }
+
+    /// The index of each resource that `is_wanted` picks.
+    pub fn select(&self, is_wanted: impl Fn(&Resource) -> bool) -> Vec<usize> {
+        (0..self.resources.len()).filter(|&index| is_wanted(&self.resources[index])).collect()
+    }
+}

@@ -1,0 +1,122 @@
+//! The features that our renderer does not apply, and whether each could change an IstioOperator.
+
+use std::iter;
+
+use super::kustomization::Kustomization;
+use super::reference::Target;
+use super::resource::Built;
+use super::selector::Selector;
+use super::settings::is_inline;
+use crate::kube::object::{OPERATOR_KIND, is_operator};
+use crate::render::workspace::embedded_documents;
+use crate::render::{Unchecked, Workspace};
+use crate::yaml::{Dialect, Node};
+
+/// Built-in transformers that reach no field of an IstioOperator that is judged.
+const HARMLESS: [&str; 5] = [
+    "LabelTransformer",
+    "ImageTagTransformer",
+    "ReplicaCountTransformer",
+    "HashTransformer",
+    "SortOrderTransformer",
+];
+
+/// Notes generators, whose objects we cannot see.
+pub fn note_sources(kustomization: &Kustomization, built: &mut Built) {
+    for key in ["helmCharts", "helmChartInflationGenerator", "generators"] {
+        let Some(source) = kustomization.settings.get(key).filter(|source| !source.is_empty()) else {
+            continue;
+        };
+        let unchecked = Unchecked::unapplied(source, format!("`{key}` is not run"));
+        // Without `--enable-helm`, which we cannot know of, the whole build fails.
+        if key != "generators" && !built.resources.is_empty() {
+            built.note(unchecked.clone());
+        }
+        built.unseen.get_or_insert(unchecked);
+    }
+}
+
+/// Fails if a replacement, transformer or schema could change one of the IstioOperators gathered so far.
+pub fn check_transformers(
+    workspace: &Workspace,
+    kustomization: &Kustomization,
+    built: &Built,
+) -> Result<(), Unchecked> {
+    let settings = &kustomization.settings;
+    let has_operator = built.resources.iter().any(|resource| is_operator(&resource.object));
+    if !has_operator && built.unseen.is_none() {
+        return Ok(());
+    }
+    let refuse = |at: &Node, what: &str| {
+        Err(Unchecked::unapplied(at, format!("{what} could change the IstioOperator, and is not applied")))
+    };
+    if has_operator && let Some(schema) = settings.at("openapi.path") {
+        return refuse(schema, "an `openapi` schema");
+    }
+    if let Some(replacement) = settings.items_at("replacements").iter().find(|one| replaces_in(one, built)) {
+        return refuse(replacement, "a replacement");
+    }
+    for inline in settings.items_at("transformers").iter().filter(|entry| is_inline(entry)) {
+        if embedded_documents(inline, Dialect::Kustomize)?.iter().any(|one| transforms(one, built)) {
+            return refuse(inline, "a transformer");
+        }
+    }
+    for reference in &kustomization.transformers {
+        if matches!(reference.target, Target::Kustomization(_) | Target::Remote) {
+            if has_operator {
+                return refuse(&reference.written, "a folder of transformers");
+            }
+        } else if workspace
+            .documents(reference.file()?, Dialect::Kustomize)?
+            .iter()
+            .any(|one| transforms(one, built))
+        {
+            return refuse(&reference.written, "this item of `transformers`");
+        }
+    }
+    for reference in &kustomization.configurations {
+        if workspace.documents(reference.file()?, Dialect::Kustomize)?.iter().any(names_operator_fields) {
+            return refuse(&reference.written, "this item of `configurations`");
+        }
+    }
+    for reference in &kustomization.replacement_files {
+        for document in workspace.documents(reference.file()?, Dialect::Kustomize)? {
+            if iter::once(&document).chain(document.items()).any(|one| replaces_in(one, built)) {
+                return refuse(&reference.written, "this item of `replacements`");
+            }
+        }
+    }
+    Ok(())
+}
+
+fn selects(target: &Node, built: &Built) -> bool {
+    let names_operator = target.str_at("kind").is_some_and(|kind| kind.contains(OPERATOR_KIND));
+    let is_hit = |selector: Selector| built.resources.iter().any(|resource| selector.matches(resource));
+    (names_operator && built.unseen.is_some()) || Selector::new(target).map_or(names_operator, is_hit)
+}
+
+fn replaces_in(replacement: &Node, built: &Built) -> bool {
+    replacement
+        .items_at("targets")
+        .iter()
+        .filter_map(|target| target.get("select"))
+        .any(|select| selects(select, built))
+}
+
+fn transforms(transformer: &Node, built: &Built) -> bool {
+    let is_built_in = transformer.str_at("apiVersion") == Some("builtin");
+    match (transformer.str_at("kind").unwrap_or_default(), transformer.get("target")) {
+        (kind, _) if is_built_in && HARMLESS.contains(&kind) => names_operator_fields(transformer),
+        ("ReplacementTransformer", _) if is_built_in => transformer
+            .items_at("replacements")
+            .iter()
+            .any(|one| one.get("path").is_some() || replaces_in(one, built)),
+        (_, Some(target)) if is_built_in => selects(target, built),
+        _ => !built.resources.is_empty(),
+    }
+}
+
+fn names_operator_fields(config: &Node) -> bool {
+    let words = [OPERATOR_KIND, "spec/components", "spec/values"];
+    config.descendants().filter_map(Node::as_str).any(|text| words.iter().any(|word| text.contains(word)))
+}

@@ -1,0 +1,39 @@
+//! What one root deploys.
+
+use super::unchecked::Unchecked;
+use crate::files::TreePath;
+use crate::kube::Iop;
+use crate::kube::object::{is_operator, istiod_kind};
+use crate::yaml::{Node, Origin};
+
+#[derive(Clone, Default)]
+pub struct Rendered {
+    pub iops: Vec<RenderedIop>,
+    pub unchecked: Vec<Unchecked>,
+    /// Each `kind` of an object, patch or target that says Istiod.
+    pub istiod_kinds: Vec<Origin>,
+    /// The workloads in the output of a program.
+    pub(super) workloads: Vec<Node>,
+}
+
+#[derive(Clone)]
+pub struct RenderedIop {
+    pub document: Iop,
+    /// Where it is first defined, before any patch.
+    pub file: TreePath,
+}
+
+impl Rendered {
+    /// Keeps what matters of one deployed object.
+    pub(super) fn take(&mut self, object: Node, file: &TreePath) {
+        self.istiod_kinds.extend(istiod_kind(&object).map(|kind| kind.origin.clone()));
+        if is_operator(&object) {
+            self.iops.push(RenderedIop { document: Iop::new(object), file: file.clone() });
+        }
+    }
+
+    /// Whether it has no IstioOperator, seen or unseen.
+    pub fn is_empty(&self) -> bool {
+        self.iops.is_empty() && self.unchecked.is_empty()
+    }
+}

@@ -1,0 +1,47 @@
+//! A shortcut never changes the answer.
+
+use rayon::prelude::*;
+
+use crate::generated::{Change, seeds};
+use crate::sandbox::{Run, Sandbox, gateway};
+
+/// Returns whether anything was found.
+fn assert_same(repository: &Sandbox, arguments: &str, case: &str) -> bool {
+    let with = repository.report(arguments);
+    let without = repository.program(arguments).env("IOP_LINT_NO_PREFILTER", "1").report();
+    let [with, without] = [with, without].map(|outcome| (outcome.status, outcome.stdout, outcome.stderr));
+    assert_eq!(with, without, "{case}: {arguments}");
+    with.1.contains("\"rule\"")
+}
+
+#[test]
+fn on_and_off_agree_on_random_edits_in_every_mode() {
+    let with_findings = seeds(100).into_par_iter().filter(|&seed| {
+        let change = Change::random(seed);
+        let (repository, case) = (change.staged(), format!("seed {seed}"));
+        assert_same(&repository, "", &case);
+        assert_same(&repository, "plan --staged", &case);
+        change.modes(&repository).iter().filter(|mode| assert_same(&repository, mode, &case)).count() > 0
+    });
+    assert!(with_findings.count() >= seeds(100).count() / 4, "too few edits give a finding to compare");
+}
+
+#[test]
+fn a_kind_that_is_spelt_with_escapes_is_found() {
+    let escaped = |count| gateway(count).replace("IstioOperator", r#""Istio\x4fperator""#);
+    let repository = Sandbox::committed(&[("iop.yaml", &escaped(2))]);
+    repository.write("iop.yaml", escaped(3));
+    assert!(assert_same(&repository, "--base HEAD", "escapes"));
+}
+
+#[test]
+fn an_audit_sees_an_uncommitted_edit_that_leaves_no_trace_in_the_inputs() {
+    let patch = "[{op: replace, path: /spec/components/egressGateways/0/k8s/replicaCount, value: 5}]";
+    let flux = format!(
+        "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {{name: mesh}}
+spec: {{path: mesh, patches: [{{target: {{kind: IstioOperator}}, patch: '{patch}'}}]}}"
+    );
+    let repository = Sandbox::committed(&[("mesh/iop.yaml", &gateway(2)), ("flux.yaml", &flux)]);
+    repository.write("flux.yaml", "# gone");
+    assert_eq!(repository.report("").rules(), ["ignored-edit", "unenforced-field"]);
+}
