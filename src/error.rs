@@ -13,7 +13,10 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub fn new(cause: impl Into<String>) -> Self {
-        Self { cause: cause.into(), help: None }
+        Self {
+            cause: cause.into(),
+            help: None,
+        }
     }
 
     /// Names the file, or whatever else `cause` is about.
@@ -22,6 +25,9 @@ impl Error {
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
+        Self {
+            help: Some(help.into()),
+            ..self
+        }
     }
 }

@@ -17,7 +17,14 @@ use crate::render::Workspace;
 use crate::render::kustomize::Kustomizer;
 use crate::yaml::{Dialect, Node, Source, parse};
 
-pub const VERSIONS: [&str; 6] = ["1.8.6", "1.13.9-r10", "1.15.7-r1", "1.18.7-r3", "1.23.6", "1.28.10"];
+pub const VERSIONS: [&str; 6] = [
+    "1.8.6",
+    "1.13.9-r10",
+    "1.15.7-r1",
+    "1.18.7-r3",
+    "1.23.6",
+    "1.28.10",
+];
 
 /// These files, held in memory.
 pub fn tree<P: AsRef<str>, T: AsRef<[u8]>>(files: &[(P, T)]) -> Arc<dyn Tree> {
@@ -25,21 +32,40 @@ pub fn tree<P: AsRef<str>, T: AsRef<[u8]>>(files: &[(P, T)]) -> Arc<dyn Tree> {
 }
 
 pub fn amendments<P: AsRef<str>, T: AsRef<[u8]>>(files: &[(P, T)]) -> Amendments {
-    let file =
-        |(path, text): &(P, T)| (TreePath::new(path.as_ref()), Some(Content::Bytes(text.as_ref().into())));
+    let file = |(path, text): &(P, T)| {
+        (
+            TreePath::new(path.as_ref()),
+            Some(Content::Bytes(text.as_ref().into())),
+        )
+    };
     files.iter().map(file).collect()
 }
 
 pub fn kustomizer<P: AsRef<str>, T: AsRef<[u8]>>(files: &[(P, T)]) -> Kustomizer {
     let files = IndexedFiles::scan(tree(files), Selection::default(), Prefilter::On);
-    Kustomizer::new(Workspace { files, options: Arc::default(), programs: Arc::new(LocalPrograms) })
+    Kustomizer::new(Workspace {
+        files,
+        options: Arc::default(),
+        programs: Arc::new(LocalPrograms),
+    })
 }
 
 pub fn request(folder: &Path, path: &str, baseline: Baseline, cluster: Cluster) -> Request {
-    let environment =
-        Environment { working_directory: folder.canonicalize().unwrap(), ..Environment::current().unwrap() };
-    Request::new(environment, vec![path.into()], baseline, Flags { cluster, ..Flags::default() }, None)
-        .unwrap()
+    let environment = Environment {
+        working_directory: folder.canonicalize().unwrap(),
+        ..Environment::current().unwrap()
+    };
+    Request::new(
+        environment,
+        vec![path.into()],
+        baseline,
+        Flags {
+            cluster,
+            ..Flags::default()
+        },
+        None,
+    )
+    .unwrap()
 }
 
 pub fn pick<T: Clone>(rng: &mut Rng, options: &[T]) -> T {
@@ -48,7 +74,12 @@ pub fn pick<T: Clone>(rng: &mut Rng, options: &[T]) -> T {
 
 /// About two in three of an object's entries.
 pub fn some_of(rng: &mut Rng, all: Json) -> Json {
-    all.as_object().unwrap().clone().into_iter().filter(|_| rng.u8(..3) > 0).collect()
+    all.as_object()
+        .unwrap()
+        .clone()
+        .into_iter()
+        .filter(|_| rng.u8(..3) > 0)
+        .collect()
 }
 
 /// A `k8s` block in which every leaf is a key field.
@@ -93,13 +124,26 @@ pub fn write(rng: &mut Rng, document: &Json) -> String {
     let step = pick(rng, &[2, 2, 4]);
     let text = match rng.u8(..8) {
         0 => serde_json::to_string_pretty(document).unwrap() + "\n",
-        _ => Writer { rng, step, comments: 0 }.block(document, 0),
+        _ => Writer {
+            rng,
+            step,
+            comments: 0,
+        }
+        .block(document, 0),
     };
-    if rng.u8(..4) == 0 { text.replace('\n', "\r\n") } else { text }
+    if rng.u8(..4) == 0 {
+        text.replace('\n', "\r\n")
+    } else {
+        text
+    }
 }
 
 pub fn read(text: &str) -> Iop {
-    Iop::new(parse(&Source::new("iop.yaml", text.into()), Dialect::Kubectl).unwrap().remove(0))
+    Iop::new(
+        parse(&Source::new("iop.yaml", text.into()), Dialect::Kubectl)
+            .unwrap()
+            .remove(0),
+    )
 }
 
 struct Writer<'a> {
@@ -126,18 +170,38 @@ impl Writer<'_> {
                 format!("{{{}}}", entries.join(", "))
             }
             Json::Array(items) => {
-                format!("[{}]", items.iter().map(|item| self.flow(item)).collect::<Vec<_>>().join(", "))
+                format!(
+                    "[{}]",
+                    items
+                        .iter()
+                        .map(|item| self.flow(item))
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                )
             }
-            Json::String(text) => {
-                pick(self.rng, &[json.to_string(), format!("'{text}'"), Node::from(json).to_string()])
-            }
+            Json::String(text) => pick(
+                self.rng,
+                &[
+                    json.to_string(),
+                    format!("'{text}'"),
+                    Node::from(json).to_string(),
+                ],
+            ),
             _ => json.to_string(),
         }
     }
 
     fn line_end(&mut self) -> String {
         self.comments += 1;
-        pick(self.rng, &["\n".into(), "\n".into(), "\n\n".into(), format!("  # 注释 {};\n", self.comments)])
+        pick(
+            self.rng,
+            &[
+                "\n".into(),
+                "\n".into(),
+                "\n\n".into(),
+                format!("  # 注释 {};\n", self.comments),
+            ],
+        )
     }
 
     fn block(&mut self, json: &Json, indent: usize) -> String {
@@ -145,7 +209,11 @@ impl Writer<'_> {
         for (key, value) in self.shuffled(json) {
             text += &format!("{:indent$}{key}:", "");
             if Node::from(value).children().next().is_some() && self.rng.u8(..5) > 0 {
-                let deeper = if value.is_array() && self.rng.bool() { indent } else { indent + self.step };
+                let deeper = if value.is_array() && self.rng.bool() {
+                    indent
+                } else {
+                    indent + self.step
+                };
                 text += &(self.line_end() + &self.block(value, deeper));
             } else {
                 text += &format!(" {}{}", self.flow(value), self.line_end());
@@ -204,7 +272,12 @@ pub fn mutate(rng: &mut Rng, text: &[u8]) -> Vec<u8> {
         let piece = match rng.u8(..8) {
             0 => vec![rng.u8(..)],
             1 => Vec::new(),
-            2 => text.iter().copied().skip(rng.usize(..=text.len())).take(30).collect(),
+            2 => text
+                .iter()
+                .copied()
+                .skip(rng.usize(..=text.len()))
+                .take(30)
+                .collect(),
             _ => pick(rng, &PIECES).into(),
         };
         bytes.splice(start..end, piece);
@@ -214,6 +287,9 @@ pub fn mutate(rng: &mut Rng, text: &[u8]) -> Vec<u8> {
 
 /// How many cases a property test runs. Set `IOP_LINT_CASES` for a longer search.
 pub fn cases(usual: u64) -> impl Iterator<Item = (u64, Rng)> {
-    let count = std::env::var("IOP_LINT_CASES").ok().and_then(|count| count.parse().ok()).unwrap_or(usual);
+    let count = std::env::var("IOP_LINT_CASES")
+        .ok()
+        .and_then(|count| count.parse().ok())
+        .unwrap_or(usual);
     (0..count).map(|seed| (seed, Rng::with_seed(seed)))
 }

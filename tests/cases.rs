@@ -27,7 +27,13 @@ struct Case {
 impl Case {
     fn parse(text: &str) -> Self {
         let (title, body) = text.split_once('\n').unwrap();
-        let (mut case, mut path) = (Self { title: title.into(), ..Self::default() }, String::new());
+        let (mut case, mut path) = (
+            Self {
+                title: title.into(),
+                ..Self::default()
+            },
+            String::new(),
+        );
         for line in body.lines().filter(|line| !line.is_empty()) {
             if let Some(name) = line.strip_prefix("--- ") {
                 path = name.into();
@@ -45,7 +51,11 @@ impl Case {
                 *side.entry(path.clone()).or_default() += &format!("{content}\n");
             }
             let number = case.new.get(&path).map_or(0, |file| file.lines().count());
-            case.expected.extend(marks.split_whitespace().map(|mark| format!("{path}:{number} {mark}")));
+            case.expected.extend(
+                marks
+                    .split_whitespace()
+                    .map(|mark| format!("{path}:{number} {mark}")),
+            );
         }
         case.expected.sort();
         case
@@ -53,11 +63,16 @@ impl Case {
 
     fn audit(&self) -> Vec<(&'static str, Outcome)> {
         let sandbox = Sandbox::new();
-        self.new.iter().for_each(|(path, content)| sandbox.write(path, content));
+        self.new
+            .iter()
+            .for_each(|(path, content)| sandbox.write(path, content));
         let without_git = sandbox.report("");
         sandbox.git("init -q");
         sandbox.commit();
-        vec![("without git", without_git), ("committed", sandbox.report(""))]
+        vec![
+            ("without git", without_git),
+            ("committed", sandbox.report("")),
+        ]
     }
 
     fn change(&self) -> Vec<(&'static str, Outcome)> {
@@ -69,15 +84,23 @@ impl Case {
         sandbox.git("init -q");
         sandbox.commit();
         sandbox.git("rm -qr --ignore-unmatch .");
-        self.new.iter().for_each(|(path, content)| sandbox.write(path, content));
+        self.new
+            .iter()
+            .for_each(|(path, content)| sandbox.write(path, content));
         sandbox.git("add -A");
-        let changed =
-            self.new.iter().filter(|(path, new)| self.old.get(*path) != Some(new)).map(|(path, _)| path);
+        let changed = self
+            .new
+            .iter()
+            .filter(|(path, new)| self.old.get(*path) != Some(new))
+            .map(|(path, _)| path);
         let mut outcomes = vec![
             ("copy", sandbox.report(". --base-dir ../old")),
             ("working tree", sandbox.report("--base HEAD")),
             ("staged", sandbox.report("--staged")),
-            ("hook", sandbox.program("--pre-commit").args(changed).report()),
+            (
+                "hook",
+                sandbox.program("--pre-commit").args(changed).report(),
+            ),
         ];
         sandbox.commit();
         sandbox.git("checkout -q HEAD^");
@@ -87,7 +110,11 @@ impl Case {
     }
 
     fn check(&self) -> Result<(), Failed> {
-        let outcomes = if self.old == self.new { self.audit() } else { self.change() };
+        let outcomes = if self.old == self.new {
+            self.audit()
+        } else {
+            self.change()
+        };
         for (mode, outcome) in outcomes {
             let mut found = outcome.places();
             for (place, finding) in found.iter_mut().zip(outcome.findings()) {
@@ -98,7 +125,9 @@ impl Case {
             found.sort();
             if found != self.expected {
                 let (expected, report) = (&self.expected, &outcome.stdout);
-                return Err(format!("{mode}: expected {expected:?}, found {found:?}\n{report}").into());
+                return Err(
+                    format!("{mode}: expected {expected:?}, found {found:?}\n{report}").into(),
+                );
             }
         }
         Ok(())
@@ -113,7 +142,11 @@ fn main() {
             continue;
         }
         let content = format!("\n{}", fs::read_to_string(&path).unwrap());
-        assert!(content.contains("\n=== "), "{} holds no case", path.display());
+        assert!(
+            content.contains("\n=== "),
+            "{} holds no case",
+            path.display()
+        );
         for case in content.split("\n=== ").skip(1).map(Case::parse) {
             let name = format!("{}: {}", path.file_stem().unwrap().display(), case.title);
             trials.push(Trial::test(name, move || case.check()));

@@ -30,16 +30,30 @@ impl Comparison {
 
     /// For a root that the change touches.
     pub(super) fn asks_about(&self, root: &Root) -> bool {
-        let old = self.parents.first().and_then(|old| old.counterpart(&root.id));
-        let holds_workload =
-            |path| self.new.workspace().objects(path, Dialect::Kubectl).any(|object| is_workload(&object));
+        let old = self
+            .parents
+            .first()
+            .and_then(|old| old.counterpart(&root.id));
+        let holds_workload = |path| {
+            self.new
+                .workspace()
+                .objects(path, Dialect::Kubectl)
+                .any(|object| is_workload(&object))
+        };
         root.inputs.lie_in(&self.scope)
             || old.is_some_and(|old| old.inputs.lie_in(&self.scope))
-            || root.siblings_in(&self.scope).into_iter().any(holds_workload)
+            || root
+                .siblings_in(&self.scope)
+                .into_iter()
+                .any(holds_workload)
     }
 
     /// For a root that the change does not touch.
     pub(super) fn audits(&self, root: &Root) -> bool {
-        root.inputs.lie_in(if self.mode == Mode::Audit { &self.scope } else { &self.also_audited })
+        root.inputs.lie_in(if self.mode == Mode::Audit {
+            &self.scope
+        } else {
+            &self.also_audited
+        })
     }
 }

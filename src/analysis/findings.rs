@@ -22,18 +22,30 @@ pub struct Found {
 
 pub fn run_rules(settings: &Settings, context: &RuleContext) -> Vec<Found> {
     let mut found = Vec::new();
-    for rule in RULES.iter().filter(|rule| settings.severity(rule, false).is_some()) {
+    for rule in RULES
+        .iter()
+        .filter(|rule| settings.severity(rule, false).is_some())
+    {
         for finding in (rule.check)(context) {
             let identity = Identity {
                 rule: rule.id,
-                operator: finding.iop.and_then(|index| context.iops.get(index)?.name()),
+                operator: finding
+                    .iop
+                    .and_then(|index| context.iops.get(index)?.name()),
                 workload: finding.workload.clone(),
                 field: finding.field,
                 key: finding.at.key.clone(),
                 offending: finding.offending.clone(),
             };
-            let severity = settings.severity(rule, finding.is_doubtful).unwrap_or(rule.level);
-            found.push(Found { rule, severity, identity, finding });
+            let severity = settings
+                .severity(rule, finding.is_doubtful)
+                .unwrap_or(rule.level);
+            found.push(Found {
+                rule,
+                severity,
+                identity,
+                finding,
+            });
         }
     }
     found
@@ -48,8 +60,11 @@ pub fn drop_known<'a>(
     if found.iter().all(|one| one.finding.always_report) {
         return;
     }
-    let known: HashSet<Identity> =
-        old_sides().iter().flat_map(|old| run_rules(settings, old)).map(|old| old.identity).collect();
+    let known: HashSet<Identity> = old_sides()
+        .iter()
+        .flat_map(|old| run_rules(settings, old))
+        .map(|old| old.identity)
+        .collect();
     found.retain(|one| one.finding.always_report || !known.contains(&one.identity));
 }
 
@@ -66,14 +81,22 @@ pub fn report(
     let selection = comparison.new.workspace().files.selection();
     for one in found {
         let Found { rule, finding, .. } = &one;
-        let span = finding.at.focus().unwrap_or_else(|| start_of(&root.id.file));
+        let span = finding
+            .at
+            .focus()
+            .unwrap_or_else(|| start_of(&root.id.file));
         if one.severity < mildest || selection.is_excluded(&TreePath::new(span.path())) {
             continue;
         }
         if suppressions.cover(rule, &span) {
             suppressed += 1;
         } else if finding.field.is_none()
-            || fields.insert((rule.id, finding.iop, finding.workload.clone(), finding.field))
+            || fields.insert((
+                rule.id,
+                finding.iop,
+                finding.workload.clone(),
+                finding.field,
+            ))
         {
             reported.push(place(analysis, root, one, &span));
         }
@@ -82,7 +105,12 @@ pub fn report(
 }
 
 fn place(analysis: &Analysis, root: &Root, found: Found, span: &Span) -> Reported {
-    let Found { rule, severity, identity, finding } = found;
+    let Found {
+        rule,
+        severity,
+        identity,
+        finding,
+    } = found;
     let (places, path, start) = (&analysis.places, TreePath::new(span.path()), span.start());
     Reported {
         rule,
@@ -90,8 +118,14 @@ fn place(analysis: &Analysis, root: &Root, found: Found, span: &Span) -> Reporte
         path: places.shown(&path),
         repository_path: places.in_repository(&path),
         start,
-        end: span.end().max(Position { column: start.column + 1, ..start }),
-        related_path: finding.related.as_ref().map(|(span, _)| places.shown(&TreePath::new(span.path()))),
+        end: span.end().max(Position {
+            column: start.column + 1,
+            ..start
+        }),
+        related_path: finding
+            .related
+            .as_ref()
+            .map(|(span, _)| places.shown(&TreePath::new(span.path()))),
         root: analysis.root_name(root),
         fingerprint: identity.fingerprint(&places.in_repository(&root.id.file), &root.id.object),
         operator: identity.operator,

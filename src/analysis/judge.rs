@@ -31,37 +31,67 @@ impl Analysis {
         keep: impl Fn(RootResult<'c, '_>) -> T + Sync,
     ) -> Result<(Vec<T>, Summary)> {
         let new = &*comparison.new;
-        let (touched, untouched): (Vec<&Root>, Vec<&Root>) =
-            new.roots.all().par_iter().partition(|root| comparison.touches(root));
+        let (touched, untouched): (Vec<&Root>, Vec<&Root>) = new
+            .roots
+            .all()
+            .par_iter()
+            .partition(|root| comparison.touches(root));
         // All touched roots are paired, in scope or not, since an IstioOperator can move from one to another.
-        let touched: Vec<RenderedRoot> =
-            touched.into_par_iter().map(|root| RenderedRoot::of(new, root)).collect();
-        let parents: Vec<Pairing> =
-            comparison.parents.iter().map(|old| Pairing::new(new, old, &touched)).collect();
-        let shipped = comparison.shipped.as_ref().map(|old| Pairing::new(new, old, &touched));
+        let touched: Vec<RenderedRoot> = touched
+            .into_par_iter()
+            .map(|root| RenderedRoot::of(new, root))
+            .collect();
+        let parents: Vec<Pairing> = comparison
+            .parents
+            .iter()
+            .map(|old| Pairing::new(new, old, &touched))
+            .collect();
+        let shipped = comparison
+            .shipped
+            .as_ref()
+            .map(|old| Pairing::new(new, old, &touched));
 
         let judge = |new: &RenderedRoot<'c>, past: Option<Past>| {
             let (result, summary) = RootJudge::new(self, comparison, new)?.judge(new, past);
-            let read = if new.rendered.is_empty() { None } else { Some(new.root) };
+            let read = if new.rendered.is_empty() {
+                None
+            } else {
+                Some(new.root)
+            };
             Ok((keep(result), summary, read))
         };
-        let of_touched = touched.par_iter().enumerate().filter(|(_, new)| comparison.asks_about(new.root));
-        let of_untouched = untouched.into_par_iter().filter(|root| comparison.audits(root));
+        let of_touched = touched
+            .par_iter()
+            .enumerate()
+            .filter(|(_, new)| comparison.asks_about(new.root));
+        let of_untouched = untouched
+            .into_par_iter()
+            .filter(|root| comparison.audits(root));
         let outcomes: Vec<Result<_>> = of_touched
             .map(|(index, new)| {
-                judge(new, Some(Past { index, parents: &parents, shipped: shipped.as_ref() }))
+                judge(
+                    new,
+                    Some(Past {
+                        index,
+                        parents: &parents,
+                        shipped: shipped.as_ref(),
+                    }),
+                )
             })
             .chain(of_untouched.map(|root| judge(&RenderedRoot::of(new, root), None)))
             .collect();
 
-        let (mut kept, mut summary, mut files) = (Vec::new(), Summary::new(comparison.mode), HashSet::new());
+        let (mut kept, mut summary, mut files) =
+            (Vec::new(), Summary::new(comparison.mode), HashSet::new());
         // In order, so that the first failure is the same for any number of threads.
         for outcome in outcomes {
             let (one, covered, read) = outcome?;
             kept.push(one);
             summary.add(covered);
             files.extend(
-                read.iter().flat_map(|root| root.inputs.files()).filter(|&(_, how)| how == Use::Read),
+                read.iter()
+                    .flat_map(|root| root.inputs.files())
+                    .filter(|&(_, how)| how == Use::Read),
             );
         }
         summary.files = files.len();
@@ -90,41 +120,87 @@ impl<'a> RootJudge<'a> {
     fn new(analysis: &'a Analysis, comparison: &'a Comparison, new: &RenderedRoot) -> Result<Self> {
         let cluster = analysis.settings.cluster(&analysis.places, new.root);
         let is_needed = !cluster.live.is_empty() && !new.rendered.iops.is_empty();
-        let snapshot = if is_needed { Some(analysis.services.snapshots.get(&cluster.live)?) } else { None };
-        Ok(Self { analysis, comparison, cluster, snapshot })
+        let snapshot = if is_needed {
+            Some(analysis.services.snapshots.get(&cluster.live)?)
+        } else {
+            None
+        };
+        Ok(Self {
+            analysis,
+            comparison,
+            cluster,
+            snapshot,
+        })
     }
 
-    fn judge<'c, 'r>(&self, new: &'r RenderedRoot<'c>, past: Option<Past>) -> (RootResult<'c, 'r>, Summary) {
-        let mode = if past.is_some() { self.comparison.mode } else { Mode::Audit };
-        let iops =
-            (0..new.rendered.iops.len()).into_par_iter().map(|at| self.with_past(new, at, past)).collect();
+    fn judge<'c, 'r>(
+        &self,
+        new: &'r RenderedRoot<'c>,
+        past: Option<Past>,
+    ) -> (RootResult<'c, 'r>, Summary) {
+        let mode = if past.is_some() {
+            self.comparison.mode
+        } else {
+            Mode::Audit
+        };
+        let iops = (0..new.rendered.iops.len())
+            .into_par_iter()
+            .map(|at| self.with_past(new, at, past))
+            .collect();
         let context = context(mode, &self.comparison.new, new, iops);
 
         let mut found = run_rules(&self.analysis.settings, &context);
         if let (Mode::Change, Some(past)) = (mode, past) {
-            drop_known(&self.analysis.settings, &mut found, || self.old_contexts(&context, past));
+            drop_known(&self.analysis.settings, &mut found, || {
+                self.old_contexts(&context, past)
+            });
         }
         // A change does not fail over the warnings of a root that it leaves alone.
-        let mildest = if mode == self.comparison.mode { Severity::Warning } else { Severity::Error };
-        let (findings, suppressed) = report(self.analysis, self.comparison, new.root, found, mildest);
+        let mildest = if mode == self.comparison.mode {
+            Severity::Warning
+        } else {
+            Severity::Error
+        };
+        let (findings, suppressed) =
+            report(self.analysis, self.comparison, new.root, found, mildest);
 
         let mut summary = Summary::new(mode);
         summary.tally.suppressed = suppressed;
         for iop in &context.iops {
             summary.count(iop, || self.analysis.describe(new.root));
         }
-        (RootResult { root: new.root, rendered: &new.rendered, iops: context.iops, findings }, summary)
+        (
+            RootResult {
+                root: new.root,
+                rendered: &new.rendered,
+                iops: context.iops,
+                findings,
+            },
+            summary,
+        )
     }
 
     fn with_past(&self, new: &RenderedRoot, at: usize, past: Option<Past>) -> IopChange {
         let iop = &new.rendered.iops[at];
         let version = self.version_of(iop);
-        let Some(past) = past else { return self.plan(iop, &[], None, version) };
-        let place = IopPlace { root: past.index, iop: at };
-        let parents: Vec<&RenderedIop> =
-            past.parents.iter().filter_map(|pairing| pairing.old_iop(place)).collect();
-        let mut change =
-            self.plan(iop, &parents, past.shipped.and_then(|pairing| pairing.old_iop(place)), version);
+        let Some(past) = past else {
+            return self.plan(iop, &[], None, version);
+        };
+        let place = IopPlace {
+            root: past.index,
+            iop: at,
+        };
+        let parents: Vec<&RenderedIop> = past
+            .parents
+            .iter()
+            .filter_map(|pairing| pairing.old_iop(place))
+            .collect();
+        let mut change = self.plan(
+            iop,
+            &parents,
+            past.shipped.and_then(|pairing| pairing.old_iop(place)),
+            version,
+        );
         if let (Some(pairing), true) = (past.parents.first(), parents.is_empty()) {
             change.old_side_unchecked = pairing.obstacle(past.index, new.root, iop);
         }
@@ -132,7 +208,9 @@ impl<'a> RootJudge<'a> {
     }
 
     fn version_of(&self, iop: &RenderedIop) -> Option<MeshVersion> {
-        self.cluster.version.or_else(|| Mesh::tagged_version(&iop.document))
+        self.cluster
+            .version
+            .or_else(|| Mesh::tagged_version(&iop.document))
     }
 
     /// Every side is modelled as `version`.
@@ -146,7 +224,10 @@ impl<'a> RootJudge<'a> {
         let model = |iop: &RenderedIop| Model::new(&iop.document, version);
         let (new, shipped) = (model(iop), shipped.map(model));
         let parents: Vec<Model> = parents.iter().copied().map(model).collect();
-        let (policy, staleness) = (self.cluster.policy.unwrap_or_else(Policy::standard), self.staleness());
+        let (policy, staleness) = (
+            self.cluster.policy.unwrap_or_else(Policy::standard),
+            self.staleness(),
+        );
         let plan = Plan::of(&PlanInputs {
             new: &new,
             parents: &parents,
@@ -204,8 +285,19 @@ fn context<'a>(
 ) -> RuleContext<'a> {
     let RenderedRoot { root, rendered } = rendered_root;
     let workloads = iops.iter().flat_map(|iop| &iop.new.mesh.workloads);
-    let names: Vec<&str> = workloads.map(|workload| workload.id.name.as_str()).collect();
+    let names: Vec<&str> = workloads
+        .map(|workload| workload.id.name.as_str())
+        .collect();
     let manifests = root.neighbours(&side.kustomizer, rendered, &names);
-    let neighbours = manifests.iter().filter_map(|manifest| Workload::read(manifest, None, None)).collect();
-    RuleContext { mode, root, rendered, iops, neighbours }
+    let neighbours = manifests
+        .iter()
+        .filter_map(|manifest| Workload::read(manifest, None, None))
+        .collect();
+    RuleContext {
+        mode,
+        root,
+        rendered,
+        iops,
+        neighbours,
+    }
 }

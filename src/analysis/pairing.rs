@@ -21,7 +21,10 @@ pub struct RenderedRoot<'a> {
 
 impl<'a> RenderedRoot<'a> {
     pub fn of(side: &Side, root: &'a Root) -> Self {
-        Self { root, rendered: side.render(root) }
+        Self {
+            root,
+            rendered: side.render(root),
+        }
     }
 }
 
@@ -48,19 +51,30 @@ impl<'a> Pairing<'a> {
     pub fn new(new_side: &Side, old_side: &'a OldSide, new: &[RenderedRoot]) -> Self {
         let counterpart = |new: &RenderedRoot| Some(&old_side.counterpart(&new.root.id)?.id);
         let wanted: HashSet<&RootId> = new.iter().filter_map(counterpart).collect();
-        let is_needed = |old: &&Root| wanted.contains(&old.id) || new_side.roots.get(&old.id).is_none();
+        let is_needed =
+            |old: &&Root| wanted.contains(&old.id) || new_side.roots.get(&old.id).is_none();
         let needed = old_side.side.roots.all().par_iter().filter(is_needed);
-        let old: Vec<RenderedRoot> = needed.map(|root| RenderedRoot::of(&old_side.side, root)).collect();
+        let old: Vec<RenderedRoot> = needed
+            .map(|root| RenderedRoot::of(&old_side.side, root))
+            .collect();
         let index_of = |id: &RootId| old.binary_search_by(|old| old.root.id.cmp(id)).ok();
         let counterparts: Vec<_> = new.iter().map(|new| index_of(counterpart(new)?)).collect();
 
         let mut pairs = HashMap::new();
         for (index, old_index) in counterparts.iter().enumerate() {
             if let Some(old_index) = *old_index {
-                pairs.extend(pair_up(placed(new, index).collect(), placed(&old, old_index).collect()));
+                pairs.extend(pair_up(
+                    placed(new, index).collect(),
+                    placed(&old, old_index).collect(),
+                ));
             }
         }
-        let mut pairing = Self { old_side, old, counterparts, pairs };
+        let mut pairing = Self {
+            old_side,
+            old,
+            counterparts,
+            pairs,
+        };
         pairing.pairs.extend(pairing.by_file(new));
         pairing
     }
@@ -70,19 +84,32 @@ impl<'a> Pairing<'a> {
     fn by_file(&self, new: &[RenderedRoot]) -> Vec<(IopPlace, IopPlace)> {
         let mut free: HashMap<&TreePath, BTreeMap<usize, Vec<PlacedIop>>> = HashMap::new();
         for (place, iop) in self.unpaired_old() {
-            free.entry(&iop.file).or_default().entry(place.root).or_default().push((place, iop));
+            free.entry(&iop.file)
+                .or_default()
+                .entry(place.root)
+                .or_default()
+                .push((place, iop));
         }
         let mut unpaired: HashMap<(usize, &TreePath), Vec<PlacedIop>> = HashMap::new();
         for (place, iop) in self.unpaired_new(new) {
-            unpaired.entry((place.root, self.old_side.path_of(&iop.file))).or_default().push((place, iop));
+            unpaired
+                .entry((place.root, self.old_side.path_of(&iop.file)))
+                .or_default()
+                .push((place, iop));
         }
         let mut pairs = Vec::new();
         for ((index, file), own) in unpaired {
             let likeness = |old_index: usize| {
-                (self.likeness(new[index].root, self.old[old_index].root), Reverse(old_index))
+                (
+                    self.likeness(new[index].root, self.old[old_index].root),
+                    Reverse(old_index),
+                )
             };
-            if let Some((_, others)) =
-                free.get(file).into_iter().flatten().max_by_key(|(old_index, _)| likeness(**old_index))
+            if let Some((_, others)) = free
+                .get(file)
+                .into_iter()
+                .flatten()
+                .max_by_key(|(old_index, _)| likeness(**old_index))
             {
                 pairs.extend(pair_up(own, others.clone()));
             }
@@ -106,11 +133,16 @@ impl<'a> Pairing<'a> {
 
     /// The files that two roots share, less those that the old one has alone; then whether they have one name.
     fn likeness(&self, new: &Root, old: &Root) -> (isize, bool) {
-        let ours: HashSet<&TreePath> =
-            new.inputs.files().map(|(path, _)| self.old_side.path_of(path)).collect();
+        let ours: HashSet<&TreePath> = new
+            .inputs
+            .files()
+            .map(|(path, _)| self.old_side.path_of(path))
+            .collect();
         let theirs = old.inputs.files().filter(|&(_, how)| how != Use::Sought);
         (
-            theirs.map(|(path, _)| if ours.contains(path) { 1 } else { -1 }).sum(),
+            theirs
+                .map(|(path, _)| if ours.contains(path) { 1 } else { -1 })
+                .sum(),
             new.id.object == old.id.object,
         )
     }
@@ -122,7 +154,11 @@ impl<'a> Pairing<'a> {
 
     /// The old roots that the new root of this index comes from. Each has a map from the index of an old
     /// IstioOperator to that of the new one.
-    pub fn old_roots(&self, index: usize, iops: usize) -> Vec<(&RenderedRoot<'a>, HashMap<usize, usize>)> {
+    pub fn old_roots(
+        &self,
+        index: usize,
+        iops: usize,
+    ) -> Vec<(&RenderedRoot<'a>, HashMap<usize, usize>)> {
         let mut roots: BTreeMap<usize, HashMap<usize, usize>> = BTreeMap::new();
         roots.extend(self.counterparts[index].map(|old| (old, HashMap::new())));
         for iop in 0..iops {
@@ -130,16 +166,23 @@ impl<'a> Pairing<'a> {
                 roots.entry(old.root).or_default().insert(old.iop, iop);
             }
         }
-        roots.into_iter().map(|(root, successors)| (&self.old[root], successors)).collect()
+        roots
+            .into_iter()
+            .map(|(root, successors)| (&self.old[root], successors))
+            .collect()
     }
 
     /// Why an IstioOperator has no old side, if the old side may well have had it.
     pub fn obstacle(&self, index: usize, root: &Root, iop: &RenderedIop) -> Option<Unchecked> {
         let file = self.old_side.path_of(&iop.file);
-        let was_its_root =
-            |&old: &usize| self.old[old].root.inputs.has(file) && !self.counterparts.contains(&Some(old));
-        if let Some(old) = self.counterparts[index].or_else(|| (0..self.old.len()).find(was_its_root))
-            && let Rendered { iops, unchecked, .. } = &self.old[old].rendered
+        let was_its_root = |&old: &usize| {
+            self.old[old].root.inputs.has(file) && !self.counterparts.contains(&Some(old))
+        };
+        if let Some(old) =
+            self.counterparts[index].or_else(|| (0..self.old.len()).find(was_its_root))
+            && let Rendered {
+                iops, unchecked, ..
+            } = &self.old[old].rendered
             && iops.is_empty()
             && !unchecked.is_empty()
         {
@@ -147,7 +190,9 @@ impl<'a> Pairing<'a> {
         }
         // An encrypted or garbled old side does not even mention the kind.
         let workspace = self.old_side.side.workspace();
-        if root.kind != RootKind::File || !matches!(workspace.files.locate(file), Ok(Located::File(_))) {
+        if root.kind != RootKind::File
+            || !matches!(workspace.files.locate(file), Ok(Located::File(_)))
+        {
             return None;
         }
         workspace
@@ -161,8 +206,16 @@ impl<'a> Pairing<'a> {
     }
 }
 
-fn placed<'a>(roots: &'a [RenderedRoot], root: usize) -> impl Iterator<Item = PlacedIop<'a>> + use<'a> {
-    roots[root].rendered.iops.iter().enumerate().map(move |(index, iop)| (IopPlace { root, iop: index }, iop))
+fn placed<'a>(
+    roots: &'a [RenderedRoot],
+    root: usize,
+) -> impl Iterator<Item = PlacedIop<'a>> + use<'a> {
+    roots[root]
+        .rendered
+        .iops
+        .iter()
+        .enumerate()
+        .map(move |(index, iop)| (IopPlace { root, iop: index }, iop))
 }
 
 /// By namespace and name; those left over, nameless or renamed, by position.
@@ -181,7 +234,10 @@ fn pair_up(new: Vec<PlacedIop>, old: Vec<PlacedIop>) -> Vec<(IopPlace, IopPlace)
         }
     }
     let taken: HashSet<IopPlace> = pairs.iter().map(|&(_, other)| other).collect();
-    let old_left_over = old.into_iter().map(|(place, _)| place).filter(|place| !taken.contains(place));
+    let old_left_over = old
+        .into_iter()
+        .map(|(place, _)| place)
+        .filter(|place| !taken.contains(place));
     pairs.extend(left_over.into_iter().zip(old_left_over));
     pairs
 }

@@ -33,7 +33,10 @@ impl Settings {
     pub(super) fn cluster(&self, places: &Places, root: &Root) -> Cluster {
         let (mut cluster, anchors) = (Cluster::default(), root.anchors());
         for (globs, layer) in &self.clusters {
-            if globs.as_ref().is_none_or(|globs| anchors.iter().any(|path| globs.matches(places, path))) {
+            if globs
+                .as_ref()
+                .is_none_or(|globs| anchors.iter().any(|path| globs.matches(places, path)))
+            {
                 cluster.policy = layer.policy.or(cluster.policy);
                 cluster.version = layer.version.or(cluster.version);
                 if !layer.live.is_empty() {

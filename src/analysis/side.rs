@@ -20,7 +20,10 @@ pub struct Side {
 
 impl Side {
     pub(super) fn new(kustomizer: Kustomizer) -> Self {
-        Self { roots: Roots::discover(&kustomizer), kustomizer }
+        Self {
+            roots: Roots::discover(&kustomizer),
+            kustomizer,
+        }
     }
 
     pub fn workspace(&self) -> &Workspace {
@@ -64,15 +67,29 @@ impl OldSide {
         for root in new.roots.all() {
             beside_roots.extend(root.siblings_in(&changed));
             beside_roots.extend(
-                root.inputs.among(&changed).filter(|&(_, how)| how == Use::Resource).map(|(path, _)| path),
+                root.inputs
+                    .among(&changed)
+                    .filter(|&(_, how)| how == Use::Resource)
+                    .map(|(path, _)| path),
             );
         }
         let objects = |side: &Side, path: &TreePath| {
-            side.workspace().objects(path, Dialect::Kubectl).collect::<Vec<_>>()
+            side.workspace()
+                .objects(path, Dialect::Kubectl)
+                .collect::<Vec<_>>()
         };
         let is_resized = |path: &&TreePath| resizes(&objects(&side, path), &objects(new, path));
-        let resized = beside_roots.into_par_iter().filter(is_resized).cloned().collect();
-        Self { side, changed, renamed, resized }
+        let resized = beside_roots
+            .into_par_iter()
+            .filter(is_resized)
+            .cloned()
+            .collect();
+        Self {
+            side,
+            changed,
+            renamed,
+            resized,
+        }
     }
 
     pub(super) fn path_of<'a>(&'a self, new_path: &'a TreePath) -> &'a TreePath {
@@ -81,13 +98,21 @@ impl OldSide {
 
     /// The same root on this side.
     pub(super) fn counterpart(&self, id: &RootId) -> Option<&Root> {
-        let renamed = || RootId { file: self.path_of(&id.file).clone(), ..id.clone() };
-        self.side.roots.get(id).or_else(|| self.side.roots.get(&renamed()))
+        let renamed = || RootId {
+            file: self.path_of(&id.file).clone(),
+            ..id.clone()
+        };
+        self.side
+            .roots
+            .get(id)
+            .or_else(|| self.side.roots.get(&renamed()))
     }
 
     /// Whether the change can alter what a root of the new side renders, or what is deployed beside it.
     pub(super) fn touches(&self, root: &Root) -> bool {
-        let Some(old) = self.counterpart(&root.id) else { return true };
+        let Some(old) = self.counterpart(&root.id) else {
+            return true;
+        };
         let is_edited = |root: &Root| {
             root.inputs
                 .among(&self.changed)

@@ -40,11 +40,15 @@ impl Analysis {
     }
 
     pub fn root_name(&self, root: &Root) -> Option<RootName> {
-        Some(RootName { path: self.places.shown(&root.path()?), object: root.id.object.clone() })
+        Some(RootName {
+            path: self.places.shown(&root.path()?),
+            object: root.id.object.clone(),
+        })
     }
 
     /// The root's name, or for a plain file its path.
     pub fn describe(&self, root: &Root) -> String {
-        self.root_name(root).map_or_else(|| self.places.shown(&root.id.file), |name| name.to_string())
+        self.root_name(root)
+            .map_or_else(|| self.places.shown(&root.id.file), |name| name.to_string())
     }
 }

@@ -40,7 +40,13 @@ pub(super) struct SnapshotUse {
 
 impl Summary {
     pub fn new(mode: Mode) -> Self {
-        Self { mode, has_baseline: true, files: 0, tally: Tally::default(), snapshot_uses: Vec::new() }
+        Self {
+            mode,
+            has_baseline: true,
+            files: 0,
+            tally: Tally::default(),
+            snapshot_uses: Vec::new(),
+        }
     }
 
     pub fn add(&mut self, other: Self) {
@@ -62,16 +68,29 @@ impl Summary {
             self.tally.enforced_blindly += usize::from(iop.plan.is_enforced);
             return;
         };
-        let existing: Vec<_> = iop.plan.workloads.iter().filter(|workload| !workload.is_created).collect();
-        let seen = existing.iter().filter(|workload| workload.is_in_snapshot).count();
+        let existing: Vec<_> = iop
+            .plan
+            .workloads
+            .iter()
+            .filter(|workload| !workload.is_created)
+            .collect();
+        let seen = existing
+            .iter()
+            .filter(|workload| workload.is_in_snapshot)
+            .count();
         self.tally.unseen_workloads += existing.len() - seen;
         // What a change adds is not in the cluster yet, so its absence says nothing of the snapshot.
-        let may_be_absent = existing.is_empty() || (self.mode == Mode::Change && iop.parents.is_empty());
+        let may_be_absent =
+            existing.is_empty() || (self.mode == Mode::Change && iop.parents.is_empty());
         self.snapshot_uses.push(SnapshotUse {
             snapshot: Arc::clone(snapshot),
             operator: iop.name(),
             root: root(),
-            is_matched: if seen == 0 && may_be_absent { None } else { Some(seen > 0) },
+            is_matched: if seen == 0 && may_be_absent {
+                None
+            } else {
+                Some(seen > 0)
+            },
             namespaces: iop.namespaces(),
         });
     }
@@ -103,7 +122,10 @@ impl Summary {
                     "the snapshot has none of the workloads of {}, so it seems to be of another mesh",
                     unmatched.root
                 );
-                let help = format!("make a snapshot with:\n    {}", export_command(&unmatched.namespaces));
+                let help = format!(
+                    "make a snapshot with:\n    {}",
+                    export_command(&unmatched.namespaces)
+                );
                 return Err(Error::about(names.join(", "), cause).help(help));
             }
         }

@@ -18,13 +18,23 @@ pub struct Suppressions<'a> {
 
 impl<'a> Suppressions<'a> {
     pub fn new(comparison: &'a Comparison) -> Self {
-        Self { comparison, files: HashMap::new() }
+        Self {
+            comparison,
+            files: HashMap::new(),
+        }
     }
 
     pub fn cover(&mut self, rule: &Rule, span: &Span) -> bool {
-        let read = || (effective_comments(self.comparison, span.source()), HashMap::new());
+        let read = || {
+            (
+                effective_comments(self.comparison, span.source()),
+                HashMap::new(),
+            )
+        };
         let (comments, by_rule) = self.files.entry(span.path().into()).or_insert_with(read);
-        let silenced = by_rule.entry(rule.id).or_insert_with(|| Silenced::new(comments, rule.id));
+        let silenced = by_rule
+            .entry(rule.id)
+            .or_insert_with(|| Silenced::new(comments, rule.id));
         silenced.contains(span.source().line_index(span.range().start))
     }
 }
@@ -38,9 +48,22 @@ fn effective_comments(comparison: &Comparison, source: &Arc<Source>) -> Vec<Comm
     }
     let path = TreePath::new(source.path());
     let fresh = |old: &OldSide| {
-        comments::fresh_accepts(old.side.workspace().files.source(old.path_of(&path)).ok().as_ref(), source)
+        comments::fresh_accepts(
+            old.side
+                .workspace()
+                .files
+                .source(old.path_of(&path))
+                .ok()
+                .as_ref(),
+            source,
+        )
     };
-    let mut counted = comparison.parents.iter().map(fresh).reduce(|a, b| &a & &b).unwrap_or_default();
+    let mut counted = comparison
+        .parents
+        .iter()
+        .map(fresh)
+        .reduce(|a, b| &a & &b)
+        .unwrap_or_default();
     counted.extend(comparison.shipped.iter().flat_map(fresh));
     all.retain(|comment| !is_accept(comment) || counted.contains(comment.covers.start()));
     all

@@ -46,31 +46,61 @@ fn analysis(settings: Settings, snapshot: Snapshot, now: SystemTime) -> Analysis
 fn files(replicas: u8) -> [(&'static str, String); 1] {
     [(
         "iop.yaml",
-        include_str!("../../examples/before/iop.yaml").replace("Count: 2", &format!("Count: {replicas}")),
+        include_str!("../../examples/before/iop.yaml")
+            .replace("Count: 2", &format!("Count: {replicas}")),
     )]
 }
 
 fn comparison(mode: Mode, new: &Arc<Side>, parents: Vec<OldSide>) -> Comparison {
     let scope = BTreeSet::from([TreePath::default()]);
-    Comparison { mode, new: Arc::clone(new), parents, shipped: None, scope, also_audited: BTreeSet::new() }
+    Comparison {
+        mode,
+        new: Arc::clone(new),
+        parents,
+        shipped: None,
+        scope,
+        also_audited: BTreeSet::new(),
+    }
 }
 
 #[test]
 fn any_two_sides_can_be_compared_again_and_again() {
-    let analysis = analysis(Settings::default(), Snapshot::default(), SystemTime::UNIX_EPOCH);
+    let analysis = analysis(
+        Settings::default(),
+        Snapshot::default(),
+        SystemTime::UNIX_EPOCH,
+    );
     let first = Arc::new(analysis.open(tree(&files(0)), Selection::default()));
     let sides = [1, 2, 3].map(|replicas| Arc::new(first.amend(amendments(&files(replicas)))));
     for (old, new) in [(0, 1), (1, 2), (2, 0), (0, 1)] {
         let changed = BTreeSet::from([TreePath::new("iop.yaml")]);
-        let parent = OldSide::new(Arc::clone(&sides[old]), &sides[new], changed, HashMap::new());
+        let parent = OldSide::new(
+            Arc::clone(&sides[old]),
+            &sides[new],
+            changed,
+            HashMap::new(),
+        );
         let comparison = comparison(Mode::Change, &sides[new], vec![parent]);
-        let (results, _) =
-            analysis.compare(&comparison, |result| (result.root, result.iops, result.findings)).unwrap();
-        let [(root, iops, findings)] = &results[..] else { panic!("not one root") };
-        let [Reported { finding, .. }] = &findings[..] else { panic!("not one finding") };
-        let values = [&finding.before, &finding.after].map(|value| value.as_ref().unwrap().to_json());
+        let (results, _) = analysis
+            .compare(&comparison, |result| {
+                (result.root, result.iops, result.findings)
+            })
+            .unwrap();
+        let [(root, iops, findings)] = &results[..] else {
+            panic!("not one root")
+        };
+        let [Reported { finding, .. }] = &findings[..] else {
+            panic!("not one finding")
+        };
+        let values =
+            [&finding.before, &finding.after].map(|value| value.as_ref().unwrap().to_json());
         assert_eq!(values, [old + 1, new + 1]);
-        assert!(iops[0].plan.fields().any(|(_, field)| field.outcome == Outcome::Ignored));
+        assert!(
+            iops[0]
+                .plan
+                .fields()
+                .any(|(_, field)| field.outcome == Outcome::Ignored)
+        );
         assert!(root.inputs.has(&TreePath::new("iop.yaml")));
     }
 }
@@ -81,13 +111,27 @@ fn a_snapshot_ages_by_the_clock_that_is_given() {
     let is_stale_after = |age: Duration| {
         let mut snapshot = Snapshot::default();
         snapshot.stamp = Some((SystemTime::UNIX_EPOCH, "live.yaml".into()));
-        let cluster = Cluster { live: vec!["live.yaml".into()], ..Cluster::default() };
-        let settings =
-            Settings { clusters: vec![(None, cluster)], max_snapshot_age: 7 * DAY, ..Settings::default() };
+        let cluster = Cluster {
+            live: vec!["live.yaml".into()],
+            ..Cluster::default()
+        };
+        let settings = Settings {
+            clusters: vec![(None, cluster)],
+            max_snapshot_age: 7 * DAY,
+            ..Settings::default()
+        };
         let analysis = analysis(settings, snapshot, SystemTime::UNIX_EPOCH + age);
         let side = Arc::new(analysis.open(tree(&files(2)), Selection::default()));
-        let is_stale = |result: RootResult| result.findings.iter().any(|one| one.rule.id == "stale-snapshot");
-        analysis.compare(&comparison(Mode::Audit, &side, Vec::new()), is_stale).unwrap().0
+        let is_stale = |result: RootResult| {
+            result
+                .findings
+                .iter()
+                .any(|one| one.rule.id == "stale-snapshot")
+        };
+        analysis
+            .compare(&comparison(Mode::Audit, &side, Vec::new()), is_stale)
+            .unwrap()
+            .0
     };
     assert_eq!([7 * DAY, 8 * DAY].map(is_stale_after), [[false], [true]]);
 }

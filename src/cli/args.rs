@@ -19,7 +19,9 @@ use crate::plan::Policy;
 /// Catches IstioOperator edits that will be ignored, or will overwrite console edits.
 #[derive(Parser)]
 #[command(version, disable_help_subcommand = true, max_term_width = 110)]
-#[command(after_help = "Exit status: 0 passed, 1 a finding at the threshold, 2 could not do what was asked.")]
+#[command(
+    after_help = "Exit status: 0 passed, 1 a finding at the threshold, 2 could not do what was asked."
+)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -32,7 +34,13 @@ pub struct Cli {
     pub format: Option<Format>,
 
     /// When to use colour; `auto` follows NO_COLOR and the terminal
-    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", help_heading = "Output")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "WHEN",
+        default_value = "auto",
+        help_heading = "Output"
+    )]
     pub color: ColorChoice,
 }
 
@@ -139,9 +147,14 @@ impl InputArgs {
     pub fn into_request(self) -> Result<Request> {
         let environment = Environment::current()?;
         let baseline = match (self.base, self.base_dir) {
-            (Some(base), _) => Baseline::Revision { base, head: self.head },
+            (Some(base), _) => Baseline::Revision {
+                base,
+                head: self.head,
+            },
             (_, Some(_)) if self.paths.len() > 1 => {
-                return Err(Error::new("--base-dir compares one PATH with its older copy"));
+                return Err(Error::new(
+                    "--base-dir compares one PATH with its older copy",
+                ));
             }
             (_, Some(older)) => Baseline::Copy(older),
             _ if self.staged => Baseline::Staged,
@@ -149,12 +162,31 @@ impl InputArgs {
             _ => Baseline::Audit,
         };
         let cluster = Cluster {
-            policy: self.policy.as_deref().map(Policy::named).transpose().map_err(Error::new)?,
+            policy: self
+                .policy
+                .as_deref()
+                .map(Policy::named)
+                .transpose()
+                .map_err(Error::new)?,
             version: self.mesh_version,
-            live: self.live.iter().map(|path| absolute(&environment.working_directory, path)).collect(),
+            live: self
+                .live
+                .iter()
+                .map(|path| absolute(&environment.working_directory, path))
+                .collect(),
         };
-        let flags = Flags { cluster, exclude: self.exclude, run_helm: self.helm };
-        Request::new(environment, self.paths, baseline, flags, self.config.as_deref())
+        let flags = Flags {
+            cluster,
+            exclude: self.exclude,
+            run_helm: self.helm,
+        };
+        Request::new(
+            environment,
+            self.paths,
+            baseline,
+            flags,
+            self.config.as_deref(),
+        )
     }
 }
 
@@ -163,12 +195,17 @@ impl InputArgs {
 pub fn protect_file_names(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
     let mut is_hook = false;
     let protect = |argument: OsString| {
-        let is_ambiguous = argument
-            .to_str()
-            .is_some_and(|word| word.starts_with('-') || <Command as Subcommand>::has_subcommand(word));
-        let is_file = is_hook && is_ambiguous && matches!(kind_of(argument.as_ref()), Ok(PathKind::File));
+        let is_ambiguous = argument.to_str().is_some_and(|word| {
+            word.starts_with('-') || <Command as Subcommand>::has_subcommand(word)
+        });
+        let is_file =
+            is_hook && is_ambiguous && matches!(kind_of(argument.as_ref()), Ok(PathKind::File));
         is_hook |= argument == "--pre-commit";
-        if is_file { Path::new(".").join(argument).into() } else { argument }
+        if is_file {
+            Path::new(".").join(argument).into()
+        } else {
+            argument
+        }
     };
     arguments.map(protect).collect()
 }
@@ -183,11 +220,15 @@ impl ValueEnum for Format {
             Self::Human => PossibleValue::new("human").help("Each finding with its source line"),
             Self::Short => PossibleValue::new("short").help("One line for each finding"),
             Self::Json => PossibleValue::new("json"),
-            Self::Github => PossibleValue::new("github").help("Workflow commands that annotate lines"),
+            Self::Github => {
+                PossibleValue::new("github").help("Workflow commands that annotate lines")
+            }
             Self::Sarif => PossibleValue::new("sarif").help("SARIF 2.1.0, for code scanning"),
             Self::Gitlab => PossibleValue::new("gitlab").help("GitLab Code Quality"),
             Self::Junit => PossibleValue::new("junit"),
-            Self::Markdown => PossibleValue::new("markdown").help("For a step summary or a comment"),
+            Self::Markdown => {
+                PossibleValue::new("markdown").help("For a step summary or a comment")
+            }
         })
     }
 }

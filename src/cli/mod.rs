@@ -26,7 +26,9 @@ enum Verdict {
 }
 
 pub fn main() -> ExitCode {
-    match execute(Cli::parse_from(args::protect_file_names(std::env::args_os()))) {
+    match execute(Cli::parse_from(args::protect_file_names(
+        std::env::args_os(),
+    ))) {
         Ok(Verdict::Passed) => ExitCode::SUCCESS,
         Ok(Verdict::Failed) => ExitCode::from(1),
         Err(error) => {
@@ -57,10 +59,15 @@ fn execute(cli: Cli) -> Result<Verdict> {
                 Some(_) => return Err(Error::new("a plan is printed as human, json or markdown")),
             };
             print(
-                &within(&inputs.into_request()?, plan::report)?.render(format.unwrap_or(leading), palette),
+                &within(&inputs.into_request()?, plan::report)?
+                    .render(format.unwrap_or(leading), palette),
             )?;
         }
-        Command::Adopt { inputs, enforce, diff } => {
+        Command::Adopt {
+            inputs,
+            enforce,
+            diff,
+        } => {
             let proposal = within(&inputs.into_request()?, |run| adopt::propose(run, enforce))?;
             carry_out(&proposal, diff)?;
             if proposal.rewrites.is_empty() && proposal.warnings.is_empty() {
@@ -71,7 +78,12 @@ fn execute(cli: Cli) -> Result<Verdict> {
         Command::Explain { rule: Some(id) } => print(Rule::named(&id).map_err(Error::new)?.page)?,
         Command::Explain { rule: None } => {
             for rule in RULES {
-                print(&format!("{:27}{:9}{}\n", rule.id, rule.level.name(), rule.summary()))?;
+                print(&format!(
+                    "{:27}{:9}{}\n",
+                    rule.id,
+                    rule.level.name(),
+                    rule.summary()
+                ))?;
             }
         }
         Command::Completions { shell } => {
@@ -86,17 +98,29 @@ fn execute(cli: Cli) -> Result<Verdict> {
 fn run_check(options: Check, format: Format, palette: Palette) -> Result<Verdict> {
     let request = options.inputs.into_request()?;
     let (proposal, report) = within(&request, |run| {
-        let proposal = if options.fix || options.diff { fix::propose(run)? } else { Proposal::default() };
+        let proposal = if options.fix || options.diff {
+            fix::propose(run)?
+        } else {
+            Proposal::default()
+        };
         Ok((proposal, check::report(run)?))
     })?;
     carry_out(&proposal, options.diff)?;
     // Files that were just fixed are judged as they are now.
     let has_written = !options.diff && !proposal.rewrites.is_empty();
-    let report = if has_written { within(&request, check::report)? } else { report };
+    let report = if has_written {
+        within(&request, check::report)?
+    } else {
+        report
+    };
     if !options.diff && !check::is_silent(&request, &report, format) {
         print(&report.render(format, palette))?;
     }
-    Ok(if check::fails(&request, options.fail_on, &report) { Verdict::Failed } else { Verdict::Passed })
+    Ok(if check::fails(&request, options.fail_on, &report) {
+        Verdict::Failed
+    } else {
+        Verdict::Passed
+    })
 }
 
 fn run_snapshot() -> Result<()> {
@@ -116,7 +140,9 @@ fn run_snapshot() -> Result<()> {
 
 fn within<T>(request: &Request, work: impl FnOnce(&Run) -> Result<T>) -> Result<T> {
     // Freeing the scan of a large tree takes longer than judging it, and the process is about to end.
-    with_progress(&request.progress, || work(&ManuallyDrop::new(Run::open(request)?)))
+    with_progress(&request.progress, || {
+        work(&ManuallyDrop::new(Run::open(request)?))
+    })
 }
 
 fn carry_out(proposal: &Proposal, only_show: bool) -> Result<()> {

@@ -26,13 +26,24 @@ pub struct GitChange {
 impl GitChange {
     pub fn new(base: String, state: GitState, diff: Diff) -> Self {
         let (named, also_audited) = Default::default();
-        Self { base, state, diff, is_uncommitted: false, named, shipped_at: None, also_audited }
+        Self {
+            base,
+            state,
+            diff,
+            is_uncommitted: false,
+            named,
+            shipped_at: None,
+            also_audited,
+        }
     }
 
     pub fn staged(repository: &Repository) -> Result<Self> {
         let base = repository.head_or_nothing()?;
         let diff = repository.diff(&base, &GitState::Index)?;
-        Ok(Self { is_uncommitted: true, ..Self::new(base, GitState::Index, diff) })
+        Ok(Self {
+            is_uncommitted: true,
+            ..Self::new(base, GitState::Index, diff)
+        })
     }
 
     /// `head`, or else the working tree, against its merge base with `base`.
@@ -57,8 +68,13 @@ impl GitChange {
     }
 
     pub fn shipped(&self, repository: &Repository) -> Result<Option<Diff>> {
-        match self.shipped_at.and_then(|branch| repository.merge_base(&self.base, branch)) {
-            Some(shipped) if shipped != self.base => repository.full_diff(&shipped, &self.state).map(Some),
+        match self
+            .shipped_at
+            .and_then(|branch| repository.merge_base(&self.base, branch))
+        {
+            Some(shipped) if shipped != self.base => {
+                repository.full_diff(&shipped, &self.state).map(Some)
+            }
             _ => Ok(None),
         }
     }
@@ -94,5 +110,8 @@ pub fn copy_diff(project: &Project, given: &Path) -> Result<Diff> {
         PathKind::File => file_content(&older),
         _ => stream_content(&older)?,
     };
-    Ok(Diff { old: [(name.clone(), Some(content))].into(), ..Diff::default() })
+    Ok(Diff {
+        old: [(name.clone(), Some(content))].into(),
+        ..Diff::default()
+    })
 }

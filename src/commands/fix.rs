@@ -15,24 +15,42 @@ pub fn propose(run: &Run) -> Result<Proposal> {
         // Keyed by place too, since each root that uses a base repeats its findings.
         let mut by_file: BTreeMap<&str, BTreeMap<Position, &Fix>> = BTreeMap::new();
         for reported in roots.iter().flatten() {
-            if let Some(fix) = reported.finding.remedies.iter().find_map(|remedy| remedy.fix.as_ref()) {
-                by_file.entry(&reported.path).or_default().insert(reported.start, fix);
+            if let Some(fix) = reported
+                .finding
+                .remedies
+                .iter()
+                .find_map(|remedy| remedy.fix.as_ref())
+            {
+                by_file
+                    .entry(&reported.path)
+                    .or_default()
+                    .insert(reported.start, fix);
             }
         }
         for (path, fixes) in by_file {
-            let Some(splice) = fixes.values().map(|fix| fix.splice.clone()).reduce(Splice::and) else {
+            let Some(splice) = fixes
+                .values()
+                .map(|fix| fix.splice.clone())
+                .reduce(Splice::and)
+            else {
                 continue;
             };
             let edited = splice.apply();
             if respells_only(&splice, &edited, fixes.len()) {
-                proposal.rewrites.push(Rewrite::new(&session.analysis.places, splice.source(), edited));
-                proposal
-                    .changes
-                    .extend(fixes.iter().map(|(at, fix)| format!("{path}:{}: {}", at.line, fix.note)));
+                proposal.rewrites.push(Rewrite::new(
+                    &session.analysis.places,
+                    splice.source(),
+                    edited,
+                ));
+                proposal.changes.extend(
+                    fixes
+                        .iter()
+                        .map(|(at, fix)| format!("{path}:{}: {}", at.line, fix.note)),
+                );
             } else {
-                proposal
-                    .warnings
-                    .push(format!("{path}: not fixed, because the edit would change something else as well"));
+                proposal.warnings.push(format!(
+                    "{path}: not fixed, because the edit would change something else as well"
+                ));
             }
         }
     }
@@ -52,7 +70,10 @@ fn respells_only(splice: &Splice, edited: &[u8], count: usize) -> bool {
         };
         Some(documents.descendants().flat_map(token).collect::<Vec<_>>())
     };
-    let (old, new) = (tokens(splice.source()), tokens(&Source::new("", edited.to_vec())));
+    let (old, new) = (
+        tokens(splice.source()),
+        tokens(&Source::new("", edited.to_vec())),
+    );
     old.zip(new).is_some_and(|(old, new)| {
         old.len() == new.len() && old.iter().zip(&new).filter(|(a, b)| a != b).count() <= count
     })

@@ -20,7 +20,10 @@ pub fn project(request: &Request) -> Result<Project> {
         Some(joined) => joined,
         None => TreePath::new(&relative_path(&project.places.tree, &absolute(here, path))),
     };
-    Ok(Project { scope: request.paths.iter().map(place).collect(), ..project })
+    Ok(Project {
+        scope: request.paths.iter().map(place).collect(),
+        ..project
+    })
 }
 
 /// Also widens `scope` to the whole change, where pre-commit leaves files out.
@@ -31,18 +34,40 @@ pub fn change(
 ) -> Result<GitChange> {
     let change = match range {
         Some((from, to)) => GitChange::since(repository, from, Some(to))?,
-        None => uncommitted(repository, scope)?,
+        None => repository.while_listing(|| uncommitted(repository, scope))?,
     };
-    let Diff { old, deleted, untracked, .. } = &change.diff;
-    let also_audited = scope.iter().filter(|path| !old.contains_key(*path)).cloned().collect();
+    let Diff {
+        old,
+        deleted,
+        untracked,
+        ..
+    } = &change.diff;
+    let also_audited = scope
+        .iter()
+        .filter(|path| !old.contains_key(*path))
+        .cloned()
+        .collect();
     // It is given every staged file, and a README that mentions IstioOperator is no manifest.
-    let named = scope.iter().filter(|path| path.is_manifest()).cloned().collect();
+    let named = scope
+        .iter()
+        .filter(|path| path.is_manifest())
+        .cloned()
+        .collect();
     // pre-commit never passes a deleted file, and passes none at all if that is the whole commit.
     if scope.is_empty() {
-        scope.extend(old.keys().filter(|path| !untracked.contains(*path)).cloned());
+        scope.extend(
+            old.keys()
+                .filter(|path| !untracked.contains(*path))
+                .cloned(),
+        );
     }
     scope.extend(deleted.iter().cloned());
-    Ok(GitChange { named, also_audited, shipped_at: Some("refs/remotes/origin/HEAD"), ..change })
+    Ok(GitChange {
+        named,
+        also_audited,
+        shipped_at: Some("refs/remotes/origin/HEAD"),
+        ..change
+    })
 }
 
 /// In a commit every given file is staged, and pre-commit has stashed all that is not. The change is
@@ -50,10 +75,17 @@ pub fn change(
 fn uncommitted(repository: &Repository, given: &BTreeSet<TreePath>) -> Result<GitChange> {
     let base = repository.head_or_nothing()?;
     let diff = match repository.diff(&base, &GitState::Index) {
-        Ok(staged) if !given.is_empty() && given.iter().all(|path| staged.old.contains_key(path)) => staged,
+        Ok(staged)
+            if !given.is_empty() && given.iter().all(|path| staged.old.contains_key(path)) =>
+        {
+            staged
+        }
         _ => repository.full_diff(&base, &GitState::WorkingTree)?,
     };
-    Ok(GitChange { is_uncommitted: true, ..GitChange::new(base, GitState::WorkingTree, diff) })
+    Ok(GitChange {
+        is_uncommitted: true,
+        ..GitChange::new(base, GitState::WorkingTree, diff)
+    })
 }
 
 /// The hook is verbose so that warnings show, so it has to be silent when all is well.

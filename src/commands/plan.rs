@@ -17,7 +17,9 @@ pub fn report(run: &Run) -> Result<PlanReport> {
                 plan: iop.plan,
             });
         }
-        result.findings.retain(|reported| reported.finding.limits_plan);
+        result
+            .findings
+            .retain(|reported| reported.finding.limits_plan);
         (plans, result.findings)
     })?;
     let (mut operators, mut unplanned) = (Vec::new(), Vec::new());
@@ -25,5 +27,8 @@ pub fn report(run: &Run) -> Result<PlanReport> {
         operators.extend(plans);
         unplanned.extend(findings);
     }
-    Ok(PlanReport { operators, unplanned: Report::new(unplanned, summary) })
+    Ok(PlanReport {
+        operators,
+        unplanned: Report::new(unplanned, summary),
+    })
 }

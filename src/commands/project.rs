@@ -8,7 +8,8 @@ use super::request::{Baseline, Request};
 use crate::error::{Error, Result};
 use crate::files::{Content, Layer, Places, Tree, TreePath, relative_path};
 use crate::host::{
-    Disk, Environment, PathKind, Repository, STDIN_NAME, absolute, file_content, kind_of, read_stream,
+    Disk, Environment, PathKind, Repository, STDIN_NAME, absolute, file_content, kind_of,
+    read_stream, work_tree_around,
 };
 
 pub struct Project {
@@ -37,7 +38,10 @@ impl Project {
         let mut projects: Vec<Self> = Vec::new();
         for path in &request.paths {
             let project = Self::of(request, path)?;
-            match projects.iter_mut().find(|known| known.is_same_tree(&project)) {
+            match projects
+                .iter_mut()
+                .find(|known| known.is_same_tree(&project))
+            {
                 Some(known) => known.scope.extend(project.scope),
                 None => projects.push(project),
             }
@@ -58,8 +62,10 @@ impl Project {
         let path = absolute(here, given);
         let needs_git = !matches!(request.baseline, Baseline::Audit | Baseline::Copy(_));
         // The index or a revision may have a path that the disk lacks.
-        let reads_disk =
-            !matches!(request.baseline, Baseline::Staged | Baseline::Revision { head: Some(_), .. });
+        let reads_disk = !matches!(
+            request.baseline,
+            Baseline::Staged | Baseline::Revision { head: Some(_), .. }
+        );
         let kind = match kind_of(&path) {
             _ if given == Path::new("-") => PathKind::Stream,
             Ok(kind) => kind,
@@ -68,39 +74,74 @@ impl Project {
         };
         let (folder, is_folder) = match kind {
             PathKind::Stream if needs_git => {
-                return Err(
-                    Error::new("a stream has no history in git").help("compare it with --base-dir OLD_FILE")
-                );
+                return Err(Error::new("a stream has no history in git")
+                    .help("compare it with --base-dir OLD_FILE"));
             }
             PathKind::Stream => {
-                let name = if given == Path::new("-") { Path::new(STDIN_NAME) } else { given };
-                return Ok(Self::new(here, here, &here.join(name), Extent::Single(stream_content(given)?)));
+                let name = if given == Path::new("-") {
+                    Path::new(STDIN_NAME)
+                } else {
+                    given
+                };
+                return Ok(Self::new(
+                    here,
+                    here,
+                    &here.join(name),
+                    Extent::Single(stream_content(given)?),
+                ));
             }
             PathKind::Folder => (path.as_path(), true),
             PathKind::File => (path.parent().unwrap_or(&path), false),
         };
         if let Baseline::Copy(_) = request.baseline {
-            let extent = if is_folder { Extent::Whole } else { Extent::Single(file_content(&path)) };
+            let extent = if is_folder {
+                Extent::Whole
+            } else {
+                Extent::Single(file_content(&path))
+            };
             return Ok(Self::new(here, folder, &path, extent));
         }
-        if let Some(repository) = Repository::around(folder) {
+        if let Some(repository) = Repository::around(folder, request.environment.prefilter) {
             let project = Self::new(here, repository.root(), &path, Extent::Whole);
-            return Ok(Self { repository: Some(repository), ..project });
+            return Ok(Self {
+                repository: Some(repository),
+                ..project
+            });
         }
         if needs_git {
-            return Err(Error::about(given.display(), "it is not in a git repository")
-                .help("without git, compare two copies with --base-dir DIR"));
+            return Err(
+                Error::about(given.display(), "it is not in a git repository")
+                    .help("without git, compare two copies with --base-dir DIR"),
+            );
         }
         Ok(match top_without_git(request, &path) {
             Some(top) => Self::new(here, top, &path, Extent::Whole),
-            None => Self::new(here, folder, &path, if is_folder { Extent::Whole } else { Extent::Shallow }),
+            None => Self::new(
+                here,
+                folder,
+                &path,
+                if is_folder {
+                    Extent::Whole
+                } else {
+                    Extent::Shallow
+                },
+            ),
         })
     }
 
     fn new(here: &Path, top: &Path, asked: &Path, extent: Extent) -> Self {
-        let repository = Repository::around(top).map(|repository| repository.root().into());
-        let places = Places { working_directory: here.into(), tree: top.into(), repository };
-        Self { places, repository: None, scope: [TreePath::new(&relative_path(top, asked))].into(), extent }
+        let repository = work_tree_around(top);
+        let places = Places {
+            working_directory: here.into(),
+            tree: top.into(),
+            repository,
+        };
+        Self {
+            places,
+            repository: None,
+            scope: [TreePath::new(&relative_path(top, asked))].into(),
+            extent,
+        }
     }
 
     /// Its files as they are now, apart from git.
@@ -109,7 +150,10 @@ impl Project {
             Extent::Whole => Arc::new(Disk::new(self.places.tree.clone())),
             Extent::Shallow => Arc::new(Disk::shallow(self.places.tree.clone())),
             Extent::Single(content) => Arc::new(Layer::new(
-                self.scope.iter().map(|name| (name.clone(), Some(content.clone()))).collect(),
+                self.scope
+                    .iter()
+                    .map(|name| (name.clone(), Some(content.clone())))
+                    .collect(),
                 None,
             )),
         }
@@ -118,12 +162,26 @@ impl Project {
 
 /// The config's folder or the working directory stands in for the top of the repository.
 fn top_without_git<'a>(request: &'a Request, path: &Path) -> Option<&'a PathBuf> {
-    let Environment { working_directory, home, .. } = &request.environment;
+    let Environment {
+        working_directory,
+        home,
+        ..
+    } = &request.environment;
     let is_too_wide = |top: &PathBuf| top.parent().is_none() || home.as_ref() == Some(top);
-    let of_config = request.config.folder.iter().filter(|folder| working_directory.starts_with(folder));
-    of_config.chain([working_directory]).find(|top| path.starts_with(top) && !is_too_wide(top))
+    let of_config = request
+        .config
+        .folder
+        .iter()
+        .filter(|folder| working_directory.starts_with(folder));
+    of_config
+        .chain([working_directory])
+        .find(|top| path.starts_with(top) && !is_too_wide(top))
 }
 
 pub fn stream_content(path: &Path) -> Result<Content> {
-    Ok(Content::Bytes(read_stream(path).map_err(|error| Error::about(path.display(), error))?.into()))
+    Ok(Content::Bytes(
+        read_stream(path)
+            .map_err(|error| Error::about(path.display(), error))?
+            .into(),
+    ))
 }

@@ -34,13 +34,21 @@ pub struct Proposal {
 impl Rewrite {
     pub(super) fn new(places: &Places, old: &Source, new: Vec<u8>) -> Self {
         let path = TreePath::new(old.path());
-        Self { location: places.on_disk(&path), shown: places.shown(&path), old: old.bytes().to_vec(), new }
+        Self {
+            location: places.on_disk(&path),
+            shown: places.shown(&path),
+            old: old.bytes().to_vec(),
+            new,
+        }
     }
 
     fn diff(&self) -> String {
         let [old, new] = [&self.old, &self.new].map(|bytes| Source::new("", bytes.clone()));
         let names = ["a", "b"].map(|side| format!("{side}/{}", self.shown));
-        TextDiff::from_lines(old.text(), new.text()).unified_diff().header(&names[0], &names[1]).to_string()
+        TextDiff::from_lines(old.text(), new.text())
+            .unified_diff()
+            .header(&names[0], &names[1])
+            .to_string()
     }
 }
 

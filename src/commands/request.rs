@@ -8,7 +8,9 @@ use crate::analysis::Services;
 use crate::config::{CONFIG_NAME, Config, ConfigFile, Flags, FoundConfig};
 use crate::error::{Error, Result};
 use crate::files::relative_path;
-use crate::host::{Environment, LocalPrograms, PathKind, SnapshotFiles, absolute, kind_of, read_file};
+use crate::host::{
+    Environment, LocalPrograms, PathKind, SnapshotFiles, absolute, kind_of, read_file,
+};
 use crate::live::snapshot::Snapshots;
 use crate::rules::Mode;
 
@@ -29,7 +31,11 @@ pub enum Baseline {
 
 impl Baseline {
     pub fn mode(&self) -> Mode {
-        if *self == Self::Audit { Mode::Audit } else { Mode::Change }
+        if *self == Self::Audit {
+            Mode::Audit
+        } else {
+            Mode::Change
+        }
     }
 }
 
@@ -61,8 +67,19 @@ impl Request {
         if !live.is_empty() {
             snapshots.get(&live)?;
         }
-        let services = Services { programs: Arc::new(LocalPrograms), snapshots, now: environment.now };
-        Ok(Self { environment, paths, baseline, config, services, progress: Arc::default() })
+        let services = Services {
+            programs: Arc::new(LocalPrograms),
+            snapshots,
+            now: environment.now,
+        };
+        Ok(Self {
+            environment,
+            paths,
+            baseline,
+            config,
+            services,
+            progress: Arc::default(),
+        })
     }
 }
 
@@ -76,5 +93,9 @@ fn find_config(here: &Path, given: Option<&Path>) -> Result<Option<FoundConfig>>
     };
     let name = relative_path(here, &location);
     let bytes = read_file(&location).map_err(|error| Error::about(&name, error))?;
-    Ok(Some(FoundConfig { content: ConfigFile::parse(&name, bytes)?, location, name }))
+    Ok(Some(FoundConfig {
+        content: ConfigFile::parse(&name, bytes)?,
+        location,
+        name,
+    }))
 }

@@ -25,7 +25,10 @@ impl Run {
         for project in projects {
             sessions.extend(Session::open(request, project)?);
         }
-        Ok(Self { mode: request.baseline.mode(), sessions })
+        Ok(Self {
+            mode: request.baseline.mode(),
+            sessions,
+        })
     }
 
     /// What `keep` takes of each root's result, by session.
@@ -35,8 +38,9 @@ impl Run {
     ) -> Result<(Vec<Judged<'s, T>>, Summary)> {
         let (mut judged, mut summary) = (Vec::new(), Summary::new(self.mode));
         for session in &self.sessions {
-            let (roots, mut covered) =
-                session.analysis.compare(&session.comparison, |result| keep(&session.analysis, result))?;
+            let (roots, mut covered) = session.analysis.compare(&session.comparison, |result| {
+                keep(&session.analysis, result)
+            })?;
             covered.has_baseline = session.has_baseline;
             summary.add(covered);
             judged.push(Judged { session, roots });

@@ -12,8 +12,8 @@ use super::request::{Baseline, Request};
 use crate::analysis::{Analysis, Comparison, OldSide, Side, resizes};
 use crate::error::{Error, Result};
 use crate::files::{ReadError, Selection, Tree, TreePath};
-use crate::host::{GitState, Repository, kind_of};
-use crate::prefilter::may_matter;
+use crate::host::{Disk, GitState, Repository, kind_of};
+use crate::prefilter::{may_have_unstaged_edits, may_matter};
 use crate::rules::Mode;
 
 pub struct Session {
@@ -26,34 +26,75 @@ impl Session {
     /// `None` if the change cannot concern any IstioOperator.
     pub fn open(request: &Request, mut project: Project) -> Result<Option<Self>> {
         let change = match (&request.baseline, &project.repository) {
-            (Baseline::Copy(older), _) => return Self::against_copy(request, project, older).map(Some),
-            (Baseline::Audit, _) | (_, None) => return Self::audit(request, project).map(Some),
-            (Baseline::Staged, Some(repository)) => {
-                GitChange { named: project.scope.clone(), ..GitChange::staged(repository)? }
+            (Baseline::Copy(older), _) => {
+                return Self::against_copy(request, project, older).map(Some);
             }
+            (Baseline::Audit, _) | (_, None) => return Self::audit(request, project).map(Some),
+            (Baseline::Staged, Some(repository)) => GitChange {
+                named: project.scope.clone(),
+                ..GitChange::staged(repository)?
+            },
             (Baseline::Revision { base, head }, Some(repository)) => GitChange {
                 named: project.scope.clone(),
                 ..GitChange::since(repository, base, head.as_deref())?
             },
-            (Baseline::Hook, Some(repository)) => {
-                hook::change(repository, request.environment.hook_range.as_ref(), &mut project.scope)?
-            }
+            (Baseline::Hook, Some(repository)) => hook::change(
+                repository,
+                request.environment.hook_range.as_ref(),
+                &mut project.scope,
+            )?,
         };
         Self::against_git(request, &project, change)
     }
 
     fn audit(request: &Request, project: Project) -> Result<Self> {
-        // git looks for uncommitted edits while the scan runs.
-        let (session, uncommitted) = thread::scope(|scope| {
-            let uncommitted = scope.spawn(|| uncommitted_edits(project.repository.as_ref()?));
-            (Self::scan(request, &project, project.tree_on_disk(), project.scope.clone()), uncommitted.join())
+        let Some(repository) = &project.repository else {
+            return Self::scan(
+                request,
+                &project,
+                project.tree_on_disk(),
+                project.scope.clone(),
+            );
+        };
+        let disk = Arc::new(Disk::stamping(project.places.tree.clone()));
+        // git is asked while the scan runs.
+        let (session, staged) = thread::scope(|scope| {
+            let staged = scope.spawn(|| {
+                let head = repository.find_commit("HEAD")?;
+                let diff = repository.diff(&head, &GitState::Index).ok();
+                Some((head, diff, repository.tracked(&GitState::Index).ok()?))
+            });
+            (
+                Self::scan(request, &project, disk.clone(), project.scope.clone()),
+                staged.join(),
+            )
         });
         let mut session = session?;
         // An audit needs no git, so without a working one there is just no baseline.
-        if let (Some(repository), Ok(Some((mut change, tracked)))) = (&project.repository, uncommitted) {
-            let files = &session.comparison.new.workspace().files;
-            let untracked = files.find(&TreePath::default(), |file| !tracked.contains(&file.path));
-            change.diff.add_untracked(untracked.into_iter().cloned());
+        let Ok(Some((head, staged, tracked))) = staged else {
+            return Ok(session);
+        };
+        let (untracked, unscanned) = session
+            .comparison
+            .new
+            .workspace()
+            .files
+            .compare_with(&tracked);
+        let diff = match staged {
+            Some(staged)
+                if staged.old.is_empty()
+                    && !may_have_unstaged_edits(&tracked, disk.stamp_with(&unscanned)) =>
+            {
+                Ok(staged)
+            }
+            _ => repository.diff(&head, &GitState::WorkingTree),
+        };
+        if let Ok(mut diff) = diff {
+            diff.add_untracked(untracked);
+            let change = GitChange {
+                is_uncommitted: true,
+                ..GitChange::new(head, GitState::WorkingTree, diff)
+            };
             session.has_baseline =
                 change.diff.old.is_empty() || session.add_git_sides(repository, change).is_ok();
         }
@@ -61,39 +102,74 @@ impl Session {
     }
 
     fn against_copy(request: &Request, project: Project, older: &Path) -> Result<Self> {
-        let mut session = Self::scan(request, &project, project.tree_on_disk(), project.scope.clone())?;
-        session
-            .comparison
-            .parents
-            .push(OldSide::from_diff(&session.comparison.new, copy_diff(&project, older)?));
-        Ok(Self { has_baseline: true, ..session })
+        let mut session = Self::scan(
+            request,
+            &project,
+            project.tree_on_disk(),
+            project.scope.clone(),
+        )?;
+        session.comparison.parents.push(OldSide::from_diff(
+            &session.comparison.new,
+            copy_diff(&project, older)?,
+        ));
+        Ok(Self {
+            has_baseline: true,
+            ..session
+        })
     }
 
-    fn against_git(request: &Request, project: &Project, change: GitChange) -> Result<Option<Self>> {
-        let Some(repository) = &project.repository else { return Ok(None) };
+    fn against_git(
+        request: &Request,
+        project: &Project,
+        change: GitChange,
+    ) -> Result<Option<Self>> {
+        let Some(repository) = &project.repository else {
+            return Ok(None);
+        };
         let tree = repository.tree(&change.state)?;
-        for path in project.scope.iter().filter(|path| !path.is_top() && !change.diff.old.contains_key(*path))
+        for path in project
+            .scope
+            .iter()
+            .filter(|path| !path.is_top() && !change.diff.old.contains_key(*path))
         {
             if tree.entry(path).is_none() && kind_of(&project.places.on_disk(path)).is_err() {
                 return Err(Error::about(project.places.shown(path), ReadError::Missing));
             }
         }
         check_required_files(request, project, &*tree)?;
-        let is_named_outright =
-            change.named.iter().any(|path| change.diff.old.contains_key(path) && !path.is_manifest());
+        let is_named_outright = change
+            .named
+            .iter()
+            .any(|path| change.diff.old.contains_key(path) && !path.is_manifest());
         let tracked = || repository.tracked(&change.state);
         if change.also_audited.is_empty()
             && !is_named_outright
-            && !may_matter(request.environment.prefilter, &change.diff, &*tree, tracked, resizes)?
+            && !may_matter(
+                request.environment.prefilter,
+                &change.diff,
+                &*tree,
+                tracked,
+                resizes,
+            )?
         {
             return Ok(None);
         }
         // Git tracks the changed files even if `.gitignore` covers them.
         let mut named = change.named.clone();
-        named.extend(change.diff.old.keys().filter(|path| path.is_manifest()).cloned());
+        named.extend(
+            change
+                .diff
+                .old
+                .keys()
+                .filter(|path| path.is_manifest())
+                .cloned(),
+        );
         let mut session = Self::scan(request, project, tree, named)?;
         session.add_git_sides(repository, change)?;
-        Ok(Some(Self { has_baseline: true, ..session }))
+        Ok(Some(Self {
+            has_baseline: true,
+            ..session
+        }))
     }
 
     fn scan(
@@ -111,8 +187,11 @@ impl Session {
             prefilter: request.environment.prefilter,
             services: request.services.clone(),
         };
-        let selection =
-            Selection { named, progress: Arc::clone(&request.progress), ..config.selection(places) };
+        let selection = Selection {
+            named,
+            progress: Arc::clone(&request.progress),
+            ..config.selection(places)
+        };
         let comparison = Comparison {
             mode: request.baseline.mode(),
             new: Arc::new(analysis.open(tree, selection)),
@@ -121,10 +200,15 @@ impl Session {
             scope: project.scope.clone(),
             also_audited: BTreeSet::new(),
         };
-        let session = Self { analysis, comparison, has_baseline: false };
+        let session = Self {
+            analysis,
+            comparison,
+            has_baseline: false,
+        };
         if request.baseline.mode() == Mode::Audit {
             let is_needed = |path: &TreePath| {
-                path.is_covered_by(&project.scope) || project.scope.iter().any(|asked| asked.is_within(path))
+                path.is_covered_by(&project.scope)
+                    || project.scope.iter().any(|asked| asked.is_within(path))
             };
             session.refuse_unreadable(&session.comparison.new, is_needed)?;
         }
@@ -132,8 +216,10 @@ impl Session {
     }
 
     fn add_git_sides(&mut self, repository: &Repository, change: GitChange) -> Result<()> {
-        let (other_parent, shipped) =
-            rayon::join(|| change.other_parent(repository), || change.shipped(repository));
+        let (other_parent, shipped) = rayon::join(
+            || change.other_parent(repository),
+            || change.shipped(repository),
+        );
         let new = &self.comparison.new;
         let changed: BTreeSet<TreePath> = change.diff.old.keys().cloned().collect();
         let old = OldSide::from_diff(new, change.diff);
@@ -141,14 +227,19 @@ impl Session {
             self.refuse_unreadable(side, |path| changed.contains(path))?;
         }
         self.comparison.shipped = shipped?.map(|diff| OldSide::from_diff(new, diff));
-        self.comparison.parents =
-            iter::once(old).chain(other_parent?.map(|diff| OldSide::from_diff(new, diff))).collect();
+        self.comparison.parents = iter::once(old)
+            .chain(other_parent?.map(|diff| OldSide::from_diff(new, diff)))
+            .collect();
         self.comparison.also_audited = change.also_audited;
         Ok(())
     }
 
     fn refuse_unreadable(&self, side: &Side, is_needed: impl Fn(&TreePath) -> bool) -> Result<()> {
-        let Some((path, error)) = side.workspace().files.unreadable().find(|(path, _)| is_needed(path))
+        let Some((path, error)) = side
+            .workspace()
+            .files
+            .unreadable()
+            .find(|(path, _)| is_needed(path))
         else {
             return Ok(());
         };
@@ -162,22 +253,21 @@ impl Session {
     }
 }
 
-/// The working tree against HEAD, and the files that git tracks.
-fn uncommitted_edits(repository: &Repository) -> Option<(GitChange, foldhash::HashSet<TreePath>)> {
-    let head = repository.find_commit("HEAD")?;
-    let diff = repository.diff(&head, &GitState::WorkingTree).ok()?;
-    let tracked =
-        repository.tracked(&GitState::WorkingTree).ok()?.into_iter().map(|(path, _)| path).collect();
-    Some((GitChange { is_uncommitted: true, ..GitChange::new(head, GitState::WorkingTree, diff) }, tracked))
-}
-
 /// The config is the one on disk, and the tree may be a revision, so a file in either will do.
 fn check_required_files(request: &Request, project: &Project, tree: &dyn Tree) -> Result<()> {
     let exists = |location: &PathBuf| {
         kind_of(location).is_ok()
-            || project.places.in_tree(location).is_some_and(|path| tree.entry(&path).is_some())
+            || project
+                .places
+                .in_tree(location)
+                .is_some_and(|path| tree.entry(&path).is_some())
     };
-    match request.config.required.iter().find(|required| !required.locations.iter().any(exists)) {
+    match request
+        .config
+        .required
+        .iter()
+        .find(|required| !required.locations.iter().any(exists))
+    {
         Some(missing) => Err(missing.if_missing.clone()),
         None => Ok(()),
     }

@@ -22,7 +22,15 @@ pub fn from_stdin(now: SystemTime) -> Result<Trimmed> {
     let warning = "the export has no IstioOperator, so no variable counts as declared and every `env` value was dropped";
     Ok(Trimmed {
         // Trimming a snapshot again must not make it younger.
-        text: to_block(&trim(&objects, stamp.unwrap_or(now), Policy::reads_annotation)),
-        warning: if objects.iter().any(is_operator) { None } else { Some(warning) },
+        text: to_block(&trim(
+            &objects,
+            stamp.unwrap_or(now),
+            Policy::reads_annotation,
+        )),
+        warning: if objects.iter().any(is_operator) {
+            None
+        } else {
+            Some(warning)
+        },
     })
 }

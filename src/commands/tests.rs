@@ -49,15 +49,27 @@ fn no_damage_to_a_repository_panics() {
                 std::fs::write(folder.path().join(side).join(name), bytes).unwrap();
             }
         }
-        let baseline = if rng.bool() { Baseline::Audit } else { Baseline::Copy("old".into()) };
+        let baseline = if rng.bool() {
+            Baseline::Audit
+        } else {
+            Baseline::Copy("old".into())
+        };
         let request = crate::testing::request(folder.path(), "new", baseline, Cluster::default());
         let run = Run::open(&request).unwrap();
         let (report, palette) = (check::report(&run).unwrap(), Palette { is_colored: false });
         with_findings += usize::from(!report.findings.is_empty());
-        let formats = Format::ALL.iter().map(|&format| report.render(format, palette));
-        for output in formats.chain([super::plan::report(&run).unwrap().render(PlanFormat::Human, palette)]) {
+        let formats = Format::ALL
+            .iter()
+            .map(|&format| report.render(format, palette));
+        for output in formats.chain([super::plan::report(&run)
+            .unwrap()
+            .render(PlanFormat::Human, palette)])
+        {
             assert!(!output.contains(['\0', '\r']), "seed {seed}: {output}");
         }
     }
-    assert!(with_findings >= runs / 4, "too few runs get as far as the rules");
+    assert!(
+        with_findings >= runs / 4,
+        "too few runs get as far as the rules"
+    );
 }

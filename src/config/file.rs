@@ -89,11 +89,18 @@ impl ConfigFile {
         let source = Source::new(shown, bytes);
         let mut documents = parse(&source, Dialect::Kustomize)
             .map_err(|error| Error::about(format!("{shown}:{}", error.span.start().line), error))?;
-        let Some(document) = documents.pop() else { return Ok(Self::default()) };
+        let Some(document) = documents.pop() else {
+            return Ok(Self::default());
+        };
         if !documents.is_empty() {
-            return Err(Error::about(shown, "the config is one document, and this file has several"));
+            return Err(Error::about(
+                shown,
+                "the config is one document, and this file has several",
+            ));
         }
-        document.deserialize_into().map_err(|error| Error::about(shown, error))
+        document
+            .deserialize_into()
+            .map_err(|error| Error::about(shown, error))
     }
 }
 

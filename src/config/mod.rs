@@ -11,7 +11,9 @@ use std::time::Duration;
 
 use crate::analysis::{Cluster, Settings};
 use crate::error::{Error, Result};
-use crate::files::{CHART_NAME, Globs, KUSTOMIZATION_NAMES, Places, Selection, TreePath, relative_path};
+use crate::files::{
+    CHART_NAME, Globs, KUSTOMIZATION_NAMES, Places, Selection, TreePath, relative_path,
+};
 use crate::finding::Severity;
 use crate::plan::Policy;
 use crate::render::{ChartUse, RenderOptions};
@@ -67,25 +69,48 @@ impl Config {
         working_directory: &Path,
         resolve: Resolve,
     ) -> Result<Self> {
-        let mut settings = Settings { max_snapshot_age: DEFAULT_MAX_SNAPSHOT_AGE, ..Settings::default() };
+        let mut settings = Settings {
+            max_snapshot_age: DEFAULT_MAX_SNAPSHOT_AGE,
+            ..Settings::default()
+        };
         let excluded = Globs::new(working_directory, &flags.exclude)
             .map_err(|error| Error::about("--exclude", error))?;
-        let mut config = Self { run_helm: flags.run_helm, excluded: vec![excluded], ..Self::default() };
-        if let Some(FoundConfig { content, location, name }) = file {
+        let mut config = Self {
+            run_helm: flags.run_helm,
+            excluded: vec![excluded],
+            ..Self::default()
+        };
+        if let Some(FoundConfig {
+            content,
+            location,
+            name,
+        }) = file
+        {
             let folder = location.parent().unwrap_or(&location);
-            let reader = FileReader { name, folder, resolve };
+            let reader = FileReader {
+                name,
+                folder,
+                resolve,
+            };
             reader.read_settings(&content, &mut settings)?;
             reader.read_paths(&content, &mut config)?;
             (config.folder, config.fail_on) = (Some(folder.into()), content.fail_on);
         }
         // Flags beat the config file, so they come last.
         settings.clusters.push((None, flags.cluster));
-        Ok(Self { settings: Arc::new(settings), ..config })
+        Ok(Self {
+            settings: Arc::new(settings),
+            ..config
+        })
     }
 
     /// What a scan of the tree at `places` leaves out. No snapshot that is named anywhere is a manifest.
     pub fn selection(&self, places: &Places) -> Selection {
-        let snapshots = self.settings.clusters.iter().flat_map(|(_, cluster)| &cluster.live);
+        let snapshots = self
+            .settings
+            .clusters
+            .iter()
+            .flat_map(|(_, cluster)| &cluster.live);
         Selection {
             places: places.clone(),
             excluded: self.excluded.clone(),
@@ -99,12 +124,26 @@ impl Config {
         let mut charts = Vec::new();
         for (chart, values) in &self.charts {
             // A values file outside the tree keeps its `..`, and then fails to load by name.
-            let values =
-                values.iter().map(|file| TreePath::new(&relative_path(&places.tree, file))).collect();
-            charts.extend(places.in_tree(chart).map(|chart| ChartUse { chart, values }));
+            let values = values
+                .iter()
+                .map(|file| TreePath::new(&relative_path(&places.tree, file)))
+                .collect();
+            charts.extend(
+                places
+                    .in_tree(chart)
+                    .map(|chart| ChartUse { chart, values }),
+            );
         }
-        let roots = self.roots.iter().filter_map(|root| places.in_tree(root)).collect();
-        RenderOptions { run_helm: self.run_helm, roots, charts }
+        let roots = self
+            .roots
+            .iter()
+            .filter_map(|root| places.in_tree(root))
+            .collect();
+        RenderOptions {
+            run_helm: self.run_helm,
+            roots,
+            charts,
+        }
     }
 }
 
@@ -117,10 +156,15 @@ struct FileReader<'a> {
 
 impl FileReader<'_> {
     fn read_settings(&self, file: &ConfigFile, settings: &mut Settings) -> Result<()> {
-        settings.clusters.push((None, self.cluster(&file.policy, &file.mesh_version, &file.live)?));
+        settings.clusters.push((
+            None,
+            self.cluster(&file.policy, &file.mesh_version, &file.live)?,
+        ));
         for entry in &file.overrides {
             let cluster = self.cluster(&entry.policy, &entry.mesh_version, &entry.live)?;
-            settings.clusters.push((Some(self.globs("overrides", &entry.paths)?), cluster));
+            settings
+                .clusters
+                .push((Some(self.globs("overrides", &entry.paths)?), cluster));
         }
         for (id, level) in &file.rules {
             let severity = match level {
@@ -128,11 +172,19 @@ impl FileReader<'_> {
                 RuleLevel::Warning => Some(Severity::Warning),
                 RuleLevel::Error => Some(Severity::Error),
             };
-            settings.levels.insert(Rule::named(id).map_err(|cause| self.error("rules", cause))?.id, severity);
+            settings.levels.insert(
+                Rule::named(id)
+                    .map_err(|cause| self.error("rules", cause))?
+                    .id,
+                severity,
+            );
         }
         if let Some(text) = &file.max_snapshot_age {
             settings.max_snapshot_age = humantime::parse_duration(text).map_err(|error| {
-                self.error("max-snapshot-age", format!("`{text}` is no age such as 7d: {error}"))
+                self.error(
+                    "max-snapshot-age",
+                    format!("`{text}` is no age such as 7d: {error}"),
+                )
             })?;
         }
         Ok(())
@@ -141,14 +193,19 @@ impl FileReader<'_> {
     fn read_paths(&self, file: &ConfigFile, config: &mut Config) -> Result<()> {
         config.excluded.push(self.globs("exclude", &file.exclude)?);
         for root in &file.roots {
-            config.required.push(self.require("roots", root, &KUSTOMIZATION_NAMES));
+            config
+                .required
+                .push(self.require("roots", root, &KUSTOMIZATION_NAMES));
             config.roots.push(self.path(root));
         }
         for entry in &file.helm {
-            config.required.push(self.require("helm", &entry.chart, &[CHART_NAME]));
             config
-                .charts
-                .push((self.path(&entry.chart), entry.values.iter().map(|path| self.path(path)).collect()));
+                .required
+                .push(self.require("helm", &entry.chart, &[CHART_NAME]));
+            config.charts.push((
+                self.path(&entry.chart),
+                entry.values.iter().map(|path| self.path(path)).collect(),
+            ));
         }
         Ok(())
     }
@@ -181,8 +238,14 @@ impl FileReader<'_> {
 
     fn require(&self, key: &str, folder: &str, names: &[&str]) -> RequiredFile {
         RequiredFile {
-            locations: names.iter().map(|name| self.path(folder).join(name)).collect(),
-            if_missing: self.error(key, format!("`{folder}` has no {}", names.first().unwrap_or(&""))),
+            locations: names
+                .iter()
+                .map(|name| self.path(folder).join(name))
+                .collect(),
+            if_missing: self.error(
+                key,
+                format!("`{folder}` has no {}", names.first().unwrap_or(&"")),
+            ),
         }
     }
 

@@ -11,9 +11,24 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    pub fn of_source(kind: RootKind, file: &TreePath, object: String, source: ObjectSource) -> Self {
-        let deployment = Deployment { sources: vec![source], ..Deployment::default() };
-        Self { id: RootId { file: file.clone(), object }, kind, deployment }
+    pub fn of_source(
+        kind: RootKind,
+        file: &TreePath,
+        object: String,
+        source: ObjectSource,
+    ) -> Self {
+        let deployment = Deployment {
+            sources: vec![source],
+            ..Deployment::default()
+        };
+        Self {
+            id: RootId {
+                file: file.clone(),
+                object,
+            },
+            kind,
+            deployment,
+        }
     }
 
     pub fn sources(&self) -> Vec<&ObjectSource> {

@@ -13,7 +13,10 @@ use crate::yaml::Dialect;
 
 pub fn all(kustomizer: &Kustomizer) -> Vec<Candidate> {
     let files = kustomizer.workspace.files.deployer_candidates();
-    files.into_par_iter().flat_map_iter(|file| in_file(kustomizer, file)).collect()
+    files
+        .into_par_iter()
+        .flat_map_iter(|file| in_file(kustomizer, file))
+        .collect()
 }
 
 fn in_file(kustomizer: &Kustomizer, file: &TreePath) -> Vec<Candidate> {
@@ -23,10 +26,13 @@ fn in_file(kustomizer: &Kustomizer, file: &TreePath) -> Vec<Candidate> {
             Some(DeployerKind::FluxKustomization) => {
                 (RootKind::Flux, flux::kustomization(kustomizer, &object))
             }
-            Some(DeployerKind::HelmRelease) => {
-                (RootKind::Flux, flux::helm_release(&kustomizer.workspace, &object))
+            Some(DeployerKind::HelmRelease) => (
+                RootKind::Flux,
+                flux::helm_release(&kustomizer.workspace, &object),
+            ),
+            Some(DeployerKind::Application) => {
+                (RootKind::Argo, argo::application(kustomizer, &object))
             }
-            Some(DeployerKind::Application) => (RootKind::Argo, argo::application(kustomizer, &object)),
             Some(DeployerKind::ApplicationSet) => {
                 (RootKind::Argo, argo::application_set(kustomizer, &object))
             }
@@ -34,11 +40,21 @@ fn in_file(kustomizer: &Kustomizer, file: &TreePath) -> Vec<Candidate> {
         };
         // One file may define the same name for several clusters.
         let mut name = qualified_name(&object).unwrap_or_default();
-        let count = uses.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
+        let count = uses
+            .entry(name.clone())
+            .and_modify(|count| *count += 1)
+            .or_insert(1);
         if *count > 1 {
             name += &format!(" #{count}");
         }
-        candidates.push(Candidate { id: RootId { file: file.clone(), object: name }, kind, deployment });
+        candidates.push(Candidate {
+            id: RootId {
+                file: file.clone(),
+                object: name,
+            },
+            kind,
+            deployment,
+        });
     }
     candidates
 }

@@ -19,16 +19,25 @@ pub fn unused(kustomizer: &Kustomizer, deployers: &[Candidate]) -> Vec<Candidate
         }
     }
     let all = worth_reading(kustomizer);
-    let bases: HashSet<&TreePath> = all.iter().flat_map(|(_, kustomization)| kustomization.bases()).collect();
+    let bases: HashSet<&TreePath> = all
+        .iter()
+        .flat_map(|(_, kustomization)| kustomization.bases())
+        .collect();
     let is_listed = |one: &Kustomization| kustomizer.workspace.options.roots.contains(&one.folder);
-    let (tops, rest): (Vec<_>, Vec<_>) =
-        all.iter().partition(|(file, one)| !bases.contains(file) || is_listed(one));
+    let (tops, rest): (Vec<_>, Vec<_>) = all
+        .iter()
+        .partition(|(file, one)| !bases.contains(file) || is_listed(one));
     let mut roots = Vec::new();
     // What is still unreached after the tops lies on a cycle, and its build will say so.
     for (file, kustomization) in tops.into_iter().chain(rest) {
         if !reached.contains(file) || is_listed(kustomization) {
             let source = ObjectSource::Kustomize(Arc::clone(kustomization), None);
-            roots.push(Candidate::of_source(RootKind::Kustomization, file, String::new(), source));
+            roots.push(Candidate::of_source(
+                RootKind::Kustomization,
+                file,
+                String::new(),
+                source,
+            ));
         }
         kustomizer.unseen_below(kustomization, &mut reached);
     }

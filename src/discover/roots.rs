@@ -20,8 +20,10 @@ impl Roots {
         let mut candidates = deployers::all(kustomizer);
         candidates.extend(kustomizations::unused(kustomizer, &candidates));
         candidates.extend(charts::unused(&kustomizer.workspace, &candidates));
-        let mut all: Vec<Root> =
-            candidates.into_par_iter().filter_map(|one| one.into_root(kustomizer)).collect();
+        let mut all: Vec<Root> = candidates
+            .into_par_iter()
+            .filter_map(|one| one.into_root(kustomizer))
+            .collect();
         all.extend(plain_files(kustomizer, &all));
         all.sort_by(|a, b| a.id.cmp(&b.id));
         Self { all }
@@ -32,7 +34,8 @@ impl Roots {
     }
 
     pub fn get(&self, id: &RootId) -> Option<&Root> {
-        self.all.get(self.all.binary_search_by(|root| root.id.cmp(id)).ok()?)
+        self.all
+            .get(self.all.binary_search_by(|root| root.id.cmp(id)).ok()?)
     }
 }
 
@@ -46,8 +49,17 @@ fn plain_files(kustomizer: &Kustomizer, roots: &[Root]) -> Vec<Root> {
         if taken.contains(path) || taken.contains(&real) {
             return None;
         }
-        Candidate::of_source(RootKind::File, path, String::new(), ObjectSource::Files(vec![real]))
-            .into_root(kustomizer)
+        Candidate::of_source(
+            RootKind::File,
+            path,
+            String::new(),
+            ObjectSource::Files(vec![real]),
+        )
+        .into_root(kustomizer)
     };
-    files.mesh_candidates().into_par_iter().filter_map(root).collect()
+    files
+        .mesh_candidates()
+        .into_par_iter()
+        .filter_map(root)
+        .collect()
 }

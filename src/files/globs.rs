@@ -20,7 +20,10 @@ impl Globs {
         let mut set = GlobSetBuilder::new();
         for pattern in patterns {
             let pattern = pattern.trim_end_matches('/');
-            let anchored = match pattern.strip_prefix("./").or_else(|| pattern.strip_prefix('/')) {
+            let anchored = match pattern
+                .strip_prefix("./")
+                .or_else(|| pattern.strip_prefix('/'))
+            {
                 Some(rest) => rest.into(),
                 None if pattern.contains('/') => pattern.into(),
                 None => format!("**/{pattern}"),
@@ -29,7 +32,10 @@ impl Globs {
                 set.add(GlobBuilder::new(&glob).literal_separator(true).build()?);
             }
         }
-        Ok(Self { base: base.into(), set: set.build()? })
+        Ok(Self {
+            base: base.into(),
+            set: set.build()?,
+        })
     }
 
     /// `path` is one of the tree that lies at `places`.

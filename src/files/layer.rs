@@ -8,13 +8,18 @@ use std::io::Read;
 use std::sync::Arc;
 
 use super::path::TreePath;
-use super::tree::{Entry, Located, ReadError, Selection, Tree, Visit, follow_links, read_within_limit};
+use super::tree::{
+    Entry, Located, ReadError, Selection, Tree, Visit, follow_links, read_within_limit,
+};
 
 /// Where contents are kept by id, such as git's objects.
 pub trait Store: Send + Sync {
-    /// Calls `visit` once for each id, in order, with the id's index.
-    fn read_each(&self, ids: &[&str], visit: &mut dyn FnMut(usize, Result<&mut dyn Read, ReadError>));
+    /// Calls `visit` once for each id, in order.
+    fn read_each(&self, ids: &[&str], visit: &mut VisitStored);
 }
+
+/// Is given the index of an id, and its content.
+pub type VisitStored<'a> = dyn FnMut(usize, Result<&mut dyn Read, ReadError>) + 'a;
 
 #[derive(Clone)]
 pub enum Content {
@@ -32,7 +37,9 @@ impl Content {
         match self {
             Self::Stored { store, id, .. } => {
                 let mut bytes = Err(ReadError::Missing);
-                store.read_each(&[id], &mut |_, content| bytes = content.and_then(read_within_limit));
+                store.read_each(&[id], &mut |_, content| {
+                    bytes = content.and_then(read_within_limit)
+                });
                 bytes
             }
             Self::Bytes(bytes) => read_within_limit(bytes.as_ref()),
@@ -79,7 +86,10 @@ impl Layer {
     }
 
     fn own_below(&self, folder: &TreePath) -> impl Iterator<Item = &TreePath> {
-        self.files.range(folder.descendants()).filter(|(_, content)| content.is_some()).map(|(path, _)| path)
+        self.files
+            .range(folder.descendants())
+            .filter(|(_, content)| content.is_some())
+            .map(|(path, _)| path)
     }
 
     /// Scans this layer's own files, not those under it.
@@ -89,7 +99,11 @@ impl Layer {
             match content {
                 None => {}
                 Some(Content::Bytes(bytes)) => visit(path.clone(), false, Ok(&mut bytes.as_ref())),
-                Some(Content::Stored { store, id, is_link: false }) => stored.push((store, &**id, path)),
+                Some(Content::Stored {
+                    store,
+                    id,
+                    is_link: false,
+                }) => stored.push((store, &**id, path)),
                 Some(Content::Stored { is_link: true, .. }) => {
                     if let Ok(Located::File(target)) = follow_links(self, path, &mut |_| {})
                         && let Ok(bytes) = self.read(&target)
@@ -102,7 +116,9 @@ impl Layer {
         // Asking a store for many files at once is far faster than asking for each.
         for batch in stored.chunk_by(|a, b| Arc::ptr_eq(a.0, b.0)) {
             let ids: Vec<&str> = batch.iter().map(|&(_, id, _)| id).collect();
-            batch[0].0.read_each(&ids, &mut |index, content| visit(batch[index].2.clone(), false, content));
+            batch[0].0.read_each(&ids, &mut |index, content| {
+                visit(batch[index].2.clone(), false, content)
+            });
         }
     }
 }
@@ -129,7 +145,11 @@ impl Tree for Layer {
     }
 
     fn list(&self, folder: &TreePath) -> Vec<TreePath> {
-        let mut paths = self.under.as_ref().map(|under| under.list(folder)).unwrap_or_default();
+        let mut paths = self
+            .under
+            .as_ref()
+            .map(|under| under.list(folder))
+            .unwrap_or_default();
         paths.retain(|path| !self.files.contains_key(path));
         paths.extend(self.own_below(folder).cloned());
         paths

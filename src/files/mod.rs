@@ -8,13 +8,16 @@ mod layer;
 mod path;
 mod places;
 mod scanned;
+mod tracked;
 mod tree;
 
 pub use globs::Globs;
-pub use layer::{Amendments, Content, Diff, Layer, Store};
+pub use layer::{Amendments, Content, Diff, Layer, Store, VisitStored};
 pub use path::{CHART_NAME, KUSTOMIZATION_NAMES, TreePath, relative_path};
 pub use places::Places;
 pub use scanned::{Files, ScannedFile, Synopsis};
+pub use tracked::{Stamp, TrackedFile};
 pub use tree::{
-    Entry, Located, MAX_FILE_BYTES, ReadError, Selection, Tree, Visit, follow_links, read_within_limit,
+    Entry, Located, MAX_FILE_BYTES, ReadError, Selection, Tree, Visit, follow_links,
+    read_within_limit,
 };

@@ -7,7 +7,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, iter};
 
-pub const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+pub const KUSTOMIZATION_NAMES: [&str; 3] =
+    ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 pub const CHART_NAME: &str = "Chart.yaml";
 
 /// A path from the top of a tree, with `/` and without `.` or `..`. The top itself is the default.
@@ -38,11 +39,18 @@ impl TreePath {
 
     /// The folders above it, nearest first, ending with the top. They are borrowed, to look up in a set.
     pub fn ancestors(&self) -> impl Iterator<Item = &str> {
-        iter::successors(Some(self.as_str()), |path| (!path.is_empty()).then(|| parent_of(path))).skip(1)
+        iter::successors(Some(self.as_str()), |path| {
+            (!path.is_empty()).then(|| parent_of(path))
+        })
+        .skip(1)
     }
 
     pub fn child(&self, name: &str) -> Self {
-        if self.is_top() { Self::new(name) } else { Self([&self.0, name].join("/").into()) }
+        if self.is_top() {
+            Self::new(name)
+        } else {
+            Self([&self.0, name].join("/").into())
+        }
     }
 
     /// Resolves `.` and `..`; `None` if the result leaves the tree.
@@ -68,7 +76,11 @@ impl TreePath {
     /// The part below `folder`; empty for the folder itself.
     pub fn below(&self, folder: &Self) -> Option<&str> {
         let rest = self.0.strip_prefix(folder.as_str())?;
-        if folder.is_top() || rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+        if folder.is_top() || rest.is_empty() {
+            Some(rest)
+        } else {
+            rest.strip_prefix('/')
+        }
     }
 
     pub fn is_within(&self, folder: &Self) -> bool {
@@ -145,9 +157,16 @@ fn has_extension(path: &str, extensions: &[&str]) -> bool {
 
 /// The way from one absolute path to another, with `/`; empty if they are the same.
 pub fn relative_path(from: &Path, to: &Path) -> String {
-    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    let shared = from
+        .components()
+        .zip(to.components())
+        .take_while(|(a, b)| a == b)
+        .count();
     let up = from.components().skip(shared).map(|_| "..".into());
-    let down = to.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());
+    let down = to
+        .components()
+        .skip(shared)
+        .map(|part| part.as_os_str().to_string_lossy());
     up.chain(down).collect::<Vec<_>>().join("/")
 }
 
@@ -157,7 +176,11 @@ mod tests {
 
     #[test]
     fn joining_stays_inside_the_tree() {
-        let join = |folder, path| TreePath::new(folder).join(path).map(|joined| joined.to_string());
+        let join = |folder, path| {
+            TreePath::new(folder)
+                .join(path)
+                .map(|joined| joined.to_string())
+        };
         assert_eq!(join("a/b", "../c/./d.yaml").as_deref(), Some("a/c/d.yaml"));
         assert_eq!(join("a", "..").as_deref(), Some(""));
         assert_eq!(join("a", "../../b"), None);
@@ -167,16 +190,36 @@ mod tests {
     #[test]
     fn a_folder_holds_only_whole_names() {
         let paths = BTreeSet::from(["a", "a-b/c", "a/b", "a/b/c", "a0", "ab/c"].map(TreePath::new));
-        let below: Vec<_> = paths.range(TreePath::new("a").descendants()).map(TreePath::as_str).collect();
+        let below: Vec<_> = paths
+            .range(TreePath::new("a").descendants())
+            .map(TreePath::as_str)
+            .collect();
         assert_eq!(below, ["a/b", "a/b/c"]);
-        assert_eq!(paths.iter().filter(|path| path.is_within(&TreePath::new("a"))).count(), 3);
-        assert_eq!(TreePath::new("a/b/c").ancestors().collect::<Vec<_>>(), ["a/b", "a", ""]);
+        assert_eq!(
+            paths
+                .iter()
+                .filter(|path| path.is_within(&TreePath::new("a")))
+                .count(),
+            3
+        );
+        assert_eq!(
+            TreePath::new("a/b/c").ancestors().collect::<Vec<_>>(),
+            ["a/b", "a", ""]
+        );
     }
 
     #[test]
     fn manifests_are_known_by_name() {
         let is_manifest = |path| TreePath::new(path).is_manifest();
-        assert!(["a.YML", "a.json", "x/Kustomization", "a.yaml.j2"].into_iter().all(is_manifest));
-        assert!(!["a.md", "_helpers.tpl", "a.yaml/b", "yaml"].into_iter().any(is_manifest));
+        assert!(
+            ["a.YML", "a.json", "x/Kustomization", "a.yaml.j2"]
+                .into_iter()
+                .all(is_manifest)
+        );
+        assert!(
+            !["a.md", "_helpers.tpl", "a.yaml/b", "yaml"]
+                .into_iter()
+                .any(is_manifest)
+        );
     }
 }

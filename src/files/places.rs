@@ -29,7 +29,11 @@ impl Places {
     }
 
     pub fn seen_from(&self, folder: &Path, path: &TreePath) -> String {
-        if folder == self.tree { path.to_string() } else { relative_path(folder, &self.on_disk(path)) }
+        if folder == self.tree {
+            path.to_string()
+        } else {
+            relative_path(folder, &self.on_disk(path))
+        }
     }
 
     pub fn on_disk(&self, path: &TreePath) -> PathBuf {

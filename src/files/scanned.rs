@@ -5,8 +5,11 @@ use std::io::{self, Read};
 use std::ops::{Bound, RangeBounds};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use rayon::prelude::*;
+
 use super::layer::{Amendments, Layer};
 use super::path::TreePath;
+use super::tracked::TrackedFile;
 use super::tree::{Located, ReadError, Selection, Tree, Visit, follow_links};
 use crate::yaml::Source;
 
@@ -51,11 +54,19 @@ impl<S: Synopsis> Files<S> {
         let mut amended = self.amended.clone();
         amended.extend(amendments.keys().map(|path| (path.clone(), None)));
         let layer = Layer::new(amendments, Some(Arc::clone(&self.tree)));
-        for file in collect(&self.selection, |visit| layer.scan_own(&self.selection, visit)) {
+        for file in collect(&self.selection, |visit| {
+            layer.scan_own(&self.selection, visit)
+        }) {
             amended.insert(file.path.clone(), Some(file));
         }
         let (selection, scanned) = (Arc::clone(&self.selection), Arc::clone(&self.scanned));
-        Self { tree: Arc::new(layer), selection, scanned, amended, sources: Mutex::default() }
+        Self {
+            tree: Arc::new(layer),
+            selection,
+            scanned,
+            amended,
+            sources: Mutex::default(),
+        }
     }
 
     pub fn selection(&self) -> &Selection {
@@ -70,14 +81,25 @@ impl<S: Synopsis> Files<S> {
     pub fn scanned(&self, path: &TreePath) -> Option<&ScannedFile<S>> {
         match self.amended.get(path) {
             Some(replacement) => replacement.as_ref(),
-            None => self.scanned.get(self.scanned.binary_search_by(|file| file.path.cmp(path)).ok()?),
+            None => self.scanned.get(
+                self.scanned
+                    .binary_search_by(|file| file.path.cmp(path))
+                    .ok()?,
+            ),
         }
     }
 
     /// The scanned files at any depth below a folder that `wanted` picks, in order.
-    pub fn find(&self, folder: &TreePath, wanted: impl Fn(&ScannedFile<S>) -> bool) -> Vec<&TreePath> {
-        let mut found: Vec<&TreePath> =
-            self.below(folder).filter(|file| wanted(file)).map(|file| &file.path).collect();
+    pub fn find(
+        &self,
+        folder: &TreePath,
+        wanted: impl Fn(&ScannedFile<S>) -> bool,
+    ) -> Vec<&TreePath> {
+        let mut found: Vec<&TreePath> = self
+            .below(folder)
+            .filter(|file| wanted(file))
+            .map(|file| &file.path)
+            .collect();
         found.sort();
         found
     }
@@ -85,16 +107,48 @@ impl<S: Synopsis> Files<S> {
     fn below(&self, folder: &TreePath) -> impl Iterator<Item = &ScannedFile<S>> + use<'_, S> {
         let range = folder.descendants();
         let from_start = (range.0.clone(), Bound::Unbounded);
-        let start = self.scanned.partition_point(|file| !from_start.contains(&file.path));
+        let start = self
+            .scanned
+            .partition_point(|file| !from_start.contains(&file.path));
         let length = self.scanned[start..].partition_point(|file| range.contains(&file.path));
-        let kept =
-            self.scanned[start..start + length].iter().filter(|file| !self.amended.contains_key(&file.path));
-        kept.chain(self.amended.range(range).filter_map(|(_, file)| file.as_ref()))
+        let kept = self.scanned[start..start + length]
+            .iter()
+            .filter(|file| !self.amended.contains_key(&file.path));
+        kept.chain(
+            self.amended
+                .range(range)
+                .filter_map(|(_, file)| file.as_ref()),
+        )
+    }
+
+    /// The scanned files that are not among `tracked`, which is sorted; then the tracked files that were
+    /// not scanned, or only through a link.
+    pub fn compare_with<'t>(
+        &self,
+        tracked: &'t [TrackedFile],
+    ) -> (Vec<TreePath>, Vec<&'t TrackedFile>) {
+        let (mut untracked, mut unscanned, mut tracked) =
+            (Vec::new(), Vec::new(), tracked.iter().peekable());
+        for scanned in self.scanned.iter() {
+            while let Some(file) = tracked.next_if(|file| file.path < scanned.path) {
+                unscanned.push(file);
+            }
+            match tracked.next_if(|file| file.path == scanned.path) {
+                Some(file) if scanned.is_link => unscanned.push(file),
+                Some(_) => {}
+                None => untracked.push(scanned.path.clone()),
+            }
+        }
+        unscanned.extend(tracked);
+        (untracked, unscanned)
     }
 
     /// The files and folders that the scan could not read.
     pub fn unreadable(&self) -> impl Iterator<Item = (&TreePath, &ReadError)> {
-        let all = self.scanned(&TreePath::default()).into_iter().chain(self.below(&TreePath::default()));
+        let all = self
+            .scanned(&TreePath::default())
+            .into_iter()
+            .chain(self.below(&TreePath::default()));
         all.filter_map(|file| Some((&file.path, &**file.synopsis.as_ref().err()?)))
     }
 
@@ -116,7 +170,9 @@ impl<S: Synopsis> Files<S> {
         passed: &mut dyn FnMut(&TreePath),
     ) -> Result<Located, ReadError> {
         match self.scanned(path) {
-            Some(file) if !file.is_link && file.synopsis.is_ok() => Ok(Located::File(file.path.clone())),
+            Some(file) if !file.is_link && file.synopsis.is_ok() => {
+                Ok(Located::File(file.path.clone()))
+            }
             None if self.below(path).next().is_some() => Ok(Located::Folder(path.clone())),
             _ => follow_links(&*self.tree, path, passed),
         }
@@ -131,7 +187,11 @@ impl<S: Synopsis> Files<S> {
     }
 
     pub fn read(&self, path: &TreePath) -> Result<Vec<u8>, ReadError> {
-        if let Some(ScannedFile { is_link: false, synopsis: Ok(synopsis), .. }) = self.scanned(path)
+        if let Some(ScannedFile {
+            is_link: false,
+            synopsis: Ok(synopsis),
+            ..
+        }) = self.scanned(path)
             && let Some(bytes) = synopsis.content()
         {
             return Ok(bytes.to_vec());
@@ -153,18 +213,27 @@ impl<S: Synopsis> Files<S> {
 /// The files that `scan` visits, sorted.
 fn collect<S: Synopsis>(selection: &Selection, scan: impl FnOnce(&Visit)) -> Vec<ScannedFile<S>> {
     // With a list for each thread, nobody waits for a lock and each list is nearly in order.
-    let lists: Vec<Mutex<Vec<ScannedFile<S>>>> =
-        (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect();
+    let lists: Vec<Mutex<Vec<ScannedFile<S>>>> = (0..rayon::current_num_threads())
+        .map(|_| Mutex::default())
+        .collect();
     scan(&|path, is_link, content| {
         selection.count_one();
-        let synopsis = content.and_then(|content| Ok(S::of(&path, content)?)).map_err(Box::new);
+        let synopsis = content
+            .and_then(|content| Ok(S::of(&path, content)?))
+            .map_err(Box::new);
         let list = &lists[rayon::current_thread_index().unwrap_or(0) % lists.len()];
-        list.lock().unwrap_or_else(PoisonError::into_inner).push(ScannedFile { path, is_link, synopsis });
+        list.lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(ScannedFile {
+                path,
+                is_link,
+                synopsis,
+            });
     });
     let mut files = Vec::new();
     for list in lists {
         files.append(&mut list.into_inner().unwrap_or_else(PoisonError::into_inner));
     }
-    files.sort_by(|a, b| a.path.cmp(&b.path));
+    files.par_sort_by(|a, b| a.path.cmp(&b.path));
     files
 }

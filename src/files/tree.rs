@@ -56,7 +56,11 @@ pub enum ReadError {
 
 impl From<io::Error> for ReadError {
     fn from(error: io::Error) -> Self {
-        if error.kind() == io::ErrorKind::NotFound { Self::Missing } else { Self::Io(error.to_string()) }
+        if error.kind() == io::ErrorKind::NotFound {
+            Self::Missing
+        } else {
+            Self::Io(error.to_string())
+        }
     }
 }
 
@@ -84,7 +88,9 @@ impl Selection {
     }
 
     pub fn is_excluded(&self, path: &TreePath) -> bool {
-        self.excluded.iter().any(|globs| globs.matches(&self.places, path))
+        self.excluded
+            .iter()
+            .any(|globs| globs.matches(&self.places, path))
     }
 
     pub fn leads_to_named(&self, folder: &TreePath) -> bool {
@@ -114,7 +120,10 @@ pub fn follow_links(
         };
         passed(&link);
         let rest = path.below(&link).unwrap_or_default();
-        path = link.parent().join(&format!("{target}/{rest}")).ok_or(ReadError::Outside)?;
+        path = link
+            .parent()
+            .join(&format!("{target}/{rest}"))
+            .ok_or(ReadError::Outside)?;
     }
     Err(ReadError::Io("its links form a cycle".into()))
 }
@@ -134,5 +143,9 @@ fn first_link(tree: &dyn Tree, path: &TreePath) -> Option<(TreePath, String)> {
 pub fn read_within_limit(reader: impl Read) -> Result<Vec<u8>, ReadError> {
     let mut bytes = Vec::new();
     reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_FILE_BYTES { Err(ReadError::TooLarge) } else { Ok(bytes) }
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        Err(ReadError::TooLarge)
+    } else {
+        Ok(bytes)
+    }
 }

@@ -52,8 +52,11 @@ impl Silenced {
             Directive::Accept(_) => true,
             Directive::Malformed(_) => false,
         };
-        let mut blocks: Vec<_> =
-            comments.iter().filter(applies).map(|comment| comment.covers.clone()).collect();
+        let mut blocks: Vec<_> = comments
+            .iter()
+            .filter(applies)
+            .map(|comment| comment.covers.clone())
+            .collect();
         blocks.dedup_by(|inner, outer| inner.end() <= outer.end());
         Self { blocks }
     }
@@ -66,8 +69,11 @@ impl Silenced {
 }
 
 pub fn of(source: &Arc<Source>) -> Vec<Comment> {
-    let mut lines: Vec<usize> =
-        source.text().match_indices(MARKER).map(|(at, _)| source.line_index(at)).collect();
+    let mut lines: Vec<usize> = source
+        .text()
+        .match_indices(MARKER)
+        .map(|(at, _)| source.line_index(at))
+        .collect();
     lines.dedup();
     let mut covers: Option<RangeInclusive<usize>> = None;
     let read = |index: usize| {
@@ -77,25 +83,42 @@ pub fn of(source: &Arc<Source>) -> Vec<Comment> {
         let span = source.span(start + comment.start..start + comment.end);
         // The comments of one run share their key, and looking for it from each would be quadratic.
         let shared = covers.take().filter(|covers| index <= *covers.start());
-        let covers = covers.insert(shared.unwrap_or_else(|| block_from(source, index))).clone();
-        before.trim_end().ends_with('#').then(|| Comment { directive: directive(text.trim()), span, covers })
+        let covers = covers
+            .insert(shared.unwrap_or_else(|| block_from(source, index)))
+            .clone();
+        before.trim_end().ends_with('#').then(|| Comment {
+            directive: directive(text.trim()),
+            span,
+            covers,
+        })
     };
     lines.into_iter().filter_map(read).collect()
 }
 
 fn directive(text: &str) -> Directive {
     if let Some(rest) = text.strip_prefix("ignore") {
-        let list =
-            rest.trim_start().strip_prefix('[').and_then(|open| open.split_once(']')).unwrap_or_default().0;
-        let rules: Vec<String> =
-            list.split(',').map(str::trim).filter(|rule| !rule.is_empty()).map(Into::into).collect();
+        let list = rest
+            .trim_start()
+            .strip_prefix('[')
+            .and_then(|open| open.split_once(']'))
+            .unwrap_or_default()
+            .0;
+        let rules: Vec<String> = list
+            .split(',')
+            .map(str::trim)
+            .filter(|rule| !rule.is_empty())
+            .map(Into::into)
+            .collect();
         return if rules.is_empty() {
             Directive::Malformed(CommentFault::NoRules)
         } else {
             Directive::Ignore(rules)
         };
     }
-    match text.strip_prefix("accept").filter(|rest| !rest.starts_with(char::is_alphanumeric)) {
+    match text
+        .strip_prefix("accept")
+        .filter(|rest| !rest.starts_with(char::is_alphanumeric))
+    {
         Some("") => Directive::Malformed(CommentFault::NoReason),
         Some(reason) => Directive::Accept(reason.trim().into()),
         None => Directive::Malformed(CommentFault::UnknownVerb),
@@ -105,20 +128,32 @@ fn directive(text: &str) -> Directive {
 /// `None` for a line with no code.
 fn indent(line: &str) -> Option<usize> {
     let code = line.trim_start();
-    if code.is_empty() || code.starts_with('#') { None } else { Some(line.len() - code.len()) }
+    if code.is_empty() || code.starts_with('#') {
+        None
+    } else {
+        Some(line.len() - code.len())
+    }
 }
 
 /// The first line of code from `line` on, and all that is under it.
 fn block_from(source: &Source, line: usize) -> RangeInclusive<usize> {
     let count = source.line_count();
-    let key = (line..count).find(|&below| indent(source.line(below)).is_some()).unwrap_or(count);
+    let key = (line..count)
+        .find(|&below| indent(source.line(below)).is_some())
+        .unwrap_or(count);
     let is_item = |line: &str| line.trim_start().starts_with("- ") || line.trim() == "-";
-    let (depth, opens_item) = (indent(source.line(key)).unwrap_or_default(), is_item(source.line(key)));
+    let (depth, opens_item) = (
+        indent(source.line(key)).unwrap_or_default(),
+        is_item(source.line(key)),
+    );
     // A list may stand at its key's own indentation.
     let is_under = |line: &str| {
         indent(line).is_none_or(|own| own > depth || (own == depth && is_item(line) && !opens_item))
     };
-    key..=(key + 1..count).take_while(|&index| is_under(source.line(index))).last().unwrap_or(key)
+    key..=(key + 1..count)
+        .take_while(|&index| is_under(source.line(index)))
+        .last()
+        .unwrap_or(key)
 }
 
 /// The first covered line of each `accept` that `new` adds to `old`, or rewords.
@@ -131,8 +166,11 @@ pub fn fresh_accepts(old: Option<&Arc<Source>>, new: &Arc<Source>) -> HashSet<us
     for signature in before.values() {
         *surplus.entry(signature).or_default() -= 1;
     }
-    let mut fresh: HashSet<usize> =
-        now.iter().filter(|(_, signature)| surplus[signature] > 0).map(|(&line, _)| line).collect();
+    let mut fresh: HashSet<usize> = now
+        .iter()
+        .filter(|(_, signature)| surplus[signature] > 0)
+        .map(|(&line, _)| line)
+        .collect();
     // Where the same words were there already on another key of that name, a diff tells which one is new.
     if let Some(old) = old
         && !before.is_empty()
@@ -140,11 +178,22 @@ pub fn fresh_accepts(old: Option<&Arc<Source>>, new: &Arc<Source>) -> HashSet<us
     {
         let outline = |source: &Source, accepts: &HashMap<usize, String>| -> Vec<String> {
             (0..source.line_count())
-                .map(|index| accepts.get(&index).map_or(source.line(index), String::as_str).into())
+                .map(|index| {
+                    accepts
+                        .get(&index)
+                        .map_or(source.line(index), String::as_str)
+                        .into()
+                })
                 .collect()
         };
-        let operations = capture_diff_slices(Algorithm::Myers, &outline(old, &before), &outline(new, &now));
-        let kept = operations.iter().filter(|operation| matches!(operation, DiffOp::Equal { .. }));
+        let operations = capture_diff_slices(
+            Algorithm::Myers,
+            &outline(old, &before),
+            &outline(new, &now),
+        );
+        let kept = operations
+            .iter()
+            .filter(|operation| matches!(operation, DiffOp::Equal { .. }));
         for line in kept.flat_map(DiffOp::new_range) {
             fresh.remove(&line);
         }
@@ -164,7 +213,10 @@ fn accepts(source: &Arc<Source>) -> HashMap<usize, String> {
                 .next()
                 .unwrap_or_default()
                 .trim_matches([' ', '-', '"', '\'']);
-            signatures.entry(line).or_insert_with(|| key.into()).extend(["#", &reason]);
+            signatures
+                .entry(line)
+                .or_insert_with(|| key.into())
+                .extend(["#", &reason]);
         }
     }
     signatures
@@ -180,29 +232,59 @@ mod tests {
 
     #[test]
     fn a_comment_covers_what_is_under_its_key() {
-        let covers = |text| of(&source(text)).into_iter().map(|comment| comment.covers).collect::<Vec<_>>();
-        assert_eq!(covers("# iop-lint: ignore[a] why\n# more\na:\n- x\n\n- z\nb: 1"), [2..=5]);
-        assert_eq!(covers("a:\n- b: 1 # iop-lint: accept why\n  c: 2\n- d: 3"), [1..=2]);
-        assert_eq!(covers("a: '# iop-lint: accept no'\n# see iop-lint: it is good"), []);
+        let covers = |text| {
+            of(&source(text))
+                .into_iter()
+                .map(|comment| comment.covers)
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(
+            covers("# iop-lint: ignore[a] why\n# more\na:\n- x\n\n- z\nb: 1"),
+            [2..=5]
+        );
+        assert_eq!(
+            covers("a:\n- b: 1 # iop-lint: accept why\n  c: 2\n- d: 3"),
+            [1..=2]
+        );
+        assert_eq!(
+            covers("a: '# iop-lint: accept no'\n# see iop-lint: it is good"),
+            []
+        );
     }
 
     #[test]
     fn a_run_of_comments_shares_its_key_and_an_inner_block_does_not_end_the_outer() {
         let text = "# iop-lint: ignore[a]\n# iop-lint: ignore[b]\nx:\n  y: 1 # iop-lint: ignore[a, c]\n  z: 2\nw: 3\n";
         let comments = of(&source(text));
-        let lines =
-            |rule| (0..6).filter(|&line| Silenced::new(&comments, rule).contains(line)).collect::<Vec<_>>();
-        assert_eq!(["a", "b", "c", "d"].map(lines), [vec![2, 3, 4], vec![2, 3, 4], vec![3], vec![]]);
+        let lines = |rule| {
+            (0..6)
+                .filter(|&line| Silenced::new(&comments, rule).contains(line))
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(
+            ["a", "b", "c", "d"].map(lines),
+            [vec![2, 3, 4], vec![2, 3, 4], vec![3], vec![]]
+        );
     }
 
     #[test]
     fn only_the_accept_that_a_change_adds_is_fresh() {
-        let gateways =
-            |a: &str, b: &str| source(&format!("- name: a\n  count: {a}\n- name: b\n  count: {b}\n"));
+        let gateways = |a: &str, b: &str| {
+            source(&format!(
+                "- name: a\n  count: {a}\n- name: b\n  count: {b}\n"
+            ))
+        };
         let old = gateways("3 # iop-lint: accept scaled", "3");
-        let fresh = |a, b| fresh_accepts(Some(&old), &gateways(a, b)).into_iter().collect::<Vec<_>>();
+        let fresh = |a, b| {
+            fresh_accepts(Some(&old), &gateways(a, b))
+                .into_iter()
+                .collect::<Vec<_>>()
+        };
         assert_eq!(fresh("4 # iop-lint: accept scaled", "3"), [0; 0]);
         assert_eq!(fresh("4 # iop-lint: accept scaled again", "3"), [1]);
-        assert_eq!(fresh("4 # iop-lint: accept scaled", "4 # iop-lint: accept scaled"), [3]);
+        assert_eq!(
+            fresh("4 # iop-lint: accept scaled", "4 # iop-lint: accept scaled"),
+            [3]
+        );
     }
 }

@@ -75,17 +75,37 @@ impl Offending {
 
     pub fn unchecked(unchecked: &Unchecked) -> Self {
         // Where in a file the parser gives up is the parser's own business.
-        let is_whole_file = matches!(unchecked.kind, UncheckedKind::Invalid | UncheckedKind::Template);
-        let obstacle = if is_whole_file { None } else { Some(unchecked.at.text().into()) };
-        Self::Unchecked { kind: unchecked.kind, file: unchecked.at.path().into(), obstacle }
+        let is_whole_file = matches!(
+            unchecked.kind,
+            UncheckedKind::Invalid | UncheckedKind::Template
+        );
+        let obstacle = if is_whole_file {
+            None
+        } else {
+            Some(unchecked.at.text().into())
+        };
+        Self::Unchecked {
+            kind: unchecked.kind,
+            file: unchecked.at.path().into(),
+            obstacle,
+        }
     }
 
     pub(super) fn leaves(leaves: &[&LeafPlan]) -> Self {
         let mut all = Vec::new();
         for leaf in leaves {
-            let live = if let Live::Other(found) = &leaf.live { found.as_ref() } else { None };
-            let [wanted, live] = [leaf.after.as_ref(), live].map(|leaf| Some(leaf?.canonical().into()));
-            all.push(LeafValues { path: leaf.path.clone(), wanted, live });
+            let live = if let Live::Other(found) = &leaf.live {
+                found.as_ref()
+            } else {
+                None
+            };
+            let [wanted, live] =
+                [leaf.after.as_ref(), live].map(|leaf| Some(leaf?.canonical().into()));
+            all.push(LeafValues {
+                path: leaf.path.clone(),
+                wanted,
+                live,
+            });
         }
         all.sort();
         Self::Leaves(all)
@@ -99,7 +119,12 @@ impl Offending {
             Self::Nothing => String::new(),
             Self::Leaves(leaves) => {
                 let encode = |leaf: &LeafValues| {
-                    format!("{}={}/{}", leaf.path.join("."), or_empty(&leaf.wanted), or_empty(&leaf.live))
+                    format!(
+                        "{}={}/{}",
+                        leaf.path.join("."),
+                        or_empty(&leaf.wanted),
+                        or_empty(&leaf.live)
+                    )
                 };
                 let mut parts: Vec<String> = leaves.iter().map(encode).collect();
                 parts.sort();
@@ -108,10 +133,18 @@ impl Offending {
             Self::Value(text) => clipped(text),
             Self::Tree(json) => json.to_string(),
             Self::OverlayTarget { kind, name } => {
-                format!("{} {}", clipped(kind), clipped(name.as_deref().unwrap_or("with no name")))
+                format!(
+                    "{} {}",
+                    clipped(kind),
+                    clipped(name.as_deref().unwrap_or("with no name"))
+                )
             }
             Self::Writers { manifest, iop } => format!("{manifest}/{}", or_empty(iop)),
-            Self::Unchecked { kind, file, obstacle } => {
+            Self::Unchecked {
+                kind,
+                file,
+                obstacle,
+            } => {
                 format!("{}\0{file}\0{}", kind.id(), or_empty(obstacle))
             }
             Self::OldSide => "old side".into(),
@@ -135,7 +168,10 @@ impl Identity {
     /// `root_file` defines the root, from the top of the repository, and `root_object` tells apart
     /// the roots of that file.
     pub fn fingerprint(&self, root_file: &str, root_object: &str) -> String {
-        let workload = self.workload.as_ref().map(|id| format!("{}/{id}", id.namespace));
+        let workload = self
+            .workload
+            .as_ref()
+            .map(|id| format!("{}/{id}", id.namespace));
         let parts = [
             root_file,
             root_object,

@@ -60,11 +60,18 @@ pub struct Finding {
 
 impl Finding {
     pub fn new(at: &Origin, message: impl Into<String>) -> Self {
-        Self { at: at.clone(), message: message.into(), ..Self::default() }
+        Self {
+            at: at.clone(),
+            message: message.into(),
+            ..Self::default()
+        }
     }
 
     pub fn label(self, label: impl Into<String>) -> Self {
-        Self { label: label.into(), ..self }
+        Self {
+            label: label.into(),
+            ..self
+        }
     }
 
     /// Adds a remedy that is only advice.
@@ -73,21 +80,35 @@ impl Finding {
     }
 
     /// Adds a remedy that these commands carry out.
-    pub fn run(mut self, advice: impl Into<String>, commands: impl Into<Vec<ShellCommand>>) -> Self {
-        self.remedies.push(Remedy { advice: advice.into(), commands: commands.into(), fix: None });
+    pub fn run(
+        mut self,
+        advice: impl Into<String>,
+        commands: impl Into<Vec<ShellCommand>>,
+    ) -> Self {
+        self.remedies.push(Remedy {
+            advice: advice.into(),
+            commands: commands.into(),
+            fix: None,
+        });
         self
     }
 
     /// Lets `--fix` carry out the last remedy, if its text can be edited.
     pub fn fix(mut self, splice: Option<Splice>, note: impl Into<String>) -> Self {
         if let (Some(remedy), Some(splice)) = (self.remedies.last_mut(), splice) {
-            remedy.fix = Some(Fix { splice, note: note.into() });
+            remedy.fix = Some(Fix {
+                splice,
+                note: note.into(),
+            });
         }
         self
     }
 
     pub fn related(self, origin: &Origin, label: impl Into<String>) -> Self {
-        Self { related: origin.focus().map(|span| (span, label.into())), ..self }
+        Self {
+            related: origin.focus().map(|span| (span, label.into())),
+            ..self
+        }
     }
 
     pub fn offending(self, offending: Offending) -> Self {
@@ -95,20 +116,32 @@ impl Finding {
     }
 
     pub fn always_reported(self) -> Self {
-        Self { always_report: true, ..self }
+        Self {
+            always_report: true,
+            ..self
+        }
     }
 
     /// What went unjudged is reported in every change that touches it, and beside every plan.
     pub fn unjudged(self) -> Self {
-        Self { limits_plan: true, ..self.always_reported() }
+        Self {
+            limits_plan: true,
+            ..self.always_reported()
+        }
     }
 
     pub fn workload(self, workload: &WorkloadId) -> Self {
-        Self { workload: Some(workload.clone()), ..self }
+        Self {
+            workload: Some(workload.clone()),
+            ..self
+        }
     }
 
     pub fn field(self, workload: &WorkloadId, field: Field) -> Self {
-        Self { field: Some(field), ..self.workload(workload) }
+        Self {
+            field: Some(field),
+            ..self.workload(workload)
+        }
     }
 
     /// About these leaves of a field in the plan. The first of them gives the certainty.
@@ -124,11 +157,19 @@ impl Finding {
     }
 
     pub fn key(&self) -> Option<String> {
-        if self.at.key.is_empty() { None } else { Some(self.at.key.to_string()) }
+        if self.at.key.is_empty() {
+            None
+        } else {
+            Some(self.at.key.to_string())
+        }
     }
 
     /// The remedies as text.
     pub fn help_text(&self) -> String {
-        self.remedies.iter().map(Remedy::to_string).collect::<Vec<_>>().join("\n")
+        self.remedies
+            .iter()
+            .map(Remedy::to_string)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }

@@ -29,10 +29,7 @@ pub enum ShellCommand {
         replicas: String,
     },
     /// A strategic merge patch.
-    Patch {
-        workload: WorkloadId,
-        patch: Node,
-    },
+    Patch { workload: WorkloadId, patch: Node },
     /// Saves an export of these namespaces, raw or trimmed by `iop-lint snapshot`.
     Export {
         namespaces: Vec<String>,
@@ -56,23 +53,50 @@ impl fmt::Display for Remedy {
 impl fmt::Display for ShellCommand {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kubectl = |verb: &str, workload: &WorkloadId| {
-            format!("kubectl -n {} {verb} {}", quote(&workload.namespace), quote(&workload.to_string()))
+            format!(
+                "kubectl -n {} {verb} {}",
+                quote(&workload.namespace),
+                quote(&workload.to_string())
+            )
         };
         match self {
             Self::Scale { workload, replicas } => {
-                write!(out, "{} --replicas={}", kubectl("scale", workload), quote(replicas))
+                write!(
+                    out,
+                    "{} --replicas={}",
+                    kubectl("scale", workload),
+                    quote(replicas)
+                )
             }
             Self::Patch { workload, patch } => {
-                write!(out, "{} -p {}", kubectl("patch", workload), quote(&patch.to_json().to_string()))?;
+                write!(
+                    out,
+                    "{} -p {}",
+                    kubectl("patch", workload),
+                    quote(&patch.to_json().to_string())
+                )?;
                 // The key fields of a running Pod cannot change.
                 if workload.kind == WorkloadKind::Pod {
                     out.write_str(" --dry-run=client -o yaml | kubectl replace --force -f -")?;
                 }
                 Ok(())
             }
-            Self::Export { namespaces, file, is_trimmed } => {
-                let trim = if *is_trimmed { " | iop-lint snapshot" } else { "" };
-                write!(out, "{}{trim} > {}", export_command(namespaces), quote(file))
+            Self::Export {
+                namespaces,
+                file,
+                is_trimmed,
+            } => {
+                let trim = if *is_trimmed {
+                    " | iop-lint snapshot"
+                } else {
+                    ""
+                };
+                write!(
+                    out,
+                    "{}{trim} > {}",
+                    export_command(namespaces),
+                    quote(file)
+                )
             }
             Self::Lint(arguments) => write!(out, "iop-lint {}", arguments.join(" ")),
         }

@@ -31,7 +31,8 @@ pub fn leaf_name(field: Field, path: &[Text]) -> String {
         [container, rest @ ..] if field.is_per_container() && is_main_container(container) => rest,
         _ => path,
     };
-    keys.iter().fold(field.name().to_owned(), |name, key| name + "." + key)
+    keys.iter()
+        .fold(field.name().to_owned(), |name, key| name + "." + key)
 }
 
 /// The first few items, and a count of the rest.
@@ -48,17 +49,30 @@ pub fn listed(items: impl IntoIterator<Item = String>, separator: &str) -> Strin
 /// Git's value and the cluster's for each leaf, with who wrote the latter.
 pub fn conflicts(field: Field, leaves: &[&LeafPlan]) -> String {
     let describe = |leaf: &&LeafPlan| {
-        let source = if leaf.is_declared() || leaf.after.is_none() { "in git" } else { "by default" };
+        let source = if leaf.is_declared() || leaf.after.is_none() {
+            "in git"
+        } else {
+            "by default"
+        };
         let (name, ours) = (leaf_name(field, &leaf.path), value(leaf.after.as_ref()));
-        format!("{name} is {ours} {source} and {}", in_cluster(leaf).unwrap_or_default())
+        format!(
+            "{name} is {ours} {source} and {}",
+            in_cluster(leaf).unwrap_or_default()
+        )
     };
     listed(leaves.iter().map(describe), "; ")
 }
 
 /// The cluster's value, if it is known to differ.
 pub fn in_cluster(leaf: &LeafPlan) -> Option<String> {
-    let Live::Other(found) = &leaf.live else { return None };
-    let writer = leaf.manager.as_ref().map(|manager| format!(" (written by {manager})")).unwrap_or_default();
+    let Live::Other(found) = &leaf.live else {
+        return None;
+    };
+    let writer = leaf
+        .manager
+        .as_ref()
+        .map(|manager| format!(" (written by {manager})"))
+        .unwrap_or_default();
     Some(format!("{} in the cluster{writer}", value(found.as_ref())))
 }
 
@@ -75,5 +89,7 @@ pub fn distance(one: &str, other: &str) -> usize {
 }
 
 pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    known.into_iter().min_by_key(|candidate| distance(word, candidate))
+    known
+        .into_iter()
+        .min_by_key(|candidate| distance(word, candidate))
 }

@@ -1,6 +1,7 @@
 //! A folder on disk.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::{fs, io};
 
 use ignore::gitignore::Gitignore;
@@ -9,7 +10,9 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::input::{absolute, read_file};
 use super::opener::Opener;
-use crate::files::{Entry, ReadError, Selection, Tree, TreePath, Visit, relative_path};
+use crate::files::{
+    Entry, ReadError, Selection, Stamp, TrackedFile, Tree, TreePath, Visit, relative_path,
+};
 
 const FILES_PER_TASK: usize = 64;
 
@@ -17,17 +20,64 @@ pub struct Disk {
     root: PathBuf,
     /// Whether a scan leaves out the folders in `root`.
     is_shallow: bool,
+    /// Of all the files that a scan opened, if it is wanted.
+    stamps: Option<Mutex<Stamp>>,
 }
 
 impl Disk {
     /// `root` is absolute, with no links in it.
     pub fn new(root: PathBuf) -> Self {
-        Self { root, is_shallow: false }
+        Self {
+            root,
+            is_shallow: false,
+            stamps: None,
+        }
     }
 
     pub fn shallow(root: PathBuf) -> Self {
-        Self { root, is_shallow: true }
+        Self {
+            is_shallow: true,
+            ..Self::new(root)
+        }
     }
+
+    /// One whose scan also notes the stamp of each file, for [`Self::stamp_with`].
+    pub fn stamping(root: PathBuf) -> Self {
+        Self {
+            stamps: Some(Mutex::default()),
+            ..Self::new(root)
+        }
+    }
+
+    /// The stamp of the scanned files and these others together.
+    pub fn stamp_with(&self, others: &[&TrackedFile]) -> Stamp {
+        let scanned = self
+            .stamps
+            .as_ref()
+            .map(|sum| *sum.lock().unwrap_or_else(PoisonError::into_inner));
+        let look_up = |file: &&TrackedFile| {
+            stamp_of(fs::symlink_metadata(self.root.join(file.path.as_str())))
+        };
+        others
+            .par_iter()
+            .filter_map(look_up)
+            .reduce(Stamp::default, |a, b| a + b)
+            + scanned.unwrap_or_default()
+    }
+}
+
+#[cfg(unix)]
+fn stamp_of(metadata: io::Result<fs::Metadata>) -> Option<Stamp> {
+    use std::os::unix::fs::MetadataExt;
+    let metadata = metadata.ok()?;
+    let changed = [metadata.ctime(), metadata.ctime_nsec()].map(|part| part as u32);
+    let modified = [metadata.mtime(), metadata.mtime_nsec()].map(|part| part as u32);
+    Some(Stamp::new(changed, modified, metadata.size() as u32))
+}
+
+#[cfg(not(unix))]
+fn stamp_of(_: io::Result<fs::Metadata>) -> Option<Stamp> {
+    None
 }
 
 impl Tree for Disk {
@@ -53,7 +103,11 @@ impl Tree for Disk {
     fn read(&self, path: &TreePath) -> Result<Vec<u8>, ReadError> {
         let location = self.root.join(path.as_str());
         // Opening a pipe would wait for ever.
-        if fs::metadata(&location)?.is_file() { read_file(&location) } else { Err(ReadError::Missing) }
+        if fs::metadata(&location)?.is_file() {
+            read_file(&location)
+        } else {
+            Err(ReadError::Missing)
+        }
     }
 
     fn list(&self, folder: &TreePath) -> Vec<TreePath> {
@@ -67,7 +121,12 @@ impl Tree for Disk {
     }
 
     fn scan(&self, selection: &Selection, visit: &Visit) {
-        Walk { selection, visit, is_shallow: self.is_shallow }.folder(&self.root, &TreePath::default(), None);
+        Scan {
+            disk: self,
+            selection,
+            visit,
+        }
+        .folder(&self.root, &TreePath::default(), None);
     }
 }
 
@@ -79,58 +138,86 @@ struct Ignores<'a> {
 
 fn is_ignored(ignores: Option<&Ignores>, entry: &DirEntry) -> bool {
     let Some(ignores) = ignores else { return false };
-    match ignores.own.matched(entry.path(), entry.file_type().is_dir()) {
+    match ignores
+        .own
+        .matched(entry.path(), entry.file_type().is_dir())
+    {
         ignore::Match::None => is_ignored(ignores.outer, entry),
         verdict => verdict.is_ignore(),
     }
 }
 
-struct Walk<'a> {
+struct Scan<'a> {
+    disk: &'a Disk,
     selection: &'a Selection,
     visit: &'a Visit<'a>,
-    is_shallow: bool,
 }
 
-impl Walk<'_> {
+impl Scan<'_> {
     /// Folders are listed one at a time, so that both listing and reading spread over the threads.
     fn folder(&self, location: &Path, folder: &TreePath, outer: Option<&Ignores>) {
         let (mut files, mut folders, mut own) = (Vec::new(), Vec::new(), None);
         for entry in WalkDir::new(location).min_depth(1).max_depth(1) {
             let entry = match entry {
                 Ok(entry) => entry,
-                Err(error) => return (self.visit)(folder.clone(), false, Err(io::Error::from(error).into())),
+                Err(error) => {
+                    return (self.visit)(folder.clone(), false, Err(io::Error::from(error).into()));
+                }
             };
             let path = folder.child(&entry.file_name().to_string_lossy());
             if path.file_name() == ".gitignore" && entry.file_type().is_file() {
                 // Like git, carry on past a pattern that does not parse.
-                own = Some(Ignores { own: Gitignore::new(entry.path()).0, outer });
+                own = Some(Ignores {
+                    own: Gitignore::new(entry.path()).0,
+                    outer,
+                });
             }
-            if entry.file_type().is_dir() { folders.push((path, entry)) } else { files.push((path, entry)) }
+            if entry.file_type().is_dir() {
+                folders.push((path, entry))
+            } else {
+                files.push((path, entry))
+            }
         }
         let ignores = own.as_ref().or(outer);
         files.retain(|(path, entry)| {
-            self.selection.takes(path) && (!is_ignored(ignores, entry) || self.selection.named.contains(path))
+            self.selection.takes(path)
+                && (!is_ignored(ignores, entry) || self.selection.named.contains(path))
         });
         folders.retain(|(path, entry)| {
-            let is_closed = self.is_shallow || path.file_name() == ".git" || self.selection.skips(path);
+            let is_closed =
+                self.disk.is_shallow || path.file_name() == ".git" || self.selection.skips(path);
             !is_closed && (!is_ignored(ignores, entry) || self.selection.leads_to_named(path))
         });
         files.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         folders.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        files.par_chunks(FILES_PER_TASK).for_each(|files| self.files(location, files));
-        folders.par_iter().for_each(|(path, entry)| self.folder(entry.path(), path, ignores));
+        files
+            .par_chunks(FILES_PER_TASK)
+            .for_each(|files| self.files(location, files));
+        folders
+            .par_iter()
+            .for_each(|(path, entry)| self.folder(entry.path(), path, ignores));
     }
 
     fn files(&self, folder: &Path, files: &[(TreePath, DirEntry)]) {
-        let opener = Opener::new(folder);
+        let (opener, mut stamps) = (Opener::new(folder), Stamp::default());
         for (path, entry) in files {
             let is_link = entry.file_type().is_symlink();
-            if entry.file_type().is_file() || (is_link && entry.path().is_file()) {
-                match opener.open(entry.path()) {
-                    Ok(mut file) => (self.visit)(path.clone(), is_link, Ok(&mut file)),
-                    Err(error) => (self.visit)(path.clone(), is_link, Err(error.into())),
-                }
+            if !(entry.file_type().is_file() || (is_link && entry.path().is_file())) {
+                continue;
             }
+            match opener.open(entry.path()) {
+                Ok(mut file) => {
+                    (self.visit)(path.clone(), is_link, Ok(&mut file));
+                    if self.disk.stamps.is_some() && !is_link {
+                        stamps = stamps + stamp_of(file.metadata()).unwrap_or_default();
+                    }
+                }
+                Err(error) => (self.visit)(path.clone(), is_link, Err(error.into())),
+            }
+        }
+        if let Some(all) = &self.disk.stamps {
+            let mut all = all.lock().unwrap_or_else(PoisonError::into_inner);
+            *all = *all + stamps;
         }
     }
 }

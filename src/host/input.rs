@@ -45,5 +45,9 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>, ReadError> {
 
 /// [`read_file`], where `-` is standard input.
 pub fn read_stream(path: &Path) -> Result<Vec<u8>, ReadError> {
-    if path == Path::new("-") { read_within_limit(io::stdin().lock()) } else { read_file(path) }
+    if path == Path::new("-") {
+        read_within_limit(io::stdin().lock())
+    } else {
+        read_file(path)
+    }
 }

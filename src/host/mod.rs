@@ -18,7 +18,7 @@ use crate::prefilter::Prefilter;
 
 pub use copy::{diff_folders, file_content};
 pub use disk::Disk;
-pub use git::{GitState, Repository};
+pub use git::{GitState, Repository, work_tree_around};
 pub use input::{PathKind, STDIN_NAME, absolute, kind_of, read_file, read_stream};
 pub use programs::LocalPrograms;
 pub use snapshots::SnapshotFiles;
@@ -47,7 +47,11 @@ impl Environment {
             working_directory,
             home: std::env::home_dir(),
             now: SystemTime::now(),
-            prefilter: if is_turned_off { Prefilter::Off } else { Prefilter::On },
+            prefilter: if is_turned_off {
+                Prefilter::Off
+            } else {
+                Prefilter::On
+            },
             hook_range: variable("PRE_COMMIT_FROM_REF").zip(variable("PRE_COMMIT_TO_REF")),
         })
     }

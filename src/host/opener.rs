@@ -1,6 +1,6 @@
 //! Opens and reads the files of one folder with little work for the kernel, which is most of what a scan costs.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
@@ -20,7 +20,9 @@ pub struct OpenFile {
 
 impl Opener {
     pub fn new(folder: &Path) -> Self {
-        Self { folder: cfg!(unix).then(|| File::open(folder).ok()).flatten() }
+        Self {
+            folder: File::open(folder).ok(),
+        }
     }
 
     /// `path` lies directly in the folder.
@@ -29,17 +31,36 @@ impl Opener {
             #[cfg(unix)]
             Some((folder, name)) => {
                 use rustix::fs::{Mode, OFlags, openat};
-                openat(folder, name, OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty())?.into()
+                openat(
+                    folder,
+                    name,
+                    OFlags::RDONLY | OFlags::CLOEXEC,
+                    Mode::empty(),
+                )?
+                .into()
             }
             _ => File::open(path)?,
         };
-        Ok(OpenFile { file, is_finished: false })
+        Ok(OpenFile {
+            file,
+            is_finished: false,
+        })
+    }
+}
+
+impl OpenFile {
+    pub fn metadata(&self) -> io::Result<fs::Metadata> {
+        self.file.metadata()
     }
 }
 
 impl Read for OpenFile {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = if self.is_finished { 0 } else { self.file.read(buffer)? };
+        let count = if self.is_finished {
+            0
+        } else {
+            self.file.read(buffer)?
+        };
         self.is_finished = count < buffer.len().min(PAGE);
         Ok(count)
     }

@@ -21,7 +21,10 @@ impl Programs for LocalPrograms {
     fn scratch(&self) -> io::Result<Box<dyn Scratch>> {
         let home = tempfile::tempdir()?;
         fs::create_dir(home.path().join("work"))?;
-        Ok(Box::new(TemporaryFolder { home, deadline: DEADLINE }))
+        Ok(Box::new(TemporaryFolder {
+            home,
+            deadline: DEADLINE,
+        }))
     }
 }
 
@@ -34,7 +37,9 @@ struct TemporaryFolder {
 impl Scratch for TemporaryFolder {
     fn write(&self, path: &TreePath, content: &mut dyn Read) -> io::Result<()> {
         // git does not check a revision's paths, and one could climb out of the folder.
-        let inside = TreePath::default().join(path.as_str()).ok_or(io::ErrorKind::InvalidFilename)?;
+        let inside = TreePath::default()
+            .join(path.as_str())
+            .ok_or(io::ErrorKind::InvalidFilename)?;
         let location = self.home.path().join("work").join(inside.as_str());
         fs::create_dir_all(location.parent().unwrap_or(&location))?;
         io::copy(content, &mut File::create(location)?)?;
@@ -45,8 +50,13 @@ impl Scratch for TemporaryFolder {
         let home = self.home.path();
         let logs = [home.join("stdout"), home.join("stderr")];
         let mut command = Command::new(&invocation.program);
-        command.args(&invocation.arguments).current_dir(home.join("work")).stdin(Stdio::null());
-        command.stdout(File::create(&logs[0])?).stderr(File::create(&logs[1])?);
+        command
+            .args(&invocation.arguments)
+            .current_dir(home.join("work"))
+            .stdin(Stdio::null());
+        command
+            .stdout(File::create(&logs[0])?)
+            .stderr(File::create(&logs[1])?);
         for name in invocation.isolated {
             command.env(name, home.join("none"));
         }
@@ -59,7 +69,11 @@ impl Scratch for TemporaryFolder {
             Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
             Err(_) => Err(RunError::TooMuchOutput),
         };
-        if status?.success() { text(&logs[0]) } else { Err(RunError::Failed(text(&logs[1])?)) }
+        if status?.success() {
+            text(&logs[0])
+        } else {
+            Err(RunError::Failed(text(&logs[1])?))
+        }
     }
 }
 
@@ -90,11 +104,16 @@ mod tests {
 
     #[test]
     fn a_program_that_never_ends_is_stopped() {
-        let folder =
-            TemporaryFolder { home: tempfile::tempdir().unwrap(), deadline: Duration::from_millis(50) };
+        let folder = TemporaryFolder {
+            home: tempfile::tempdir().unwrap(),
+            deadline: Duration::from_millis(50),
+        };
         folder.write(&TreePath::new("a"), &mut io::empty()).unwrap();
-        let invocation =
-            Invocation { program: "sleep".into(), arguments: vec!["1000".into()], isolated: &[] };
+        let invocation = Invocation {
+            program: "sleep".into(),
+            arguments: vec!["1000".into()],
+            isolated: &[],
+        };
         assert!(matches!(folder.run(&invocation), Err(RunError::TooSlow(_))));
     }
 }

@@ -17,7 +17,10 @@ pub struct SnapshotFiles {
 
 impl SnapshotFiles {
     pub fn new(working_directory: PathBuf) -> Self {
-        Self { working_directory, loaded: Mutex::default() }
+        Self {
+            working_directory,
+            loaded: Mutex::default(),
+        }
     }
 }
 

@@ -9,11 +9,15 @@ use std::path::Path;
 pub fn replace_file(path: &Path, expected: &[u8], content: &[u8]) -> io::Result<()> {
     let path = path.canonicalize()?;
     if fs::read(&path)? != expected {
-        return Err(io::Error::other("the file on disk is not the one that was judged"));
+        return Err(io::Error::other(
+            "the file on disk is not the one that was judged",
+        ));
     }
     let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
     draft.write_all(content)?;
-    draft.as_file().set_permissions(fs::metadata(&path)?.permissions())?;
+    draft
+        .as_file()
+        .set_permissions(fs::metadata(&path)?.permissions())?;
     draft.as_file().sync_all()?;
     draft.persist(&path)?;
     Ok(())

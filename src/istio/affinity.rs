@@ -14,17 +14,25 @@ pub fn of_gateway(values: &ChartValues) -> Node {
     let mut put = |path: String, json: Json, from: &Node| {
         *affinity.slot_at(&path) = Node::from(&json).map_origins(&|_| from.origin.derived());
     };
-    let one_of = |key: &str, values: Vec<&str>| json!({"key": key, "operator": "In", "values": values});
+    let one_of =
+        |key: &str, values: Vec<&str>| json!({"key": key, "operator": "In", "values": values});
 
     let arch = values.truthy("global.arch");
-    let weights =
-        sorted(arch).into_iter().filter_map(|(name, weight)| Some((name, weight.parse::<u64>().ok()?)));
+    let weights = sorted(arch)
+        .into_iter()
+        .filter_map(|(name, weight)| Some((name, weight.parse::<u64>().ok()?)));
     let weights: Vec<(&str, u64)> = weights.filter(|&(_, weight)| weight > 0).collect();
     let selector = values.first_truthy(&[".nodeSelector", "global.defaultNodeSelector"]);
     if let Some(from) = selector.or(arch) {
-        let on_arch =
-            arch.map(|_| one_of("kubernetes.io/arch", weights.iter().map(|&(name, _)| name).collect()));
-        let on_labels = sorted(selector).into_iter().map(|(key, value)| one_of(key, vec![&value]));
+        let on_arch = arch.map(|_| {
+            one_of(
+                "kubernetes.io/arch",
+                weights.iter().map(|&(name, _)| name).collect(),
+            )
+        });
+        let on_labels = sorted(selector)
+            .into_iter()
+            .map(|(key, value)| one_of(key, vec![&value]));
         let expressions: Json = on_arch.into_iter().chain(on_labels).collect();
         put(
             format!("nodeAffinity.{REQUIRED}.nodeSelectorTerms"),
@@ -37,7 +45,11 @@ pub fn of_gateway(values: &ChartValues) -> Node {
             let expression = one_of("kubernetes.io/arch", vec![name]);
             json!({"weight": weight, "preference": {"matchExpressions": [expression]}})
         };
-        put(format!("nodeAffinity.{PREFERRED}"), weights.iter().map(prefer).collect(), arch);
+        put(
+            format!("nodeAffinity.{PREFERRED}"),
+            weights.iter().map(prefer).collect(),
+            arch,
+        );
     }
     if let Some(terms) = values.truthy(".podAntiAffinityLabelSelector") {
         let required = |item: &Node| {
@@ -45,11 +57,20 @@ pub fn of_gateway(values: &ChartValues) -> Node {
             term["namespaces"] = comma_list(item, "namespaces");
             term
         };
-        put(format!("podAntiAffinity.{REQUIRED}"), terms.items().iter().map(required).collect(), terms);
+        put(
+            format!("podAntiAffinity.{REQUIRED}"),
+            terms.items().iter().map(required).collect(),
+            terms,
+        );
     }
     if let Some(terms) = values.truthy(".podAntiAffinityTermLabelSelector") {
-        let preferred = |item: &Node| json!({"weight": 100, "podAffinityTerm": anti_affinity_term(item)});
-        put(format!("podAntiAffinity.{PREFERRED}"), terms.items().iter().map(preferred).collect(), terms);
+        let preferred =
+            |item: &Node| json!({"weight": 100, "podAffinityTerm": anti_affinity_term(item)});
+        put(
+            format!("podAntiAffinity.{PREFERRED}"),
+            terms.items().iter().map(preferred).collect(),
+            terms,
+        );
     }
     affinity
 }
@@ -57,8 +78,9 @@ pub fn of_gateway(values: &ChartValues) -> Node {
 /// Templates range over a map in the order of its keys.
 fn sorted(map: Option<&Node>) -> Vec<(&str, String)> {
     let entries = map.into_iter().flat_map(Node::entries);
-    let mut entries: Vec<_> =
-        entries.filter_map(|(key, value)| Some((&**key, value.text()?.into_owned()))).collect();
+    let mut entries: Vec<_> = entries
+        .filter_map(|(key, value)| Some((&**key, value.text()?.into_owned())))
+        .collect();
     entries.sort();
     entries
 }
@@ -73,5 +95,6 @@ fn anti_affinity_term(item: &Node) -> Json {
 }
 
 fn comma_list(item: &Node, key: &str) -> Json {
-    item.text_at(key).map_or(Json::Null, |text| text.split(',').collect())
+    item.text_at(key)
+        .map_or(Json::Null, |text| text.split(',').collect())
 }

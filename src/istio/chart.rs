@@ -38,20 +38,36 @@ impl Objects {
 
     /// The container that `k8s` applies to.
     pub fn main_container(&mut self) -> Option<&mut Node> {
-        self.manifest.at_mut("spec.template.spec.containers")?.items_mut()?.first_mut()
+        self.manifest
+            .at_mut("spec.template.spec.containers")?
+            .items_mut()?
+            .first_mut()
     }
 
     /// `None` if an overlay has turned the manifest into something that is no workload.
     pub fn finish(mut self, component: &Component) -> Option<Workload> {
         // The chart's own ports are not modelled, and only a gateway's are all replaced by declared ones.
-        if let Some(service) = self.service.as_mut().and_then(|service| service.get_mut("spec"))
+        if let Some(service) = self
+            .service
+            .as_mut()
+            .and_then(|service| service.get_mut("spec"))
             && !component.role.is_gateway()
         {
             service.remove("ports");
         }
-        let mut workload = Workload::read(&self.manifest, self.autoscaler.as_ref(), self.service.as_ref())?;
-        let count = workload.field(Field::Replicas).map(|count| &count.origin.key);
-        if workload.count == Count::Fixed && self.dropped_zero.is_some_and(|zero| Some(&zero.key) == count) {
+        let mut workload = Workload::read(
+            &self.manifest,
+            self.autoscaler.as_ref(),
+            self.service.as_ref(),
+        )?;
+        let count = workload
+            .field(Field::Replicas)
+            .map(|count| &count.origin.key);
+        if workload.count == Count::Fixed
+            && self
+                .dropped_zero
+                .is_some_and(|zero| Some(&zero.key) == count)
+        {
             workload.count = Count::DroppedZero;
         }
         let component = Some(component.clone());
@@ -68,7 +84,11 @@ impl Objects {
 /// `None` if the values switch the chart's workload off.
 pub fn render(component: &Component, values: &ChartValues) -> Option<Objects> {
     let (role, kind) = (component.role, component.role.kind());
-    let template = values.release.template(if role.is_gateway() { "gateway" } else { role.key() })?;
+    let template = values.release.template(if role.is_gateway() {
+        "gateway"
+    } else {
+        role.key()
+    })?;
     if is_switched_off(role, values) {
         return None;
     }
@@ -77,7 +97,9 @@ pub fn render(component: &Component, values: &ChartValues) -> Option<Objects> {
 
     let mut fields = template.fixed.clone();
     for (to, from) in &template.copies {
-        let Some(value) = values.get(from) else { continue };
+        let Some(value) = values.get(from) else {
+            continue;
+        };
         match fields.slot_at(to) {
             // istiod's chart adds to its own toleration, where the others replace theirs.
             built_in if role == Role::Pilot && built_in.is_list() && is_truthy(value) => {
@@ -118,24 +140,39 @@ pub fn render(component: &Component, values: &ChartValues) -> Option<Objects> {
 }
 
 fn is_switched_off(role: Role, values: &ChartValues) -> bool {
-    let scope = values.get(if role == Role::Ztunnel { ".resourceScope" } else { "global.resourceScope" });
-    let cluster_objects_only =
-        scope.and_then(Node::as_str).is_some_and(|scope| !matches!(scope, "all" | "namespace"));
+    let scope = values.get(if role == Role::Ztunnel {
+        ".resourceScope"
+    } else {
+        "global.resourceScope"
+    });
+    let cluster_objects_only = scope
+        .and_then(Node::as_str)
+        .is_some_and(|scope| !matches!(scope, "all" | "namespace"));
     let remote = role == Role::Pilot
         && values.truthy(".istiodRemote.enabled").is_some()
-        && values.truthy(".istiodRemote.enabledLocalInjectorIstiod").is_none();
+        && values
+            .truthy(".istiodRemote.enabledLocalInjectorIstiod")
+            .is_none();
     values.release.is_rewritten() && !role.is_gateway() && (cluster_objects_only || remote)
 }
 
 fn workload_name(component: &Component, values: &ChartValues) -> String {
-    match (component.role, values.truthy(".resourceName").and_then(Node::text)) {
+    match (
+        component.role,
+        values.truthy(".resourceName").and_then(Node::text),
+    ) {
         (Role::Pilot, _) => values.revisioned(&component.name),
         (Role::Ztunnel, Some(name)) if values.release.is_rewritten() => name.into(),
         _ => component.name.clone(),
     }
 }
 
-fn add_gateway_parts(objects: &mut Objects, fields: &mut Node, component: &Component, values: &ChartValues) {
+fn add_gateway_parts(
+    objects: &mut Objects,
+    fields: &mut Node,
+    component: &Component,
+    values: &ChartValues,
+) {
     if let Some(tolerations) = values.first_truthy(&[".tolerations", "global.defaultTolerations"]) {
         *fields.slot("tolerations") = tolerations.clone();
     }
@@ -148,15 +185,23 @@ fn add_gateway_parts(objects: &mut Objects, fields: &mut Node, component: &Compo
 
 fn add_scaling(objects: &mut Objects, fields: &mut Node, values: &ChartValues) {
     let enabled = values.truthy(".autoscaleEnabled").is_some();
-    if let (true, Some(least), Some(most)) =
-        (enabled, values.truthy(".autoscaleMin"), values.truthy(".autoscaleMax"))
-    {
-        let spec = Node::map([("minReplicas", least.clone()), ("maxReplicas", most.clone())]);
+    if let (true, Some(least), Some(most)) = (
+        enabled,
+        values.truthy(".autoscaleMin"),
+        values.truthy(".autoscaleMax"),
+    ) {
+        let spec = Node::map([
+            ("minReplicas", least.clone()),
+            ("maxReplicas", most.clone()),
+        ]);
         objects.autoscaler = Some(Node::map([("spec", spec)]));
     }
     // The chart leaves the count out under an autoscaler. A declared one is kept here all the same,
     // because a change to it is an edit that somebody expects to see.
-    if let Some(count) = values.get(".replicaCount").filter(|count| !enabled || count.origin.is_declared()) {
+    if let Some(count) = values
+        .get(".replicaCount")
+        .filter(|count| !enabled || count.origin.is_declared())
+    {
         objects.dropped_zero = (!is_truthy(count)).then(|| count.origin.clone());
         *fields.slot("replicas") = count.clone();
     }
@@ -179,13 +224,23 @@ fn resources(role: Role, values: &ChartValues) -> Node {
 /// A whole reference if the values give one, else the hub and tag apart, each with its own origin.
 fn image(component: &Component, values: &ChartValues) -> Node {
     let gateway = component.role.is_gateway();
-    let named = values.get(if gateway { "global.proxy.image" } else { ".image" });
-    if let Some(whole) = named.filter(|image| image.as_str().is_some_and(|image| image.contains('/'))) {
+    let named = values.get(if gateway {
+        "global.proxy.image"
+    } else {
+        ".image"
+    });
+    if let Some(whole) =
+        named.filter(|image| image.as_str().is_some_and(|image| image.contains('/')))
+    {
         return whole.clone();
     }
     let mut parts = Node::empty_map();
     for part in ["hub", "tag"] {
-        let own_values = if gateway { None } else { values.truthy(&format!(".{part}")) };
+        let own_values = if gateway {
+            None
+        } else {
+            values.truthy(&format!(".{part}"))
+        };
         let global = values.truthy(&format!("global.{part}"));
         if let Some(value) = component.merged.get(part).or(own_values).or(global) {
             *parts.slot(part) = value.clone();

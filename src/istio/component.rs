@@ -20,7 +20,13 @@ pub enum Role {
 }
 
 impl Role {
-    pub const ALL: [Self; 5] = [Self::Pilot, Self::Ingress, Self::Egress, Self::Cni, Self::Ztunnel];
+    pub const ALL: [Self; 5] = [
+        Self::Pilot,
+        Self::Ingress,
+        Self::Egress,
+        Self::Cni,
+        Self::Ztunnel,
+    ];
 
     /// Its key under `spec.components`.
     pub fn key(self) -> &'static str {
@@ -90,7 +96,11 @@ pub(super) fn over_profile(declared: &Node, release: &Release) -> Node {
         && let Some(name) = choice.as_str().filter(|&name| name != "default")
     {
         for layer in release.profile(name) {
-            lay_over(&mut spec, &layer.map_origins(&|_| choice.origin.as_cause()), false);
+            lay_over(
+                &mut spec,
+                &layer.map_origins(&|_| choice.origin.as_cause()),
+                false,
+            );
         }
     }
     let mut declared = declared.clone();
@@ -102,11 +112,19 @@ pub(super) fn over_profile(declared: &Node, release: &Release) -> Node {
 }
 
 fn lay_over(spec: &mut Node, layer: &Node, replace_gateways: bool) {
-    for (key, node) in layer.entries().filter(|(key, node)| &***key != "components" && !node.is_null()) {
+    for (key, node) in layer
+        .entries()
+        .filter(|(key, node)| &***key != "components" && !node.is_null())
+    {
         merge(spec.slot(key), node);
     }
     for role in Role::ALL {
-        let Some(entry) = layer.get("components").and_then(|all| field(all, role.key())) else { continue };
+        let Some(entry) = layer
+            .get("components")
+            .and_then(|all| field(all, role.key()))
+        else {
+            continue;
+        };
         let slot = spec.slot("components").slot(role.key());
         if role.is_gateway() && entry.is_list() && replace_gateways {
             *slot = entry.clone();
@@ -128,13 +146,20 @@ fn copy_pilot_values(spec: &mut Node) {
         ("tolerations", "tolerations"),
         ("podAnnotations", "podAnnotations"),
         ("rollingMaxSurge", "strategy.rollingUpdate.maxSurge"),
-        ("rollingMaxUnavailable", "strategy.rollingUpdate.maxUnavailable"),
+        (
+            "rollingMaxUnavailable",
+            "strategy.rollingUpdate.maxUnavailable",
+        ),
         ("env", "env"),
     ];
-    let Some(values) = spec.at("values.pilot").cloned() else { return };
+    let Some(values) = spec.at("values.pilot").cloned() else {
+        return;
+    };
     for (from, to) in COPIED {
         let is_set = |value: &&Node| is_truthy(value) || from.starts_with("rolling");
-        let Some(value) = values.get(from).filter(is_set) else { continue };
+        let Some(value) = values.get(from).filter(is_set) else {
+            continue;
+        };
         let target = spec.slot_at("components.pilot.k8s").slot_at(to);
         if from == "env" {
             for (name, value) in value.entries().filter(|(_, value)| !value.is_null()) {
@@ -148,11 +173,21 @@ fn copy_pilot_values(spec: &mut Node) {
 
 pub(super) fn all(declared: &Node, spec: &Node, release: &Release) -> Vec<Component> {
     let mut components = Vec::new();
-    for role in Role::ALL.into_iter().filter(|&role| role != Role::Ztunnel || release.is_since(18)) {
+    for role in Role::ALL
+        .into_iter()
+        .filter(|&role| role != Role::Ztunnel || release.is_since(18))
+    {
         let entries = |spec: &Node| {
-            let node =
-                spec.get("components").and_then(|all| field(all, role.key())).cloned().unwrap_or_default();
-            if role.is_gateway() { node.items().to_vec() } else { vec![node] }
+            let node = spec
+                .get("components")
+                .and_then(|all| field(all, role.key()))
+                .cloned()
+                .unwrap_or_default();
+            if role.is_gateway() {
+                node.items().to_vec()
+            } else {
+                vec![node]
+            }
         };
         let name_of = |entry: &Node| {
             if role.is_gateway() {
@@ -161,10 +196,14 @@ pub(super) fn all(declared: &Node, spec: &Node, release: &Release) -> Vec<Compon
                 Some(role.default_name().into())
             }
         };
-        let mut own: HashMap<_, _> =
-            entries(declared).into_iter().map(|entry| (name_of(&entry), entry)).collect();
+        let mut own: HashMap<_, _> = entries(declared)
+            .into_iter()
+            .map(|entry| (name_of(&entry), entry))
+            .collect();
         for merged in entries(spec) {
-            let Some(name) = name_of(&merged) else { continue };
+            let Some(name) = name_of(&merged) else {
+                continue;
+            };
             components.push(Component {
                 role,
                 enabled: is_enabled(role, &name, &merged, spec, release),
@@ -186,8 +225,14 @@ fn is_enabled(role: Role, name: &str, entry: &Node, spec: &Node, release: &Relea
         _ => is_truthy(node),
     };
     let own = entry.get("enabled").map(switch);
-    let in_values = spec.get("values").and_then(|values| values.at(role.values_path())?.get("enabled"));
-    let by_values = if role.is_gateway() { in_values.map(switch) } else { None };
+    let in_values = spec
+        .get("values")
+        .and_then(|values| values.at(role.values_path())?.get("enabled"));
+    let by_values = if role.is_gateway() {
+        in_values.map(switch)
+    } else {
+        None
+    };
     if release.is_rewritten() {
         by_values == Some(true) || own.unwrap_or(entry.is_map())
     } else if name == role.default_name() {
@@ -200,7 +245,11 @@ fn is_enabled(role: Role, name: &str, entry: &Node, spec: &Node, release: &Relea
 /// `operator/pkg/name/name.go`. The new code no longer reads `spec.namespace`
 /// (`operator/pkg/component/component.go` at 1.28.10).
 fn namespace(entry: &Node, spec: &Node, release: &Release) -> String {
-    let of_spec = if release.is_rewritten() { None } else { spec.text_at("namespace") };
+    let of_spec = if release.is_rewritten() {
+        None
+    } else {
+        spec.text_at("namespace")
+    };
     entry
         .text_at("namespace")
         .or(of_spec)

@@ -14,7 +14,10 @@ struct Env<'a> {
 }
 
 pub fn of_main_container(component: &Component, workload: &str, values: &ChartValues) -> Node {
-    let mut env = Env { values, variables: IndexMap::default() };
+    let mut env = Env {
+        values,
+        variables: IndexMap::default(),
+    };
     let namespace = &component.namespace;
     let table = match component.role {
         Role::Pilot => env.start_istiod(namespace),
@@ -31,7 +34,10 @@ pub fn of_main_container(component: &Component, workload: &str, values: &ChartVa
     }
     if component.role == Role::Pilot && values.release.is_rewritten() {
         for item in values.get(".envVarFrom").map_or(&[][..], Node::items) {
-            env.variables.insert(item.text_at("name").unwrap_or_default().into(), item.clone());
+            env.variables.insert(
+                item.text_at("name").unwrap_or_default().into(),
+                item.clone(),
+            );
         }
     }
     Node::list(env.variables.into_values())
@@ -39,17 +45,28 @@ pub fn of_main_container(component: &Component, workload: &str, values: &ChartVa
 
 /// The containers that older CNI charts run beside the main one.
 pub fn side_containers(component: &Component, values: &ChartValues) -> Vec<Node> {
-    let optional = [("repair-cni", ".repair.enabled", 13), ("taint-controller", ".taint.enabled", 18)];
+    let optional = [
+        ("repair-cni", ".repair.enabled", 13),
+        ("taint-controller", ".taint.enabled", 18),
+    ];
     let is_on = |&(_, switch, gone_in): &(&str, &str, u32)| {
-        component.role == Role::Cni && !values.release.is_since(gone_in) && values.truthy(switch).is_some()
+        component.role == Role::Cni
+            && !values.release.is_since(gone_in)
+            && values.truthy(switch).is_some()
     };
     let container = |(name, switch, _): (&str, &str, u32)| {
-        let mut env = Env { values, variables: IndexMap::default() };
+        let mut env = Env {
+            values,
+            variables: IndexMap::default(),
+        };
         env.add_table(name);
         if name == "taint-controller" {
             env.compute("TAINT_CONFIGMAP-NAMESPACE", &component.namespace, &[switch]);
         }
-        Node::map([("name", Node::from(name)), ("env", Node::list(env.variables.into_values()))])
+        Node::map([
+            ("name", Node::from(name)),
+            ("env", Node::list(env.variables.into_values())),
+        ])
     };
     optional.into_iter().filter(is_on).map(container).collect()
 }
@@ -59,7 +76,11 @@ impl Env<'_> {
     fn start_istiod(&mut self, namespace: &str) -> &'static str {
         let (values, release) = (self.values, self.values.release);
         if !release.is_since(13) {
-            let suffix = if namespace == "istio-system" { String::new() } else { format!("-{namespace}") };
+            let suffix = if namespace == "istio-system" {
+                String::new()
+            } else {
+                format!("-{namespace}")
+            };
             let webhook = values.revisioned("istio-sidecar-injector") + &suffix;
             self.compute("INJECTION_WEBHOOK_CONFIG_NAME", &webhook, &["revision"]);
         }
@@ -67,11 +88,18 @@ impl Env<'_> {
             let causes = [".trustedZtunnelNamespace", ".trustedZtunnelName"];
             let [home, name] = causes.map(|path| values.truthy(path).and_then(Node::text));
             let name = if release.is_rewritten() { name } else { None };
-            let account =
-                format!("{}/{}", home.as_deref().unwrap_or(namespace), name.as_deref().unwrap_or("ztunnel"));
+            let account = format!(
+                "{}/{}",
+                home.as_deref().unwrap_or(namespace),
+                name.as_deref().unwrap_or("ztunnel")
+            );
             self.compute("CA_TRUSTED_NODE_ACCOUNTS", &account, &causes);
         } else {
-            self.compute("ISTIOD_ADDR", &self.istiod_address(namespace), &["revision"]);
+            self.compute(
+                "ISTIOD_ADDR",
+                &self.istiod_address(namespace),
+                &["revision"],
+            );
         }
         "discovery"
     }
@@ -96,7 +124,11 @@ impl Env<'_> {
         {
             let mut json = annotations.to_json();
             json.sort_all_objects();
-            self.compute("ISTIO_METAJSON_ANNOTATIONS", &format!("{json}\n"), &[".podAnnotations"]);
+            self.compute(
+                "ISTIO_METAJSON_ANNOTATIONS",
+                &format!("{json}\n"),
+                &[".podAnnotations"],
+            );
         }
         "gateway"
     }
@@ -109,9 +141,16 @@ impl Env<'_> {
             self.compute("EBPF_ENABLED", "true", &[".ambient.redirectMode"]);
         }
         if release.is_rewritten()
-            && !(ambient && values.truthy(".ambient.shareHostNetworkNamespace").is_some())
+            && !(ambient
+                && values
+                    .truthy(".ambient.shareHostNetworkNamespace")
+                    .is_some())
         {
-            self.compute("ALLOW_SWITCH_TO_HOST_NS", "true", &[".ambient.shareHostNetworkNamespace"]);
+            self.compute(
+                "ALLOW_SWITCH_TO_HOST_NS",
+                "true",
+                &[".ambient.shareHostNetworkNamespace"],
+            );
         }
         "install-cni"
     }
@@ -134,23 +173,29 @@ impl Env<'_> {
     /// The address at `explicit`, else that of istiod in the namespace at `namespace`.
     fn compute_address(&mut self, name: &str, explicit: &str, namespace: &str) {
         let text = |path| self.values.truthy(path).and_then(Node::text);
-        let address = text(explicit)
-            .map_or_else(|| self.istiod_address(&text(namespace).unwrap_or_default()), Into::into);
+        let address = text(explicit).map_or_else(
+            || self.istiod_address(&text(namespace).unwrap_or_default()),
+            Into::into,
+        );
         self.compute(name, &address, &[explicit, "revision", namespace]);
     }
 
     /// The variable is the chart's own; the first of `causes` that the IstioOperator gives is what to point at.
     fn compute(&mut self, name: &str, value: &str, causes: &[&str]) {
-        let cause =
-            causes.iter().filter_map(|path| self.values.get(path)).find(|node| !node.origin.key.is_empty());
+        let cause = causes
+            .iter()
+            .filter_map(|path| self.values.get(path))
+            .find(|node| !node.origin.key.is_empty());
         self.insert(
             name,
-            Node::from(value).with_origin(cause.map_or_else(Origin::default, |node| node.origin.as_cause())),
+            Node::from(value)
+                .with_origin(cause.map_or_else(Origin::default, |node| node.origin.as_cause())),
         );
     }
 
     fn insert(&mut self, name: &str, value: Node) {
-        self.variables.insert(name.into(), env_variable(name, value));
+        self.variables
+            .insert(name.into(), env_variable(name, value));
     }
 
     fn add_table(&mut self, table: &str) {
@@ -161,12 +206,18 @@ impl Env<'_> {
                 for (name, value) in entries.filter(|(_, value)| !value.is_null()) {
                     self.insert(name, value.clone());
                 }
-            } else if let Some((path, value)) =
-                row.from.iter().find_map(|path| Some((path, values.truthy(path)?)))
+            } else if let Some((path, value)) = row
+                .from
+                .iter()
+                .find_map(|path| Some((path, values.truthy(path)?)))
             {
                 // A mesh-wide setting is not a declaration about this container.
                 let is_own = path.starts_with('.') && path != ".revision";
-                let origin = if is_own { value.origin.derived() } else { value.origin.as_cause() };
+                let origin = if is_own {
+                    value.origin.derived()
+                } else {
+                    value.origin.as_cause()
+                };
                 self.insert(&row.name, value.clone().with_origin(origin));
             } else if let Some(item) = row.unfed() {
                 self.variables.insert(row.name.clone(), item.clone());

@@ -12,7 +12,10 @@ use super::version::{MeshVersion, Versions, WITH_CONTROLLER};
 use crate::yaml::Node;
 
 /// Parses a file of `rules/`.
-#[expect(clippy::expect_used, reason = "the files are compiled in, and tests load each of them")]
+#[expect(
+    clippy::expect_used,
+    reason = "the files are compiled in, and tests load each of them"
+)]
 pub fn embedded<T: DeserializeOwned>(text: &str) -> T {
     let load = || {
         let mut value: serde_yaml::Value = serde_yaml::from_str(text)?;
@@ -22,7 +25,8 @@ pub fn embedded<T: DeserializeOwned>(text: &str) -> T {
     load().expect("a valid file under rules/")
 }
 
-static CHARTS: LazyLock<Charts> = LazyLock::new(|| embedded(include_str!("../../rules/istio/charts.yaml")));
+static CHARTS: LazyLock<Charts> =
+    LazyLock::new(|| embedded(include_str!("../../rules/istio/charts.yaml")));
 static ENV: LazyLock<HashMap<String, Vec<Ranged<Variable>>>> =
     LazyLock::new(|| embedded(include_str!("../../rules/istio/env.yaml")));
 
@@ -94,7 +98,10 @@ impl Variable {
             (Some(reference), _) => ("valueFrom", reference.clone()),
             (None, value) => ("value", value.as_deref()?.into()),
         };
-        Some(self.item.get_or_init(|| Node::map([("name", self.name.as_str().into()), (key, value)])))
+        Some(
+            self.item
+                .get_or_init(|| Node::map([("name", self.name.as_str().into()), (key, value)])),
+        )
     }
 }
 
@@ -111,19 +118,31 @@ impl Release {
         static RELEASES: LazyLock<Vec<OnceLock<Release>>> =
             LazyLock::new(|| CHARTS.examined.iter().map(|_| OnceLock::new()).collect());
         let version = Some(version.unwrap_or(CHARTS.when_unknown));
-        let reached =
-            |&since: &MeshVersion| Versions { since: Some(since), until: None }.may_contain(version);
+        let reached = |&since: &MeshVersion| {
+            Versions {
+                since: Some(since),
+                until: None,
+            }
+            .may_contain(version)
+        };
         let index = CHARTS.examined.iter().rposition(reached).unwrap_or(0);
         RELEASES[index].get_or_init(|| Self::load(CHARTS.examined[index]))
     }
 
     fn load(version: MeshVersion) -> Self {
-        let mut release = Self { version, defaults: Node::empty_map(), templates: HashMap::new() };
+        let mut release = Self {
+            version,
+            defaults: Node::empty_map(),
+            templates: HashMap::new(),
+        };
         for layer in release.current(&CHARTS.defaults) {
             merge(&mut release.defaults, &layer.values);
         }
         for (name, layers) in &CHARTS.charts {
-            let mut template = Template { fixed: Node::empty_map(), ..Template::default() };
+            let mut template = Template {
+                fixed: Node::empty_map(),
+                ..Template::default()
+            };
             for layer in release.current(layers) {
                 template.container.push_str(&layer.container);
                 template.copies.extend(layer.copies.clone());
@@ -137,7 +156,11 @@ impl Release {
     }
 
     pub fn is_since(&self, minor: u32) -> bool {
-        Versions { since: Some(MeshVersion::minor(minor)), until: None }.may_contain(Some(self.version))
+        Versions {
+            since: Some(MeshVersion::minor(minor)),
+            until: None,
+        }
+        .may_contain(Some(self.version))
     }
 
     /// Whether it renders with the new code in `operator/pkg/render` (1.28.10).
@@ -148,7 +171,9 @@ impl Release {
     /// The layers of a profile; none for an unknown name.
     pub fn profile(&self, name: &str) -> impl Iterator<Item = &'static Node> {
         let named = move |profile: &&Profile| profile.names.iter().any(|known| known == name);
-        self.current(&CHARTS.profiles).filter(named).map(|profile| &profile.spec)
+        self.current(&CHARTS.profiles)
+            .filter(named)
+            .map(|profile| &profile.spec)
     }
 
     pub fn bundles(&self) -> impl Iterator<Item = &'static Bundle> + use<> {
@@ -165,7 +190,10 @@ impl Release {
 
     fn current<T>(&self, facts: &'static [Ranged<T>]) -> impl Iterator<Item = &'static T> + use<T> {
         let version = Some(self.version);
-        facts.iter().filter(move |ranged| ranged.versions.may_contain(version)).map(|ranged| &ranged.fact)
+        facts
+            .iter()
+            .filter(move |ranged| ranged.versions.may_contain(version))
+            .map(|ranged| &ranged.fact)
     }
 }
 
@@ -176,5 +204,9 @@ pub fn is_chart_variable(name: &str) -> bool {
 
 /// Whether some chart gives this name to the container that `k8s` applies to.
 pub fn is_main_container(name: &str) -> bool {
-    CHARTS.charts.values().flatten().any(|template| template.fact.container == name)
+    CHARTS
+        .charts
+        .values()
+        .flatten()
+        .any(|template| template.fact.container == name)
 }

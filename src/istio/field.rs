@@ -75,7 +75,9 @@ impl Field {
                 matches!(kind, WorkloadKind::Deployment | WorkloadKind::StatefulSet)
             }
             Self::Strategy => kind == WorkloadKind::Deployment,
-            Self::UpdateStrategy => matches!(kind, WorkloadKind::DaemonSet | WorkloadKind::StatefulSet),
+            Self::UpdateStrategy => {
+                matches!(kind, WorkloadKind::DaemonSet | WorkloadKind::StatefulSet)
+            }
             _ => true,
         }
     }
@@ -93,7 +95,10 @@ impl Field {
     /// Whether the field is held against a cluster whole, chart defaults and additions included.
     /// The others are held against it only on what the IstioOperator declares.
     pub fn is_compared_whole(self) -> bool {
-        !matches!(self, Self::Env | Self::Image | Self::Autoscaling | Self::PodAnnotations | Self::Service)
+        !matches!(
+            self,
+            Self::Env | Self::Image | Self::Autoscaling | Self::PodAnnotations | Self::Service
+        )
     }
 
     /// Whether its first level is the container's name.
@@ -106,7 +111,9 @@ impl Field {
     pub fn location(self, kind: WorkloadKind) -> String {
         match self {
             Self::Replicas | Self::Strategy | Self::UpdateStrategy => format!("spec.{self}"),
-            Self::NodeSelector | Self::Affinity | Self::Tolerations => format!("{}.{self}", kind.pod_spec()),
+            Self::NodeSelector | Self::Affinity | Self::Tolerations => {
+                format!("{}.{self}", kind.pod_spec())
+            }
             Self::Resources | Self::Env | Self::Image => format!("{}.containers", kind.pod_spec()),
             Self::PodAnnotations if kind == WorkloadKind::Pod => "metadata.annotations".into(),
             Self::PodAnnotations => "spec.template.metadata.annotations".into(),
@@ -116,8 +123,11 @@ impl Field {
 
     /// The way to one leaf of the field.
     pub fn address(self, kind: WorkloadKind, leaf: &[Text]) -> Vec<ManifestStep> {
-        let mut steps: Vec<ManifestStep> =
-            self.location(kind).split('.').map(|key| ManifestStep::Key(key.into())).collect();
+        let mut steps: Vec<ManifestStep> = self
+            .location(kind)
+            .split('.')
+            .map(|key| ManifestStep::Key(key.into()))
+            .collect();
         let mut rest = leaf.iter().cloned();
         if self.is_per_container() {
             steps.extend(rest.next().map(ManifestStep::Named));

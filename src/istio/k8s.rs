@@ -12,7 +12,9 @@ use crate::yaml::{Node, Value};
 
 pub fn apply(objects: &mut Objects, k8s: &Node, release: &Release) {
     for target in Field::ALL {
-        let Some(value) = target.k8s_key().and_then(|key| field(k8s, key)) else { continue };
+        let Some(value) = target.k8s_key().and_then(|key| field(k8s, key)) else {
+            continue;
+        };
         // Every chart's workload has a pod template, and a DaemonSet gets `strategy` where a Deployment would.
         let location = target.location(WorkloadKind::Deployment);
         match target {

@@ -30,17 +30,25 @@ impl PartialEq for Leaf {
 
 impl Leaf {
     pub fn new(field: Field, node: &Node) -> Self {
-        Self { node: node.clone(), field, canonical: OnceLock::new() }
+        Self {
+            node: node.clone(),
+            field,
+            canonical: OnceLock::new(),
+        }
     }
 
     /// The same for every spelling of one value. Fingerprints are made from it.
     pub fn canonical(&self) -> &str {
-        self.canonical.get_or_init(|| canonical_leaf(self.field, &self.node))
+        self.canonical
+            .get_or_init(|| canonical_leaf(self.field, &self.node))
     }
 
     /// Where the IstioOperator declares this value, or a part of it.
     pub fn declared_at(&self) -> Option<&Origin> {
-        self.node.descendants().map(|node| &node.origin).find(|origin| origin.is_declared())
+        self.node
+            .descendants()
+            .map(|node| &node.origin)
+            .find(|origin| origin.is_declared())
     }
 
     /// Whether the real value is not known here: a placeholder, or one that a snapshot dropped.
@@ -95,11 +103,14 @@ fn collect(field: Field, node: &Node, path: &mut LeafPath, leaves: &mut Leaves) 
 
 fn add_server_defaults(kind: WorkloadKind, field: Field, leaves: &mut Leaves) {
     let number = |value| Node::new(Value::Int(value));
-    let is_rolling =
-        leaves.get(&vec!["type".into()]).is_none_or(|leaf| leaf.node.as_str() == Some("RollingUpdate"));
+    let is_rolling = leaves
+        .get(&vec!["type".into()])
+        .is_none_or(|leaf| leaf.node.as_str() == Some("RollingUpdate"));
     let rollout = match (field, kind) {
         (Field::Replicas, _) => {
-            leaves.entry(Vec::new()).or_insert_with(|| Leaf::new(field, &number(1)));
+            leaves
+                .entry(Vec::new())
+                .or_insert_with(|| Leaf::new(field, &number(1)));
             return;
         }
         (Field::Tolerations, WorkloadKind::Pod) => return drop_admitted_tolerations(leaves),
@@ -111,20 +122,27 @@ fn add_server_defaults(kind: WorkloadKind, field: Field, leaves: &mut Leaves) {
         _ => return,
     };
     if is_rolling {
-        let limits =
-            rollout.into_iter().map(|(key, value)| (vec!["rollingUpdate".into(), key.into()], value));
+        let limits = rollout
+            .into_iter()
+            .map(|(key, value)| (vec!["rollingUpdate".into(), key.into()], value));
         for (path, value) in limits.chain([(vec!["type".into()], "RollingUpdate".into())]) {
-            leaves.entry(path).or_insert_with(|| Leaf::new(field, &value));
+            leaves
+                .entry(path)
+                .or_insert_with(|| Leaf::new(field, &value));
         }
     }
 }
 
 /// Admission gives every Pod two tolerations of five minutes.
 fn drop_admitted_tolerations(leaves: &mut Leaves) {
-    let Some(Leaf { node, .. }) = leaves.remove(&Vec::new()) else { return };
+    let Some(Leaf { node, .. }) = leaves.remove(&Vec::new()) else {
+        return;
+    };
     let is_admitted = |item: &Node| {
-        matches!(item.str_at("key"), Some("node.kubernetes.io/not-ready" | "node.kubernetes.io/unreachable"))
-            && item.text_at("tolerationSeconds").as_deref() == Some("300")
+        matches!(
+            item.str_at("key"),
+            Some("node.kubernetes.io/not-ready" | "node.kubernetes.io/unreachable")
+        ) && item.text_at("tolerationSeconds").as_deref() == Some("300")
     };
     let mut own = node;
     if let Some(items) = own.items_mut() {
@@ -140,7 +158,10 @@ fn canonical_leaf(field: Field, node: &Node) -> String {
             None => canonical(node),
         },
         // `values.global.variant` adds these to the declared tag.
-        (Field::Image, Some(text)) => text.trim_end_matches("-distroless").trim_end_matches("-debug").into(),
+        (Field::Image, Some(text)) => text
+            .trim_end_matches("-distroless")
+            .trim_end_matches("-debug")
+            .into(),
         _ => canonical(node),
     }
 }

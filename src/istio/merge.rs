@@ -17,7 +17,10 @@ pub fn merge_set(base: &mut Node, over: &Node) {
 
 fn merge_with(base: &mut Node, over: &Node, keep_nulls: bool) {
     if base.is_map() && over.is_map() {
-        for (key, child) in over.entries().filter(|(_, child)| keep_nulls || !child.is_null()) {
+        for (key, child) in over
+            .entries()
+            .filter(|(_, child)| keep_nulls || !child.is_null())
+        {
             merge_with(base.slot(key), child, keep_nulls);
         }
         if over.origin.is_declared() {

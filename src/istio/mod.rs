@@ -61,15 +61,24 @@ impl Mesh {
         let components = component::all(&declared, &spec, release);
         let (mut workloads, mut overlay_problems) = (Vec::new(), Vec::new());
         for component in components.iter().filter(|component| component.enabled) {
-            let Some(mut objects) = chart::render(component, &values.for_role(component.role)) else {
+            let Some(mut objects) = chart::render(component, &values.for_role(component.role))
+            else {
                 continue;
             };
             k8s::apply(&mut objects, &component.k8s, release);
             let assumed = overlay::apply(&mut objects, component, release, &mut overlay_problems);
             workloads.extend(objects.finish(component));
-            workloads.extend(assumed.into_iter().filter_map(|objects| objects.finish(component)));
+            workloads.extend(
+                assumed
+                    .into_iter()
+                    .filter_map(|objects| objects.finish(component)),
+            );
         }
-        Self { components, workloads, overlay_problems }
+        Self {
+            components,
+            workloads,
+            overlay_problems,
+        }
     }
 
     /// The version in an IstioOperator's `spec.tag`, if that is one.

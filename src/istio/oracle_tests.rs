@@ -6,27 +6,43 @@ use super::*;
 use crate::kube::{Iop, quantity};
 
 fn fixture(name: &str) -> String {
-    std::fs::read_to_string(format!("{}/tests/fixtures/upstream/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    std::fs::read_to_string(format!(
+        "{}/tests/fixtures/upstream/{name}",
+        env!("CARGO_MANIFEST_DIR")
+    ))
+    .unwrap()
 }
 
 fn model(spec: &Node, version: &str) -> Mesh {
-    let declared =
-        spec.map_origins(&|_| crate::yaml::Origin::rendered(crate::yaml::Source::new("", vec![]).span(0..0)));
-    Mesh::of(&Iop::new(Node::map([("spec", declared)])), version.parse().ok())
+    let declared = spec.map_origins(&|_| {
+        crate::yaml::Origin::rendered(crate::yaml::Source::new("", vec![]).span(0..0))
+    });
+    Mesh::of(
+        &Iop::new(Node::map([("spec", declared)])),
+        version.parse().ok(),
+    )
 }
 
 fn role_of(workload: &str) -> Role {
-    Role::ALL.into_iter().find(|role| role.default_name() == workload).unwrap()
+    Role::ALL
+        .into_iter()
+        .find(|role| role.default_name() == workload)
+        .unwrap()
 }
 
 fn rendered(mesh: Mesh, role: Role) -> Option<Workload> {
-    mesh.workloads.into_iter().find(|workload| workload.component.as_ref().unwrap().role == role)
+    mesh.workloads
+        .into_iter()
+        .find(|workload| workload.component.as_ref().unwrap().role == role)
 }
 
 fn enable(spec: &mut Node, role: Role) {
     let entry = json!({"name": role.default_name(), "enabled": true});
-    *spec.slot("components").slot(role.key()) =
-        Node::from(&if role.is_gateway() { json!([entry]) } else { entry });
+    *spec.slot("components").slot(role.key()) = Node::from(&if role.is_gateway() {
+        json!([entry])
+    } else {
+        entry
+    });
 }
 
 fn as_manifest(row: &Json) -> Node {
@@ -48,9 +64,16 @@ fn every_profile_gives_upstreams_defaults() {
     for line in table.lines() {
         let row: Json = serde_json::from_str(line).unwrap();
         let (version, case) = (row["version"].as_str().unwrap(), &line[..80]);
-        let role = Role::ALL.into_iter().find(|role| row["component"] == role.key()).unwrap();
+        let role = Role::ALL
+            .into_iter()
+            .find(|role| row["component"] == role.key())
+            .unwrap();
         let mut spec = Node::from(&json!({"profile": row["profile"]}));
-        assert_eq!(rendered(model(&spec, version), role).is_some(), row["enabled"] == true, "{case}");
+        assert_eq!(
+            rendered(model(&spec, version), role).is_some(),
+            row["enabled"] == true,
+            "{case}"
+        );
 
         if row["enabled"] == false {
             enable(&mut spec, role);
@@ -61,9 +84,17 @@ fn every_profile_gives_upstreams_defaults() {
         };
         let theirs = Workload::read(&as_manifest(&row), None, None).unwrap();
         assert_eq!(ours.id, theirs.id, "{case}");
-        assert_eq!(ours.field(Field::Replicas), theirs.field(Field::Replicas), "{case}");
+        assert_eq!(
+            ours.field(Field::Replicas),
+            theirs.field(Field::Replicas),
+            "{case}"
+        );
         for field in Field::ALL.into_iter().filter(|&field| field <= Field::Env) {
-            assert_eq!(ours.leaves(field), theirs.leaves(field), "{field} of {case}");
+            assert_eq!(
+                ours.leaves(field),
+                theirs.leaves(field),
+                "{field} of {case}"
+            );
         }
     }
     assert_eq!(table.lines().count(), 233);
@@ -82,11 +113,15 @@ fn candidates(path: &str, condition: &str) -> Vec<Json> {
             vec![json!({"ANY_KEY": "x"})]
         }
         "tolerations" | "defaultTolerations" => vec![json!([{"key": "x"}])],
-        "affinity" => vec![json!({"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": term}})],
+        "affinity" => {
+            vec![json!({"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": term}})]
+        }
         "podAntiAffinityLabelSelector" | "podAntiAffinityTermLabelSelector" => vec![term],
         "arch" => vec![json!({"arm64": 3})],
         "updateStrategy" => vec![json!({"rollingUpdate": {"maxUnavailable": 7}})],
-        "envVarFrom" => vec![json!([{"name": "ANY_KEY", "valueFrom": {"fieldRef": {"fieldPath": "x"}}}])],
+        "envVarFrom" => {
+            vec![json!([{"name": "ANY_KEY", "valueFrom": {"fieldRef": {"fieldPath": "x"}}}])]
+        }
         "additionalContainers" | "initContainers" => {
             vec![json!([{"name": "ANY_NAME", "resources": {"limits": {"cpu": 1}}}])]
         }
@@ -97,8 +132,13 @@ fn candidates(path: &str, condition: &str) -> Vec<Json> {
 
 /// The part of the workload that a row's `workload_field` names.
 fn observe(workload: Option<Workload>, target: &str) -> String {
-    let Some(workload) = workload else { return "absent".into() };
-    let parts: Vec<&str> = target.split(['.', '[', ']']).filter(|part| !part.is_empty()).collect();
+    let Some(workload) = workload else {
+        return "absent".into();
+    };
+    let parts: Vec<&str> = target
+        .split(['.', '[', ']'])
+        .filter(|part| !part.is_empty())
+        .collect();
     let (field, leaf) = match parts[..] {
         ["(name)" | "(exists)"] => return workload.id.name,
         [.., "containers", container, "env", name] => (Field::Env, vec![container, name]),
@@ -106,10 +146,17 @@ fn observe(workload: Option<Workload>, target: &str) -> String {
         [.., name] => (Field::named(name).unwrap(), vec![]),
         [] => panic!("an empty field"),
     };
-    let leaves =
-        workload.leaves(field).into_iter().filter(|(path, _)| leaf.iter().zip(path).all(|(a, b)| *a == &**b));
-    let meanings: Vec<_> = leaves.map(|(path, leaf)| (path, leaf.canonical().to_owned())).collect();
-    format!("{meanings:?} {:?}", (field == Field::Replicas).then_some(workload.count))
+    let leaves = workload
+        .leaves(field)
+        .into_iter()
+        .filter(|(path, _)| leaf.iter().zip(path).all(|(a, b)| *a == &**b));
+    let meanings: Vec<_> = leaves
+        .map(|(path, leaf)| (path, leaf.canonical().to_owned()))
+        .collect();
+    format!(
+        "{meanings:?} {:?}",
+        (field == Field::Replicas).then_some(workload.count)
+    )
 }
 
 /// Whether the observed `result` holds the value that was given, or what a switch is meant to give.
@@ -149,7 +196,8 @@ fn every_value_reaches_the_field_that_it_reaches_upstream() {
     let table = fixture("values-to-fields.tsv");
     let (mut agreed, mut init_containers, mut wrong) = (0, 0, Vec::new());
     for row in table.lines().skip(1) {
-        let [version, path, workload, target, condition, under, _] = row.split('\t').collect::<Vec<_>>()[..]
+        let [version, path, workload, target, condition, under, _] =
+            row.split('\t').collect::<Vec<_>>()[..]
         else {
             panic!("{row}")
         };
@@ -175,7 +223,11 @@ fn every_value_reaches_the_field_that_it_reaches_upstream() {
             None => condition.starts_with("masked"),
             Some((value, result)) => !condition.starts_with("masked") && shows(result, value, path),
         };
-        if agrees { agreed += 1 } else { wrong.push(format!("{row} {:?}", results.first())) }
+        if agrees {
+            agreed += 1
+        } else {
+            wrong.push(format!("{row} {:?}", results.first()))
+        }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
     assert_eq!((agreed, init_containers), (851, 12));

@@ -17,7 +17,12 @@ pub enum OverlayProblem {
     /// The component renders no workload of that kind and name.
     NoTarget { overlay: Node, rendered: WorkloadId },
     /// A selector in `path` matches nothing in `list`.
-    NoItem { path: Node, workload: WorkloadId, list: String, available: Vec<String> },
+    NoItem {
+        path: Node,
+        workload: WorkloadId,
+        list: String,
+        available: Vec<String>,
+    },
     /// A later patch replaces what this one set.
     Overwritten { patch: Node, by: Origin },
     /// An old operator applies only the last overlay for each object.
@@ -31,24 +36,33 @@ pub fn apply(
     release: &Release,
     overlay_problems: &mut Vec<OverlayProblem>,
 ) -> Vec<Objects> {
-    let Some(rendered) = WorkloadId::of(&objects.manifest) else { return Vec::new() };
+    let Some(rendered) = WorkloadId::of(&objects.manifest) else {
+        return Vec::new();
+    };
     let mut assumed: Vec<Objects> = Vec::new();
-    let overlays = effective(component.k8s.items_at("overlays"), release, overlay_problems);
+    let overlays = effective(
+        component.k8s.items_at("overlays"),
+        release,
+        overlay_problems,
+    );
     note_overwritten(&overlays, overlay_problems);
     for (overlay, (kind, name)) in overlays {
         let is_named = name == rendered.name;
-        let is_rendered =
-            is_named && (kind == rendered.kind.name() || objects.manifest.str_at("kind") == Some(&kind));
+        let is_rendered = is_named
+            && (kind == rendered.kind.name() || objects.manifest.str_at("kind") == Some(&kind));
         match WorkloadKind::named(&kind) {
             _ if is_rendered => patch_workload(objects, overlay, overlay_problems),
             // No upstream chart renders these, but the vendor's policy lists them.
             Some(kind @ (WorkloadKind::StatefulSet | WorkloadKind::Pod)) => {
                 let is_same = |other: &Objects| {
-                    WorkloadId::of(&other.manifest).is_some_and(|id| id.kind == kind && id.name == name)
+                    WorkloadId::of(&other.manifest)
+                        .is_some_and(|id| id.kind == kind && id.name == name)
                 };
                 let index = assumed.iter().position(is_same).unwrap_or_else(|| {
-                    assumed
-                        .push(Objects { assumed: true, ..Objects::bare(kind, &component.namespace, &name) });
+                    assumed.push(Objects {
+                        assumed: true,
+                        ..Objects::bare(kind, &component.namespace, &name)
+                    });
                     assumed.len() - 1
                 });
                 patch_workload(&mut assumed[index], overlay, overlay_problems);
@@ -58,8 +72,10 @@ pub fn apply(
             }
             _ if is_named && kind == "Service" => patch_companion(&mut objects.service, overlay),
             _ if ["deployment", "daemonset"].contains(&kind.to_lowercase().as_str()) => {
-                overlay_problems
-                    .push(OverlayProblem::NoTarget { overlay: overlay.clone(), rendered: rendered.clone() });
+                overlay_problems.push(OverlayProblem::NoTarget {
+                    overlay: overlay.clone(),
+                    rendered: rendered.clone(),
+                });
             }
             _ => {}
         }
@@ -76,17 +92,24 @@ fn effective<'a>(
     overlay_problems: &mut Vec<OverlayProblem>,
 ) -> Vec<(&'a Node, OverlayTarget)> {
     let target = |overlay: &Node| {
-        ["kind", "name"].map(|key| overlay.text_at(key).unwrap_or_default().into_owned()).into()
+        ["kind", "name"]
+            .map(|key| overlay.text_at(key).unwrap_or_default().into_owned())
+            .into()
     };
-    let last: HashMap<OverlayTarget, (usize, &Node)> =
-        overlays.iter().enumerate().map(|(index, overlay)| (target(overlay), (index, overlay))).collect();
+    let last: HashMap<OverlayTarget, (usize, &Node)> = overlays
+        .iter()
+        .enumerate()
+        .map(|(index, overlay)| (target(overlay), (index, overlay)))
+        .collect();
     let mut kept = Vec::new();
     for (index, overlay) in overlays.iter().enumerate() {
         let target = target(overlay);
         match last.get(&target) {
             Some(&(winner, by)) if winner != index && !release.is_rewritten() => {
-                overlay_problems
-                    .push(OverlayProblem::Superseded { overlay: overlay.clone(), by: by.origin.clone() });
+                overlay_problems.push(OverlayProblem::Superseded {
+                    overlay: overlay.clone(),
+                    by: by.origin.clone(),
+                });
             }
             _ => kept.push((overlay, target)),
         }
@@ -94,15 +117,21 @@ fn effective<'a>(
     kept
 }
 
-fn note_overwritten(overlays: &[(&Node, OverlayTarget)], overlay_problems: &mut Vec<OverlayProblem>) {
+fn note_overwritten(
+    overlays: &[(&Node, OverlayTarget)],
+    overlay_problems: &mut Vec<OverlayProblem>,
+) {
     let mut later: HashMap<(&OverlayTarget, Vec<Segment>), &Node> = HashMap::new();
     for (overlay, target) in overlays.iter().rev() {
         for patch in overlay.items_at("patches").iter().rev() {
             let segments = segments_of(patch);
             // An index may append, so two patches with one path can both count.
-            let named = segments.iter().take_while(|segment| !matches!(segment, Segment::Index(_))).count();
-            let winner =
-                (1..=named).find_map(|length| later.get(&(target, segments.get(..length)?.to_vec())));
+            let named = segments
+                .iter()
+                .take_while(|segment| !matches!(segment, Segment::Index(_)))
+                .count();
+            let winner = (1..=named)
+                .find_map(|length| later.get(&(target, segments.get(..length)?.to_vec())));
             if let Some(&by) = winner.filter(|&&by| patch.get("value").is_some() && by != patch) {
                 overlay_problems.push(OverlayProblem::Overwritten {
                     patch: patch.clone(),
@@ -119,13 +148,23 @@ fn segments_of(patch: &Node) -> Vec<Segment> {
 }
 
 fn run(object: &mut Node, patch: &Node, segments: &[Segment], trusting: bool) -> Result<(), Miss> {
-    let value = patch.get("value").map(|value| embedded_map(value).unwrap_or_else(|| value.clone()));
-    Patch { segments, value: value.as_ref(), origin: &patch.origin, trusting }.apply(object)
+    let value = patch
+        .get("value")
+        .map(|value| embedded_map(value).unwrap_or_else(|| value.clone()));
+    Patch {
+        segments,
+        value: value.as_ref(),
+        origin: &patch.origin,
+        trusting,
+    }
+    .apply(object)
 }
 
 /// A string that holds a YAML mapping, and is not JSON, stands for that mapping.
 fn embedded_map(value: &Node) -> Option<Node> {
-    let text = value.as_str().filter(|text| text.contains(':') && !text.trim_start().starts_with('{'))?;
+    let text = value
+        .as_str()
+        .filter(|text| text.contains(':') && !text.trim_start().starts_with('{'))?;
     let parsed = parse_embedded(text, value.origin.span.as_ref()?, Dialect::Kubectl)
         .ok()?
         .pop()
@@ -145,13 +184,23 @@ fn patch_companion(object: &mut Option<Node>, overlay: &Node) {
     }
 }
 
-fn patch_workload(objects: &mut Objects, overlay: &Node, overlay_problems: &mut Vec<OverlayProblem>) {
-    let Some(workload) = WorkloadId::of(&objects.manifest) else { return };
+fn patch_workload(
+    objects: &mut Objects,
+    overlay: &Node,
+    overlay_problems: &mut Vec<OverlayProblem>,
+) {
+    let Some(workload) = WorkloadId::of(&objects.manifest) else {
+        return;
+    };
     for patch in overlay.items_at("patches") {
         let segments = segments_of(patch);
         let keys = keys_of(&segments);
-        let reached = Field::ALL.into_iter().filter(|&field| reaches(&keys, field, workload.kind));
-        objects.patches.extend(reached.map(|field| (field, patch.origin.clone())));
+        let reached = Field::ALL
+            .into_iter()
+            .filter(|&field| reaches(&keys, field, workload.kind));
+        objects
+            .patches
+            .extend(reached.map(|field| (field, patch.origin.clone())));
         if let Err(miss) = run(&mut objects.manifest, patch, &segments, objects.assumed)
             && let Some(list) = modelled_list(&segments, &miss, workload.kind)
             && let Some(path) = patch.get("path").filter(|path| !is_placeholder(path))
@@ -170,12 +219,22 @@ fn patch_workload(objects: &mut Objects, overlay: &Node, overlay_problems: &mut 
 fn keys_of(segments: &[Segment]) -> String {
     segments
         .iter()
-        .filter_map(|segment| if let Segment::Key(key) = segment { Some(format!("{key}.")) } else { None })
+        .filter_map(|segment| {
+            if let Segment::Key(key) = segment {
+                Some(format!("{key}."))
+            } else {
+                None
+            }
+        })
         .collect()
 }
 
 fn reaches(keys: &str, field: Field, kind: WorkloadKind) -> bool {
-    let own = if field.is_per_container() { format!("{field}.") } else { String::new() };
+    let own = if field.is_per_container() {
+        format!("{field}.")
+    } else {
+        String::new()
+    };
     let location = format!("{}.{own}", field.location(kind));
     !matches!(field, Field::Autoscaling | Field::Service)
         && (location.starts_with(keys) || keys.starts_with(&location))
@@ -183,7 +242,9 @@ fn reaches(keys: &str, field: Field, kind: WorkloadKind) -> bool {
 
 /// The name of the list that the selector searched, if we know all its items.
 fn modelled_list(segments: &[Segment], miss: &Miss, kind: WorkloadKind) -> Option<String> {
-    let (before, [selector, ..]) = segments.split_at_checked(miss.segment)? else { return None };
+    let (before, [selector, ..]) = segments.split_at_checked(miss.segment)? else {
+        return None;
+    };
     let keys = keys_of(before);
     let list = keys.strip_prefix(kind.pod_spec())?.trim_matches('.');
     let is_known = match (list, selector) {

@@ -27,7 +27,10 @@ pub struct Miss {
 
 pub fn parse(path: &str) -> Vec<Segment> {
     let mut segments = Vec::new();
-    for part in split_unescaped(path, '.').into_iter().map(|part| part.trim().replace("\\.", ".")) {
+    for part in split_unescaped(path, '.')
+        .into_iter()
+        .map(|part| part.trim().replace("\\.", "."))
+    {
         let (key, inside) = match part.strip_suffix(']').and_then(|open| open.split_once('[')) {
             Some((key, inside)) => (key, Some(inside)),
             None => (part.as_str(), None),
@@ -92,7 +95,11 @@ impl Patch<'_> {
         };
         let deletes_here = self.value.is_none() && depth + 1 == self.segments.len();
         let miss = |node: &Node| {
-            let key = if let Segment::Select(key, _) = segment { key.as_str() } else { "name" };
+            let key = if let Segment::Select(key, _) = segment {
+                key.as_str()
+            } else {
+                "name"
+            };
             Miss {
                 segment: depth,
                 available: node
@@ -111,7 +118,8 @@ impl Patch<'_> {
             Segment::Key(key) => self.follow(node.slot(key), depth + 1),
             _ => {
                 let found = position(node, segment);
-                let may_append = self.trusting || (node.is_list() && matches!(segment, Segment::Index(_)));
+                let may_append =
+                    self.trusting || (node.is_list() && matches!(segment, Segment::Index(_)));
                 if found.is_none() && !may_append {
                     return Err(miss(node));
                 }
@@ -128,7 +136,9 @@ impl Patch<'_> {
                 match node.items_mut() {
                     Some(items) if deletes_here => drop(items.remove(index)),
                     Some(items) => {
-                        return items.get_mut(index).map_or(Ok(()), |item| self.follow(item, depth + 1));
+                        return items
+                            .get_mut(index)
+                            .map_or(Ok(()), |item| self.follow(item, depth + 1));
                     }
                     None => {}
                 }
@@ -142,7 +152,9 @@ fn position(list: &Node, segment: &Segment) -> Option<usize> {
     let mut items = list.items().iter();
     match segment {
         Segment::Key(_) => None,
-        Segment::Index(index) => usize::try_from(*index).ok().filter(|&index| index < items.len()),
+        Segment::Index(index) => usize::try_from(*index)
+            .ok()
+            .filter(|&index| index < items.len()),
         Segment::Select(key, value) => {
             items.position(|item| item.get(key).and_then(Node::text).as_deref() == Some(value))
         }
@@ -160,10 +172,17 @@ mod tests {
 
     #[test]
     fn paths_split_as_upstream_splits_them() {
-        let selected = [Key("a".into()), Select("name".into(), "b".into()), Index(-1)];
+        let selected = [
+            Key("a".into()),
+            Select("name".into(), "b".into()),
+            Index(-1),
+        ];
         assert_eq!(parse("a[name:b].[-1]"), selected);
         assert_eq!(parse(".a..[name:b].[-1]."), selected);
-        assert_eq!(parse(r"example\.com/a.[:x]"), [Key("example.com/a".into()), Matching("x".into())]);
+        assert_eq!(
+            parse(r"example\.com/a.[:x]"),
+            [Key("example.com/a".into()), Matching("x".into())]
+        );
         assert_eq!(parse("[k:a.b]"), [Key("[k:a".into()), Key("b]".into())]);
     }
 }

@@ -42,21 +42,43 @@ pub fn level(name: &str) -> Option<&'static Level> {
 }
 
 /// The definition of `key`. Up to 1.13 the protobuf definitions also accept `replica_count` for `replicaCount`.
-pub fn lookup(level: &'static Level, key: &str, version: Option<MeshVersion>) -> Option<&'static Definition> {
-    let snake_case = Versions { since: None, until: Some(MeshVersion::minor(13)) }.may_contain(version);
-    let respelt = || level.iter().find(|(name, _)| snake_case && is_snake_case_of(key, name));
-    level.get(key).or_else(|| respelt().map(|(_, definition)| definition))
+pub fn lookup(
+    level: &'static Level,
+    key: &str,
+    version: Option<MeshVersion>,
+) -> Option<&'static Definition> {
+    let snake_case = Versions {
+        since: None,
+        until: Some(MeshVersion::minor(13)),
+    }
+    .may_contain(version);
+    let respelt = || {
+        level
+            .iter()
+            .find(|(name, _)| snake_case && is_snake_case_of(key, name))
+    };
+    level
+        .get(key)
+        .or_else(|| respelt().map(|(_, definition)| definition))
 }
 
 /// The value of a field under either of its spellings.
 pub fn field<'a>(parent: &'a Node, name: &str) -> Option<&'a Node> {
-    let respelt = || parent.entries().find(|(key, node)| is_snake_case_of(key, name) && !node.is_null());
+    let respelt = || {
+        parent
+            .entries()
+            .find(|(key, node)| is_snake_case_of(key, name) && !node.is_null())
+    };
     parent.get(name).or_else(|| respelt().map(|(_, node)| node))
 }
 
 fn is_snake_case_of(key: &str, name: &str) -> bool {
-    let spelt = name
-        .chars()
-        .flat_map(|letter| letter.is_uppercase().then_some('_').into_iter().chain(letter.to_lowercase()));
+    let spelt = name.chars().flat_map(|letter| {
+        letter
+            .is_uppercase()
+            .then_some('_')
+            .into_iter()
+            .chain(letter.to_lowercase())
+    });
     key.contains('_') && spelt.eq(key.chars())
 }

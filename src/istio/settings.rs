@@ -20,7 +20,11 @@ pub struct Setting<'a> {
 impl Setting<'_> {
     /// The leaf of its field that a single value sets; empty for a setting that stands for the whole field.
     pub fn leaf(&self) -> &'static [&'static str] {
-        match self.values_path.as_deref().and_then(|path| path.rsplit('.').next()) {
+        match self
+            .values_path
+            .as_deref()
+            .and_then(|path| path.rsplit('.').next())
+        {
             Some("rollingMaxSurge") => &["rollingUpdate", "maxSurge"],
             Some("rollingMaxUnavailable") => &["rollingUpdate", "maxUnavailable"],
             Some("autoscaleMin") => &["minReplicas"],
@@ -32,7 +36,9 @@ impl Setting<'_> {
 
     /// What the charts have in its place when nothing is said.
     pub fn chart_default(&self, version: Option<MeshVersion>) -> Option<&'static Node> {
-        Release::modelling(version).defaults.at(self.values_path.as_ref()?)
+        Release::modelling(version)
+            .defaults
+            .at(self.values_path.as_ref()?)
     }
 }
 
@@ -44,14 +50,24 @@ const GLOBAL: [(&str, Field); 4] = [
 ];
 
 fn own_values(role: Role) -> [(&'static str, Field); 14] {
-    let rollout =
-        if role.kind() == WorkloadKind::DaemonSet { Field::UpdateStrategy } else { Field::Strategy };
+    let rollout = if role.kind() == WorkloadKind::DaemonSet {
+        Field::UpdateStrategy
+    } else {
+        Field::Strategy
+    };
     [
         ("replicaCount", Field::Replicas),
         ("rollingMaxSurge", rollout),
         ("rollingMaxUnavailable", rollout),
         ("updateStrategy", rollout),
-        ("nodeSelector", if role.is_gateway() { Field::Affinity } else { Field::NodeSelector }),
+        (
+            "nodeSelector",
+            if role.is_gateway() {
+                Field::Affinity
+            } else {
+                Field::NodeSelector
+            },
+        ),
         ("affinity", Field::Affinity),
         ("podAntiAffinityLabelSelector", Field::Affinity),
         ("podAntiAffinityTermLabelSelector", Field::Affinity),
@@ -67,18 +83,31 @@ fn own_values(role: Role) -> [(&'static str, Field); 14] {
 impl Workload {
     /// The settings of `operator` that address this workload, apart from overlays.
     pub fn settings<'a>(&'a self, operator: &'a Node) -> Vec<Setting<'a>> {
-        let (Some(component), false) = (&self.component, self.assumed) else { return Vec::new() };
+        let (Some(component), false) = (&self.component, self.assumed) else {
+            return Vec::new();
+        };
         let k8s = Field::ALL.into_iter().filter_map(|field| {
             let node = schema::field(component.declared.get("k8s")?, field.k8s_key()?)?;
-            Some(Setting { field, node, values_path: None })
+            Some(Setting {
+                field,
+                node,
+                values_path: None,
+            })
         });
         let mut settings: Vec<Setting> = k8s.collect();
         let own = own_values(component.role);
         for values in values_blocks(operator) {
-            for (parent, keys) in [(component.role.values_path(), &own[..]), ("global", &GLOBAL[..])] {
+            for (parent, keys) in [
+                (component.role.values_path(), &own[..]),
+                ("global", &GLOBAL[..]),
+            ] {
                 settings.extend(keys.iter().filter_map(|&(key, field)| {
                     let node = values.at(parent)?.entry(key)?;
-                    Some(Setting { field, node, values_path: Some(format!("{parent}.{key}")) })
+                    Some(Setting {
+                        field,
+                        node,
+                        values_path: Some(format!("{parent}.{key}")),
+                    })
                 }));
             }
         }
@@ -87,10 +116,16 @@ impl Workload {
 
     /// The keys of `operator` that bear on this field in particular, the most direct first.
     pub fn influences(&self, operator: &Node, field: Field) -> Vec<KeyPath> {
-        let patches = self.patches.iter().filter(|(reached, _)| *reached == field).map(|(_, origin)| origin);
+        let patches = self
+            .patches
+            .iter()
+            .filter(|(reached, _)| *reached == field)
+            .map(|(_, origin)| origin);
         let settings = self.settings(operator);
-        let direct =
-            settings.iter().filter(|setting| setting.field == field).map(|setting| &setting.node.origin);
+        let direct = settings
+            .iter()
+            .filter(|setting| setting.field == field)
+            .map(|setting| &setting.node.origin);
         let switches: &[&str] = match field {
             Field::Replicas | Field::Autoscaling => &["autoscaleEnabled"],
             Field::Env => &["runAsRoot", "injectionTemplate"],
@@ -101,10 +136,16 @@ impl Workload {
         });
         let switches = own.flat_map(|own| switches.iter().filter_map(|key| own.entry(key)));
         let indirect = switches.map(|node| &node.origin);
-        patches.chain(direct).chain(indirect).map(|origin| origin.key.clone()).collect()
+        patches
+            .chain(direct)
+            .chain(indirect)
+            .map(|origin| origin.key.clone())
+            .collect()
     }
 }
 
 fn values_blocks(operator: &Node) -> impl Iterator<Item = &Node> {
-    ["values", "unvalidatedValues"].into_iter().filter_map(|key| schema::field(operator.get("spec")?, key))
+    ["values", "unvalidatedValues"]
+        .into_iter()
+        .filter_map(|key| schema::field(operator.get("spec")?, key))
 }

@@ -6,7 +6,10 @@ use crate::yaml::{Dialect, Source, parse};
 
 /// An IstioOperator with this flow-style `spec`, as the renderer would hand it over.
 pub fn operator(spec: &str) -> Iop {
-    let source = Source::new("iop.yaml", format!("kind: IstioOperator\nspec: {{{spec}}}").into());
+    let source = Source::new(
+        "iop.yaml",
+        format!("kind: IstioOperator\nspec: {{{spec}}}").into(),
+    );
     Iop::new(parse(&source, Dialect::Kubectl).unwrap().remove(0))
 }
 
@@ -15,7 +18,11 @@ fn mesh(spec: &str, version: &str) -> Mesh {
 }
 
 fn names(spec: &str, version: &str) -> Vec<String> {
-    mesh(spec, version).workloads.iter().map(|workload| workload.id.to_string()).collect()
+    mesh(spec, version)
+        .workloads
+        .iter()
+        .map(|workload| workload.id.to_string())
+        .collect()
 }
 
 fn shown(spec: &str, version: &str, name: &str, field: Field) -> Json {
@@ -32,8 +39,14 @@ fn shown(spec: &str, version: &str, name: &str, field: Field) -> Json {
 #[test]
 fn gateways_merge_by_name_until_the_rewrite() {
     let spec = "profile: default, components: {ingressGateways: [{name: edge}]}";
-    assert_eq!(names(spec, "1.23"), ["deployment/istiod", "deployment/istio-ingressgateway"]);
-    assert_eq!(names(spec, "1.28"), ["deployment/istiod", "deployment/edge"]);
+    assert_eq!(
+        names(spec, "1.23"),
+        ["deployment/istiod", "deployment/istio-ingressgateway"]
+    );
+    assert_eq!(
+        names(spec, "1.28"),
+        ["deployment/istiod", "deployment/edge"]
+    );
 }
 
 #[test]
@@ -49,8 +62,14 @@ fn values_beat_k8s_only_for_an_old_istiod() {
 fn istiod_keeps_its_own_toleration_only_when_the_chart_adds_to_it() {
     let own = json!({"key": "cni.istio.io/not-ready", "operator": "Exists"});
     let spec = "values: {pilot: {tolerations: [{key: a}]}}";
-    assert_eq!(shown(spec, "1.28", "istiod", Field::Tolerations), json!([own, {"key": "a"}]));
-    assert_eq!(shown(spec, "1.23", "istiod", Field::Tolerations), json!([{"key": "a"}]));
+    assert_eq!(
+        shown(spec, "1.28", "istiod", Field::Tolerations),
+        json!([own, {"key": "a"}])
+    );
+    assert_eq!(
+        shown(spec, "1.23", "istiod", Field::Tolerations),
+        json!([{"key": "a"}])
+    );
 }
 
 #[test]
@@ -60,9 +79,19 @@ fn only_the_last_overlay_for_an_object_counts_until_the_rewrite() {
             "{{kind: Deployment, name: istiod, patches: [{{path: spec.template.spec.nodeSelector.{key}, value: x}}]}}"
         )
     };
-    let spec = format!("components: {{pilot: {{k8s: {{overlays: [{}, {}]}}}}}}", overlay("a"), overlay("b"));
-    assert_eq!(shown(&spec, "1.18", "istiod", Field::NodeSelector), json!({"b": "x"}));
-    assert_eq!(shown(&spec, "1.28", "istiod", Field::NodeSelector), json!({"a": "x", "b": "x"}));
+    let spec = format!(
+        "components: {{pilot: {{k8s: {{overlays: [{}, {}]}}}}}}",
+        overlay("a"),
+        overlay("b")
+    );
+    assert_eq!(
+        shown(&spec, "1.18", "istiod", Field::NodeSelector),
+        json!({"b": "x"})
+    );
+    assert_eq!(
+        shown(&spec, "1.28", "istiod", Field::NodeSelector),
+        json!({"a": "x", "b": "x"})
+    );
 }
 
 #[test]
@@ -72,32 +101,61 @@ fn an_overlay_can_swap_the_kind_delete_and_embed_yaml() {
         {path: kind, value: DaemonSet}, {path: spec.strategy},
         {path: 'spec.template.spec.containers[0].resources', value: 'limits: {cpu: 1}'}]}]}}}";
     assert_eq!(names(spec, "1.18"), ["daemonset/istiod"]);
-    assert_eq!(shown(spec, "1.18", "istiod", Field::Resources), json!({"discovery": {"limits": {"cpu": 1}}}));
+    assert_eq!(
+        shown(spec, "1.18", "istiod", Field::Resources),
+        json!({"discovery": {"limits": {"cpu": 1}}})
+    );
 }
 
 #[test]
 fn each_leaf_knows_who_chose_it() {
-    let mesh = mesh("profile: demo, components: {pilot: {k8s: {resources: {limits: {cpu: 1}}}}}", "1.18");
+    let mesh = mesh(
+        "profile: demo, components: {pilot: {k8s: {resources: {limits: {cpu: 1}}}}}",
+        "1.18",
+    );
     let origins: Vec<_> = (mesh.workloads[0].leaves(Field::Resources).into_values())
-        .map(|leaf| (leaf.node.origin.is_declared(), leaf.node.origin.key.to_string()))
+        .map(|leaf| {
+            (
+                leaf.node.origin.is_declared(),
+                leaf.node.origin.key.to_string(),
+            )
+        })
         .collect();
     let from_profile = (false, "spec.profile".to_owned());
     assert_eq!(
         origins,
-        [(true, "spec.components.pilot.k8s.resources.limits.cpu".into()), from_profile.clone(), from_profile]
+        [
+            (
+                true,
+                "spec.components.pilot.k8s.resources.limits.cpu".into()
+            ),
+            from_profile.clone(),
+            from_profile
+        ]
     );
 }
 
 #[test]
 fn meaning_ignores_order_and_defaults_but_not_an_empty_selector() {
     let leaves = |k8s: &str, field| {
-        mesh(&format!("components: {{pilot: {{k8s: {{{k8s}}}}}}}"), "1.18").workloads[0].leaves(field)
+        mesh(
+            &format!("components: {{pilot: {{k8s: {{{k8s}}}}}}}"),
+            "1.18",
+        )
+        .workloads[0]
+            .leaves(field)
     };
     assert_eq!(
-        leaves("tolerations: [{key: a, operator: Equal, value: ''}, {key: b}]", Field::Tolerations),
+        leaves(
+            "tolerations: [{key: a, operator: Equal, value: ''}, {key: b}]",
+            Field::Tolerations
+        ),
         leaves("tolerations: [{key: b}, {key: a}]", Field::Tolerations)
     );
-    assert_eq!(leaves("strategy: {type: RollingUpdate}", Field::Strategy), leaves("", Field::Strategy));
+    assert_eq!(
+        leaves("strategy: {type: RollingUpdate}", Field::Strategy),
+        leaves("", Field::Strategy)
+    );
     let term = |selector| {
         leaves(
             &format!("affinity: {{podAffinity: {{x: [{{topologyKey: k, {selector}}}]}}}}"),
@@ -110,14 +168,23 @@ fn meaning_ignores_order_and_defaults_but_not_an_empty_selector() {
 
 #[test]
 fn no_quantity_path_or_version_panics() {
-    let samples =
-        ["1.5Gi", "-2e3", "v1.18.7-r3", r"spec.template.spec.containers.[name:discovery].env[-1].a\.b.[:x+]"];
+    let samples = [
+        "1.5Gi",
+        "-2e3",
+        "v1.18.7-r3",
+        r"spec.template.spec.containers.[name:discovery].env[-1].a\.b.[:x+]",
+    ];
     let manifest = mesh("", "1.18").workloads.remove(0).manifest;
     for (_, mut rng) in crate::testing::cases(5000) {
         let sample = crate::testing::pick(&mut rng, &samples);
-        let text = String::from_utf8_lossy(&crate::testing::mutate(&mut rng, sample.as_bytes())).into_owned();
+        let text = String::from_utf8_lossy(&crate::testing::mutate(&mut rng, sample.as_bytes()))
+            .into_owned();
         if let Some(amount) = quantity::thousandths(&text) {
-            assert_eq!(quantity::thousandths(&format!("{amount}m")), Some(amount), "{text}");
+            assert_eq!(
+                quantity::thousandths(&format!("{amount}m")),
+                Some(amount),
+                "{text}"
+            );
         }
         if let Ok(version) = text.parse::<MeshVersion>() {
             assert_eq!(version.to_string().parse(), Ok(version), "{text}");

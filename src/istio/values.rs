@@ -39,28 +39,50 @@ impl Values {
                 *given.slot_at(to) = value.clone();
             }
         }
-        for values in ["values", "unvalidatedValues"].into_iter().filter_map(|key| field(spec, key)) {
+        for values in ["values", "unvalidatedValues"]
+            .into_iter()
+            .filter_map(|key| field(spec, key))
+        {
             lay(&mut given, Some(values));
         }
         let mut bundled = Node::empty_map();
         for bundle in release.bundles() {
-            let choice =
-                bundle.when.iter().find_map(|path| given.at(path).filter(|choice| is_truthy(choice)));
-            let is_chosen =
-                |choice: &&Node| bundle.names.iter().any(|name| choice.spelling().as_deref() == Some(name));
+            let choice = bundle
+                .when
+                .iter()
+                .find_map(|path| given.at(path).filter(|choice| is_truthy(choice)));
+            let is_chosen = |choice: &&Node| {
+                bundle
+                    .names
+                    .iter()
+                    .any(|name| choice.spelling().as_deref() == Some(name))
+            };
             if let Some(choice) = choice.filter(is_chosen) {
-                merge(&mut bundled, &bundle.values.map_origins(&|_| choice.origin.as_cause()));
+                merge(
+                    &mut bundled,
+                    &bundle.values.map_origins(&|_| choice.origin.as_cause()),
+                );
             }
         }
         let mut all = release.defaults.clone();
         merge(&mut all, &bundled);
         merge(&mut all, &given);
-        Self { release, bundled, given, all }
+        Self {
+            release,
+            bundled,
+            given,
+            all,
+        }
     }
 
     pub fn for_role(&self, role: Role) -> ChartValues {
         let path = role.values_path();
-        let mut own = self.release.defaults.at(path).cloned().unwrap_or_else(Node::empty_map);
+        let mut own = self
+            .release
+            .defaults
+            .at(path)
+            .cloned()
+            .unwrap_or_else(Node::empty_map);
         if role == Role::Ztunnel {
             // This chart has no prefix: it gets `global` and the top-level scalars spread under its own values.
             lay(&mut own, Some(&self.bundled));
@@ -78,7 +100,11 @@ impl Values {
         }
         lay(&mut own, self.bundled.at(path));
         lay(&mut own, self.given.at(path));
-        ChartValues { release: self.release, all: self.all.clone(), own }
+        ChartValues {
+            release: self.release,
+            all: self.all.clone(),
+            own,
+        }
     }
 }
 

@@ -17,7 +17,11 @@ pub struct MeshVersion {
 
 impl MeshVersion {
     pub const fn minor(minor: u32) -> Self {
-        Self { line: (1, minor), patch: None, build: None }
+        Self {
+            line: (1, minor),
+            patch: None,
+            build: None,
+        }
     }
 
     /// Compares as many parts as `bound` has; `None` if a part that this version lacks would decide.
@@ -40,12 +44,17 @@ impl FromStr for MeshVersion {
         let invalid = || format!("`{text}` is not a mesh version such as 1.18.7-r3");
         let number = |digits: &str| digits.parse().ok();
         let mut parts = text.strip_prefix('v').unwrap_or(text).split(['-', '+']);
-        let numbers: Option<Vec<u32>> =
-            parts.next().and_then(|numbers| numbers.split('.').map(number).collect());
+        let numbers: Option<Vec<u32>> = parts
+            .next()
+            .and_then(|numbers| numbers.split('.').map(number).collect());
         let build = parts.find_map(|part| number(part.strip_prefix('r')?));
         match numbers.as_deref() {
             Some(&[1, minor]) => Ok(Self::minor(minor)),
-            Some(&[1, minor, patch]) => Ok(Self { line: (1, minor), patch: Some(patch), build }),
+            Some(&[1, minor, patch]) => Ok(Self {
+                line: (1, minor),
+                patch: Some(patch),
+                build,
+            }),
             _ => Err(invalid()),
         }
     }
@@ -66,7 +75,9 @@ impl fmt::Display for MeshVersion {
 
 impl<'de> Deserialize<'de> for MeshVersion {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+        String::deserialize(deserializer)?
+            .parse()
+            .map_err(serde::de::Error::custom)
     }
 }
 
@@ -78,7 +89,10 @@ pub struct Versions {
 }
 
 /// 1.24 removed the in-cluster controller, and gave istioctl new code to render with.
-pub const WITH_CONTROLLER: Versions = Versions { since: None, until: Some(MeshVersion::minor(23)) };
+pub const WITH_CONTROLLER: Versions = Versions {
+    since: None,
+    until: Some(MeshVersion::minor(23)),
+};
 
 impl Versions {
     /// `None` if too little of the version is known to tell.
@@ -87,7 +101,10 @@ impl Versions {
             Some(bound) => version?.compare(bound).map(|order| order != outside),
             None => Some(true),
         };
-        match (within(self.since, Ordering::Less), within(self.until, Ordering::Greater)) {
+        match (
+            within(self.since, Ordering::Less),
+            within(self.until, Ordering::Greater),
+        ) {
             (Some(false), _) | (_, Some(false)) => Some(false),
             (since, until) => since.and(until),
         }
@@ -104,20 +121,38 @@ mod tests {
 
     #[test]
     fn tags_are_read_as_versions() {
-        let read = |tag: &str| tag.parse::<MeshVersion>().ok().map(|version| version.to_string());
+        let read = |tag: &str| {
+            tag.parse::<MeshVersion>()
+                .ok()
+                .map(|version| version.to_string())
+        };
         assert_eq!(read("v1.18.7-r3-arm64").as_deref(), Some("1.18.7-r3"));
         assert_eq!(read("1.20.1-distroless").as_deref(), Some("1.20.1"));
-        for tag in ["latest", "", "1", "1.x", "2024.05.11", "1.2.3.4", "1.99999999999"] {
+        for tag in [
+            "latest",
+            "",
+            "1",
+            "1.x",
+            "2024.05.11",
+            "1.2.3.4",
+            "1.99999999999",
+        ] {
             assert_eq!(read(tag), None, "{tag}");
         }
     }
 
     #[test]
     fn a_missing_part_leaves_the_answer_open_only_when_it_would_decide() {
-        let range = Versions { since: "1.15.7-r3".parse().ok(), until: "1.15".parse().ok() };
+        let range = Versions {
+            since: "1.15.7-r3".parse().ok(),
+            until: "1.15".parse().ok(),
+        };
         let contains = |version: &str| range.contains(version.parse().ok());
         assert_eq!(["1.15.7-r10", "1.15.8"].map(contains), [Some(true); 2]);
-        assert_eq!(["1.15.7-r2", "1.15.6", "1.16"].map(contains), [Some(false); 3]);
+        assert_eq!(
+            ["1.15.7-r2", "1.15.6", "1.16"].map(contains),
+            [Some(false); 3]
+        );
         assert_eq!(["1.15.7", "1.15", "unknown"].map(contains), [None; 3]);
     }
 }

@@ -35,9 +35,17 @@ pub struct Workload {
 
 impl Workload {
     /// `None` if the manifest is no workload.
-    pub fn read(manifest: &Node, autoscaler: Option<&Node>, service: Option<&Node>) -> Option<Self> {
+    pub fn read(
+        manifest: &Node,
+        autoscaler: Option<&Node>,
+        service: Option<&Node>,
+    ) -> Option<Self> {
         let id = WorkloadId::of(manifest)?;
-        let autoscaler = if Field::Autoscaling.exists_on(id.kind) { autoscaler } else { None };
+        let autoscaler = if Field::Autoscaling.exists_on(id.kind) {
+            autoscaler
+        } else {
+            None
+        };
         let read = |field: Field| {
             let object = match field {
                 Field::Autoscaling => autoscaler?,
@@ -45,7 +53,14 @@ impl Workload {
                 _ => manifest,
             };
             let found = object.at(&field.location(id.kind))?;
-            Some((field, if field.is_per_container() { by_container(field, found) } else { found.clone() }))
+            Some((
+                field,
+                if field.is_per_container() {
+                    by_container(field, found)
+                } else {
+                    found.clone()
+                },
+            ))
         };
         Some(Self {
             fields: Field::ALL
@@ -54,7 +69,11 @@ impl Workload {
                 .filter_map(read)
                 .collect(),
             manifest: manifest.clone(),
-            count: if autoscaler.is_some() { Count::Autoscaled } else { Count::Fixed },
+            count: if autoscaler.is_some() {
+                Count::Autoscaled
+            } else {
+                Count::Fixed
+            },
             component: None,
             labels: Node::default(),
             assumed: false,
@@ -70,34 +89,50 @@ impl Workload {
 
     /// The last overlay patch that reaches a field.
     pub fn overlay_on(&self, field: Field) -> Option<&Origin> {
-        self.patches.iter().rfind(|(reached, _)| *reached == field).map(|(_, origin)| origin)
+        self.patches
+            .iter()
+            .rfind(|(reached, _)| *reached == field)
+            .map(|(_, origin)| origin)
     }
 
     /// The container that `k8s` applies to.
     pub fn main_container(&self) -> Option<&Text> {
-        self.field(Field::Resources)?.entries().next().map(|(name, _)| name)
+        self.field(Field::Resources)?
+            .entries()
+            .next()
+            .map(|(name, _)| name)
     }
 
     pub fn has_container(&self, name: &str) -> bool {
-        self.field(Field::Resources).is_some_and(|containers| containers.entry(name).is_some())
+        self.field(Field::Resources)
+            .is_some_and(|containers| containers.entry(name).is_some())
     }
 }
 
 fn by_container(field: Field, containers: &Node) -> Node {
-    Node::map(containers.items().iter().enumerate().map(|(index, container)| {
-        let name = container.text_at("name").map_or_else(|| format!("[{index}]"), String::from);
-        let value = container.get(field.name()).map(|value| match field {
-            Field::Env if value.is_list() => variables(value),
-            Field::Image if !value.is_map() => hub_and_tag(value),
-            Field::Resources if value.is_map() => {
-                let known =
-                    value.entries().filter(|(key, _)| matches!(&***key, "limits" | "requests" | "claims"));
-                Node::map(known.map(|(key, part)| (key.clone(), part.clone())))
-            }
-            _ => value.clone(),
-        });
-        (name, value.unwrap_or_default())
-    }))
+    Node::map(
+        containers
+            .items()
+            .iter()
+            .enumerate()
+            .map(|(index, container)| {
+                let name = container
+                    .text_at("name")
+                    .map_or_else(|| format!("[{index}]"), String::from);
+                let value = container.get(field.name()).map(|value| match field {
+                    Field::Env if value.is_list() => variables(value),
+                    Field::Image if !value.is_map() => hub_and_tag(value),
+                    Field::Resources if value.is_map() => {
+                        let known = value
+                            .entries()
+                            .filter(|(key, _)| matches!(&***key, "limits" | "requests" | "claims"));
+                        Node::map(known.map(|(key, part)| (key.clone(), part.clone())))
+                    }
+                    _ => value.clone(),
+                });
+                (name, value.unwrap_or_default())
+            }),
+    )
 }
 
 /// By name: the text, the `valueFrom`, or null for a value that a snapshot dropped.
@@ -105,7 +140,9 @@ fn variables(env: &Node) -> Node {
     Node::map(env.items().iter().filter_map(|item| {
         let value = match (item.get("value"), item.get("valueFrom")) {
             _ if item.get(VALUE_DROPPED).is_some() => Node::default(),
-            (Some(value), reference) if reference.is_none_or(|reference| !reference.origin.is_declared()) => {
+            (Some(value), reference)
+                if reference.is_none_or(|reference| !reference.origin.is_declared()) =>
+            {
                 value.text().map_or_else(
                     || value.clone(),
                     |text| Node::from(&*text).with_origin(value.origin.clone()),
@@ -123,6 +160,10 @@ fn hub_and_tag(image: &Node) -> Node {
     let reference = reference.split('@').next().unwrap_or_default();
     let (hub, name) = reference.rsplit_once('/').unwrap_or(("", reference));
     let tag = name.split_once(':').map_or("", |(_, tag)| tag);
-    let parts = [("hub", hub), ("tag", tag)].into_iter().filter(|(_, text)| !text.is_empty());
-    Node::map(parts.map(|(part, text)| (part, Node::from(text).with_origin(image.origin.derived()))))
+    let parts = [("hub", hub), ("tag", tag)]
+        .into_iter()
+        .filter(|(_, text)| !text.is_empty());
+    Node::map(
+        parts.map(|(part, text)| (part, Node::from(text).with_origin(image.origin.derived()))),
+    )
 }

@@ -30,7 +30,9 @@ pub fn canonical(node: &Node) -> String {
 
 fn is_default(key: &str, value: &Node) -> bool {
     match (key, value.text().as_deref()) {
-        ("operator", Some("Equal")) | ("apiVersion", Some("v1")) | ("divisor", Some("0" | "1")) => true,
+        ("operator", Some("Equal")) | ("apiVersion", Some("v1")) | ("divisor", Some("0" | "1")) => {
+            true
+        }
         // An empty selector matches everything, and an absent one nothing.
         _ if key.ends_with("Selector") && value.is_map() => false,
         (_, text) => text == Some("") || pruned(value).is_none(),
@@ -42,20 +44,32 @@ pub fn pruned(node: &Node) -> Option<Node> {
     if !node.is_map() {
         return is_set(node).then(|| node.clone());
     }
-    let kept = Node::map(node.entries().filter_map(|(key, child)| Some((key.clone(), pruned(child)?))));
-    if kept.is_empty() { None } else { Some(kept.with_origin(node.origin.clone())) }
+    let kept = Node::map(
+        node.entries()
+            .filter_map(|(key, child)| Some((key.clone(), pruned(child)?))),
+    );
+    if kept.is_empty() {
+        None
+    } else {
+        Some(kept.with_origin(node.origin.clone()))
+    }
 }
 
 /// Whether `live` has all that is `declared`, whatever the server has added to it.
 pub fn covers(live: &Node, declared: &Node) -> bool {
     if declared.is_list() {
         let is_present = |item: &Node| live.items().iter().any(|candidate| covers(candidate, item));
-        return live.items().len() == declared.items().len() && declared.items().iter().all(is_present);
+        return live.items().len() == declared.items().len()
+            && declared.items().iter().all(is_present);
     }
     let Some(text) = declared.text() else {
-        return declared.entries().all(|(key, value)| covers_entry(live, key, value));
+        return declared
+            .entries()
+            .all(|(key, value)| covers_entry(live, key, value));
     };
-    let Some(found) = live.text() else { return false };
+    let Some(found) = live.text() else {
+        return false;
+    };
     found == text || (thousandths(&found).is_some() && thousandths(&found) == thousandths(&text))
 }
 
@@ -65,7 +79,9 @@ fn covers_entry(live: &Node, key: &str, declared: &Node) -> bool {
         (Some(found), _) => Some(found),
         (None, "targetAverageUtilization") => live.at("target.averageUtilization"),
         (None, "targetAverageValue") => live.at("target.averageValue"),
-        (None, "metricName" | "metricSelector" | "targetValue" | "selector" | "averageValue") => return true,
+        (None, "metricName" | "metricSelector" | "targetValue" | "selector" | "averageValue") => {
+            return true;
+        }
         (None, _) => return !is_truthy(declared),
     };
     found.is_some_and(|found| covers(found, declared))

@@ -21,7 +21,10 @@ impl LabelSelector {
             character == ',' && !in_set
         });
         let clauses = clauses.map(str::trim).filter(|clause| !clause.is_empty());
-        clauses.map(Requirement::parse).collect::<Option<_>>().map(Self)
+        clauses
+            .map(Requirement::parse)
+            .collect::<Option<_>>()
+            .map(Self)
     }
 
     /// `pairs` are an object's labels or annotations.
@@ -32,7 +35,8 @@ impl LabelSelector {
 
 impl Requirement {
     fn parse(clause: &str) -> Option<Self> {
-        let is_word = |character: char| character.is_ascii_alphanumeric() || "-_./".contains(character);
+        let is_word =
+            |character: char| character.is_ascii_alphanumeric() || "-_./".contains(character);
         let unsigned = clause.strip_prefix('!').map_or(clause, str::trim_start);
         let rest = unsigned.trim_start_matches(is_word);
         let key = unsigned.strip_suffix(rest)?.to_owned();
@@ -40,24 +44,45 @@ impl Requirement {
             return None;
         }
         if rest.is_empty() {
-            return Some(Self { key, values: None, negated: clause.starts_with('!') });
+            return Some(Self {
+                key,
+                values: None,
+                negated: clause.starts_with('!'),
+            });
         }
-        for (operator, negated) in [("!=", true), ("==", false), ("=", false), ("notin", true), ("in", false)]
-        {
-            let Some(operand) = rest.trim_start().strip_prefix(operator).map(str::trim) else { continue };
+        for (operator, negated) in [
+            ("!=", true),
+            ("==", false),
+            ("=", false),
+            ("notin", true),
+            ("in", false),
+        ] {
+            let Some(operand) = rest.trim_start().strip_prefix(operator).map(str::trim) else {
+                continue;
+            };
             let list = if operator.ends_with('=') {
                 operand
             } else {
                 operand.strip_prefix('(')?.strip_suffix(')')?
             };
-            let values = list.split(',').map(|value| value.trim().to_owned()).collect();
-            return Some(Self { key, values: Some(values), negated });
+            let values = list
+                .split(',')
+                .map(|value| value.trim().to_owned())
+                .collect();
+            return Some(Self {
+                key,
+                values: Some(values),
+                negated,
+            });
         }
         None
     }
 
     fn holds(&self, pairs: Option<&Node>) -> bool {
-        let found = match (pairs.and_then(|pairs| pairs.get(&self.key)?.spelling()), &self.values) {
+        let found = match (
+            pairs.and_then(|pairs| pairs.get(&self.key)?.spelling()),
+            &self.values,
+        ) {
             (None, _) => false,
             (Some(_), None) => true,
             (Some(value), Some(allowed)) => allowed.iter().any(|one| *one == value),
@@ -73,10 +98,16 @@ mod tests {
     #[test]
     fn label_selectors_follow_kubernetes() {
         let labels = Node::from(&serde_json::json!({"tier": "mesh", "env": "prod"}));
-        let holds = |selector| LabelSelector::parse(selector).map(|parsed| parsed.matches(Some(&labels)));
-        for selector in
-            ["", "tier=mesh,env==prod", "env in (dev, prod),tier", "!zone", "zone!=a", "zone notin (a)"]
-        {
+        let holds =
+            |selector| LabelSelector::parse(selector).map(|parsed| parsed.matches(Some(&labels)));
+        for selector in [
+            "",
+            "tier=mesh,env==prod",
+            "env in (dev, prod),tier",
+            "!zone",
+            "zone!=a",
+            "zone notin (a)",
+        ] {
             assert_eq!(holds(selector), Some(true), "{selector}");
         }
         for selector in ["tier=app", "env notin (dev,prod)", "!tier", "zone"] {

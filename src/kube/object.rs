@@ -22,9 +22,14 @@ pub fn unpack(document: Node) -> Vec<Node> {
 /// The objects that a file deploys. A stamped snapshot deploys none.
 pub fn deployed(documents: Vec<Node>) -> impl Iterator<Item = Node> {
     let is_snapshot = |document: &Node| {
-        document.at("metadata.annotations").is_some_and(|all| all.get(SNAPSHOT_FORMAT_KEY).is_some())
+        document
+            .at("metadata.annotations")
+            .is_some_and(|all| all.get(SNAPSHOT_FORMAT_KEY).is_some())
     };
-    documents.into_iter().filter(move |document| !is_snapshot(document)).flat_map(unpack)
+    documents
+        .into_iter()
+        .filter(move |document| !is_snapshot(document))
+        .flat_map(unpack)
 }
 
 pub fn is_operator(object: &Node) -> bool {
@@ -32,7 +37,10 @@ pub fn is_operator(object: &Node) -> bool {
 }
 
 pub fn is_workload(object: &Node) -> bool {
-    object.str_at("kind").and_then(WorkloadKind::named).is_some()
+    object
+        .str_at("kind")
+        .and_then(WorkloadKind::named)
+        .is_some()
 }
 
 /// The objects of Flux and Argo CD that say what is deployed, and how.
@@ -68,7 +76,10 @@ impl DeployerKind {
 
 /// Empty for the core group.
 pub fn api_group(object: &Node) -> &str {
-    object.str_at("apiVersion").and_then(|version| version.split_once('/')).map_or("", |(group, _)| group)
+    object
+        .str_at("apiVersion")
+        .and_then(|version| version.split_once('/'))
+        .map_or("", |(group, _)| group)
 }
 
 /// An object of Kubernetes itself or of Istio's traffic rules, which no deployer takes settings from.
@@ -78,10 +89,15 @@ pub fn is_ordinary(object: &Node) -> bool {
     }
     match (api_group(object), object.str_at("kind").unwrap_or_default()) {
         ("", kind) => {
-            matches!(kind, "Service" | "ServiceAccount" | "Namespace" | "Pod" | "PersistentVolumeClaim")
+            matches!(
+                kind,
+                "Service" | "ServiceAccount" | "Namespace" | "Pod" | "PersistentVolumeClaim"
+            )
         }
         ("apps" | "batch" | "autoscaling" | "policy", _) => true,
-        ("networking.k8s.io" | "gateway.networking.k8s.io" | "rbac.authorization.k8s.io", _) => true,
+        ("networking.k8s.io" | "gateway.networking.k8s.io" | "rbac.authorization.k8s.io", _) => {
+            true
+        }
         ("networking.istio.io" | "security.istio.io" | "telemetry.istio.io", _) => true,
         _ => false,
     }
@@ -90,7 +106,9 @@ pub fn is_ordinary(object: &Node) -> bool {
 /// The `kind` of an object, overlay or patch target, if it says Istiod. Kubernetes has no such kind.
 pub fn istiod_kind(object: &Node) -> Option<&Node> {
     let kind = object.get("kind")?;
-    kind.as_str()?.eq_ignore_ascii_case("istiod").then_some(kind)
+    kind.as_str()?
+        .eq_ignore_ascii_case("istiod")
+        .then_some(kind)
 }
 
 /// `namespace/name`, or as much of that as the object has.

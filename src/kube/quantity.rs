@@ -4,7 +4,8 @@
 /// quantity, or one far too large for any cluster.
 pub fn thousandths(text: &str) -> Option<i128> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let number_length = unsigned.find(|character: char| !character.is_ascii_digit() && character != '.');
+    let number_length =
+        unsigned.find(|character: char| !character.is_ascii_digit() && character != '.');
     let (number, suffix) = unsigned.split_at(number_length.unwrap_or(unsigned.len()));
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
     if whole.is_empty() && fraction.is_empty() {
@@ -12,16 +13,27 @@ pub fn thousandths(text: &str) -> Option<i128> {
     }
     let fraction = fraction.trim_end_matches('0');
     let (twos, tens) = scale(suffix)?;
-    let digits = format!("0{whole}{fraction}").parse::<u128>().ok()?.checked_mul(1 << twos)?;
+    let digits = format!("0{whole}{fraction}")
+        .parse::<u128>()
+        .ok()?
+        .checked_mul(1 << twos)?;
     let tens = i64::from(tens) + 3 - i64::try_from(fraction.len()).ok()?;
-    let power = u32::try_from(tens.abs()).ok().and_then(|tens| 10_u128.checked_pow(tens));
+    let power = u32::try_from(tens.abs())
+        .ok()
+        .and_then(|tens| 10_u128.checked_pow(tens));
     let amount = match power {
         _ if digits == 0 => 0,
         Some(power) if tens < 0 => digits.div_ceil(power),
         None if tens < 0 => 1,
         power => digits.checked_mul(power?)?,
     };
-    i128::try_from(amount).ok().map(|amount| if text.starts_with('-') { -amount } else { amount })
+    i128::try_from(amount).ok().map(|amount| {
+        if text.starts_with('-') {
+            -amount
+        } else {
+            amount
+        }
+    })
 }
 
 /// The powers of two and of ten that a suffix stands for.
@@ -30,9 +42,15 @@ fn scale(suffix: &str) -> Option<(u32, i32)> {
         .into_iter()
         .zip((10..).step_by(10))
         .map(|(name, twos)| (name, (twos, 0)));
-    let decimal = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"].into_iter().zip((-9..).step_by(3));
-    let named = binary.chain(decimal.map(|(name, tens)| (name, (0, tens)))).find(|(name, _)| *name == suffix);
-    named.map(|(_, scale)| scale).or_else(|| Some((0, suffix.strip_prefix(['e', 'E'])?.parse().ok()?)))
+    let decimal = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]
+        .into_iter()
+        .zip((-9..).step_by(3));
+    let named = binary
+        .chain(decimal.map(|(name, tens)| (name, (0, tens))))
+        .find(|(name, _)| *name == suffix);
+    named
+        .map(|(_, scale)| scale)
+        .or_else(|| Some((0, suffix.strip_prefix(['e', 'E'])?.parse().ok()?)))
 }
 
 #[cfg(test)]
@@ -60,7 +78,18 @@ mod tests {
 
     #[test]
     fn other_text_is_no_quantity() {
-        for text in ["", ".", "Gi", "1gb", "1K", "1 Gi", "1.2.3", "1e", "1e999999999", "${CPU}"] {
+        for text in [
+            "",
+            ".",
+            "Gi",
+            "1gb",
+            "1K",
+            "1 Gi",
+            "1.2.3",
+            "1e",
+            "1e999999999",
+            "${CPU}",
+        ] {
             assert_eq!(thousandths(text), None, "{text}");
         }
     }

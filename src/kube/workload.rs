@@ -16,7 +16,12 @@ pub enum WorkloadKind {
 
 impl WorkloadKind {
     pub fn named(name: &str) -> Option<Self> {
-        let all = [Self::Deployment, Self::DaemonSet, Self::StatefulSet, Self::Pod];
+        let all = [
+            Self::Deployment,
+            Self::DaemonSet,
+            Self::StatefulSet,
+            Self::Pod,
+        ];
         all.into_iter().find(|kind| kind.name() == name)
     }
 
@@ -31,7 +36,11 @@ impl WorkloadKind {
 
     /// The dotted path of the pod's spec.
     pub fn pod_spec(self) -> &'static str {
-        if self == Self::Pod { "spec" } else { "spec.template.spec" }
+        if self == Self::Pod {
+            "spec"
+        } else {
+            "spec.template.spec"
+        }
     }
 }
 
@@ -46,7 +55,10 @@ impl WorkloadId {
     pub fn of(manifest: &Node) -> Option<Self> {
         Some(Self {
             kind: WorkloadKind::named(manifest.str_at("kind")?)?,
-            namespace: manifest.text_at("metadata.namespace").unwrap_or_default().into(),
+            namespace: manifest
+                .text_at("metadata.namespace")
+                .unwrap_or_default()
+                .into(),
             name: manifest.text_at("metadata.name")?.into(),
         })
     }

@@ -17,8 +17,10 @@ pub const FORMAT: &str = "1";
 
 /// The command that makes a snapshot of the mesh in these namespaces.
 pub fn export_command(namespaces: &[impl AsRef<str>]) -> String {
-    let is_plain =
-        |name: &str| name.chars().all(|character| character.is_ascii_alphanumeric() || character == '-');
+    let is_plain = |name: &str| {
+        name.chars()
+            .all(|character| character.is_ascii_alphanumeric() || character == '-')
+    };
     let scope = match namespaces {
         [only] if is_plain(only.as_ref()) => format!("-n {}", only.as_ref()),
         _ => "-A".into(),
@@ -28,7 +30,10 @@ pub fn export_command(namespaces: &[impl AsRef<str>]) -> String {
 
 /// A snapshot that cannot be used, with the way to make one that can.
 pub fn unusable(name: &str, cause: impl std::fmt::Display) -> Error {
-    let help = format!("make a snapshot with:\n    {}", export_command(&["istio-system"]));
+    let help = format!(
+        "make a snapshot with:\n    {}",
+        export_command(&["istio-system"])
+    );
     Error::about(name, cause).help(help)
 }
 
@@ -81,23 +86,41 @@ impl LiveWorkload {
 pub fn read_export(source: &Arc<Source>) -> Result<(Vec<Node>, Option<SystemTime>)> {
     let refuse = |cause: String| unusable(source.path(), cause);
     let documents = parse(source, Dialect::Kubectl).map_err(|error| {
-        refuse(format!("cannot read the snapshot at line {}: {error}", error.span.start().line))
+        refuse(format!(
+            "cannot read the snapshot at line {}: {error}",
+            error.span.start().line
+        ))
     })?;
     let mut stamps = Vec::new();
-    for annotations in documents.iter().filter_map(|document| document.at("metadata.annotations")) {
-        let Some(format) = annotations.get(SNAPSHOT_FORMAT_KEY).and_then(Node::text) else { continue };
+    for annotations in documents
+        .iter()
+        .filter_map(|document| document.at("metadata.annotations"))
+    {
+        let Some(format) = annotations.get(SNAPSHOT_FORMAT_KEY).and_then(Node::text) else {
+            continue;
+        };
         if format != FORMAT {
-            return Err(refuse(format!("the snapshot has format {format}, which takes a newer iop-lint")));
+            return Err(refuse(format!(
+                "the snapshot has format {format}, which takes a newer iop-lint"
+            )));
         }
-        let time = annotations.get(SNAPSHOT_TIME_KEY).and_then(Node::as_str).unwrap_or_default();
+        let time = annotations
+            .get(SNAPSHOT_TIME_KEY)
+            .and_then(Node::as_str)
+            .unwrap_or_default();
         stamps.push(
             humantime::parse_rfc3339(time)
                 .map_err(|error| refuse(format!("the snapshot's time is not valid: {error}")))?,
         );
     }
     let objects: Vec<Node> = documents.into_iter().flat_map(object::unpack).collect();
-    if !objects.iter().any(|object| WorkloadId::of(object).is_some() || object::is_operator(object)) {
-        return Err(refuse("the snapshot holds no workload and no IstioOperator".into()));
+    if !objects
+        .iter()
+        .any(|object| WorkloadId::of(object).is_some() || object::is_operator(object))
+    {
+        return Err(refuse(
+            "the snapshot holds no workload and no IstioOperator".into(),
+        ));
     }
     Ok((objects, stamps.into_iter().min()))
 }
@@ -116,17 +139,28 @@ impl Snapshot {
             let (more, stamp) = read_export(source)?;
             objects.extend(more);
             if let Some(time) = stamp
-                && snapshot.stamp.as_ref().is_none_or(|(oldest, _)| time < *oldest)
+                && snapshot
+                    .stamp
+                    .as_ref()
+                    .is_none_or(|(oldest, _)| time < *oldest)
             {
                 snapshot.stamp = Some((time, source.path().into()));
             }
             snapshot.names.push(source.path().into());
         }
         let companions = |kind: &str, name_at: &str| -> HashMap<(&str, &str), &Node> {
-            let of_kind = objects.iter().filter(|object| object.str_at("kind") == Some(kind));
+            let of_kind = objects
+                .iter()
+                .filter(|object| object.str_at("kind") == Some(kind));
             of_kind
                 .filter_map(|object| {
-                    Some(((object.str_at("metadata.namespace")?, object.str_at(name_at)?), object))
+                    Some((
+                        (
+                            object.str_at("metadata.namespace")?,
+                            object.str_at(name_at)?,
+                        ),
+                        object,
+                    ))
                 })
                 .collect()
         };
@@ -136,30 +170,44 @@ impl Snapshot {
             if object::is_operator(object) {
                 snapshot.operators.push(Iop::new(object.clone()));
             }
-            let Some(id) = WorkloadId::of(object) else { continue };
-            let (autoscaler, service) =
-                (autoscalers.get(&id.place()).copied(), services.get(&id.place()).copied());
+            let Some(id) = WorkloadId::of(object) else {
+                continue;
+            };
+            let (autoscaler, service) = (
+                autoscalers.get(&id.place()).copied(),
+                services.get(&id.place()).copied(),
+            );
             let live = Workload::read(object, autoscaler, service).map(|workload| LiveWorkload {
                 workload,
                 autoscaler: autoscaler.cloned(),
                 service: service.cloned(),
             });
-            snapshot.workloads.entry((id.namespace, id.name)).or_default().extend(live);
+            snapshot
+                .workloads
+                .entry((id.namespace, id.name))
+                .or_default()
+                .extend(live);
         }
         Ok(snapshot)
     }
 
     /// By namespace and name, preferring the same kind.
     pub fn workload(&self, id: &WorkloadId) -> Option<&LiveWorkload> {
-        let candidates = self.workloads.get(&(id.namespace.clone(), id.name.clone()))?;
+        let candidates = self
+            .workloads
+            .get(&(id.namespace.clone(), id.name.clone()))?;
         id.find_in(candidates, |live| &live.workload.id)
     }
 
     /// The cluster's copy of an IstioOperator. One that git gives no namespace gets it when it is applied.
     pub fn operator(&self, ours: &Node) -> Option<&Iop> {
-        let agrees =
-            |live: &Node, path| ours.text_at(path).is_none_or(|text| live.text_at(path) == Some(text));
+        let agrees = |live: &Node, path| {
+            ours.text_at(path)
+                .is_none_or(|text| live.text_at(path) == Some(text))
+        };
         ours.at("metadata.name")?;
-        self.operators.iter().find(|live| agrees(live, "metadata.name") && agrees(live, "metadata.namespace"))
+        self.operators
+            .iter()
+            .find(|live| agrees(live, "metadata.name") && agrees(live, "metadata.namespace"))
     }
 }

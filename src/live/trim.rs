@@ -17,25 +17,38 @@ type Declared = HashSet<(String, String, String)>;
 /// One stamped `List`. `keeps_annotation` picks the IstioOperator's annotations that rules read.
 pub fn trim(objects: &[Node], taken: SystemTime, keeps_annotation: impl Fn(&str) -> bool) -> Node {
     let declared = declared_variables(objects);
-    let items = objects.iter().filter(|object| !is_owned_pod(object)).filter_map(|object| {
-        let mut kept = pick(object, &["apiVersion", "kind", "metadata.name", "metadata.namespace"]);
-        if is_operator(object) {
-            copy_annotations(object, &mut kept, "metadata.annotations", &keeps_annotation);
-            copy(object, &mut kept, "spec");
-            return Some(kept);
-        }
-        copy_managers(object, &mut kept);
-        match WorkloadId::of(object) {
-            Some(id) => copy_workload(object, &mut kept, &id, &declared),
-            None if matches!(object.str_at("kind")?, "HorizontalPodAutoscaler" | "Service") => {
-                copy(object, &mut kept, "spec")
+    let items = objects
+        .iter()
+        .filter(|object| !is_owned_pod(object))
+        .filter_map(|object| {
+            let mut kept = pick(
+                object,
+                &["apiVersion", "kind", "metadata.name", "metadata.namespace"],
+            );
+            if is_operator(object) {
+                copy_annotations(object, &mut kept, "metadata.annotations", &keeps_annotation);
+                copy(object, &mut kept, "spec");
+                return Some(kept);
             }
-            None => return None,
-        }
-        Some(kept)
-    });
+            copy_managers(object, &mut kept);
+            match WorkloadId::of(object) {
+                Some(id) => copy_workload(object, &mut kept, &id, &declared),
+                None if matches!(
+                    object.str_at("kind")?,
+                    "HorizontalPodAutoscaler" | "Service"
+                ) =>
+                {
+                    copy(object, &mut kept, "spec")
+                }
+                None => return None,
+            }
+            Some(kept)
+        });
     let time = humantime::format_rfc3339_seconds(taken).to_string();
-    let stamp = Node::map([(SNAPSHOT_FORMAT_KEY, Node::from(FORMAT)), (SNAPSHOT_TIME_KEY, time.into())]);
+    let stamp = Node::map([
+        (SNAPSHOT_FORMAT_KEY, Node::from(FORMAT)),
+        (SNAPSHOT_TIME_KEY, time.into()),
+    ]);
     let list = Node::map([
         ("apiVersion", Node::from("v1")),
         ("kind", "List".into()),
@@ -49,19 +62,30 @@ pub fn trim(objects: &[Node], taken: SystemTime, keeps_annotation: impl Fn(&str)
 fn declared_variables(objects: &[Node]) -> Declared {
     let mut declared = Declared::new();
     for operator in objects.iter().filter(|object| is_operator(object)) {
-        for workload in Mesh::of(&Iop::new(operator.clone()), Mesh::tagged_version(operator)).workloads {
-            let leaves =
-                workload.leaves(Field::Env).into_iter().filter(|(_, leaf)| leaf.declared_at().is_some());
+        for workload in
+            Mesh::of(&Iop::new(operator.clone()), Mesh::tagged_version(operator)).workloads
+        {
+            let leaves = workload
+                .leaves(Field::Env)
+                .into_iter()
+                .filter(|(_, leaf)| leaf.declared_at().is_some());
             let names = leaves.filter_map(|(path, _)| path.last().map(ToString::to_string));
-            declared
-                .extend(names.map(|name| (workload.id.namespace.clone(), workload.id.name.clone(), name)));
+            declared.extend(names.map(|name| {
+                (
+                    workload.id.namespace.clone(),
+                    workload.id.name.clone(),
+                    name,
+                )
+            }));
         }
     }
     declared
 }
 
 fn copy_workload(object: &Node, kept: &mut Node, id: &WorkloadId, declared: &Declared) {
-    for field in Field::ALL.into_iter().filter(|field| field.is_compared_whole() && !field.is_per_container())
+    for field in Field::ALL
+        .into_iter()
+        .filter(|field| field.is_compared_whole() && !field.is_per_container())
     {
         copy(object, kept, &field.location(id.kind));
     }
@@ -95,7 +119,8 @@ fn copy_managers(object: &Node, kept: &mut Node) {
         .iter()
         .filter(|record| record.at("fieldsV1.f:spec").is_some())
     {
-        kept.slot_at("metadata.managedFields").push(pick(record, &["manager", "time", "fieldsV1.f:spec"]));
+        kept.slot_at("metadata.managedFields")
+            .push(pick(record, &["manager", "time", "fieldsV1.f:spec"]));
     }
 }
 

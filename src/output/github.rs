@@ -5,7 +5,11 @@ use super::text::printable;
 use crate::analysis::Reported;
 
 pub fn render(report: &Report) -> String {
-    let closing = format!("{}\n{}", report.verdict(), report.summary.not_checked_lines());
+    let closing = format!(
+        "{}\n{}",
+        report.verdict(),
+        report.summary.not_checked_lines()
+    );
     report.worst_first().map(command).chain([closing]).collect()
 }
 
@@ -13,7 +17,9 @@ fn command(reported: &Reported) -> String {
     format!(
         "::{} file={},line={},endLine={},col={},endColumn={},title={}::{}\n",
         reported.severity.name(),
-        escape(&reported.repository_path).replace(':', "%3A").replace(',', "%2C"),
+        escape(&reported.repository_path)
+            .replace(':', "%3A")
+            .replace(',', "%2C"),
         reported.start.line,
         reported.end.line,
         reported.start.column,
@@ -25,6 +31,9 @@ fn command(reported: &Reported) -> String {
 
 /// The runner also knows an older form of command, `##[name]`, anywhere in a line.
 fn escape(text: &str) -> String {
-    let escaped = text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    let escaped = text
+        .replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A");
     printable(&escaped).replace("##[", "## [")
 }

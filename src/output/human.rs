@@ -15,13 +15,22 @@ pub fn full(report: &Report, palette: Palette) -> String {
             palette.paint(Ink::Bold, &printable(&finding.message))
         );
         out.extend(
-            finding.at.focus().map(|span| snippet::draw(&span, &reported.path, &finding.label, palette)),
+            finding
+                .at
+                .focus()
+                .map(|span| snippet::draw(&span, &reported.path, &finding.label, palette)),
         );
-        if let Some(((span, label), path)) = finding.related.as_ref().zip(reported.related_path.as_ref()) {
+        if let Some(((span, label), path)) =
+            finding.related.as_ref().zip(reported.related_path.as_ref())
+        {
             out += &snippet::draw(span, path, label, palette);
         }
         if let Some(root) = &reported.root {
-            out += &format!("  {} {}\n", palette.paint(Ink::Cyan, "root:"), printable(&root.to_string()));
+            out += &format!(
+                "  {} {}\n",
+                palette.paint(Ink::Cyan, "root:"),
+                printable(&root.to_string())
+            );
         }
         let own_help = finding.help_text();
         let is_repeat = own_help == last_help && last_help.contains('\n');
@@ -38,15 +47,27 @@ pub fn full(report: &Report, palette: Palette) -> String {
 
 pub fn short(report: &Report, palette: Palette) -> String {
     let lines = report.findings.iter().map(|reported| {
-        format!("{}: {}: {}\n", reported.location(), tag(reported, palette), reported.headline())
+        format!(
+            "{}: {}: {}\n",
+            reported.location(),
+            tag(reported, palette),
+            reported.headline()
+        )
     });
     lines.chain([closing(report, palette)]).collect()
 }
 
 fn tag(reported: &Reported, palette: Palette) -> String {
-    palette.paint(reported.severity, &format!("{}[{}]", reported.severity.name(), reported.rule.id))
+    palette.paint(
+        reported.severity,
+        &format!("{}[{}]", reported.severity.name(), reported.rule.id),
+    )
 }
 
 fn closing(report: &Report, palette: Palette) -> String {
-    format!("{}\n{}", palette.paint(Ink::Bold, &report.verdict()), report.summary.not_checked_lines())
+    format!(
+        "{}\n{}",
+        palette.paint(Ink::Bold, &report.verdict()),
+        report.summary.not_checked_lines()
+    )
 }

@@ -52,7 +52,11 @@ pub fn render(report: &Report) -> String {
         "suppressed": summary.tally.suppressed,
         "not_checked": summary.not_checked(),
     });
-    pretty_json(&Document { version: 1, findings: report.findings.iter().map(record).collect(), summary })
+    pretty_json(&Document {
+        version: 1,
+        findings: report.findings.iter().map(record).collect(),
+        summary,
+    })
 }
 
 pub(super) fn record(reported: &Reported) -> Record<'_> {

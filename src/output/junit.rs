@@ -12,14 +12,21 @@ pub fn render(report: &Report) -> String {
     );
     for findings in report.findings.chunk_by(|a, b| a.path == b.path) {
         let name = findings.first().map_or("", |reported| &reported.path);
-        xml += &suite(name, findings.len(), &findings.iter().map(case).collect::<String>());
+        xml += &suite(
+            name,
+            findings.len(),
+            &findings.iter().map(case).collect::<String>(),
+        );
     }
     // Some readers take a report with no cases for a broken one.
     if count == 0 {
         xml += &suite(
             "iop-lint",
             0,
-            &format!("    <testcase name=\"{}\" classname=\"iop-lint\"/>\n", escape(&report.verdict())),
+            &format!(
+                "    <testcase name=\"{}\" classname=\"iop-lint\"/>\n",
+                escape(&report.verdict())
+            ),
         );
     }
     xml + "</testsuites>\n"
@@ -34,7 +41,11 @@ fn suite(name: &str, failures: usize, cases: &str) -> String {
 }
 
 fn case(reported: &Reported) -> String {
-    let (rule, path, headline) = (reported.rule.id, escape(&reported.path), escape(&reported.headline()));
+    let (rule, path, headline) = (
+        reported.rule.id,
+        escape(&reported.path),
+        escape(&reported.headline()),
+    );
     format!(
         "    <testcase name=\"{rule}: {headline}\" classname=\"{path}\" file=\"{path}\" line=\"{}\">\n      \
          <failure type=\"{}\" message=\"{headline}\">{}: {}</failure>\n    </testcase>\n",

@@ -37,7 +37,10 @@ pub(super) fn within_limit(mut sections: impl Iterator<Item = String>) -> String
     while let Some(section) = sections.next() {
         if out.len() + section.len() > MAX_BYTES {
             return out
-                + &format!("{} more are left out here; run iop-lint to see them.\n", sections.count() + 1);
+                + &format!(
+                    "{} more are left out here; run iop-lint to see them.\n",
+                    sections.count() + 1
+                );
         }
         out += &section;
     }

@@ -7,16 +7,29 @@ use crate::finding::Severity;
 impl Reported {
     /// The message with its root, for formats that have no other place for that.
     pub(super) fn headline(&self) -> String {
-        let root = self.root.as_ref().map(|root| format!(" [root: {root}]")).unwrap_or_default();
+        let root = self
+            .root
+            .as_ref()
+            .map(|root| format!(" [root: {root}]"))
+            .unwrap_or_default();
         printable(&format!("{}{root}", self.finding.message))
     }
 
     pub(super) fn description(&self) -> String {
-        format!("{}\nhelp: {}", self.headline(), printable_lines(&self.finding.help_text()))
+        format!(
+            "{}\nhelp: {}",
+            self.headline(),
+            printable_lines(&self.finding.help_text())
+        )
     }
 
     pub(super) fn location(&self) -> String {
-        format!("{}:{}:{}", printable(&self.path), self.start.line, self.start.column)
+        format!(
+            "{}:{}:{}",
+            printable(&self.path),
+            self.start.line,
+            self.start.column
+        )
     }
 }
 
@@ -45,12 +58,19 @@ impl Report {
     }
 
     pub fn count(&self, severity: Severity) -> usize {
-        self.findings.iter().filter(|reported| reported.severity == severity).count()
+        self.findings
+            .iter()
+            .filter(|reported| reported.severity == severity)
+            .count()
     }
 
     /// Errors before warnings, for places that show only the first few.
     pub(super) fn worst_first(&self) -> impl Iterator<Item = &Reported> {
-        let of = |severity| self.findings.iter().filter(move |reported| reported.severity == severity);
+        let of = |severity| {
+            self.findings
+                .iter()
+                .filter(move |reported| reported.severity == severity)
+        };
         of(Severity::Error).chain(of(Severity::Warning))
     }
 }

@@ -17,7 +17,8 @@ pub fn render(report: &Report) -> String {
         "rules": RULES.iter().map(rule).collect::<Json>(),
     });
     let results: Json = report.findings.iter().map(result).collect();
-    let run = json!({"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results});
+    let run =
+        json!({"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results});
     pretty_json(&json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}))
 }
 
@@ -51,7 +52,9 @@ fn result(reported: &Reported) -> Json {
 
 fn uri(path: &str) -> String {
     let encode = |byte: u8| match byte {
-        _ if byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte) => char::from(byte).to_string(),
+        _ if byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte) => {
+            char::from(byte).to_string()
+        }
         _ => format!("%{byte:02X}"),
     };
     path.bytes().map(encode).collect()

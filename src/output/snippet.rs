@@ -4,8 +4,8 @@
 //! counts columns in bytes. So it gets a short, clean window of the line, and our own column.
 
 use miette::{
-    GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError, MietteSpanContents, SourceCode,
-    SourceSpan, SpanContents,
+    GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError, MietteSpanContents,
+    SourceCode, SourceSpan, SpanContents,
 };
 
 use super::text::{Palette, is_unprintable, printable};
@@ -58,8 +58,10 @@ pub fn draw(span: &Span, path: &str, label: &str, palette: Palette) -> String {
     let line = source.line_range(position.line - 1);
     let start = span.range().start.clamp(line.start, line.end);
     let end = span.range().end.clamp(start, line.end);
-    let before: String =
-        clipped(source.slice(line.start..start).chars().rev(), CHARS_BEFORE).chars().rev().collect();
+    let before: String = clipped(source.slice(line.start..start).chars().rev(), CHARS_BEFORE)
+        .chars()
+        .rev()
+        .collect();
     let underlined = clipped(source.slice(start..end).chars(), CHARS_UNDERLINED);
     let after = clipped(source.slice(end..line.end).chars(), CHARS_AFTER);
     let label = LabeledSpan::new(
@@ -67,11 +69,18 @@ pub fn draw(span: &Span, path: &str, label: &str, palette: Palette) -> String {
         before.len(),
         underlined.len(),
     );
-    let window =
-        Window { name: printable(path), text: format!("{before}{underlined}{after}\n"), position, label };
+    let window = Window {
+        name: printable(path),
+        text: format!("{before}{underlined}{after}\n"),
+        position,
+        label,
+    };
 
-    let theme =
-        if palette.is_colored { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
+    let theme = if palette.is_colored {
+        GraphicalTheme::unicode()
+    } else {
+        GraphicalTheme::unicode_nocolor()
+    };
     let mut drawn = String::new();
     let handler = GraphicalReportHandler::new_themed(theme)
         .with_context_lines(0)
@@ -80,7 +89,10 @@ pub fn draw(span: &Span, path: &str, label: &str, palette: Palette) -> String {
     // Writing to a string does not fail.
     let _ = handler.render_report(&mut drawn, &window);
     // The heading is ours, so miette's empty one goes.
-    drawn.split_inclusive('\n').skip_while(|line| !line.contains('╭')).collect()
+    drawn
+        .split_inclusive('\n')
+        .skip_while(|line| !line.contains('╭'))
+        .collect()
 }
 
 fn clipped(mut characters: impl Iterator<Item = char>, most: usize) -> String {

@@ -8,18 +8,30 @@ use crate::rules::Mode;
 
 impl Summary {
     pub(super) fn mode_name(&self) -> &'static str {
-        if self.mode == Mode::Change { "change" } else { "audit" }
+        if self.mode == Mode::Change {
+            "change"
+        } else {
+            "audit"
+        }
     }
 
     /// Each thing that went unchecked, with the way to check it.
     pub fn not_checked(&self) -> Vec<String> {
-        let Tally { operators, without_snapshot, enforced_blindly, unseen_workloads, .. } = self.tally;
+        let Tally {
+            operators,
+            without_snapshot,
+            enforced_blindly,
+            unseen_workloads,
+            ..
+        } = self.tally;
         let mut notes = Vec::new();
         if self.mode == Mode::Audit && operators > 0 {
             if self.has_baseline {
                 notes.push("committed edits: use --base REV".into());
             } else {
-                notes.push("edits, with no baseline: use --staged, --base REV or --base-dir DIR".into());
+                notes.push(
+                    "edits, with no baseline: use --staged, --base REV or --base-dir DIR".into(),
+                );
             }
         }
         if without_snapshot > 0 {
@@ -30,9 +42,14 @@ impl Summary {
             };
             let risk = match enforced_blindly {
                 0 => String::new(),
-                count => format!("; {} would overwrite them", counted(count, "annotated IstioOperator")),
+                count => format!(
+                    "; {} would overwrite them",
+                    counted(count, "annotated IstioOperator")
+                ),
             };
-            notes.push(format!("console conflicts, with no snapshot{scope}: use --live FILE{risk}"));
+            notes.push(format!(
+                "console conflicts, with no snapshot{scope}: use --live FILE{risk}"
+            ));
         }
         if unseen_workloads > 0 {
             notes.push(format!(
@@ -44,21 +61,45 @@ impl Summary {
     }
 
     pub(super) fn not_checked_lines(&self) -> String {
-        self.not_checked().iter().map(|note| format!("Not checked: {note}.\n")).collect()
+        self.not_checked()
+            .iter()
+            .map(|note| format!("Not checked: {note}.\n"))
+            .collect()
     }
 }
 
 impl Report {
     pub(super) fn verdict(&self) -> String {
-        let Tally { operators, suppressed, .. } = self.summary.tally;
+        let Tally {
+            operators,
+            suppressed,
+            ..
+        } = self.summary.tally;
         let found = [Severity::Error, Severity::Warning]
             .into_iter()
             .map(|severity| (self.count(severity), severity.name()));
-        let found: Vec<String> =
-            found.filter(|&(count, _)| count > 0).map(|(count, noun)| counted(count, noun)).collect();
-        let found = if found.is_empty() { "No findings".into() } else { found.join(" and ") };
-        let suppressed = if suppressed > 0 { format!(", {suppressed} suppressed") } else { String::new() };
-        let scope = if self.summary.mode == Mode::Change { " that the change touches" } else { "" };
-        format!("{found} in {}{scope}{suppressed}.", counted(operators, "IstioOperator"))
+        let found: Vec<String> = found
+            .filter(|&(count, _)| count > 0)
+            .map(|(count, noun)| counted(count, noun))
+            .collect();
+        let found = if found.is_empty() {
+            "No findings".into()
+        } else {
+            found.join(" and ")
+        };
+        let suppressed = if suppressed > 0 {
+            format!(", {suppressed} suppressed")
+        } else {
+            String::new()
+        };
+        let scope = if self.summary.mode == Mode::Change {
+            " that the change touches"
+        } else {
+            ""
+        };
+        format!(
+            "{found} in {}{scope}{suppressed}.",
+            counted(operators, "IstioOperator")
+        )
     }
 }

@@ -21,7 +21,11 @@ pub enum Ink {
 
 impl From<Severity> for Ink {
     fn from(severity: Severity) -> Self {
-        if severity == Severity::Error { Self::Red } else { Self::Yellow }
+        if severity == Severity::Error {
+            Self::Red
+        } else {
+            Self::Yellow
+        }
     }
 }
 
@@ -35,7 +39,11 @@ impl Palette {
             Ink::Bold => Style::new().bold(),
             Ink::Dim => Style::new().dimmed(),
         };
-        if self.is_colored { format!("{style}{text}{style:#}") } else { text.into() }
+        if self.is_colored {
+            format!("{style}{text}{style:#}")
+        } else {
+            text.into()
+        }
     }
 }
 
@@ -43,7 +51,10 @@ impl Palette {
 pub fn is_unprintable(character: char) -> bool {
     character.is_control()
         || matches!(character, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}')
-        || matches!(character, '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+        || matches!(
+            character,
+            '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
+        )
 }
 
 /// One line, with whatever a terminal would act on spelled out.
@@ -61,7 +72,10 @@ pub fn printable(text: &str) -> String {
 
 /// [`printable`], keeping line breaks.
 pub fn printable_lines(text: &str) -> String {
-    text.split('\n').map(printable).collect::<Vec<_>>().join("\n")
+    text.split('\n')
+        .map(printable)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 pub fn pretty_json(value: &impl serde::Serialize) -> String {

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Certainty, FieldPlan, LeafPlan, Live, Model, Outcome, PlanInputs, Protection, WorkloadPlan, locate,
+    Certainty, FieldPlan, LeafPlan, Live, Model, Outcome, PlanInputs, Protection, WorkloadPlan,
+    locate,
 };
 use crate::istio::{Count, Field, Leaf, LeafPath, Leaves, Workload};
 use crate::live::snapshot::LiveWorkload;
@@ -46,10 +47,20 @@ pub fn workload(
         Some(None) => olds.clear(),
         _ => {}
     }
-    let live = inputs.snapshot.and_then(|snapshot| snapshot.workload(&new.id));
+    let live = inputs
+        .snapshot
+        .and_then(|snapshot| snapshot.workload(&new.id));
     let is_created = olds.is_empty() && !inputs.parents.is_empty() && live.is_none();
     let applied = applied.and_then(|model| model.workload(&new.id));
-    let sides = Sides { inputs, new, olds, applied, live, is_created, is_enforced };
+    let sides = Sides {
+        inputs,
+        new,
+        olds,
+        applied,
+        live,
+        is_created,
+        is_enforced,
+    };
     let fields = Field::ALL
         .into_iter()
         .filter(|&field| field.exists_on(new.id.kind))
@@ -66,13 +77,22 @@ pub fn workload(
 impl Sides<'_> {
     fn field(&self, field: Field) -> Option<FieldPlan> {
         let has_others = self.live.is_some() || !self.olds.is_empty();
-        if !has_others && !self.new.field(field)?.descendants().any(|node| node.origin.is_declared()) {
+        if !has_others
+            && !self
+                .new
+                .field(field)?
+                .descendants()
+                .any(|node| node.origin.is_declared())
+        {
             return None;
         }
         let leaves_of = |workload: &Workload| workload.leaves_as(self.new.id.kind, field);
         let columns = Columns {
             field,
-            protection: self.inputs.policy.protection(&self.new.id, field, self.inputs.version),
+            protection: self
+                .inputs
+                .policy
+                .protection(&self.new.id, field, self.inputs.version),
             new: leaves_of(self.new),
             olds: self.olds.iter().map(|(_, old)| leaves_of(old)).collect(),
             applied: self.applied.map(leaves_of),
@@ -86,14 +106,19 @@ impl Sides<'_> {
             .chain(&columns.live)
             .flat_map(Leaves::keys)
             .collect();
-        let leaves: Vec<LeafPlan> = paths.into_iter().filter_map(|path| self.leaf(&columns, path)).collect();
+        let leaves: Vec<LeafPlan> = paths
+            .into_iter()
+            .filter_map(|path| self.leaf(&columns, path))
+            .collect();
         Some(FieldPlan {
             field,
             protection: columns.protection,
             outcome: leaves.iter().map(|leaf| leaf.outcome).max()?,
             before: self.olds.first().and_then(|(_, old)| old.shown(field)),
             after: self.new.shown(field),
-            live: self.live.and_then(|live| shown_live(live.workload.shown(field)?, field, &leaves)),
+            live: self
+                .live
+                .and_then(|live| shown_live(live.workload.shown(field)?, field, &leaves)),
             leaves,
         })
     }
@@ -108,13 +133,17 @@ impl Sides<'_> {
         let outcome = match &live {
             Live::Same if is_edited && self.inputs.is_fresh => Outcome::CaughtUp,
             _ if is_edited && is_kept => Outcome::Ignored,
-            Live::Other(found) => match (is_surely_kept, was_asked_for(columns, path, found.as_ref())) {
-                (true, asked) if asked || declared_at.is_some() => Outcome::Drifted,
-                (true, _) => Outcome::Kept,
-                (false, true) => Outcome::Applied,
-                (false, false) => Outcome::Overwrites,
-            },
-            _ if is_edited && field == Field::Replicas && self.new.count != Count::Fixed => Outcome::NoEffect,
+            Live::Other(found) => {
+                match (is_surely_kept, was_asked_for(columns, path, found.as_ref())) {
+                    (true, asked) if asked || declared_at.is_some() => Outcome::Drifted,
+                    (true, _) => Outcome::Kept,
+                    (false, true) => Outcome::Applied,
+                    (false, false) => Outcome::Overwrites,
+                }
+            }
+            _ if is_edited && field == Field::Replicas && self.new.count != Count::Fixed => {
+                Outcome::NoEffect
+            }
             _ if is_edited => Outcome::Applied,
             _ if declared_at.is_none() => return None,
             _ if self.is_created => Outcome::Created,
@@ -172,12 +201,15 @@ impl Sides<'_> {
         if !field.is_per_container() || self.new.assumed {
             return true;
         }
-        path.first().is_none_or(|name| self.new.has_container(name) && other.has_container(name))
+        path.first()
+            .is_none_or(|name| self.new.has_container(name) && other.has_container(name))
     }
 
     fn live(&self, columns: &Columns, path: &LeafPath, is_edited: bool) -> Live {
         let (field, after) = (columns.field, columns.new.get(path));
-        let Some((live, leaves)) = self.live.zip(columns.live.as_ref()) else { return Live::Unknown };
+        let Some((live, leaves)) = self.live.zip(columns.live.as_ref()) else {
+            return Live::Unknown;
+        };
         let found = leaves.get(path);
         if !live.shows(field, path)
             || !self.shares_container(&live.workload, field, path)
@@ -188,13 +220,19 @@ impl Sides<'_> {
         if is_met(field, after, found) {
             return Live::Same;
         }
-        let is_declared = |leaf: Option<&Leaf>| leaf.is_some_and(|leaf| leaf.declared_at().is_some());
-        let was_declared = is_edited && is_declared(columns.olds.first().and_then(|old| old.get(path)));
+        let is_declared =
+            |leaf: Option<&Leaf>| leaf.is_some_and(|leaf| leaf.declared_at().is_some());
+        let was_declared =
+            is_edited && is_declared(columns.olds.first().and_then(|old| old.get(path)));
         let is_compared =
             (field.is_compared_whole() && !self.new.assumed) || is_declared(after) || was_declared;
-        let is_autoscaled =
-            field == Field::Replicas && (self.new.count, live.workload.count) != (Count::Fixed, Count::Fixed);
-        if is_compared && !is_autoscaled { Live::Other(found.cloned()) } else { Live::Unknown }
+        let is_autoscaled = field == Field::Replicas
+            && (self.new.count, live.workload.count) != (Count::Fixed, Count::Fixed);
+        if is_compared && !is_autoscaled {
+            Live::Other(found.cloned())
+        } else {
+            Live::Unknown
+        }
     }
 }
 
@@ -207,7 +245,11 @@ fn is_met(field: Field, wanted: Option<&Leaf>, found: Option<&Leaf>) -> bool {
 
 /// Whether the cluster's value is one that git, or the cluster's own IstioOperator, had before.
 fn was_asked_for(columns: &Columns, path: &LeafPath, found: Option<&Leaf>) -> bool {
-    columns.olds.iter().chain(&columns.applied).any(|before| is_met(columns.field, before.get(path), found))
+    columns
+        .olds
+        .iter()
+        .chain(&columns.applied)
+        .any(|before| is_met(columns.field, before.get(path), found))
 }
 
 /// Variables that nobody declared may hold secrets, and must not reach a report.
@@ -227,5 +269,9 @@ fn shown_live(mut shown: Node, field: Field, leaves: &[LeafPlan]) -> Option<Node
         }
         containers.retain(|_, variables| !variables.is_empty());
     }
-    if shown.is_map() && shown.is_empty() { None } else { Some(shown) }
+    if shown.is_map() && shown.is_empty() {
+        None
+    } else {
+        Some(shown)
+    }
 }

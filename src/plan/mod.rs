@@ -122,36 +122,67 @@ pub enum Outcome {
 
 impl Plan {
     pub fn of(inputs: &PlanInputs) -> Self {
-        let PlanInputs { new, parents, policy, .. } = *inputs;
-        let live_operator = inputs.snapshot.and_then(|snapshot| snapshot.operator(&new.document));
+        let PlanInputs {
+            new,
+            parents,
+            policy,
+            ..
+        } = *inputs;
+        let live_operator = inputs
+            .snapshot
+            .and_then(|snapshot| snapshot.operator(&new.document));
         // An annotation that was set only in the cluster survives a sync that does not mention it.
         let is_mentioned = parents
             .iter()
             .chain([new])
             .any(|model| policy.annotation_state(&model.document) != AnnotationState::Absent);
-        let decider = if is_mentioned { &new.document } else { live_operator.unwrap_or(&new.document) };
+        let decider = if is_mentioned {
+            &new.document
+        } else {
+            live_operator.unwrap_or(&new.document)
+        };
         let is_enforced = policy.annotation_state(decider) == AnnotationState::On;
         let applied = live_operator.map(|document| Model::new(document, inputs.version));
-        let plan = |workload: &Workload| compare::workload(inputs, workload, applied.as_ref(), is_enforced);
-        let old = parents.first().into_iter().flat_map(|old| &old.mesh.workloads);
+        let plan = |workload: &Workload| {
+            compare::workload(inputs, workload, applied.as_ref(), is_enforced)
+        };
+        let old = parents
+            .first()
+            .into_iter()
+            .flat_map(|old| &old.mesh.workloads);
         Self {
             is_enforced,
             workloads: new.mesh.workloads.iter().map(plan).collect(),
-            removed: old.filter(|old| new.workload(&old.id).is_none()).map(|old| old.id.clone()).collect(),
+            removed: old
+                .filter(|old| new.workload(&old.id).is_none())
+                .map(|old| old.id.clone())
+                .collect(),
         }
     }
 
     pub fn fields(&self) -> impl Iterator<Item = (&WorkloadPlan, &FieldPlan)> {
-        self.workloads.iter().flat_map(|workload| workload.fields.iter().map(move |field| (workload, field)))
+        self.workloads
+            .iter()
+            .flat_map(|workload| workload.fields.iter().map(move |field| (workload, field)))
     }
 }
 
 impl FieldPlan {
     /// The leaves with this outcome, in the order of their lines, and removals last.
     pub fn leaves_that(&self, outcome: Outcome) -> Vec<&LeafPlan> {
-        let mut leaves: Vec<&LeafPlan> = self.leaves.iter().filter(|leaf| leaf.outcome == outcome).collect();
+        let mut leaves: Vec<&LeafPlan> = self
+            .leaves
+            .iter()
+            .filter(|leaf| leaf.outcome == outcome)
+            .collect();
         leaves.sort_by_key(|leaf| {
-            (leaf.after.is_none(), leaf.at.span.as_ref().map(|span| (span.path(), span.range().start)))
+            (
+                leaf.after.is_none(),
+                leaf.at
+                    .span
+                    .as_ref()
+                    .map(|span| (span.path(), span.range().start)),
+            )
         });
         leaves
     }
@@ -163,12 +194,16 @@ impl LeafPlan {
     }
 
     pub fn is_declared(&self) -> bool {
-        self.after.as_ref().is_some_and(|leaf| leaf.declared_at().is_some())
+        self.after
+            .as_ref()
+            .is_some_and(|leaf| leaf.declared_at().is_some())
     }
 
     /// The path to delete so that this leaf goes and no empty parent is left, given the field as it should be.
     pub fn removal(&self, remaining: Option<&Node>) -> &[Text] {
-        let Some(mut node) = remaining else { return &[] };
+        let Some(mut node) = remaining else {
+            return &[];
+        };
         for (depth, key) in self.path.iter().enumerate() {
             match node.get(key) {
                 Some(child) => node = child,

@@ -20,13 +20,25 @@ impl Model {
         let mesh = Mesh::of(document, version);
         let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
         for (index, workload) in mesh.workloads.iter().enumerate() {
-            by_name.entry(workload.id.name.clone()).or_default().push(index);
+            by_name
+                .entry(workload.id.name.clone())
+                .or_default()
+                .push(index);
         }
-        Self { document: document.clone(), mesh, by_name, by_key: OnceLock::new() }
+        Self {
+            document: document.clone(),
+            mesh,
+            by_name,
+            by_key: OnceLock::new(),
+        }
     }
 
     pub fn workloads_named(&self, name: &str) -> impl Iterator<Item = &Workload> + use<'_> {
-        self.by_name.get(name).into_iter().flatten().filter_map(|&index| self.mesh.workloads.get(index))
+        self.by_name
+            .get(name)
+            .into_iter()
+            .flatten()
+            .filter_map(|&index| self.mesh.workloads.get(index))
     }
 
     /// By namespace and name, preferring the same kind.
@@ -36,8 +48,12 @@ impl Model {
 
     /// Indexed, since looking through a list of gateways for each of them would be quadratic.
     pub fn node(&self, key: &KeyPath) -> Option<&Node> {
-        let index =
-            || self.document.descendants().map(|node| (node.origin.key.clone(), node.clone())).collect();
+        let index = || {
+            self.document
+                .descendants()
+                .map(|node| (node.origin.key.clone(), node.clone()))
+                .collect()
+        };
         self.by_key.get_or_init(index).get(key)
     }
 }

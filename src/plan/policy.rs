@@ -61,7 +61,9 @@ pub enum AnnotationState {
 impl Policy {
     /// The default policy is the first.
     pub fn all() -> impl Iterator<Item = (&'static str, &'static Self)> {
-        POLICIES.iter().map(|(name, policy)| (name.as_str(), policy))
+        POLICIES
+            .iter()
+            .map(|(name, policy)| (name.as_str(), policy))
     }
 
     pub fn standard() -> &'static Self {
@@ -72,7 +74,10 @@ impl Policy {
         POLICIES.get(name).ok_or_else(|| {
             format!(
                 "`{name}` is no policy; choose from {}",
-                Self::all().map(|(name, _)| name).collect::<Vec<_>>().join(", ")
+                Self::all()
+                    .map(|(name, _)| name)
+                    .collect::<Vec<_>>()
+                    .join(", ")
             )
         })
     }
@@ -84,15 +89,26 @@ impl Policy {
         version: Option<MeshVersion>,
     ) -> Protection {
         let covers = |entry: &&KeyFields| {
-            entry.kinds.get(&workload.kind).is_some_and(|fields| fields.contains(&field))
-                && entry.workload.as_ref().is_none_or(|name| *name == workload.name)
+            entry
+                .kinds
+                .get(&workload.kind)
+                .is_some_and(|fields| fields.contains(&field))
+                && entry
+                    .workload
+                    .as_ref()
+                    .is_none_or(|name| *name == workload.name)
         };
         let strength = |entry: &KeyFields| match entry.versions.contains(version) {
             Some(false) => Protection::None,
             None if !entry.assumed => Protection::Unsure,
             _ => Protection::Key,
         };
-        self.key_fields.iter().filter(covers).map(strength).max().unwrap_or(Protection::None)
+        self.key_fields
+            .iter()
+            .filter(covers)
+            .map(strength)
+            .max()
+            .unwrap_or(Protection::None)
     }
 
     /// Whether any policy protects the field, on any kind and version.
@@ -103,11 +119,16 @@ impl Policy {
 
     /// Whether the policy of any vendor, or upstream's controller, reads an annotation of this name.
     pub fn reads_annotation(key: &str) -> bool {
-        key == PAUSE_ANNOTATION || POLICIES.values().any(|policy| policy.annotation.as_deref() == Some(key))
+        key == PAUSE_ANNOTATION
+            || POLICIES
+                .values()
+                .any(|policy| policy.annotation.as_deref() == Some(key))
     }
 
     pub fn annotation_of<'a>(&self, operator: &'a Node) -> Option<&'a Node> {
-        operator.at("metadata.annotations")?.entry(self.annotation.as_ref()?)
+        operator
+            .at("metadata.annotations")?
+            .entry(self.annotation.as_ref()?)
     }
 
     pub fn annotation_state(&self, operator: &Node) -> AnnotationState {
@@ -125,27 +146,51 @@ mod tests {
     use super::*;
 
     fn protection(kind: WorkloadKind, name: &str, field: Field, version: &str) -> Protection {
-        let workload = WorkloadId { kind, namespace: "istio-system".into(), name: name.into() };
+        let workload = WorkloadId {
+            kind,
+            namespace: "istio-system".into(),
+            name: name.into(),
+        };
         Policy::standard().protection(&workload, field, version.parse().ok())
     }
 
     #[test]
     fn env_is_key_only_on_the_documented_builds() {
         let env = |version| protection(WorkloadKind::Deployment, "istiod", Field::Env, version);
-        assert_eq!(["1.13.9-r10", "1.15.7-r3", "1.18.7-r3", "1.19"].map(env), [Protection::Key; 4]);
-        assert_eq!(["1.8.6", "1.13.9-r9", "1.14.1", "1.18.7-r2"].map(env), [Protection::None; 4]);
-        assert_eq!(["1.18.7", "1.15", "unknown"].map(env), [Protection::Unsure; 3]);
         assert_eq!(
-            protection(WorkloadKind::DaemonSet, "istio-cni-node", Field::Env, "1.18.7-r3"),
+            ["1.13.9-r10", "1.15.7-r3", "1.18.7-r3", "1.19"].map(env),
+            [Protection::Key; 4]
+        );
+        assert_eq!(
+            ["1.8.6", "1.13.9-r9", "1.14.1", "1.18.7-r2"].map(env),
+            [Protection::None; 4]
+        );
+        assert_eq!(
+            ["1.18.7", "1.15", "unknown"].map(env),
+            [Protection::Unsure; 3]
+        );
+        assert_eq!(
+            protection(
+                WorkloadKind::DaemonSet,
+                "istio-cni-node",
+                Field::Env,
+                "1.18.7-r3"
+            ),
             Protection::Key
         );
-        assert_eq!(protection(WorkloadKind::DaemonSet, "ztunnel", Field::Env, "1.18.7-r3"), Protection::None);
+        assert_eq!(
+            protection(WorkloadKind::DaemonSet, "ztunnel", Field::Env, "1.18.7-r3"),
+            Protection::None
+        );
     }
 
     #[test]
     fn the_table_holds_from_1_8_6_and_when_the_version_is_unknown() {
         let resources = |version| protection(WorkloadKind::Pod, "probe", Field::Resources, version);
-        assert_eq!(["1.8.6", "1.8", "unknown"].map(resources), [Protection::Key; 3]);
+        assert_eq!(
+            ["1.8.6", "1.8", "unknown"].map(resources),
+            [Protection::Key; 3]
+        );
         assert_eq!(resources("1.8.4"), Protection::None);
     }
 }

@@ -17,8 +17,17 @@ fn edits(old: &str, new: &str, version: &str) -> Vec<(String, String)> {
         version,
     };
     let plan = Plan::of(&inputs);
-    let leaves = plan.fields().flat_map(|(_, field)| field.leaves_that(Outcome::Ignored));
-    leaves.map(|leaf| (leaf.at.key.to_string(), leaf.at.focus().unwrap().text().into())).collect()
+    let leaves = plan
+        .fields()
+        .flat_map(|(_, field)| field.leaves_that(Outcome::Ignored));
+    leaves
+        .map(|leaf| {
+            (
+                leaf.at.key.to_string(),
+                leaf.at.focus().unwrap().text().into(),
+            )
+        })
+        .collect()
 }
 
 /// Changes what has no meaning: the order of lists, and the units of quantities.
@@ -27,7 +36,10 @@ fn respell(json: &mut Json) {
         Json::Array(items) => items.reverse(),
         Json::String(text) if text.parse::<u8>().is_ok() => *text += "000m",
         Json::String(text) if text.ends_with("Gi") => {
-            *text = format!("{}Mi", text.trim_end_matches("Gi").parse::<u32>().unwrap() * 1024)
+            *text = format!(
+                "{}Mi",
+                text.trim_end_matches("Gi").parse::<u32>().unwrap() * 1024
+            )
         }
         _ => {}
     }
@@ -44,10 +56,14 @@ fn children(json: &mut Json) -> Vec<&mut Json> {
 
 fn key_leaves(json: &mut Json, in_k8s: bool) -> Vec<&mut Json> {
     match json {
-        Json::Object(entries) => {
-            entries.iter_mut().flat_map(|(key, child)| key_leaves(child, in_k8s || key == "k8s")).collect()
-        }
-        Json::Array(items) => items.iter_mut().flat_map(|item| key_leaves(item, in_k8s)).collect(),
+        Json::Object(entries) => entries
+            .iter_mut()
+            .flat_map(|(key, child)| key_leaves(child, in_k8s || key == "k8s"))
+            .collect(),
+        Json::Array(items) => items
+            .iter_mut()
+            .flat_map(|item| key_leaves(item, in_k8s))
+            .collect(),
         leaf => in_k8s.then_some(leaf).into_iter().collect(),
     }
 }
@@ -59,7 +75,11 @@ fn writing_a_document_another_way_is_no_edit() {
         let old = write(&mut rng, &document);
         respell(&mut document);
         let new = write(&mut rng, &document);
-        assert_eq!(edits(&old, &new, pick(&mut rng, &VERSIONS)), [], "seed {seed}\n{old}\n{new}");
+        assert_eq!(
+            edits(&old, &new, pick(&mut rng, &VERSIONS)),
+            [],
+            "seed {seed}\n{old}\n{new}"
+        );
     }
 }
 
@@ -89,6 +109,10 @@ fn our_tree_agrees_with_serde_yaml() {
             serde_yaml::from_str::<Json>(&text).unwrap(),
             "seed {seed}\n{text}"
         );
-        assert_eq!(read(&crate::yaml::to_block(&read(&text))).to_json(), document, "seed {seed}\n{text}");
+        assert_eq!(
+            read(&crate::yaml::to_block(&read(&text))).to_json(),
+            document,
+            "seed {seed}\n{text}"
+        );
     }
 }

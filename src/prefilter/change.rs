@@ -3,6 +3,7 @@
 //! Flux and Argo CD objects can have any file name, so finding the roots takes a scan. Most commits
 //! are about something else, and should not pay for it.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
@@ -10,8 +11,9 @@ use rayon::prelude::*;
 use super::hints::ContentHints;
 use super::index::Prefilter;
 use crate::error::Result;
-use crate::files::Synopsis;
-use crate::files::{Content, Diff, Entry, Located, Tree, TreePath, follow_links};
+use crate::files::{
+    Content, Diff, Entry, Located, Synopsis, TrackedFile, Tree, TreePath, follow_links,
+};
 use crate::kube::object::is_ordinary;
 use crate::yaml::{Dialect, Node, Source, parse};
 
@@ -23,13 +25,12 @@ const MAX_CHANGES: usize = 2_000;
 /// Whether going from the first documents to the second may make a workload a second writer.
 pub type Resizes = fn(&[Node], &[Node]) -> bool;
 
-/// False only if no root can rest on the change. `tracked` gives each path of the new side, with
-/// whether it is a link.
-pub fn may_matter(
+/// False only if no root can rest on the change. `tracked` gives the files of the new side.
+pub fn may_matter<'a>(
     prefilter: Prefilter,
     diff: &Diff,
     tree: &dyn Tree,
-    tracked: impl FnOnce() -> Result<Vec<(TreePath, bool)>>,
+    tracked: impl FnOnce() -> Result<Cow<'a, [TrackedFile]>>,
     resizes: Resizes,
 ) -> Result<bool> {
     if prefilter == Prefilter::Off || diff.old.len() > MAX_CHANGES {
@@ -69,10 +70,13 @@ fn inert_documents(path: &TreePath, bytes: Vec<u8>) -> Option<Vec<Node>> {
 
 /// An inert file can still be read by a kustomization, by a chart or through a link. Those are all
 /// known by their name or mode.
-fn may_be_read(diff: &Diff, tree: &dyn Tree, tracked: &[(TreePath, bool)]) -> bool {
-    let charts: BTreeSet<TreePath> =
-        tracked.iter().filter(|(path, _)| path.is_chart_file()).map(|(path, _)| path.parent()).collect();
-    let has_a_say = |(path, is_link): &(TreePath, bool)| {
+fn may_be_read(diff: &Diff, tree: &dyn Tree, tracked: &[TrackedFile]) -> bool {
+    let charts: BTreeSet<TreePath> = tracked
+        .iter()
+        .filter(|file| file.path.is_chart_file())
+        .map(|file| file.path.parent())
+        .collect();
+    let has_a_say = |TrackedFile { path, is_link, .. }: &TrackedFile| {
         (*is_link && leads_to_a_change(tree, path, diff))
             || (path.is_kustomization() && uses_a_change(tree, path, diff))
             || (!charts.is_empty() && path.is_covered_by(&charts) && may_give_iop(tree, path))
@@ -81,10 +85,15 @@ fn may_be_read(diff: &Diff, tree: &dyn Tree, tracked: &[(TreePath, bool)]) -> bo
 }
 
 /// A folder that comes or goes can be the `path` of a deployer, or match a generator.
-fn adds_or_removes_a_folder(diff: &Diff, tracked: &[(TreePath, bool)]) -> bool {
-    let added = diff.old.iter().filter(|(_, old)| old.is_none()).map(|(path, _)| path);
-    let mut in_doubt: BTreeSet<TreePath> = added.chain(&diff.deleted).map(TreePath::parent).collect();
-    for (path, _) in tracked {
+fn adds_or_removes_a_folder(diff: &Diff, tracked: &[TrackedFile]) -> bool {
+    let added = diff
+        .old
+        .iter()
+        .filter(|(_, old)| old.is_none())
+        .map(|(path, _)| path);
+    let mut in_doubt: BTreeSet<TreePath> =
+        added.chain(&diff.deleted).map(TreePath::parent).collect();
+    for TrackedFile { path, .. } in tracked {
         if in_doubt.is_empty() {
             break;
         }
@@ -109,29 +118,45 @@ fn leads_to_a_change(tree: &dyn Tree, link: &TreePath, diff: &Diff) -> bool {
 
 /// Any file can be the values of a chart.
 fn may_give_iop(tree: &dyn Tree, file_of_chart: &TreePath) -> bool {
-    let Ok(bytes) = tree.read(file_of_chart) else { return true };
+    let Ok(bytes) = tree.read(file_of_chart) else {
+        return true;
+    };
     ContentHints::of(file_of_chart, &mut bytes.as_slice()).map_or(true, |hints| hints.mesh)
 }
 
 fn uses_a_change(tree: &dyn Tree, kustomization: &TreePath, diff: &Diff) -> bool {
-    let Ok(bytes) = tree.read(kustomization) else { return true };
+    let Ok(bytes) = tree.read(kustomization) else {
+        return true;
+    };
     let source = Source::new(kustomization.as_str(), bytes);
     let text = source.text();
     let lower_case = text.to_ascii_lowercase();
     let may_copy = COPYING_KEYS.iter().any(|key| lower_case.contains(key));
-    if !may_copy && !text.contains('\\') && !diff.old.keys().any(|path| text.contains(path.file_name())) {
+    if !may_copy
+        && !text.contains('\\')
+        && !diff.old.keys().any(|path| text.contains(path.file_name()))
+    {
         return false;
     }
-    let Ok(documents) = parse(&source, Dialect::Kubectl) else { return true };
+    let Ok(documents) = parse(&source, Dialect::Kubectl) else {
+        return true;
+    };
     let folder = kustomization.parent();
     for (key, value) in documents.iter().flat_map(Node::entries) {
-        if COPYING_KEYS.iter().any(|copying| key.eq_ignore_ascii_case(copying)) {
+        if COPYING_KEYS
+            .iter()
+            .any(|copying| key.eq_ignore_ascii_case(copying))
+        {
             return true;
         }
         for written in value.descendants().filter_map(Node::as_str) {
             // A generator's file is written `key=path`.
-            let Some(path) = folder.join(written.rsplit('=').next().unwrap_or(written)) else { continue };
-            let Some(old) = diff.old.get(&path) else { continue };
+            let Some(path) = folder.join(written.rsplit('=').next().unwrap_or(written)) else {
+                continue;
+            };
+            let Some(old) = diff.old.get(&path) else {
+                continue;
+            };
             if &**key != "resources" || old.is_none() || diff.deleted.contains(&path) {
                 return true;
             }

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use std::io::{self, Read};
 use std::sync::{Arc, LazyLock};
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 use encoding_rs::{Encoding, UTF_8};
 
 use crate::files::{Synopsis, TreePath};
@@ -21,11 +21,19 @@ static WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
     // The middle of "istio" in each letter case. A search that ignores case is much slower.
     for case in 0..16 {
         let letter = |(at, letter): (usize, &u8)| {
-            if case >> at & 1 == 1 { letter.to_ascii_uppercase() } else { *letter }
+            if case >> at & 1 == 1 {
+                letter.to_ascii_uppercase()
+            } else {
+                *letter
+            }
         };
         words.push(b"stio".iter().enumerate().map(letter).collect());
     }
-    AhoCorasick::new(words).ok()
+    // Only this kind of match lets the search use vector instructions.
+    AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostFirst)
+        .build(words)
+        .ok()
 });
 
 #[derive(Clone, Default)]
@@ -45,21 +53,20 @@ pub struct ContentHints {
 
 impl Synopsis for ContentHints {
     fn of(path: &TreePath, content: &mut dyn Read) -> io::Result<Self> {
-        thread_local!(static BUFFER: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
+        thread_local!(static BUFFER: RefCell<Vec<u8>> = RefCell::new(vec![0; PIECE]));
         BUFFER.with_borrow_mut(|buffer| {
             let mut hints = Self::default();
-            buffer.clear();
-            buffer.reserve(PIECE);
-            content.take(PIECE as u64).read_to_end(buffer)?;
-            let encoding = Encoding::for_bom(buffer).map_or(UTF_8, |(encoding, _)| encoding);
-            hints.search(buffer, encoding);
-            if buffer.len() < PIECE && (hints.mesh || hints.deployer || path.is_kustomization()) {
-                hints.content = Some(buffer.as_slice().into());
+            let mut filled = fill(content, buffer)?;
+            let encoding =
+                Encoding::for_bom(&buffer[..filled]).map_or(UTF_8, |(encoding, _)| encoding);
+            hints.search(&buffer[..filled], encoding);
+            if filled < PIECE && (hints.mesh || hints.deployer || path.is_kustomization()) {
+                hints.content = Some(buffer[..filled].into());
             }
-            while buffer.len() == PIECE {
-                buffer.drain(..PIECE - OVERLAP);
-                content.take((PIECE - OVERLAP) as u64).read_to_end(buffer)?;
-                hints.search(buffer, encoding);
+            while filled == PIECE {
+                buffer.copy_within(PIECE - OVERLAP.., 0);
+                filled = OVERLAP + fill(content, &mut buffer[OVERLAP..])?;
+                hints.search(&buffer[..filled], encoding);
                 hints.names = u64::MAX;
             }
             Ok(hints)
@@ -92,7 +99,8 @@ impl ContentHints {
                 _ => {
                     let word = &bytes[found.start().saturating_sub(1)..];
                     let starts_with = |start: &[u8]| {
-                        word.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start))
+                        word.get(..start.len())
+                            .is_some_and(|own| own.eq_ignore_ascii_case(start))
                     };
                     self.mentions_operator |= word.starts_with(b"IstioOperator");
                     self.mesh |= starts_with(b"istiooperator") || starts_with(b"istiod");
@@ -100,6 +108,20 @@ impl ContentHints {
             }
         }
     }
+}
+
+/// Reads until the buffer is full or the content ends. `read_to_end` would clear the buffer for each file.
+fn fill(content: &mut dyn Read, buffer: &mut [u8]) -> io::Result<usize> {
+    let mut filled = 0;
+    while filled < buffer.len() {
+        match content.read(&mut buffer[filled..]) {
+            Ok(0) => break,
+            Ok(count) => filled += count,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(filled)
 }
 
 /// Whether an escape in double quotes may spell a letter, or join two lines into one word.
@@ -115,7 +137,9 @@ fn has_hidden_letters(bytes: &[u8]) -> bool {
 /// The bits of each `name` in the block that follows a `metadata` key; `None` for any but the
 /// plainest layout.
 fn names_under(rest: &[u8]) -> Option<u64> {
-    let mut lines = rest.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end);
+    let mut lines = rest
+        .split(|&byte| byte == b'\n')
+        .map(<[u8]>::trim_ascii_end);
     match lines.next()? {
         b":" => {}
         // A field path, as in `metadata.name`.
@@ -135,8 +159,10 @@ fn names_under(rest: &[u8]) -> Option<u64> {
         } else if indent > depth {
             continue;
         }
-        let is_plain =
-            |text: &[u8]| text.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-.".contains(byte));
+        let is_plain = |text: &[u8]| {
+            text.iter()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"-.".contains(byte))
+        };
         let (key, value) = code.split_at(memchr::memchr(b':', code)?);
         match (key, value.strip_prefix(b": ")) {
             // A name that starts with a digit may be read as a number, and spelt another way.
@@ -165,16 +191,25 @@ mod tests {
 
     #[test]
     fn words_are_found_in_any_spelling() {
-        let spellings = ["kind: iSTioD", r#"kind: "Istio\x4fperator""#, "kind: \"Istio\\\n  Operator\""];
-        assert!(spellings.into_iter().all(|text| hints(text).mesh && !hints(text).mentions_operator));
+        let spellings = [
+            "kind: iSTioD",
+            r#"kind: "Istio\x4fperator""#,
+            "kind: \"Istio\\\n  Operator\"",
+        ];
+        assert!(
+            spellings
+                .into_iter()
+                .all(|text| hints(text).mesh && !hints(text).mentions_operator)
+        );
         let route = hints("apiVersion: networking.istio.io/v1\nnote: \"a \\u003c b \\\n c\"");
         assert!(!route.mesh && !route.deployer);
     }
 
     #[test]
     fn a_name_is_never_ruled_out_wrongly() {
-        let may_name =
-            |metadata: &str| hints(format!("kind: Pod\nmetadata:{metadata}\nspec: {{}}")).may_name("edge");
+        let may_name = |metadata: &str| {
+            hints(format!("kind: Pod\nmetadata:{metadata}\nspec: {{}}")).may_name("edge")
+        };
         let layouts = [
             "\r\n  name: edge\r",
             "\r  name: edge\r",
@@ -197,6 +232,13 @@ mod tests {
             assert!(hints(format!("{}IstioOperator", " ".repeat(padding))).mentions_operator);
         }
         let wide = format!("\u{feff}{}IstioOperator", " ".repeat(PIECE));
-        assert!(hints(wide.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>()).mentions_operator);
+        assert!(
+            hints(
+                wide.encode_utf16()
+                    .flat_map(u16::to_be_bytes)
+                    .collect::<Vec<_>>()
+            )
+            .mentions_operator
+        );
     }
 }

@@ -30,17 +30,24 @@ impl Deref for IndexedFiles {
 
 impl IndexedFiles {
     pub fn scan(tree: Arc<dyn Tree>, selection: Selection, prefilter: Prefilter) -> Self {
-        Self { files: Files::scan(tree, selection), prefilter }
+        Self {
+            files: Files::scan(tree, selection),
+            prefilter,
+        }
     }
 
     pub fn amend(&self, amendments: Amendments) -> Self {
-        Self { files: self.files.amend(amendments), prefilter: self.prefilter }
+        Self {
+            files: self.files.amend(amendments),
+            prefilter: self.prefilter,
+        }
     }
 
     /// Whether the file has the word IstioOperator. This is a fact and no shortcut: it is all that is
     /// known of a file that is broken or too large to parse.
     pub fn mentions_operator(&self, path: &TreePath) -> bool {
-        self.hints(path).is_some_and(|hints| hints.mentions_operator)
+        self.hints(path)
+            .is_some_and(|hints| hints.mentions_operator)
     }
 
     /// Whether the file may hold an IstioOperator, or the kind Istiod.
@@ -64,7 +71,9 @@ impl IndexedFiles {
 
     fn candidates(&self, test: impl Fn(&ContentHints) -> bool) -> Vec<&TreePath> {
         let is_off = self.prefilter == Prefilter::Off;
-        self.find(&TreePath::default(), |file| is_off || file.synopsis.as_ref().map_or(true, &test))
+        self.find(&TreePath::default(), |file| {
+            is_off || file.synopsis.as_ref().map_or(true, &test)
+        })
     }
 
     fn may(&self, path: &TreePath, test: impl Fn(&ContentHints) -> bool) -> bool {
@@ -75,7 +84,9 @@ impl IndexedFiles {
     fn hints(&self, path: &TreePath) -> Option<Cow<'_, ContentHints>> {
         match self.scanned(path) {
             Some(file) => file.synopsis.as_ref().ok().map(Cow::Borrowed),
-            None => ContentHints::of(path, &mut self.read(path).ok()?.as_slice()).ok().map(Cow::Owned),
+            None => ContentHints::of(path, &mut self.read(path).ok()?.as_slice())
+                .ok()
+                .map(Cow::Owned),
         }
     }
 }

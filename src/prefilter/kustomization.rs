@@ -27,12 +27,22 @@ pub fn may_lead_anywhere(files: &IndexedFiles, kustomization: &TreePath) -> bool
     if files.prefilter == Prefilter::Off || files.may_hold_mesh(kustomization) {
         return true;
     }
-    let Ok(bytes) = files.read(kustomization) else { return true };
-    let Ok(text) = str::from_utf8(&bytes) else { return true };
+    let Ok(bytes) = files.read(kustomization) else {
+        return true;
+    };
+    let Ok(text) = str::from_utf8(&bytes) else {
+        return true;
+    };
     let folder = kustomization.parent();
     for line in text.lines() {
-        let Some(word) = value_on(line) else { return true };
-        if !word.is_empty() && folder.join(word).is_some_and(|path| may_matter(files, &path)) {
+        let Some(word) = value_on(line) else {
+            return true;
+        };
+        if !word.is_empty()
+            && folder
+                .join(word)
+                .is_some_and(|path| may_matter(files, &path))
+        {
             return true;
         }
     }
@@ -41,7 +51,11 @@ pub fn may_lead_anywhere(files: &IndexedFiles, kustomization: &TreePath) -> bool
 
 fn may_matter(files: &IndexedFiles, path: &TreePath) -> bool {
     match files.scanned(path) {
-        Some(ScannedFile { is_link: false, synopsis: Ok(hints), .. }) => hints.mesh || hints.deployer,
+        Some(ScannedFile {
+            is_link: false,
+            synopsis: Ok(hints),
+            ..
+        }) => hints.mesh || hints.deployer,
         _ => files.locate(path) != Err(ReadError::Missing),
     }
 }
@@ -59,7 +73,9 @@ fn value_on(line: &str) -> Option<&str> {
         Some(_) => return None,
         None => item?,
     };
-    word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte)).then_some(word)
+    word.bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte))
+        .then_some(word)
 }
 
 #[cfg(test)]
@@ -69,8 +85,20 @@ mod tests {
     #[test]
     fn only_the_plainest_lines_are_read() {
         let plain = ["resources:", "  - ../a.yaml\r", "- path: p.yaml", "# note"];
-        assert_eq!(plain.map(value_on), ["", "../a.yaml", "p.yaml", ""].map(Some));
-        let others = ["- 'a'", "- a b", "  more", "helmCharts:", "- *a", "path: >", "# a\r- b", "- a # b"];
+        assert_eq!(
+            plain.map(value_on),
+            ["", "../a.yaml", "p.yaml", ""].map(Some)
+        );
+        let others = [
+            "- 'a'",
+            "- a b",
+            "  more",
+            "helmCharts:",
+            "- *a",
+            "path: >",
+            "# a\r- b",
+            "- a # b",
+        ];
         assert_eq!(others.map(value_on), [None; 8]);
     }
 }

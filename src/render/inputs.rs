@@ -40,7 +40,12 @@ impl Inputs {
     }
 
     /// Looks a path up, and records all that the answer rests on. A file that is found is used `how`.
-    pub fn locate(&mut self, files: &IndexedFiles, path: &TreePath, how: Use) -> Result<Located, ReadError> {
+    pub fn locate(
+        &mut self,
+        files: &IndexedFiles,
+        path: &TreePath,
+        how: Use,
+    ) -> Result<Located, ReadError> {
         let located = files.locate_through(path, &mut |link| self.add(link, Use::Sought));
         match &located {
             Ok(Located::File(file)) => self.add(file, how),
@@ -59,13 +64,22 @@ impl Inputs {
     }
 
     /// Those of `paths` that are inputs.
-    pub fn among<'a>(&'a self, paths: &'a BTreeSet<TreePath>) -> impl Iterator<Item = (&'a TreePath, Use)> {
-        let in_folders = self.folders.iter().flat_map(|folder| paths.range(folder.descendants()));
-        self.files().filter(|(path, _)| paths.contains(*path)).chain(in_folders.map(|path| (path, Use::Read)))
+    pub fn among<'a>(
+        &'a self,
+        paths: &'a BTreeSet<TreePath>,
+    ) -> impl Iterator<Item = (&'a TreePath, Use)> {
+        let in_folders = self
+            .folders
+            .iter()
+            .flat_map(|folder| paths.range(folder.descendants()));
+        self.files()
+            .filter(|(path, _)| paths.contains(*path))
+            .chain(in_folders.map(|path| (path, Use::Read)))
     }
 
     /// Whether an input is one of these files, or lies in one of these folders.
     pub fn lie_in(&self, places: &BTreeSet<TreePath>) -> bool {
-        self.files.keys().any(|path| path.is_covered_by(places)) || self.among(places).next().is_some()
+        self.files.keys().any(|path| path.is_covered_by(places))
+            || self.among(places).next().is_some()
     }
 }

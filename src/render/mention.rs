@@ -29,14 +29,18 @@ pub fn operator_kind(source: &Arc<Source>) -> Option<Span> {
 
 fn find_kind(code: &str, kind: &str) -> Option<usize> {
     code.match_indices(kind).map(|(at, _)| at).find(|&at| {
-        code[..at].trim_end_matches([' ', '\t', '"', '\'', ':']).ends_with("kind")
+        code[..at]
+            .trim_end_matches([' ', '\t', '"', '\'', ':'])
+            .ends_with("kind")
             && !code[at + kind.len()..].starts_with(char::is_alphanumeric)
     })
 }
 
 /// Whether anything in the tree, an inline patch included, names the kind IstioOperator or Istiod.
 pub fn mentions_mesh(node: &Node) -> bool {
-    let in_text =
-        |text: &str| text.contains(OPERATOR_KIND) || text.to_ascii_lowercase().contains("kind: istiod");
-    node.descendants().any(|inner| inner.as_str().is_some_and(in_text) || istiod_kind(inner).is_some())
+    let in_text = |text: &str| {
+        text.contains(OPERATOR_KIND) || text.to_ascii_lowercase().contains("kind: istiod")
+    };
+    node.descendants()
+        .any(|inner| inner.as_str().is_some_and(in_text) || istiod_kind(inner).is_some())
 }

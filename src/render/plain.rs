@@ -17,7 +17,8 @@ pub fn render(workspace: &Workspace, path: &TreePath, rendered: &mut Rendered) {
             }
         }
         Err(unchecked)
-            if unchecked.kind == UncheckedKind::Invalid || operator_kind(unchecked.at.source()).is_some() =>
+            if unchecked.kind == UncheckedKind::Invalid
+                || operator_kind(unchecked.at.source()).is_some() =>
         {
             rendered.unchecked.push(unchecked);
         }
@@ -32,8 +33,14 @@ pub fn embedded_operator(object: &Node) -> Option<Unchecked> {
     if is_operator(object) {
         return None;
     }
-    let inner =
-        object.descendants().find(|node| is_operator(node) && node.get("spec").is_some_and(Node::is_map))?;
-    let outer = object.str_at("kind").map_or("another document".into(), |kind| format!("a {kind}"));
-    Some(Unchecked::unapplied(inner.get("kind")?, format!("it is embedded in {outer}")))
+    let inner = object
+        .descendants()
+        .find(|node| is_operator(node) && node.get("spec").is_some_and(Node::is_map))?;
+    let outer = object
+        .str_at("kind")
+        .map_or("another document".into(), |kind| format!("a {kind}"));
+    Some(Unchecked::unapplied(
+        inner.get("kind")?,
+        format!("it is embedded in {outer}"),
+    ))
 }

@@ -17,17 +17,35 @@ impl PostBuild {
     }
 
     pub fn apply(&self, object: &mut Node) -> Result<(), Unchecked> {
-        let opts_out = ["metadata.labels", "metadata.annotations"].iter().any(|path| {
-            object.at(path).and_then(|pairs| pairs.get("kustomize.toolkit.fluxcd.io/substitute")?.as_str())
-                == Some("disabled")
-        });
-        let has_variables = self.spec.entries_at("postBuild.substitute").next().is_some();
-        if !opts_out && (has_variables || self.spec.str_at("postBuild.substituteStrategy") == Some("Always"))
+        let opts_out = ["metadata.labels", "metadata.annotations"]
+            .iter()
+            .any(|path| {
+                object.at(path).and_then(|pairs| {
+                    pairs
+                        .get("kustomize.toolkit.fluxcd.io/substitute")?
+                        .as_str()
+                }) == Some("disabled")
+            });
+        let has_variables = self
+            .spec
+            .entries_at("postBuild.substitute")
+            .next()
+            .is_some();
+        if !opts_out
+            && (has_variables || self.spec.str_at("postBuild.substituteStrategy") == Some("Always"))
         {
             self.substitute(object)?;
         }
-        set_pairs(object, "metadata.labels", self.spec.at("commonMetadata.labels"));
-        set_pairs(object, "metadata.annotations", self.spec.at("commonMetadata.annotations"));
+        set_pairs(
+            object,
+            "metadata.labels",
+            self.spec.at("commonMetadata.labels"),
+        );
+        set_pairs(
+            object,
+            "metadata.annotations",
+            self.spec.at("commonMetadata.annotations"),
+        );
         Ok(())
     }
 
@@ -42,7 +60,9 @@ impl PostBuild {
         for child in node.children_mut() {
             self.substitute(child)?;
         }
-        let Some(text) = node.as_str().filter(|text| text.contains("${")) else { return Ok(()) };
+        let Some(text) = node.as_str().filter(|text| text.contains("${")) else {
+            return Ok(());
+        };
         let (expanded, first_used) = self.expand(text, node)?;
         let cause = first_used.unwrap_or(node);
         // Flux substitutes in printed YAML, where such a string has lost its quotes, and parses that again.
@@ -65,17 +85,24 @@ impl PostBuild {
             && let Some((expression, after)) = open.split_once('}')
         {
             rest = after;
-            let length =
-                expression.find(|character: char| !character.is_ascii_alphanumeric() && character != '_');
+            let length = expression
+                .find(|character: char| !character.is_ascii_alphanumeric() && character != '_');
             let (name, operation) = expression.split_at(length.unwrap_or(expression.len()));
-            let fallback = [":=", ":-", "=", "-"].iter().find_map(|sign| operation.strip_prefix(sign));
-            let variable = self.spec.at("postBuild.substitute").and_then(|inline| inline.get(name));
+            let fallback = [":=", ":-", "=", "-"]
+                .iter()
+                .find_map(|sign| operation.strip_prefix(sign));
+            let variable = self
+                .spec
+                .at("postBuild.substitute")
+                .and_then(|inline| inline.get(name));
             let is_escaped = before.ends_with('$');
             expanded.push_str(before.strip_suffix('$').unwrap_or(before));
             if is_escaped || (variable.is_none() && has_unseen) {
                 expanded.extend(["${", expression, "}"]);
             } else if operation.is_empty() || fallback.is_some() {
-                let value = variable.and_then(Node::spelling).filter(|value| !value.is_empty());
+                let value = variable
+                    .and_then(Node::spelling)
+                    .filter(|value| !value.is_empty());
                 expanded.push_str(value.as_deref().or(fallback).unwrap_or_default());
                 first_used = first_used.or(variable);
             } else {

@@ -26,9 +26,13 @@ pub struct RenderedIop {
 impl Rendered {
     /// Keeps what matters of one deployed object.
     pub(super) fn take(&mut self, object: Node, file: &TreePath) {
-        self.istiod_kinds.extend(istiod_kind(&object).map(|kind| kind.origin.clone()));
+        self.istiod_kinds
+            .extend(istiod_kind(&object).map(|kind| kind.origin.clone()));
         if is_operator(&object) {
-            self.iops.push(RenderedIop { document: Iop::new(object), file: file.clone() });
+            self.iops.push(RenderedIop {
+                document: Iop::new(object),
+                file: file.clone(),
+            });
         }
     }
 

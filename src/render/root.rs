@@ -46,9 +46,18 @@ pub struct Root {
 
 impl Root {
     /// `None` if it cannot lead to an IstioOperator.
-    pub fn new(kustomizer: &Kustomizer, id: RootId, kind: RootKind, deployment: Deployment) -> Option<Self> {
+    pub fn new(
+        kustomizer: &Kustomizer,
+        id: RootId,
+        kind: RootKind,
+        deployment: Deployment,
+    ) -> Option<Self> {
         let workspace = &kustomizer.workspace;
-        let Deployment { sources, mut inputs, names_operator } = deployment;
+        let Deployment {
+            sources,
+            mut inputs,
+            names_operator,
+        } = deployment;
         let (mut mesh_files, mut kustomizations) = (BTreeSet::new(), Vec::new());
         for source in ObjectSource::flatten(&sources) {
             match source {
@@ -56,16 +65,27 @@ impl Root {
                     for file in files {
                         inputs.add(file, Use::Resource);
                     }
-                    mesh_files.extend(files.iter().filter(|file| workspace.holds_mesh(file)).cloned());
+                    mesh_files.extend(
+                        files
+                            .iter()
+                            .filter(|file| workspace.holds_mesh(file))
+                            .cloned(),
+                    );
                 }
-                ObjectSource::Kustomize(top, _) => kustomizations.extend(kustomizer.with_bases(top)),
+                ObjectSource::Kustomize(top, _) => {
+                    kustomizations.extend(kustomizer.with_bases(top))
+                }
                 ObjectSource::Helm(release) => {
                     mesh_files.extend(release.record_inputs(workspace, &mut inputs))
                 }
                 ObjectSource::Unbuilt(..) => {}
             }
         }
-        mesh_files.extend(kustomizations.iter().flat_map(|one| one.mesh_files.iter().cloned()));
+        mesh_files.extend(
+            kustomizations
+                .iter()
+                .flat_map(|one| one.mesh_files.iter().cloned()),
+        );
         if mesh_files.is_empty() && !names_operator {
             return None;
         }
@@ -75,9 +95,24 @@ impl Root {
         for file in &mesh_files {
             inputs.add(file, Use::Read);
         }
-        inputs.add(&id.file, if kind == RootKind::File { Use::Sought } else { Use::Read });
+        inputs.add(
+            &id.file,
+            if kind == RootKind::File {
+                Use::Sought
+            } else {
+                Use::Read
+            },
+        );
         let may_rename = kustomizations.iter().any(|one| one.may_rename());
-        Some(Self { id, kind, inputs, mesh_files, sources, names_operator, may_rename })
+        Some(Self {
+            id,
+            kind,
+            inputs,
+            mesh_files,
+            sources,
+            names_operator,
+            may_rename,
+        })
     }
 
     /// The folder or file by which findings name it.
@@ -105,14 +140,18 @@ impl Root {
             return Vec::new();
         }
         let folder = self.id.file.parent();
-        paths.range(folder.descendants()).filter(|path| is_directly_in(path, &folder)).collect()
+        paths
+            .range(folder.descendants())
+            .filter(|path| is_directly_in(path, &folder))
+            .collect()
     }
 
     pub fn render(&self, kustomizer: &Kustomizer) -> Rendered {
         let mut rendered = Rendered::default();
         for source in &self.sources {
             if let Err(unchecked) = self.render_source(kustomizer, source, &mut rendered)
-                && (unchecked.kind == UncheckedKind::Invalid || self.involves_operator(&kustomizer.workspace))
+                && (unchecked.kind == UncheckedKind::Invalid
+                    || self.involves_operator(&kustomizer.workspace))
             {
                 rendered.unchecked.push(unchecked);
             }
@@ -158,41 +197,72 @@ impl Root {
 
     /// Whether a root that failed to build has to do with an IstioOperator, and not just with the word.
     fn involves_operator(&self, workspace: &Workspace) -> bool {
-        let has_kind =
-            |path| workspace.files.source(path).map_or(true, |source| operator_kind(&source).is_some());
+        let has_kind = |path| {
+            workspace
+                .files
+                .source(path)
+                .map_or(true, |source| operator_kind(&source).is_some())
+        };
         self.names_operator || self.mesh_files.iter().any(has_kind)
     }
 
     /// The workloads that are deployed with this root and may have one of these names.
-    pub fn neighbours(&self, kustomizer: &Kustomizer, rendered: &Rendered, names: &[&str]) -> Vec<Node> {
+    pub fn neighbours(
+        &self,
+        kustomizer: &Kustomizer,
+        rendered: &Rendered,
+        names: &[&str],
+    ) -> Vec<Node> {
         let (workspace, mut found) = (&kustomizer.workspace, rendered.workloads.clone());
         let deployed_files: Vec<&TreePath> = if self.kind == RootKind::File {
             let folder = self.id.file.parent();
-            workspace.files.find(&folder, |file| is_directly_in(&file.path, &folder))
+            workspace
+                .files
+                .find(&folder, |file| is_directly_in(&file.path, &folder))
         } else {
-            self.inputs.files().filter(|&(_, how)| how != Use::Sought).map(|(path, _)| path).collect()
+            self.inputs
+                .files()
+                .filter(|&(_, how)| how != Use::Sought)
+                .map(|(path, _)| path)
+                .collect()
         };
-        let may_have_one = |path: &&TreePath| self.may_rename || workspace.files.may_name(path, names);
-        let candidates: BTreeSet<TreePath> =
-            deployed_files.into_iter().filter(may_have_one).cloned().collect();
+        let may_have_one =
+            |path: &&TreePath| self.may_rename || workspace.files.may_name(path, names);
+        let candidates: BTreeSet<TreePath> = deployed_files
+            .into_iter()
+            .filter(may_have_one)
+            .cloned()
+            .collect();
         if candidates.is_empty() || names.is_empty() {
             return found;
         }
         for source in &self.sources {
             match source {
                 ObjectSource::Files(listed) => {
-                    let is_listed =
-                        |file: &&TreePath| self.kind == RootKind::File || listed.binary_search(file).is_ok();
+                    let is_listed = |file: &&TreePath| {
+                        self.kind == RootKind::File || listed.binary_search(file).is_ok()
+                    };
                     for file in candidates.iter().filter(is_listed) {
-                        found.extend(workspace.objects(file, Dialect::Kubectl).filter(is_workload));
+                        found.extend(
+                            workspace
+                                .objects(file, Dialect::Kubectl)
+                                .filter(is_workload),
+                        );
                     }
                 }
                 ObjectSource::Kustomize(kustomization, _) => {
                     let names = if self.may_rename { None } else { Some(names) };
-                    let built =
-                        kustomize::build(kustomizer, kustomization, Focus::Workloads(&candidates, names));
+                    let built = kustomize::build(
+                        kustomizer,
+                        kustomization,
+                        Focus::Workloads(&candidates, names),
+                    );
                     found.extend(
-                        built.unwrap_or_default().resources.into_iter().map(|resource| resource.object),
+                        built
+                            .unwrap_or_default()
+                            .resources
+                            .into_iter()
+                            .map(|resource| resource.object),
                     );
                 }
                 ObjectSource::Helm(_) | ObjectSource::Unbuilt(..) => {}

@@ -38,7 +38,11 @@ impl UncheckedKind {
 
 impl Unchecked {
     pub fn new(kind: UncheckedKind, at: Span, cause: impl Into<String>) -> Self {
-        Self { kind, at, cause: cause.into() }
+        Self {
+            kind,
+            at,
+            cause: cause.into(),
+        }
     }
 
     pub fn fails(at: &Node, cause: impl Into<String>) -> Self {
@@ -56,5 +60,7 @@ pub fn start_of(path: &TreePath) -> Span {
 }
 
 pub(super) fn span_of(node: &Node) -> Span {
-    node.origin.focus().unwrap_or_else(|| start_of(&TreePath::default()))
+    node.origin
+        .focus()
+        .unwrap_or_else(|| start_of(&TreePath::default()))
 }

@@ -38,11 +38,17 @@ impl Workspace {
             if self.files.mentions_operator(path) {
                 Unchecked::new(UncheckedKind::Invalid, at, cause)
             } else {
-                Unchecked::new(UncheckedKind::Fails, at, format!("{path} cannot be read: {cause}"))
+                Unchecked::new(
+                    UncheckedKind::Fails,
+                    at,
+                    format!("{path} cannot be read: {cause}"),
+                )
             }
         };
-        let source =
-            self.files.source(path).map_err(|error| unreadable(start_of(path), error.to_string()))?;
+        let source = self
+            .files
+            .source(path)
+            .map_err(|error| unreadable(start_of(path), error.to_string()))?;
         let template = |marker: Span| {
             Unchecked::new(
                 UncheckedKind::Template,
@@ -75,7 +81,9 @@ impl Workspace {
             return false;
         }
         self.files.mentions_operator(path)
-            || self.objects(path, Dialect::Kubectl).any(|object| mentions_mesh(&object))
+            || self
+                .objects(path, Dialect::Kubectl)
+                .any(|object| mentions_mesh(&object))
     }
 }
 
@@ -92,8 +100,14 @@ fn template_marker(path: &TreePath, source: &Arc<Source>) -> Option<Span> {
 
 /// The documents in a string, such as an inline patch. Older Flux objects give a patch as YAML instead.
 pub fn embedded_documents(inline: &Node, dialect: Dialect) -> Result<Vec<Node>, Unchecked> {
-    let Some(text) = inline.as_str() else { return Ok(vec![inline.clone()]) };
-    let host = inline.origin.span.clone().unwrap_or_else(|| span_of(inline));
+    let Some(text) = inline.as_str() else {
+        return Ok(vec![inline.clone()]);
+    };
+    let host = inline
+        .origin
+        .span
+        .clone()
+        .unwrap_or_else(|| span_of(inline));
     parse_embedded(text, &host, dialect).map_err(|error| {
         Unchecked::new(
             UncheckedKind::Fails,

@@ -19,7 +19,9 @@ fn finding(workload: &WorkloadPlan, plan: &FieldPlan) -> Option<Finding> {
         (Certainty::DependsOnVersion, _) => {
             "written or kept, depending on the mesh's exact version (--mesh-version)"
         }
-        (Certainty::DependsOnChart, Some(_)) => "not declared, so the operator writes its chart's default",
+        (Certainty::DependsOnChart, Some(_)) => {
+            "not declared, so the operator writes its chart's default"
+        }
         (Certainty::DependsOnChart, None) => {
             "not declared; the addition may survive, depending on how the operator writes"
         }
@@ -30,10 +32,20 @@ fn finding(workload: &WorkloadPlan, plan: &FieldPlan) -> Option<Finding> {
         ""
     };
     let verb = if first.is_doubtful() { "may" } else { "will" };
-    let message = format!("{} {verb} lose a console edit: {}", workload.id, conflicts(plan.field, &leaves));
+    let message = format!(
+        "{} {verb} lose a console edit: {}",
+        workload.id,
+        conflicts(plan.field, &leaves)
+    );
     let finding = Finding::new(&first.at, message)
         .label(label)
-        .help(format!("keep the cluster's value by writing it into git{how},"))
+        .help(format!(
+            "keep the cluster's value by writing it into git{how},"
+        ))
         .help("or let git win, and say so with `# iop-lint: accept <reason>`");
-    Some(finding.planned(&workload.id, plan, &leaves).always_reported())
+    Some(
+        finding
+            .planned(&workload.id, plan, &leaves)
+            .always_reported(),
+    )
 }

@@ -56,7 +56,10 @@ impl RuleContext<'_> {
     ) -> Vec<Finding> {
         let mut findings = Vec::new();
         for (index, iop) in self.iops.iter().enumerate() {
-            findings.extend(check(iop).into_iter().map(|finding| Finding { iop: Some(index), ..finding }));
+            findings.extend(check(iop).into_iter().map(|finding| Finding {
+                iop: Some(index),
+                ..finding
+            }));
         }
         findings
     }
@@ -67,12 +70,20 @@ impl RuleContext<'_> {
         check: impl Fn(&IopChange, &WorkloadPlan, &FieldPlan) -> Option<Finding>,
     ) -> Vec<Finding> {
         let check = &check;
-        self.each(|iop| iop.plan.fields().filter_map(move |(workload, field)| check(iop, workload, field)))
+        self.each(|iop| {
+            iop.plan
+                .fields()
+                .filter_map(move |(workload, field)| check(iop, workload, field))
+        })
     }
 
     /// Whether this run is about the IstioOperator: an audit always is, and a change if it alters it.
     pub fn concerns(&self, iop: &IopChange) -> bool {
-        self.mode == Mode::Audit || !iop.parents.iter().any(|parent| parent.document == iop.new.document)
+        self.mode == Mode::Audit
+            || !iop
+                .parents
+                .iter()
+                .any(|parent| parent.document == iop.new.document)
     }
 }
 
@@ -87,23 +98,40 @@ impl IopChange {
 
     /// Where to point for something about the whole IstioOperator.
     pub fn heading(&self) -> &Origin {
-        &self.document().get("kind").unwrap_or(self.document()).origin
+        &self
+            .document()
+            .get("kind")
+            .unwrap_or(self.document())
+            .origin
     }
 
     /// Whether the change gives what `part` picks a value that no parent has.
     pub fn edits<'a>(&'a self, part: impl Fn(&'a Model) -> Option<&'a Node>) -> bool {
-        !self.parents.is_empty() && self.parents.iter().all(|parent| part(parent) != part(&self.new))
+        !self.parents.is_empty()
+            && self
+                .parents
+                .iter()
+                .all(|parent| part(parent) != part(&self.new))
     }
 
     /// The namespaces that an export of its workloads has to cover.
     pub fn namespaces(&self) -> Vec<String> {
-        let of_workloads = self.plan.workloads.iter().map(|workload| workload.id.namespace.as_str());
-        let all: BTreeSet<&str> = of_workloads.chain(self.document().str_at("metadata.namespace")).collect();
+        let of_workloads = self
+            .plan
+            .workloads
+            .iter()
+            .map(|workload| workload.id.namespace.as_str());
+        let all: BTreeSet<&str> = of_workloads
+            .chain(self.document().str_at("metadata.namespace"))
+            .collect();
         all.into_iter().map(String::from).collect()
     }
 
     /// The annotation as a line of YAML.
     pub fn annotation(&self, value: bool) -> String {
-        format!("{}: '{value}'", self.policy.annotation.as_deref().unwrap_or_default())
+        format!(
+            "{}: '{value}'",
+            self.policy.annotation.as_deref().unwrap_or_default()
+        )
     }
 }

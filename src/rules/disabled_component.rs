@@ -13,17 +13,35 @@ fn findings(iop: &IopChange) -> Vec<Finding> {
         return Vec::new();
     }
     let mut before: HashMap<(Role, &str), Vec<&Component>> = HashMap::new();
-    for old in iop.parents.iter().flat_map(|parent| &parent.mesh.components) {
+    for old in iop
+        .parents
+        .iter()
+        .flat_map(|parent| &parent.mesh.components)
+    {
         before.entry((old.role, &old.name)).or_default().push(old);
     }
     let mut findings = Vec::new();
-    for component in iop.new.mesh.components.iter().filter(|component| !component.enabled) {
-        let Some(k8s) = component.declared.get("k8s") else { continue };
-        let mut olds = before.get(&(component.role, &component.name)).into_iter().flatten();
+    for component in iop
+        .new
+        .mesh
+        .components
+        .iter()
+        .filter(|component| !component.enabled)
+    {
+        let Some(k8s) = component.declared.get("k8s") else {
+            continue;
+        };
+        let mut olds = before
+            .get(&(component.role, &component.name))
+            .into_iter()
+            .flatten();
         if olds.any(|old| old.enabled || old.declared.get("k8s") == Some(k8s)) {
             continue;
         }
-        let message = format!("this edit changes nothing: the component {} is off", component.name);
+        let message = format!(
+            "this edit changes nothing: the component {} is off",
+            component.name
+        );
         let finding = Finding::new(&k8s.origin, message)
             .help("set `enabled: true` on the component, or edit the one that runs")
             .offending(Offending::tree(k8s));

@@ -13,7 +13,11 @@ fn findings(iop: &IopChange) -> Vec<Finding> {
     for map in iop.document().descendants() {
         for removed in map.removed_entries() {
             // An alias repeats a mapping, and with it its duplicates.
-            let place = removed.origin.span.as_ref().map(|span| (span.path(), span.range()));
+            let place = removed
+                .origin
+                .span
+                .as_ref()
+                .map(|span| (span.path(), span.range()));
             if removed.kind != Removal::Duplicate || !seen.insert(place) {
                 continue;
             }

@@ -11,9 +11,17 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
 fn finding(iop: &IopChange, workload: &WorkloadPlan, plan: &FieldPlan) -> Option<Finding> {
     let leaves = plan.leaves_that(Outcome::Ignored);
     let first = leaves.first()?;
-    let was = if first.before == first.after { "autoscaled".into() } else { value(first.before.as_ref()) };
+    let was = if first.before == first.after {
+        "autoscaled".into()
+    } else {
+        value(first.before.as_ref())
+    };
     let kept = in_cluster(first).unwrap_or_else(|| "the cluster's value".into());
-    let verb = if first.is_doubtful() { "may not" } else { "will not" };
+    let verb = if first.is_doubtful() {
+        "may not"
+    } else {
+        "will not"
+    };
     let mut finding = Finding::new(&first.at, format!("{} {verb} {}", workload.id, effect(plan.field, &leaves)))
         .label(format!("was {was}; the operator keeps {kept}"))
         .run(

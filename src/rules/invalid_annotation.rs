@@ -17,11 +17,20 @@ fn wrong_value(iop: &IopChange) -> Option<Finding> {
     let value = iop.policy.annotation_of(iop.document())?;
     let finding = Finding::new(
         &value.origin,
-        format!("the annotation's value {} is not the string 'true' or 'false'", brief(value)),
+        format!(
+            "the annotation's value {} is not the string 'true' or 'false'",
+            brief(value)
+        ),
     )
-    .help(format!("write exactly one of these:\n    {}\n    {}", iop.annotation(true), iop.annotation(false)))
+    .help(format!(
+        "write exactly one of these:\n    {}\n    {}",
+        iop.annotation(true),
+        iop.annotation(false)
+    ))
     .offending(Offending::tree(value));
-    let Value::Bool(is_on) = value.value else { return Some(finding.label("counts as off")) };
+    let Value::Bool(is_on) = value.value else {
+        return Some(finding.label("counts as off"));
+    };
     let note = if is_on {
         "quoted the annotation, which turns the takeover on: the operator will now overwrite console edits"
     } else {
@@ -35,8 +44,13 @@ fn wrong_value(iop: &IopChange) -> Option<Finding> {
 }
 
 fn wrong_keys(iop: &IopChange) -> Vec<Finding> {
-    let Some(annotation) = &iop.policy.annotation else { return Vec::new() };
-    let home = iop.document().at("metadata.annotations").map(|annotations| &annotations.origin.key);
+    let Some(annotation) = &iop.policy.annotation else {
+        return Vec::new();
+    };
+    let home = iop
+        .document()
+        .at("metadata.annotations")
+        .map(|annotations| &annotations.origin.key);
     let mut findings = Vec::new();
     for map in iop.document().descendants() {
         for (key, value) in map.entries() {
@@ -54,7 +68,11 @@ fn wrong_keys(iop: &IopChange) -> Vec<Finding> {
             };
             let line = iop.annotation(value.as_str() != Some("false"));
             let help = format!("write:\n    metadata:\n      annotations:\n        {line}");
-            findings.push(Finding::new(&value.origin.at_label(), message).label("counts as off").help(help));
+            findings.push(
+                Finding::new(&value.origin.at_label(), message)
+                    .label("counts as off")
+                    .help(help),
+            );
         }
     }
     findings
@@ -62,11 +80,15 @@ fn wrong_keys(iop: &IopChange) -> Vec<Finding> {
 
 /// Compares the part after the domain, since other annotations share the domain and a wrong domain is a miss too.
 fn resembles(key: &str, annotation: &str) -> bool {
-    let [name, wanted] = [key, annotation].map(|key| key.rsplit_once('/').map_or(key, |(_, name)| name));
+    let [name, wanted] =
+        [key, annotation].map(|key| key.rsplit_once('/').map_or(key, |(_, name)| name));
     if name.len() < wanted.len() / 2 {
         return false;
     }
     let [name, wanted] = [name, wanted].map(|text| text.replace(['-', '_'], "").to_lowercase());
-    let is_close = name.len().abs_diff(wanted.len()) <= MAX_TYPOS && distance(&name, &wanted) <= MAX_TYPOS;
-    is_close || name.contains(&wanted) || (name.len() > wanted.len() / 2 && wanted.starts_with(&name))
+    let is_close =
+        name.len().abs_diff(wanted.len()) <= MAX_TYPOS && distance(&name, &wanted) <= MAX_TYPOS;
+    is_close
+        || name.contains(&wanted)
+        || (name.len() > wanted.len() / 2 && wanted.starts_with(&name))
 }

@@ -7,25 +7,43 @@ use crate::rules::{Finding, Rule, RuleContext};
 use crate::yaml::{Origin, Span};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
-    let nodes = context.iops.iter().flat_map(|iop| iop.document().descendants());
-    let spans = nodes
-        .filter_map(|node| node.origin.span.as_ref())
-        .chain(context.rendered.unchecked.iter().map(|unchecked| &unchecked.at));
+    let nodes = context
+        .iops
+        .iter()
+        .flat_map(|iop| iop.document().descendants());
+    let spans = nodes.filter_map(|node| node.origin.span.as_ref()).chain(
+        context
+            .rendered
+            .unchecked
+            .iter()
+            .map(|unchecked| &unchecked.at),
+    );
     let mut sources: Vec<_> = spans.map(Span::source).collect();
     sources.dedup_by(|a, b| Arc::ptr_eq(a, b));
-    let sources: BTreeMap<_, _> = sources.into_iter().map(|source| (source.path(), source)).collect();
-    sources.into_values().flat_map(comments::of).filter_map(finding).collect()
+    let sources: BTreeMap<_, _> = sources
+        .into_iter()
+        .map(|source| (source.path(), source))
+        .collect();
+    sources
+        .into_values()
+        .flat_map(comments::of)
+        .filter_map(finding)
+        .collect()
 }
 
 fn finding(comment: Comment) -> Option<Finding> {
     let (fault, offending) = match &comment.directive {
-        Directive::Ignore(rules) => {
-            rules.iter().find_map(|id| Some((Rule::named(id).err()?, Offending::UnknownRule(id.clone()))))?
-        }
+        Directive::Ignore(rules) => rules
+            .iter()
+            .find_map(|id| Some((Rule::named(id).err()?, Offending::UnknownRule(id.clone()))))?,
         Directive::Malformed(fault) => (fault.to_string(), Offending::MalformedComment(*fault)),
         Directive::Accept(_) => return None,
     };
     let message = format!("this comment does not work as written: {fault}");
     let help = "write `# iop-lint: ignore[rule, ...] <reason>` or `# iop-lint: accept <reason>`";
-    Some(Finding::new(&Origin::rendered(comment.span), message).help(help).offending(offending))
+    Some(
+        Finding::new(&Origin::rendered(comment.span), message)
+            .help(help)
+            .offending(offending),
+    )
 }

@@ -12,36 +12,53 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
 }
 
 fn wrong_kind(kind: &Origin) -> Finding {
-    Finding::new(kind, "there is no kind Istiod: the control plane is deployment/istiod")
-        .label("no such resource type")
+    Finding::new(
+        kind,
+        "there is no kind Istiod: the control plane is deployment/istiod",
+    )
+    .label("no such resource type")
 }
 
 fn wrong_keys(iop: &IopChange) -> impl Iterator<Item = Finding> {
-    ["components", "values", "unvalidatedValues"].into_iter().filter_map(|section| {
-        let parent = iop.document().get("spec")?.get(section)?;
-        let (key, entry) = parent.entries().find(|(key, _)| key.eq_ignore_ascii_case("istiod"))?;
-        let is_taken = parent.entry("pilot").is_some();
-        let help = if is_taken {
-            "move these settings under the `pilot` that is already there"
-        } else {
-            "rename it to `pilot`"
-        };
-        let finding = Finding::new(
-            &entry.origin.at_label(),
-            format!("`{section}.{key}` does not exist, so deployment/istiod gets none of this"),
-        );
-        let splice = if is_taken { None } else { Splice::rename_key(entry, "pilot") };
-        Some(
-            finding
-                .label("the component is called `pilot`")
-                .help(help)
-                .fix(splice, format!("renamed `{key}` to `pilot`")),
-        )
-    })
+    ["components", "values", "unvalidatedValues"]
+        .into_iter()
+        .filter_map(|section| {
+            let parent = iop.document().get("spec")?.get(section)?;
+            let (key, entry) = parent
+                .entries()
+                .find(|(key, _)| key.eq_ignore_ascii_case("istiod"))?;
+            let is_taken = parent.entry("pilot").is_some();
+            let help = if is_taken {
+                "move these settings under the `pilot` that is already there"
+            } else {
+                "rename it to `pilot`"
+            };
+            let finding = Finding::new(
+                &entry.origin.at_label(),
+                format!("`{section}.{key}` does not exist, so deployment/istiod gets none of this"),
+            );
+            let splice = if is_taken {
+                None
+            } else {
+                Splice::rename_key(entry, "pilot")
+            };
+            Some(
+                finding
+                    .label("the component is called `pilot`")
+                    .help(help)
+                    .fix(splice, format!("renamed `{key}` to `pilot`")),
+            )
+        })
 }
 
 fn wrong_overlays(iop: &IopChange) -> impl Iterator<Item = Finding> {
-    let overlays =
-        iop.new.mesh.components.iter().flat_map(|component| component.declared.items_at("k8s.overlays"));
-    overlays.filter_map(istiod_kind).map(|kind| wrong_kind(&kind.origin).help("write `kind: Deployment`"))
+    let overlays = iop
+        .new
+        .mesh
+        .components
+        .iter()
+        .flat_map(|component| component.declared.items_at("k8s.overlays"));
+    overlays
+        .filter_map(istiod_kind)
+        .map(|kind| wrong_kind(&kind.origin).help("write `kind: Deployment`"))
 }

@@ -13,10 +13,17 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
 fn finding(workload: &WorkloadPlan, plan: &FieldPlan) -> Option<Finding> {
     let leaves = plan.leaves_that(Outcome::Drifted);
     let first = leaves.first()?;
-    let message = format!("{} is not what git says: {}", workload.id, conflicts(plan.field, &leaves));
+    let message = format!(
+        "{} is not what git says: {}",
+        workload.id,
+        conflicts(plan.field, &leaves)
+    );
     let finding = Finding::new(&first.at, message)
         .label("the operator keeps the cluster's value")
         .help("write the cluster's value into git with `iop-lint adopt` and the same snapshot,")
-        .run("or give the workload git's value:", [ShellCommand::setting(&workload.id, plan, &leaves)]);
+        .run(
+            "or give the workload git's value:",
+            [ShellCommand::setting(&workload.id, plan, &leaves)],
+        );
     Some(finding.planned(&workload.id, plan, &leaves))
 }

@@ -65,7 +65,11 @@ pub static RULES: &[Rule] = &[
     rule!("operator-drift", Warning, operator_drift::check),
     rule!("stale-snapshot", Warning, stale_snapshot::check),
     rule!("second-writer", Warning, second_writer::check),
-    rule!("replicas-under-autoscaler", Warning, replicas_under_autoscaler::check),
+    rule!(
+        "replicas-under-autoscaler",
+        Warning,
+        replicas_under_autoscaler::check
+    ),
     rule!("shadowed-value", Warning, shadowed_value::check),
     rule!("disabled-component", Warning, disabled_component::check),
     rule!("unknown-field", Error, unknown_field::check),
@@ -87,6 +91,10 @@ impl Rule {
     }
 
     pub fn summary(&self) -> String {
-        self.page.split("\n\n").nth(1).unwrap_or_default().replace('\n', " ")
+        self.page
+            .split("\n\n")
+            .nth(1)
+            .unwrap_or_default()
+            .replace('\n', " ")
     }
 }

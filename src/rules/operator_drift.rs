@@ -11,13 +11,21 @@ const COPY_OR_REFRESH: &str = "if somebody edited it in the console, copy that i
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each(|iop| {
-        let live = iop.snapshot.as_ref().and_then(|snapshot| snapshot.operator(iop.document()));
-        live.into_iter().flat_map(move |live| [annotation(iop, live), spec(iop, live)]).flatten()
+        let live = iop
+            .snapshot
+            .as_ref()
+            .and_then(|snapshot| snapshot.operator(iop.document()));
+        live.into_iter()
+            .flat_map(move |live| [annotation(iop, live), spec(iop, live)])
+            .flatten()
     })
 }
 
 fn sides(iop: &IopChange) -> impl Iterator<Item = &Iop> {
-    iop.parents.iter().chain([&iop.new]).map(|model| &model.document)
+    iop.parents
+        .iter()
+        .chain([&iop.new])
+        .map(|model| &model.document)
 }
 
 fn annotation(iop: &IopChange, live: &Node) -> Option<Finding> {
@@ -28,7 +36,10 @@ fn annotation(iop: &IopChange, live: &Node) -> Option<Finding> {
     }) {
         return None;
     }
-    let (ours, theirs) = (policy.annotation_of(iop.document()), policy.annotation_of(live));
+    let (ours, theirs) = (
+        policy.annotation_of(iop.document()),
+        policy.annotation_of(live),
+    );
     let finding = report(iop, &ours.or(theirs)?.origin.key, ours, theirs);
     Some(match ours { Some(_) => finding.help(COPY_OR_REFRESH), None => finding.help(format!(
             "a sync leaves an annotation that git does not mention. Declare the one that you mean:\n    {}\n    {}",
@@ -51,15 +62,23 @@ type Pair<'a> = (Option<&'a Node>, Option<&'a Node>);
 
 /// The first place where two trees differ. The API server drops nulls, and a placeholder may stand for anything.
 fn difference<'a>(ours: Option<&'a Node>, theirs: Option<&'a Node>) -> Option<Pair<'a>> {
-    let is_blank = |node: &&Node| node.descendants().all(|inner| inner.is_null() || inner.is_collection());
-    match (ours.filter(|node| !is_blank(node)), theirs.filter(|node| !is_blank(node))) {
+    let is_blank = |node: &&Node| {
+        node.descendants()
+            .all(|inner| inner.is_null() || inner.is_collection())
+    };
+    match (
+        ours.filter(|node| !is_blank(node)),
+        theirs.filter(|node| !is_blank(node)),
+    ) {
         (Some(one), _) if is_placeholder(one) => None,
-        (Some(one), Some(other)) if one.is_map() && other.is_map() => {
-            one.entries().chain(other.entries()).find_map(|(key, _)| difference(one.get(key), other.get(key)))
-        }
+        (Some(one), Some(other)) if one.is_map() && other.is_map() => one
+            .entries()
+            .chain(other.entries())
+            .find_map(|(key, _)| difference(one.get(key), other.get(key))),
         (Some(one), Some(other)) if one.is_list() && one.items().len() == other.items().len() => {
             let steps = Step::for_items(one.items());
-            let counterpart = |index: usize| other.step(steps.get(index)?).or(other.items().get(index));
+            let counterpart =
+                |index: usize| other.step(steps.get(index)?).or(other.items().get(index));
             one.items()
                 .iter()
                 .enumerate()
@@ -72,15 +91,27 @@ fn difference<'a>(ours: Option<&'a Node>, theirs: Option<&'a Node>) -> Option<Pa
 }
 
 fn report(iop: &IopChange, key: &KeyPath, ours: Option<&Node>, theirs: Option<&Node>) -> Finding {
-    let mut at = key.ancestors().find_map(|path| iop.new.node(path)).unwrap_or(iop.document()).origin.clone();
+    let mut at = key
+        .ancestors()
+        .find_map(|path| iop.new.node(path))
+        .unwrap_or(iop.document())
+        .origin
+        .clone();
     at.key = key.clone();
-    let [in_git, in_cluster] = [ours, theirs].map(|node| node.map_or_else(|| "unset".into(), brief));
+    let [in_git, in_cluster] =
+        [ours, theirs].map(|node| node.map_or_else(|| "unset".into(), brief));
     let message = format!(
         "the cluster's IstioOperator is not git's: {key} is {in_git} in git and {in_cluster} in the cluster"
     );
 
     let finding = Finding::new(&at, message)
         .label("edited in the console, or not yet synced")
-        .offending(Offending::Value(theirs.map_or_else(|| "unset".into(), spelt_out)));
-    Finding { after: ours.cloned(), live: theirs.cloned(), ..finding }
+        .offending(Offending::Value(
+            theirs.map_or_else(|| "unset".into(), spelt_out),
+        ));
+    Finding {
+        after: ours.cloned(),
+        live: theirs.cloned(),
+        ..finding
+    }
 }

@@ -18,20 +18,44 @@ fn from_overlay_problem(problem: &OverlayProblem) -> Option<Finding> {
     match problem {
         OverlayProblem::NoTarget { overlay, rendered } => {
             let (kind, name) = (overlay.get("kind")?, overlay.get("name"));
-            if name.is_some_and(|name| is_placeholder(name)) || may_be_placeholder(&rendered.name) {
+            if name.is_some_and(is_placeholder) || may_be_placeholder(&rendered.name) {
                 return None;
             }
-            let wrong = name.filter(|name| name.as_str() != Some(&rendered.name)).unwrap_or(kind);
-            let aim = format!("{} {}", brief(kind), name.map_or_else(|| "with no name".into(), brief));
+            let wrong = name
+                .filter(|name| name.as_str() != Some(&rendered.name))
+                .unwrap_or(kind);
+            let aim = format!(
+                "{} {}",
+                brief(kind),
+                name.map_or_else(|| "with no name".into(), brief)
+            );
             let finding = Finding::new(
                 &wrong.origin,
                 format!("this overlay is for {aim}, but the component renders {rendered}"),
             );
-            let help = format!("write `kind: {}` and `name: {}`", rendered.kind.name(), rendered.name);
-            let offending = Offending::OverlayTarget { kind: spelt_out(kind), name: name.map(spelt_out) };
-            Some(finding.label("matches nothing").help(help).workload(rendered).offending(offending))
+            let help = format!(
+                "write `kind: {}` and `name: {}`",
+                rendered.kind.name(),
+                rendered.name
+            );
+            let offending = Offending::OverlayTarget {
+                kind: spelt_out(kind),
+                name: name.map(spelt_out),
+            };
+            Some(
+                finding
+                    .label("matches nothing")
+                    .help(help)
+                    .workload(rendered)
+                    .offending(offending),
+            )
         }
-        OverlayProblem::NoItem { path, workload, list, available } => {
+        OverlayProblem::NoItem {
+            path,
+            workload,
+            list,
+            available,
+        } => {
             let help = match available.first() {
                 Some(_) => format!(
                     "a selector never adds an item, and `{list}` has {}; `[-1]` appends",
@@ -58,20 +82,34 @@ fn from_overlay_problem(problem: &OverlayProblem) -> Option<Finding> {
 }
 
 fn scale_target(workload: &Workload) -> Option<Finding> {
-    let (id, target) = (&workload.id, workload.field(Field::Autoscaling)?.get("scaleTargetRef")?);
+    let (id, target) = (
+        &workload.id,
+        workload.field(Field::Autoscaling)?.get("scaleTargetRef")?,
+    );
     if may_be_placeholder(&id.name) {
         return None;
     }
     for (key, right) in [("name", id.name.as_str()), ("kind", id.kind.name())] {
-        let Some(given) = target.get(key) else { continue };
+        let Some(given) = target.get(key) else {
+            continue;
+        };
         if is_placeholder(given) || given.as_str() == Some(right) {
             continue;
         }
-        let message = format!("the autoscaler aims at {}, so it never scales {id}", brief(given));
+        let message = format!(
+            "the autoscaler aims at {}, so it never scales {id}",
+            brief(given)
+        );
         let finding = Finding::new(&given.origin, message)
             .label("matches nothing")
-            .help(format!("write `{key}: {right}`, or leave `scaleTargetRef` out"));
-        return Some(finding.field(id, Field::Autoscaling).offending(Offending::value(given)));
+            .help(format!(
+                "write `{key}: {right}`, or leave `scaleTargetRef` out"
+            ));
+        return Some(
+            finding
+                .field(id, Field::Autoscaling)
+                .offending(Offending::value(given)),
+        );
     }
     None
 }

@@ -8,7 +8,10 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
 }
 
 fn finding(iop: &IopChange) -> Option<Finding> {
-    let pause = iop.document().at("metadata.annotations")?.get(PAUSE_ANNOTATION)?;
+    let pause = iop
+        .document()
+        .at("metadata.annotations")?
+        .get(PAUSE_ANNOTATION)?;
     let is_paused = pause.as_str() == Some("true") && WITH_CONTROLLER.may_contain(iop.version);
     if !is_paused || !iop.edits(|model| model.document.get("spec")) {
         return None;

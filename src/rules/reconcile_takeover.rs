@@ -17,7 +17,8 @@ fn finding(mode: Mode, iop: &IopChange) -> Option<Finding> {
     }
     let mut at_risk = Vec::new();
     for workload in &iop.plan.workloads {
-        let is_key = |field| iop.policy.protection(&workload.id, field, iop.version) == Protection::Key;
+        let is_key =
+            |field| iop.policy.protection(&workload.id, field, iop.version) == Protection::Key;
         let is_shown = workload.is_in_snapshot && iop.staleness.is_none();
         if Field::ALL.into_iter().any(is_key) && !workload.is_created && !is_shown {
             at_risk.push(workload.id.to_string());
@@ -27,14 +28,22 @@ fn finding(mode: Mode, iop: &IopChange) -> Option<Finding> {
         return None;
     }
     let names = listed(at_risk, ", ");
-    let message = format!("the operator will overwrite any console edits to the key fields of {names}");
+    let message =
+        format!("the operator will overwrite any console edits to the key fields of {names}");
     let commands = [
-        ShellCommand::Export { namespaces: iop.namespaces(), file: "live.yaml".into(), is_trimmed: false },
+        ShellCommand::Export {
+            namespaces: iop.namespaces(),
+            file: "live.yaml".into(),
+            is_trimmed: false,
+        },
         ShellCommand::Lint(&["plan", "--live", "live.yaml"]),
         ShellCommand::Lint(&["adopt", "--live", "live.yaml"]),
     ];
     let finding = Finding::new(&iop.policy.annotation_of(iop.document())?.origin, message)
         .label("turned on, and no fresh snapshot shows what it overwrites")
-        .run("see what will be overwritten, and write the cluster's values into git first:", commands);
+        .run(
+            "see what will be overwritten, and write the cluster's values into git first:",
+            commands,
+        );
     Some(finding)
 }

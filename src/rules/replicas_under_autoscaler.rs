@@ -4,7 +4,13 @@ use crate::istio::{Count, Field, Workload};
 use crate::rules::{Finding, IopChange, RuleContext};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
-    context.each(|iop| iop.new.mesh.workloads.iter().filter_map(move |workload| finding(iop, workload)))
+    context.each(|iop| {
+        iop.new
+            .mesh
+            .workloads
+            .iter()
+            .filter_map(move |workload| finding(iop, workload))
+    })
 }
 
 fn finding(iop: &IopChange, workload: &Workload) -> Option<Finding> {
@@ -13,24 +19,37 @@ fn finding(iop: &IopChange, workload: &Workload) -> Option<Finding> {
         .filter(|count| count.origin.is_declared() && workload.count == Count::Autoscaled)?;
     let settings = workload.settings(iop.document());
     if settings.iter().any(|setting| {
-        setting.node.origin.key == count.origin.key && setting.chart_default(iop.version) == Some(count)
+        setting.node.origin.key == count.origin.key
+            && setting.chart_default(iop.version) == Some(count)
     }) {
         return None;
     }
-    let switch = format!("spec.values.{}.autoscaleEnabled", workload.component.as_ref()?.role.values_path());
+    let switch = format!(
+        "spec.values.{}.autoscaleEnabled",
+        workload.component.as_ref()?.role.values_path()
+    );
     let help = format!(
         "set `k8s.hpaSpec.minReplicas` and `maxReplicas` instead, or turn the autoscaler off:\n    {switch}: false"
     );
     let mut finding = Finding::new(
         &count.origin,
-        format!("{} is autoscaled, so it does not stay at {} replicas", workload.id, brief(count)),
+        format!(
+            "{} is autoscaled, so it does not stay at {} replicas",
+            workload.id,
+            brief(count)
+        ),
     );
     finding = match iop.document().at(&switch) {
-        Some(switch) => finding.label("the autoscaler decides").related(&switch.origin, "autoscaling is on"),
+        Some(switch) => finding
+            .label("the autoscaler decides")
+            .related(&switch.origin, "autoscaling is on"),
         None => finding.label("the autoscaler decides, and is on by default"),
     };
     Some(Finding {
         after: Some(count.clone()),
-        ..finding.help(help).field(&workload.id, Field::Replicas).offending(Offending::value(count))
+        ..finding
+            .help(help)
+            .field(&workload.id, Field::Replicas)
+            .offending(Offending::value(count))
     })
 }

@@ -13,7 +13,9 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
                     && (other.id.namespace.is_empty() || other.id.namespace == ours.id.namespace)
             };
             let ours = iop.new.workloads_named(&other.id.name).find(is_same);
-            Field::ALL.into_iter().filter_map(move |field| finding(iop, ours?, other, field))
+            Field::ALL
+                .into_iter()
+                .filter_map(move |field| finding(iop, ours?, other, field))
         })
     })
 }
@@ -27,7 +29,9 @@ fn finding(iop: &IopChange, ours: &Workload, other: &Workload, field: Field) -> 
     let (path, theirs) = other.leaves(field).into_iter().find(|(path, theirs)| {
         theirs.declared_at().is_some()
             && !theirs.is_unknown()
-            && own.get(path).is_none_or(|leaf| leaf != theirs && !leaf.is_unknown())
+            && own
+                .get(path)
+                .is_none_or(|leaf| leaf != theirs && !leaf.is_unknown())
             && (field != Field::Env || own.contains_key(path))
     })?;
     let own = own.get(&path);
@@ -36,15 +40,24 @@ fn finding(iop: &IopChange, ours: &Workload, other: &Workload, field: Field) -> 
         ours.id,
         leaf_name(field, &path),
         value(Some(&theirs)),
-        own.map_or_else(|| "leaves it unset".into(), |leaf| format!("gives it {}", value(Some(leaf))))
+        own.map_or_else(
+            || "leaves it unset".into(),
+            |leaf| format!("gives it {}", value(Some(leaf)))
+        )
     );
     let finding = Finding::new(theirs.declared_at()?, message)
         .label("whichever writes last wins")
-        .related(own.and_then(Leaf::declared_at).unwrap_or(iop.heading()), "the other writer")
+        .related(
+            own.and_then(Leaf::declared_at).unwrap_or(iop.heading()),
+            "the other writer",
+        )
         .help("give both the same value, or keep the field in one of them only")
         .offending(Offending::Writers {
             manifest: theirs.canonical().into(),
             iop: own.map(|leaf| leaf.canonical().into()),
         });
-    Some(Finding { after: ours.shown(field), ..finding.field(&ours.id, field) })
+    Some(Finding {
+        after: ours.shown(field),
+        ..finding.field(&ours.id, field)
+    })
 }

@@ -11,9 +11,18 @@ use crate::yaml::{KeyPath, Node, Origin, Text};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each(|iop| {
-        let overlays = iop.new.mesh.overlay_problems.iter().filter_map(from_overlay_problem);
+        let overlays = iop
+            .new
+            .mesh
+            .overlay_problems
+            .iter()
+            .filter_map(from_overlay_problem);
         let zeros = iop.new.mesh.workloads.iter().filter_map(dropped_zero);
-        unfed_settings(iop).into_iter().chain(overlays).chain(zeros).chain(never_read(iop))
+        unfed_settings(iop)
+            .into_iter()
+            .chain(overlays)
+            .chain(zeros)
+            .chain(never_read(iop))
     })
 }
 
@@ -27,7 +36,10 @@ struct SettingPart<'a> {
 fn unfed_settings(iop: &IopChange) -> Vec<Finding> {
     let workloads = &iop.new.mesh.workloads;
     let values = workloads.iter().flat_map(|workload| {
-        Field::ALL.into_iter().filter(|&field| is_modelled(field)).filter_map(|field| workload.field(field))
+        Field::ALL
+            .into_iter()
+            .filter(|&field| is_modelled(field))
+            .filter_map(|field| workload.field(field))
     });
     // The origin of a merged map says nothing of its entries, but a computed list stands for all that it was made from.
     let fed: HashSet<&KeyPath> = values
@@ -37,22 +49,24 @@ fn unfed_settings(iop: &IopChange) -> Vec<Finding> {
         .filter(|key| !key.is_empty())
         .collect();
     let is_fed = |node: &Node| {
-        node.descendants().any(|inner| fed.contains(&inner.origin.key))
+        node.descendants()
+            .any(|inner| fed.contains(&inner.origin.key))
             || node.origin.key.ancestors().any(|key| fed.contains(key))
     };
 
     let (mut harmless, mut findings) = (HashSet::new(), Vec::new());
     // Gateways first, since the `global` defaults are meant for them.
-    let (gateways, others): (Vec<&Workload>, Vec<_>) =
-        workloads.iter().partition(|workload| role_of(workload).is_some_and(Role::is_gateway));
+    let (gateways, others): (Vec<&Workload>, Vec<_>) = workloads
+        .iter()
+        .partition(|workload| role_of(workload).is_some_and(Role::is_gateway));
     for workload in gateways.into_iter().chain(others) {
-        for setting in workload
-            .settings(iop.document())
-            .iter()
-            .filter(|setting| is_modelled(setting.field) && setting.field.exists_on(workload.id.kind))
-        {
-            let (leaves, default) =
-                (LazyCell::new(|| workload.leaves(setting.field)), setting.chart_default(iop.version));
+        for setting in workload.settings(iop.document()).iter().filter(|setting| {
+            is_modelled(setting.field) && setting.field.exists_on(workload.id.kind)
+        }) {
+            let (leaves, default) = (
+                LazyCell::new(|| workload.leaves(setting.field)),
+                setting.chart_default(iop.version),
+            );
             for part in parts(setting).into_iter().filter(|part| !is_fed(part.node)) {
                 let skipped = usize::from(setting.field.is_per_container());
                 let rival = leaves
@@ -60,7 +74,10 @@ fn unfed_settings(iop: &IopChange) -> Vec<Finding> {
                     .find(|(path, _)| path.get(skipped..) == Some(&part.path[..]))
                     .map(|(_, leaf)| leaf);
                 let is_default = default.and_then(|default| {
-                    part.path.iter().try_fold(default, |node, key| node.get(key)).or(Some(default))
+                    part.path
+                        .iter()
+                        .try_fold(default, |node, key| node.get(key))
+                        .or(Some(default))
                 });
                 let own = Leaf::new(setting.field, part.node);
                 if rival == Some(&own)
@@ -89,13 +106,19 @@ fn role_of(workload: &Workload) -> Option<Role> {
 fn parts<'a>(setting: &Setting<'a>) -> Vec<SettingPart<'a>> {
     let start = setting.leaf();
     let (mut pending, mut parts) = (
-        vec![SettingPart { path: start.iter().map(|&key| key.into()).collect(), node: setting.node }],
+        vec![SettingPart {
+            path: start.iter().map(|&key| key.into()).collect(),
+            node: setting.node,
+        }],
         Vec::new(),
     );
     while let Some(SettingPart { path, node }) = pending.pop() {
         match setting.field {
             Field::Env if node.is_list() => parts.extend(node.items().iter().filter_map(|item| {
-                Some(SettingPart { path: vec![item.str_at("name")?.into()], node: item.get("value")? })
+                Some(SettingPart {
+                    path: vec![item.str_at("name")?.into()],
+                    node: item.get("value")?,
+                })
             })),
             _ if node.is_map() => pending.extend(node.entries().map(|(key, node)| SettingPart {
                 path: [&path[..], std::slice::from_ref(key)].concat(),
@@ -106,21 +129,38 @@ fn parts<'a>(setting: &Setting<'a>) -> Vec<SettingPart<'a>> {
             _ => {}
         }
     }
-    parts.sort_by_key(|part| part.node.origin.span.as_ref().map(|span| span.range().start));
+    parts.sort_by_key(|part| {
+        part.node
+            .origin
+            .span
+            .as_ref()
+            .map(|span| span.range().start)
+    });
     parts
 }
 
-fn explain(workload: &Workload, setting: &Setting, part: &SettingPart, rival: Option<&Leaf>) -> Finding {
+fn explain(
+    workload: &Workload,
+    setting: &Setting,
+    part: &SettingPart,
+    rival: Option<&Leaf>,
+) -> Finding {
     let (field, id, role) = (setting.field, &workload.id, role_of(workload));
-    let is_global = setting.values_path.as_deref().is_some_and(|path| path.starts_with("global."));
+    let is_global = setting
+        .values_path
+        .as_deref()
+        .is_some_and(|path| path.starts_with("global."));
     let field = if is_global && field == Field::Affinity && !role.is_some_and(Role::is_gateway) {
         Field::NodeSelector
     } else {
         field
     };
     let finding = |why: &str| {
-        Finding::new(&part.node.origin, format!("{} does not reach {id}: {why}", part.node.origin.key))
-            .label("has no effect")
+        Finding::new(
+            &part.node.origin,
+            format!("{} does not reach {id}: {why}", part.node.origin.key),
+        )
+        .label("has no effect")
     };
     let in_k8s = match field.k8s_key() {
         Some(key) => format!("set it under the component's `k8s.{key}` instead"),
@@ -138,8 +178,10 @@ fn explain(workload: &Workload, setting: &Setting, part: &SettingPart, rival: Op
         None if field == Field::Affinity => workload.field(field).and_then(declared),
         None => None,
     };
-    let is_known_part =
-        part.path.first().is_none_or(|key| matches!(&**key, "limits" | "requests" | "claims"));
+    let is_known_part = part
+        .path
+        .first()
+        .is_none_or(|key| matches!(&**key, "limits" | "requests" | "claims"));
     let explained = match (winner, rival) {
         _ if field == Field::Autoscaling && workload.count != Count::Autoscaled => {
             let switch = role.map_or("", Role::values_path);
@@ -153,12 +195,16 @@ fn explain(workload: &Workload, setting: &Setting, part: &SettingPart, rival: Op
         (Some(winner), _) => finding(&format!("{} wins", winner.key))
             .related(&winner, "this wins")
             .help("keep only one of the two"),
-        (None, Some(leaf)) => {
-            finding(&format!("the chart or profile gives it {}", value(Some(leaf)))).help(in_k8s)
-        }
+        (None, Some(leaf)) => finding(&format!(
+            "the chart or profile gives it {}",
+            value(Some(leaf))
+        ))
+        .help(in_k8s),
         (None, None) => finding("its chart does not read this").help(in_k8s),
     };
-    explained.field(id, field).offending(Offending::value(part.node))
+    explained
+        .field(id, field)
+        .offending(Offending::value(part.node))
 }
 
 fn dropped_zero(workload: &Workload) -> Option<Finding> {
@@ -168,7 +214,10 @@ fn dropped_zero(workload: &Workload) -> Option<Finding> {
     let count = workload.field(Field::Replicas)?;
     let finding = Finding::new(
         &count.origin,
-        format!("{} is not scaled to 0: the operator reads a count of 0 as no count", workload.id),
+        format!(
+            "{} is not scaled to 0: the operator reads a count of 0 as no count",
+            workload.id
+        ),
     );
     Some(
         finding
@@ -180,7 +229,9 @@ fn dropped_zero(workload: &Workload) -> Option<Finding> {
 
 fn from_overlay_problem(problem: &OverlayProblem) -> Option<Finding> {
     let report = |at: &Origin, message: &str, by: &Origin| {
-        Finding::new(at, message).label("has no effect").related(by, "this wins")
+        Finding::new(at, message)
+            .label("has no effect")
+            .related(by, "this wins")
     };
     match problem {
         OverlayProblem::Overwritten { patch, by } => Some(
@@ -209,10 +260,20 @@ fn never_read(iop: &IopChange) -> Vec<Finding> {
             && is_truthy(node)
         {
             let message = format!("{} reaches no workload: {why}", node.origin.key);
-            findings.push(Finding::new(&node.origin, message).label("has no effect").help(help));
+            findings.push(
+                Finding::new(&node.origin, message)
+                    .label("has no effect")
+                    .help(help),
+            );
         }
     };
-    for component in iop.new.mesh.components.iter().filter(|component| component.enabled) {
+    for component in iop
+        .new
+        .mesh
+        .components
+        .iter()
+        .filter(|component| component.enabled)
+    {
         for path in ["k8s.volumes", "k8s.volumeMounts"] {
             report(
                 component.declared.at(path),
@@ -220,15 +281,23 @@ fn never_read(iop: &IopChange) -> Vec<Finding> {
                 "add them with an overlay instead",
             );
         }
-        let has_usual_name =
-            [Role::Ingress, Role::Egress].iter().any(|role| role.default_name() == component.name);
+        let has_usual_name = [Role::Ingress, Role::Egress]
+            .iter()
+            .any(|role| role.default_name() == component.name);
         if component.role.is_gateway() && !has_usual_name {
-            let by_name = iop.document().at("spec.values.gateways").and_then(|all| all.get(&component.name));
+            let by_name = iop
+                .document()
+                .at("spec.values.gateways")
+                .and_then(|all| all.get(&component.name));
             let help = format!(
                 "use the gateway's own `k8s`, or `values.{}`, which serves all gateways of its direction",
                 component.role.values_path()
             );
-            report(by_name, "no chart reads values under a gateway's own name", &help);
+            report(
+                by_name,
+                "no chart reads values under a gateway's own name",
+                &help,
+            );
         }
     }
     findings

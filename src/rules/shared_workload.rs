@@ -8,15 +8,25 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
         for workload in &iop.new.mesh.workloads {
             let (first_index, first) = *owners.entry(workload.id.place()).or_insert((index, iop));
             if first_index != index {
-                let other = first.name().unwrap_or_else(|| "another IstioOperator".into());
+                let other = first
+                    .name()
+                    .unwrap_or_else(|| "another IstioOperator".into());
                 let finding = Finding::new(
                     iop.heading(),
-                    format!("{} also belongs to {other}, so each undoes the other's settings", workload.id),
+                    format!(
+                        "{} also belongs to {other}, so each undoes the other's settings",
+                        workload.id
+                    ),
                 )
                 .label("the second owner")
                 .related(first.heading(), "the first owner")
-                .help("turn the component off in one of them; `profile: empty` starts with none on");
-                findings.push(Finding { iop: Some(index), ..finding.workload(&workload.id) });
+                .help(
+                    "turn the component off in one of them; `profile: empty` starts with none on",
+                );
+                findings.push(Finding {
+                    iop: Some(index),
+                    ..finding.workload(&workload.id)
+                });
             }
         }
     }

@@ -5,7 +5,13 @@ use crate::finding::wording::counted;
 use crate::rules::{Finding, IopChange, RuleContext};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
-    context.each(|iop| if context.concerns(iop) { finding(iop) } else { None })
+    context.each(|iop| {
+        if context.concerns(iop) {
+            finding(iop)
+        } else {
+            None
+        }
+    })
 }
 
 fn finding(iop: &IopChange) -> Option<Finding> {
@@ -15,7 +21,11 @@ fn finding(iop: &IopChange) -> Option<Finding> {
         roughly(age),
         humantime::format_duration(limit)
     );
-    let refresh = ShellCommand::Export { namespaces: iop.namespaces(), file: file.clone(), is_trimmed: true };
+    let refresh = ShellCommand::Export {
+        namespaces: iop.namespaces(),
+        file: file.clone(),
+        is_trimmed: true,
+    };
     // Reported even if it was stale before the change, because the change is judged against it.
     Some(
         Finding::new(iop.heading(), message)
@@ -27,6 +37,12 @@ fn finding(iop: &IopChange) -> Option<Finding> {
 
 fn roughly(age: Duration) -> String {
     let units = [(86_400, "day"), (3_600, "hour"), (60, "minute")];
-    let (size, unit) = units.into_iter().find(|&(size, _)| age.as_secs() >= size).unwrap_or((1, "second"));
-    counted(usize::try_from(age.as_secs() / size).unwrap_or(usize::MAX), unit)
+    let (size, unit) = units
+        .into_iter()
+        .find(|&(size, _)| age.as_secs() >= size)
+        .unwrap_or((1, "second"));
+    counted(
+        usize::try_from(age.as_secs() / size).unwrap_or(usize::MAX),
+        unit,
+    )
 }

@@ -15,7 +15,10 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
         .filter(|unchecked| unchecked.kind != UncheckedKind::Invalid)
         .map(|unchecked| from_render(context, unchecked));
     let others = context.each(|iop| {
-        old_side(context, iop).into_iter().chain(placeholders(iop)).chain(nameless_gateways(iop))
+        old_side(context, iop)
+            .into_iter()
+            .chain(placeholders(iop))
+            .chain(nameless_gateways(iop))
     });
     unchecked.chain(others).map(Finding::unjudged).collect()
 }
@@ -51,19 +54,34 @@ fn old_side(context: &RuleContext, iop: &IopChange) -> Option<Finding> {
         "edits to this IstioOperator were not checked, because its old side cannot be judged: {}",
         unchecked.cause
     );
-    let help = format!("compare it with the cluster through --live, or {}", recipe(context));
-    Some(Finding::new(iop.heading(), message).run(help, [COMPARE]).offending(Offending::OldSide))
+    let help = format!(
+        "compare it with the cluster through --live, or {}",
+        recipe(context)
+    );
+    Some(
+        Finding::new(iop.heading(), message)
+            .run(help, [COMPARE])
+            .offending(Offending::OldSide),
+    )
 }
 
 /// A placeholder for a value is compared as text, but one for a whole section hides its workloads.
 fn placeholders(iop: &IopChange) -> impl Iterator<Item = Finding> {
     let document = iop.document();
-    let sections = ["spec", "spec.components", "spec.values", "spec.values.gateways"]
-        .into_iter()
-        .filter_map(|path| document.at(path));
+    let sections = [
+        "spec",
+        "spec.components",
+        "spec.values",
+        "spec.values.gateways",
+    ]
+    .into_iter()
+    .filter_map(|path| document.at(path));
     let entries = Role::ALL.into_iter().flat_map(|role| {
-        [("spec.components", role.key()), ("spec.values", role.values_path())]
-            .map(|(parent, path)| document.at(parent)?.at(path))
+        [
+            ("spec.components", role.key()),
+            ("spec.values", role.values_path()),
+        ]
+        .map(|(parent, path)| document.at(parent)?.at(path))
     });
     let blocks = iop
         .new
@@ -71,10 +89,19 @@ fn placeholders(iop: &IopChange) -> impl Iterator<Item = Finding> {
         .components
         .iter()
         .flat_map(|component| ["k8s", "k8s.overlays"].map(|path| component.declared.at(path)));
-    sections.chain(entries.chain(blocks).flatten()).filter(|node| is_placeholder(node)).map(|node| {
-        Finding::new(&node.origin, format!("`{}` was not checked: it is a placeholder", node.origin.key))
-            .run("substitute the variables on the old and the new side, and compare them:", [COMPARE])
-    })
+    sections
+        .chain(entries.chain(blocks).flatten())
+        .filter(|node| is_placeholder(node))
+        .map(|node| {
+            Finding::new(
+                &node.origin,
+                format!("`{}` was not checked: it is a placeholder", node.origin.key),
+            )
+            .run(
+                "substitute the variables on the old and the new side, and compare them:",
+                [COMPARE],
+            )
+        })
 }
 
 fn nameless_gateways(iop: &IopChange) -> impl Iterator<Item = Finding> {

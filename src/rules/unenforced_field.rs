@@ -6,14 +6,22 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each_field(|iop, workload, field| finding(context.mode, iop, workload, field))
 }
 
-fn finding(mode: Mode, iop: &IopChange, workload: &WorkloadPlan, plan: &FieldPlan) -> Option<Finding> {
+fn finding(
+    mode: Mode,
+    iop: &IopChange,
+    workload: &WorkloadPlan,
+    plan: &FieldPlan,
+) -> Option<Finding> {
     let is_due = mode == Mode::Audit || iop.parents.is_empty();
     let is_settled = iop.policy.annotation_state(iop.document()) == AnnotationState::Off;
     if !is_due || is_settled || plan.outcome != Outcome::Unenforced {
         return None;
     }
     let leaves = plan.leaves_that(Outcome::Unenforced);
-    let message = format!("{} need not have the {} that git declares", workload.id, plan.field);
+    let message = format!(
+        "{} need not have the {} that git declares",
+        workload.id, plan.field
+    );
     let finding = Finding::new(&leaves.first()?.at, message)
         .label("used only when the workload is created")
         .help(format!(

@@ -9,7 +9,10 @@ const CONSEQUENCE: &str = "the API server stores it, and the operator then stall
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each(|iop| {
-        let mut walk = Walk { version: iop.own_version, findings: Vec::new() };
+        let mut walk = Walk {
+            version: iop.own_version,
+            findings: Vec::new(),
+        };
         if let Some(spec) = iop.document().get("spec") {
             walk.value(spec, Some(Shape::Map), Some("spec"));
         }
@@ -40,20 +43,29 @@ impl Walk {
 
     fn entries(&mut self, map: &Node, name: &str, level: &'static Level) {
         // `istiod-not-a-resource` has this one.
-        for (key, child) in
-            map.entries().filter(|(key, _)| name != "components" || !key.eq_ignore_ascii_case("istiod"))
+        for (key, child) in map
+            .entries()
+            .filter(|(key, _)| name != "components" || !key.eq_ignore_ascii_case("istiod"))
         {
             let (message, help) = match schema::lookup(level, key, self.version) {
                 Some(known) if known.versions.may_contain(self.version) => {
                     self.value(child, known.shape, known.of.as_deref());
                     continue;
                 }
-                Some(known) => (format!("`{key}` is not a field in this mesh version"), lifetime(known)),
-                None => {
-                    (format!("`{key}` is not a field of {}", map.origin.key), self.suggestion(key, level))
-                }
+                Some(known) => (
+                    format!("`{key}` is not a field in this mesh version"),
+                    lifetime(known),
+                ),
+                None => (
+                    format!("`{key}` is not a field of {}", map.origin.key),
+                    self.suggestion(key, level),
+                ),
             };
-            self.findings.push(Finding::new(&child.origin.at_label(), message).label(CONSEQUENCE).help(help));
+            self.findings.push(
+                Finding::new(&child.origin.at_label(), message)
+                    .label(CONSEQUENCE)
+                    .help(help),
+            );
         }
     }
 
@@ -62,19 +74,29 @@ impl Walk {
             if definition.shape != Some(Shape::Map) {
                 return None;
             }
-            Some((parent, self.likely(key, schema::level(definition.of.as_ref()?)?)?))
+            Some((
+                parent,
+                self.likely(key, schema::level(definition.of.as_ref()?)?)?,
+            ))
         });
         let above = ["component", "components", "spec"]
             .into_iter()
             .find(|name| schema::level(name).is_some_and(|level| level.contains_key(key)));
         match (self.likely(key, level), below, above) {
             (Some(name), ..) => format!("write `{name}`"),
-            (None, Some((parent, name)), _) => format!("move it under `{parent}`, as `{parent}.{name}`"),
+            (None, Some((parent, name)), _) => {
+                format!("move it under `{parent}`, as `{parent}.{name}`")
+            }
             (None, None, Some("component")) => {
                 "it belongs to a component, beside its `k8s`: check the indentation".into()
             }
-            (None, None, Some(parent)) => format!("it belongs under `{parent}`: check the indentation"),
-            _ => format!("the fields here are {}", self.names(level).collect::<Vec<_>>().join(", ")),
+            (None, None, Some(parent)) => {
+                format!("it belongs under `{parent}`: check the indentation")
+            }
+            _ => format!(
+                "the fields here are {}",
+                self.names(level).collect::<Vec<_>>().join(", ")
+            ),
         }
     }
 
@@ -86,10 +108,12 @@ impl Walk {
     }
 
     fn likely(&self, key: &str, level: &'static Level) -> Option<&'static str> {
-        let habit =
-            level.iter().find(|(_, definition)| definition.mistaken_for.iter().any(|wrong| wrong == key));
-        let typo =
-            || nearest(key, self.names(level)).filter(|name| distance(key, name) <= 1 + name.len() / 6);
+        let habit = level
+            .iter()
+            .find(|(_, definition)| definition.mistaken_for.iter().any(|wrong| wrong == key));
+        let typo = || {
+            nearest(key, self.names(level)).filter(|name| distance(key, name) <= 1 + name.len() / 6)
+        };
         habit.map(|(name, _)| name.as_str()).or_else(typo)
     }
 }
@@ -102,7 +126,9 @@ fn fits(node: &Node, shape: Shape) -> bool {
         (Shape::List, _) => node.is_list(),
         (Shape::Scalar, _) => !node.is_collection(),
         (Shape::Boolean, _) => matches!(node.text().as_deref(), Some("true" | "false")),
-        (Shape::Integer, Value::Str(text)) => text.parse::<i64>().is_ok() || may_be_placeholder(text),
+        (Shape::Integer, Value::Str(text)) => {
+            text.parse::<i64>().is_ok() || may_be_placeholder(text)
+        }
         (Shape::Integer, value) => matches!(value, Value::Int(_)),
     }
 }
@@ -118,7 +144,15 @@ fn describe(shape: Shape) -> (&'static str, &'static str) {
 }
 
 fn lifetime(known: &Definition) -> String {
-    let since = known.versions.since.map(|version| format!(" from {version}")).unwrap_or_default();
-    let until = known.versions.until.map(|version| format!(" up to {version}")).unwrap_or_default();
+    let since = known
+        .versions
+        .since
+        .map(|version| format!(" from {version}"))
+        .unwrap_or_default();
+    let until = known
+        .versions
+        .until
+        .map(|version| format!(" up to {version}"))
+        .unwrap_or_default();
     format!("it exists{since}{until}: remove it, or correct the mesh version")
 }

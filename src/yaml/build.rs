@@ -4,12 +4,15 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use granit_parser::{ErrorKind, Event, Options, Parser, ScalarStyle, ScanError, StructureStyle, Tag};
+use granit_parser::{
+    ErrorKind, Event, Options, Parser, ScalarStyle, ScanError, StructureStyle, Tag,
+};
 
-use super::node::{Map, Node, Removal, RemovedEntry, Text, Value};
+use super::key_path::Text;
+use super::node::{Map, Node, Removal, RemovedEntry, Value};
 use super::origin::{Provenance, Style};
-use super::parse::{Dialect, Placement};
-use super::scalar::resolve_plain;
+use super::placement::Placement;
+use super::scalar::{Dialect, resolve_plain};
 use super::{MAX_ALIAS_NODES, MAX_DEPTH};
 
 /// Keeps the densest file of the largest size under 1 GiB of memory.
@@ -26,15 +29,26 @@ pub(super) struct Fault {
 
 impl Fault {
     pub fn syntax(at: usize, cause: impl Into<String>) -> Self {
-        Self { at, cause: cause.into(), is_syntax: true }
+        Self {
+            at,
+            cause: cause.into(),
+            is_syntax: true,
+        }
     }
 
     fn limit(at: usize, cause: String) -> Self {
-        Self { at, cause, is_syntax: false }
+        Self {
+            at,
+            cause,
+            is_syntax: false,
+        }
     }
 
     fn too_deep(at: usize) -> Self {
-        Self::limit(at, format!("nesting goes past the limit of {MAX_DEPTH} levels"))
+        Self::limit(
+            at,
+            format!("nesting goes past the limit of {MAX_DEPTH} levels"),
+        )
     }
 }
 
@@ -64,10 +78,17 @@ struct Open {
     height: usize,
 }
 
-#[expect(clippy::large_enum_variant, reason = "only as many exist as there are open collections")]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "only as many exist as there are open collections"
+)]
 enum OpenContent {
     List(Vec<Node>),
-    Map { map: Map, key: Option<Finished>, merged: HashSet<Text> },
+    Map {
+        map: Map,
+        key: Option<Finished>,
+        merged: HashSet<Text>,
+    },
 }
 
 pub(super) struct TreeBuilder<'a> {
@@ -123,7 +144,11 @@ impl<'a> TreeBuilder<'a> {
             let (event, span) = event.map_err(|error| self.parser_fault(&error))?;
             let range = span.byte_range().unwrap_or_default();
             let spelled = text.get(range.clone()).unwrap_or_default();
-            self.accept(event, self.offset + range.start..self.offset + range.end, spelled)?;
+            self.accept(
+                event,
+                self.offset + range.start..self.offset + range.end,
+                spelled,
+            )?;
         }
         Ok(())
     }
@@ -138,7 +163,13 @@ impl<'a> TreeBuilder<'a> {
 
     fn accept(&mut self, event: Event, range: Range<usize>, spelled: &str) -> Result<(), Fault> {
         match event {
-            Event::Scalar { value, style, anchor_id, tag, .. } => {
+            Event::Scalar {
+                value,
+                style,
+                anchor_id,
+                tag,
+                ..
+            } => {
                 let finished = self.scalar(&value, style, tag.as_deref(), range, spelled)?;
                 self.finish(finished, anchor_id)
             }
@@ -146,11 +177,17 @@ impl<'a> TreeBuilder<'a> {
                 let finished = self.alias(anchor_id, range)?;
                 self.finish(finished, 0)
             }
-            Event::SequenceStart { style, anchor_id, .. } => {
-                self.start(OpenContent::List(vec![]), style, anchor_id, range)
-            }
-            Event::MappingStart { style, anchor_id, .. } => {
-                let content = OpenContent::Map { map: Map::default(), key: None, merged: HashSet::new() };
+            Event::SequenceStart {
+                style, anchor_id, ..
+            } => self.start(OpenContent::List(vec![]), style, anchor_id, range),
+            Event::MappingStart {
+                style, anchor_id, ..
+            } => {
+                let content = OpenContent::Map {
+                    map: Map::default(),
+                    key: None,
+                    merged: HashSet::new(),
+                };
                 self.start(content, style, anchor_id, range)
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.end(range.end),
@@ -167,7 +204,10 @@ impl<'a> TreeBuilder<'a> {
         spelled: &str,
     ) -> Result<Finished, Fault> {
         if let Some(at) = self.placement.stray_byte_in(&range) {
-            return Err(Fault::syntax(at, "this value is not UTF-8; save the file as UTF-8"));
+            return Err(Fault::syntax(
+                at,
+                "this value is not UTF-8; save the file as UTF-8",
+            ));
         }
         let style = match style {
             ScalarStyle::Plain { implicit: true, .. } => Style::Empty,
@@ -184,16 +224,31 @@ impl<'a> TreeBuilder<'a> {
             _ => Value::Str(text.into()),
         };
         // A block scalar's span takes in the white space up to the next key.
-        let length = if style == Style::Empty { 0 } else { spelled.trim_end().len() };
+        let length = if style == Style::Empty {
+            0
+        } else {
+            spelled.trim_end().len()
+        };
         let range = range.start..range.start + length;
-        let node = Node { value, origin: self.placement.origin(range.clone(), style) };
-        Ok(Finished { node, range, size: 1 + text.len() / BYTES_PER_NODE, height: 0 })
+        let node = Node {
+            value,
+            origin: self.placement.origin(range.clone(), style),
+        };
+        Ok(Finished {
+            node,
+            range,
+            size: 1 + text.len() / BYTES_PER_NODE,
+            height: 0,
+        })
     }
 
     /// The alias takes its place of use as its origin; what lies below it keeps the anchor's.
     fn alias(&mut self, anchor: usize, range: Range<usize>) -> Result<Finished, Fault> {
         let Some(target) = self.anchors.get(&anchor) else {
-            return Err(Fault::syntax(range.start, "this alias refers to the node that holds it"));
+            return Err(Fault::syntax(
+                range.start,
+                "this alias refers to the node that holds it",
+            ));
         };
         self.budget.aliased += target.size;
         if self.budget.aliased > MAX_ALIAS_NODES {
@@ -203,8 +258,15 @@ impl<'a> TreeBuilder<'a> {
         if self.open.len() + target.height > MAX_DEPTH {
             return Err(Fault::too_deep(range.start));
         }
-        let node = target.node.clone().with_origin(self.placement.origin(range.clone(), Style::Alias));
-        Ok(Finished { node, range, ..*target })
+        let node = target
+            .node
+            .clone()
+            .with_origin(self.placement.origin(range.clone(), Style::Alias));
+        Ok(Finished {
+            node,
+            range,
+            ..*target
+        })
     }
 
     fn start(
@@ -217,13 +279,32 @@ impl<'a> TreeBuilder<'a> {
         if self.open.len() >= MAX_DEPTH {
             return Err(Fault::too_deep(range.start));
         }
-        let style = if style == StructureStyle::Flow { Style::Flow } else { Style::Block };
-        self.open.push(Open { content, anchor, style, range: range.start..range.start, size: 1, height: 1 });
+        let style = if style == StructureStyle::Flow {
+            Style::Flow
+        } else {
+            Style::Block
+        };
+        self.open.push(Open {
+            content,
+            anchor,
+            style,
+            range: range.start..range.start,
+            size: 1,
+            height: 1,
+        });
         Ok(())
     }
 
     fn end(&mut self, end: usize) -> Result<(), Fault> {
-        let Some(Open { content, anchor, style, mut range, size, height }) = self.open.pop() else {
+        let Some(Open {
+            content,
+            anchor,
+            style,
+            mut range,
+            size,
+            height,
+        }) = self.open.pop()
+        else {
             return Ok(());
         };
         // The parser ends a block collection after any trailing comments; its last child is the true end.
@@ -246,8 +327,19 @@ impl<'a> TreeBuilder<'a> {
                 Value::Map(Arc::new(map))
             }
         };
-        let node = Node { value, origin: self.placement.origin(range.clone(), style) };
-        self.finish(Finished { node, range, size, height }, anchor)
+        let node = Node {
+            value,
+            origin: self.placement.origin(range.clone(), style),
+        };
+        self.finish(
+            Finished {
+                node,
+                range,
+                size,
+                height,
+            },
+            anchor,
+        )
     }
 
     fn finish(&mut self, finished: Finished, anchor: usize) -> Result<(), Fault> {
@@ -272,7 +364,9 @@ impl<'a> TreeBuilder<'a> {
             OpenContent::List(items) => items.push(finished.node),
             OpenContent::Map { map, key, merged } => match key.take() {
                 None => *key = Some(finished),
-                Some(key) if key.node.as_str() == Some("<<") && key.node.origin.style == Style::Plain => {
+                Some(key)
+                    if key.node.as_str() == Some("<<") && key.node.origin.style == Style::Plain =>
+                {
                     merge(map, merged, &finished, self.dialect)?;
                 }
                 Some(key) => insert(map, merged, key, finished.node)?,
@@ -282,13 +376,21 @@ impl<'a> TreeBuilder<'a> {
     }
 }
 
-fn insert(map: &mut Map, merged: &mut HashSet<Text>, key: Finished, mut node: Node) -> Result<(), Fault> {
+fn insert(
+    map: &mut Map,
+    merged: &mut HashSet<Text>,
+    key: Finished,
+    mut node: Node,
+) -> Result<(), Fault> {
     let name: Text = match &key.node.value {
         Value::Str(name) => name.clone(),
         _ => key
             .node
             .text()
-            .ok_or(Fault::syntax(key.range.start, "a key must be a string, number or boolean"))?
+            .ok_or(Fault::syntax(
+                key.range.start,
+                "a key must be a string, number or boolean",
+            ))?
             .into(),
     };
     if key.node.origin.provenance == Provenance::Written
@@ -299,16 +401,32 @@ fn insert(map: &mut Map, merged: &mut HashSet<Text>, key: Finished, mut node: No
     if let Some(loser) = map.entries.insert(name.clone(), node)
         && !merged.remove(&name)
     {
-        map.removed_entries.push(RemovedEntry { key: name, kind: Removal::Duplicate, origin: loser.origin });
+        map.removed_entries.push(RemovedEntry {
+            key: name,
+            kind: Removal::Duplicate,
+            origin: loser.origin,
+        });
     }
     Ok(())
 }
 
 /// Applies a `<<` key. Within its list, the first mapping wins.
-fn merge(map: &mut Map, merged: &mut HashSet<Text>, value: &Finished, dialect: Dialect) -> Result<(), Fault> {
-    let donors = if value.node.is_list() { value.node.items() } else { std::slice::from_ref(&value.node) };
+fn merge(
+    map: &mut Map,
+    merged: &mut HashSet<Text>,
+    value: &Finished,
+    dialect: Dialect,
+) -> Result<(), Fault> {
+    let donors = if value.node.is_list() {
+        value.node.items()
+    } else {
+        std::slice::from_ref(&value.node)
+    };
     if !donors.iter().all(Node::is_map) {
-        return Err(Fault::syntax(value.range.start, "`<<` takes a mapping or a list of mappings"));
+        return Err(Fault::syntax(
+            value.range.start,
+            "`<<` takes a mapping or a list of mappings",
+        ));
     }
     for (key, node) in donors.iter().rev().flat_map(Node::entries) {
         let explicit = map.entries.contains_key(key) && !merged.contains(key);
@@ -327,5 +445,6 @@ fn split_concatenated_json(text: &str) -> Option<(&str, &str)> {
     }
     let mut objects = serde_json::Deserializer::from_str(text).into_iter::<serde::de::IgnoredAny>();
     objects.next()?.ok()?;
-    text.split_at_checked(objects.byte_offset()).filter(|(_, rest)| rest.trim_start().starts_with('{'))
+    text.split_at_checked(objects.byte_offset())
+        .filter(|(_, rest)| rest.trim_start().starts_with('{'))
 }

@@ -2,7 +2,8 @@
 
 use serde::de::{self, DeserializeSeed, IntoDeserializer, Visitor};
 
-use super::node::{Node, Text, Value};
+use super::key_path::Text;
+use super::node::{Node, Value};
 use super::origin::Origin;
 
 #[derive(Debug, thiserror::Error)]
@@ -15,20 +16,35 @@ pub struct ShapeError {
 
 impl de::Error for ShapeError {
     fn custom<T: std::fmt::Display>(message: T) -> Self {
-        Self { message: message.to_string(), has_place: false }
+        Self {
+            message: message.to_string(),
+            has_place: false,
+        }
     }
 }
 
 impl ShapeError {
     fn at(self, origin: &Origin) -> Self {
-        let Some(span) = origin.focus() else { return self };
+        let Some(span) = origin.focus() else {
+            return self;
+        };
         if self.has_place {
             return self;
         }
-        let key = if origin.key.is_empty() { String::new() } else { format!("{}: ", origin.key) };
+        let key = if origin.key.is_empty() {
+            String::new()
+        } else {
+            format!("{}: ", origin.key)
+        };
         let start = span.start();
-        let message = format!("{key}{} at line {} column {}", self.message, start.line, start.column);
-        Self { message, has_place: true }
+        let message = format!(
+            "{key}{} at line {} column {}",
+            self.message, start.line, start.column
+        );
+        Self {
+            message,
+            has_place: true,
+        }
     }
 }
 
@@ -53,7 +69,10 @@ impl<'de> de::Deserializer<'de> for &Node {
             Value::Float(value) => visitor.visit_f64(*value),
             Value::Str(text) => visitor.visit_str(text),
             Value::List(items) => visitor.visit_seq(de::value::SeqDeserializer::new(items.iter())),
-            Value::Map(_) => visitor.visit_map(Entries { rest: self.entries(), value: self }),
+            Value::Map(_) => visitor.visit_map(Entries {
+                rest: self.entries(),
+                value: self,
+            }),
         };
         result.map_err(|error| error.at(&self.origin))
     }
@@ -71,12 +90,18 @@ impl<'de> de::Deserializer<'de> for &Node {
         if self.is_null() {
             return visitor.visit_none();
         }
-        visitor.visit_some(self).map_err(|error| error.at(&self.origin))
+        visitor
+            .visit_some(self)
+            .map_err(|error| error.at(&self.origin))
     }
 
     /// A key whose items are all commented out holds an empty list.
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ShapeError> {
-        if self.is_null() { Node::list([]).deserialize_any(visitor) } else { self.deserialize_any(visitor) }
+        if self.is_null() {
+            Node::list([]).deserialize_any(visitor)
+        } else {
+            self.deserialize_any(visitor)
+        }
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ShapeError> {
@@ -93,8 +118,12 @@ impl<'de> de::Deserializer<'de> for &Node {
         _variants: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, ShapeError> {
-        let Some(variant) = self.spelling() else { return self.deserialize_any(visitor) };
-        visitor.visit_enum(variant.into_deserializer()).map_err(|error: ShapeError| error.at(&self.origin))
+        let Some(variant) = self.spelling() else {
+            return self.deserialize_any(visitor);
+        };
+        visitor
+            .visit_enum(variant.into_deserializer())
+            .map_err(|error: ShapeError| error.at(&self.origin))
     }
 
     serde::forward_to_deserialize_any! {
@@ -120,15 +149,31 @@ struct Entries<'a, I> {
 impl<'de, 'a, I: Iterator<Item = (&'a Text, &'a Node)>> de::MapAccess<'de> for Entries<'a, I> {
     type Error = ShapeError;
 
-    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, ShapeError> {
-        let Some((key, value)) = self.rest.next() else { return Ok(None) };
+    fn next_key_seed<K: DeserializeSeed<'de>>(
+        &mut self,
+        seed: K,
+    ) -> Result<Option<K::Value>, ShapeError> {
+        let Some((key, value)) = self.rest.next() else {
+            return Ok(None);
+        };
         self.value = value;
         let mut place = value.origin.at_label();
-        place.key = value.origin.key.ancestors().nth(1).cloned().unwrap_or_default();
-        seed.deserialize(key.into_deserializer()).map(Some).map_err(|error: ShapeError| error.at(&place))
+        place.key = value
+            .origin
+            .key
+            .ancestors()
+            .nth(1)
+            .cloned()
+            .unwrap_or_default();
+        seed.deserialize(key.into_deserializer())
+            .map(Some)
+            .map_err(|error: ShapeError| error.at(&place))
     }
 
-    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, ShapeError> {
+    fn next_value_seed<V: DeserializeSeed<'de>>(
+        &mut self,
+        seed: V,
+    ) -> Result<V::Value, ShapeError> {
         seed.deserialize(self.value)
     }
 }

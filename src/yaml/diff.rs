@@ -41,29 +41,54 @@ fn compare<'a>(from: &'a Node, to: &'a Node, pointer: &str, differences: &mut Ve
         compare_lists(from, to, pointer, differences);
     } else if from != to && !is_same_scalar {
         let action = Operation::Replace { old: from, new: to };
-        differences.push(Difference { pointer: pointer.into(), action });
+        differences.push(Difference {
+            pointer: pointer.into(),
+            action,
+        });
     }
 }
 
-fn compare_maps<'a>(from: &'a Node, to: &'a Node, pointer: &str, differences: &mut Vec<Difference<'a>>) {
+fn compare_maps<'a>(
+    from: &'a Node,
+    to: &'a Node,
+    pointer: &str,
+    differences: &mut Vec<Difference<'a>>,
+) {
     let below = |key: &str| format!("{pointer}/{}", super::pointer::escape(key));
     for (key, value) in to.entries() {
         if let Some(old) = from.entry(key) {
             compare(old, value, &below(key), differences);
         } else {
-            let action = Operation::Append { parent: from, key: Some(key), value };
-            differences.push(Difference { pointer: below(key), action });
+            let action = Operation::Append {
+                parent: from,
+                key: Some(key),
+                value,
+            };
+            differences.push(Difference {
+                pointer: below(key),
+                action,
+            });
         }
     }
     for (key, child) in from.entries() {
         if to.entry(key).is_none() {
-            differences
-                .push(Difference { pointer: below(key), action: Operation::Remove { parent: from, child } });
+            differences.push(Difference {
+                pointer: below(key),
+                action: Operation::Remove {
+                    parent: from,
+                    child,
+                },
+            });
         }
     }
 }
 
-fn compare_lists<'a>(from: &'a Node, to: &'a Node, pointer: &str, differences: &mut Vec<Difference<'a>>) {
+fn compare_lists<'a>(
+    from: &'a Node,
+    to: &'a Node,
+    pointer: &str,
+    differences: &mut Vec<Difference<'a>>,
+) {
     let mut surplus = from.items().len().saturating_sub(to.items().len());
     let mut index = 0;
     for (position, child) in from.items().iter().enumerate() {
@@ -71,15 +96,28 @@ fn compare_lists<'a>(from: &'a Node, to: &'a Node, pointer: &str, differences: &
         let later = &from.items()[position + 1..];
         if surplus > 0 && wanted.is_none_or(|wanted| wanted != child && later.contains(wanted)) {
             surplus -= 1;
-            differences.push(Difference { pointer, action: Operation::Remove { parent: from, child } });
+            differences.push(Difference {
+                pointer,
+                action: Operation::Remove {
+                    parent: from,
+                    child,
+                },
+            });
         } else if let Some(wanted) = wanted {
             compare(child, wanted, &pointer, differences);
             index += 1;
         }
     }
     for value in to.items().iter().skip(index) {
-        let action = Operation::Append { parent: from, key: None, value };
-        differences.push(Difference { pointer: format!("{pointer}/-"), action });
+        let action = Operation::Append {
+            parent: from,
+            key: None,
+            value,
+        };
+        differences.push(Difference {
+            pointer: format!("{pointer}/-"),
+            action,
+        });
     }
 }
 
@@ -100,7 +138,8 @@ impl Difference<'_> {
             Operation::Append { value, .. } => ("add", Some(value)),
             Operation::Remove { .. } => ("remove", None),
         };
-        let mut operation = Node::map([("op", name.into()), ("path", self.pointer.as_str().into())]);
+        let mut operation =
+            Node::map([("op", name.into()), ("path", self.pointer.as_str().into())]);
         if let Some(value) = value {
             *operation.slot("value") = value.clone();
         }

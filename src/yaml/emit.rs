@@ -2,8 +2,7 @@
 
 use super::node::{Node, Value};
 use super::origin::Style;
-use super::parse::Dialect;
-use super::scalar::resolve_plain;
+use super::scalar::{Dialect, resolve_plain};
 
 /// One line. A string whose origin is quoted stays quoted.
 pub(super) fn to_flow(node: &Node) -> String {
@@ -16,7 +15,14 @@ pub(super) fn to_flow(node: &Node) -> String {
         Value::Int(value) => value.to_string(),
         Value::List(items) => format!("[{}]", joined(items.iter().map(to_flow).collect())),
         Value::Map(_) => {
-            format!("{{{}}}", joined(node.entries().map(|(key, node)| flow_entry(key, node)).collect()))
+            format!(
+                "{{{}}}",
+                joined(
+                    node.entries()
+                        .map(|(key, node)| flow_entry(key, node))
+                        .collect()
+                )
+            )
         }
     }
 }
@@ -27,7 +33,10 @@ pub(super) fn flow_entry(key: &str, node: &Node) -> String {
 
 /// Block style, with a final line break.
 pub fn to_block(node: &Node) -> String {
-    block_lines(node, 2).into_iter().map(|line| line + "\n").collect()
+    block_lines(node, 2)
+        .into_iter()
+        .map(|line| line + "\n")
+        .collect()
 }
 
 /// Block style, indenting each level by `step` spaces.
@@ -39,14 +48,22 @@ pub(super) fn block_lines(node: &Node, step: usize) -> Vec<String> {
     for (key, child) in node.entries() {
         if takes_lines(child) {
             lines.push(format!("{}:", string(key, Style::Plain)));
-            lines.extend(block_lines(child, step).into_iter().map(|line| format!("{:step$}{line}", "")));
+            lines.extend(
+                block_lines(child, step)
+                    .into_iter()
+                    .map(|line| format!("{:step$}{line}", "")),
+            );
         } else {
             lines.push(flow_entry(key, child));
         }
     }
     for item in node.items() {
         let bullets = std::iter::once("- ").chain(std::iter::repeat("  "));
-        lines.extend(bullets.zip(block_lines(item, step)).map(|(bullet, line)| format!("{bullet}{line}")));
+        lines.extend(
+            bullets
+                .zip(block_lines(item, step))
+                .map(|(bullet, line)| format!("{bullet}{line}")),
+        );
     }
     lines
 }
@@ -67,7 +84,10 @@ fn string(text: &str, wanted: Style) -> String {
 
 fn is_printable(character: char) -> bool {
     !character.is_control()
-        && !matches!(character, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+        && !matches!(
+            character,
+            '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
+        )
 }
 
 fn double_quoted(text: &str) -> String {
@@ -85,7 +105,9 @@ fn is_safe_plain(text: &str) -> bool {
     let looks_like_date =
         text.starts_with(|first: char| first.is_ascii_digit()) && text.matches('-').count() > 1;
     text.starts_with(|first: char| first.is_alphanumeric() || first == '/')
-        && text.chars().all(|character| character.is_alphanumeric() || "-_./%".contains(character))
+        && text
+            .chars()
+            .all(|character| character.is_alphanumeric() || "-_./%".contains(character))
         && !looks_like_date
         && matches!(resolve_plain(text, Dialect::Kubectl), Value::Str(_))
 }

@@ -1,10 +1,9 @@
 //! The place of a node in its document, such as `spec.components.egressGateways[edge].k8s`.
 
-use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
-use super::node::{Node, Text};
+pub type Text = Arc<str>;
 
 /// One step down a document.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -13,21 +12,6 @@ pub enum Step {
     /// A list item that has a name of its own, and so stays itself when the list is reordered.
     Named(Text),
     Index(usize),
-}
-
-impl Step {
-    /// The step to each item of a list: its name where that is unique, else its index.
-    pub fn for_items(items: &[Node]) -> Vec<Self> {
-        let mut uses: HashMap<&Text, usize> = HashMap::new();
-        for name in items.iter().filter_map(Node::item_name) {
-            *uses.entry(name).or_default() += 1;
-        }
-        let step = |(index, item): (usize, &Node)| match item.item_name() {
-            Some(name) if uses.get(name) == Some(&1) => Self::Named(name.clone()),
-            _ => Self::Index(index),
-        };
-        items.iter().enumerate().map(step).collect()
-    }
 }
 
 /// Steps from the top of a document. Children share their parent's steps, so it is cheap to keep on every node.
@@ -50,8 +34,10 @@ impl KeyPath {
     }
 
     pub fn steps(&self) -> Vec<&Step> {
-        let mut steps: Vec<&Step> =
-            self.ancestors().filter_map(|path| path.0.as_ref().map(|link| &link.1)).collect();
+        let mut steps: Vec<&Step> = self
+            .ancestors()
+            .filter_map(|path| path.0.as_ref().map(|link| &link.1))
+            .collect();
         steps.reverse();
         steps
     }

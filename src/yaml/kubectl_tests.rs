@@ -10,8 +10,12 @@ use super::{Dialect, Source, parse};
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/yaml");
 
 /// kubectl reads these, and the parser refuses them with a line and a cause.
-const REFUSED: [&str; 4] =
-    ["alias-key-nospace.yaml", "escape-sq-in-dq.yaml", "flow-lone-dash.yaml", "nel-2028.yaml"];
+const REFUSED: [&str; 4] = [
+    "alias-key-nospace.yaml",
+    "escape-sq-in-dq.yaml",
+    "flow-lone-dash.yaml",
+    "nel-2028.yaml",
+];
 /// kubectl drops a document that follows `...` without `---`, and reads `{b:, c}` with the key `b:`.
 const READ_OTHERWISE: [&str; 2] = ["doc-end-then-bare.yaml", "flow-colon-end.yaml"];
 
@@ -31,7 +35,9 @@ fn what_kubectl_accepts_is_read_alike() {
         match parse(&source, Dialect::Kubectl) {
             _ if !expected.accepted => {}
             Ok(documents) => {
-                let specs = documents.iter().filter_map(|document| Some(document.get("spec")?.to_json()));
+                let specs = documents
+                    .iter()
+                    .filter_map(|document| Some(document.get("spec")?.to_json()));
                 if specs.collect::<Vec<_>>() != expected.specs {
                     read_otherwise.push(name.as_str());
                 }
@@ -39,5 +45,8 @@ fn what_kubectl_accepts_is_read_alike() {
             Err(_) => refused.push(name.as_str()),
         }
     }
-    assert_eq!((refused, read_otherwise), (REFUSED.into(), READ_OTHERWISE.into()));
+    assert_eq!(
+        (refused, read_otherwise),
+        (REFUSED.into(), READ_OTHERWISE.into())
+    );
 }

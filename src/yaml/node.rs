@@ -1,16 +1,15 @@
 //! The document tree. Collections are shared and copied on write, so cloning is cheap.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde_json::Value as Json;
 
-use super::key_path::{KeyPath, Step};
+use super::key_path::{KeyPath, Step, Text};
 use super::origin::{Origin, Provenance, Style};
-
-pub type Text = Arc<str>;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Value {
@@ -69,12 +68,21 @@ impl PartialEq for Node {
 /// Building.
 impl Node {
     pub fn new(value: Value) -> Self {
-        Self { value, origin: Origin::default() }
+        Self {
+            value,
+            origin: Origin::default(),
+        }
     }
 
     pub fn map<K: Into<Text>>(entries: impl IntoIterator<Item = (K, Self)>) -> Self {
-        let entries = entries.into_iter().map(|(key, node)| (key.into(), node)).collect();
-        Self::new(Value::Map(Arc::new(Map { entries, removed_entries: Vec::new() })))
+        let entries = entries
+            .into_iter()
+            .map(|(key, node)| (key.into(), node))
+            .collect();
+        Self::new(Value::Map(Arc::new(Map {
+            entries,
+            removed_entries: Vec::new(),
+        })))
     }
 
     pub fn empty_map() -> Self {
@@ -161,7 +169,10 @@ impl Node {
     pub fn step(&self, step: &Step) -> Option<&Self> {
         match step {
             Step::Key(key) => self.entry(key),
-            Step::Named(name) => self.items().iter().find(|item| item.item_name() == Some(name)),
+            Step::Named(name) => self
+                .items()
+                .iter()
+                .find(|item| item.item_name() == Some(name)),
             Step::Index(index) => self.items().get(*index),
         }
     }
@@ -224,7 +235,8 @@ impl Node {
 
     /// A scalar as it was typed: `1.10` and `True`, where [`Self::text`] gives `1.1` and `true`.
     pub fn spelling(&self) -> Option<Cow<'_, str>> {
-        let typed = self.origin.provenance == Provenance::Written && self.origin.style == Style::Plain;
+        let typed =
+            self.origin.provenance == Provenance::Written && self.origin.style == Style::Plain;
         match (&self.value, &self.origin.span) {
             (Value::Bool(_) | Value::Int(_) | Value::Float(_), Some(span)) if typed => {
                 Some(span.text().into())
@@ -268,7 +280,11 @@ impl Node {
 
     /// Whether the tree is more than `levels` deep. It looks no deeper than that.
     pub fn is_deeper_than(&self, levels: usize) -> bool {
-        self.is_collection() && (levels == 0 || self.children().any(|child| child.is_deeper_than(levels - 1)))
+        self.is_collection()
+            && (levels == 0
+                || self
+                    .children()
+                    .any(|child| child.is_deeper_than(levels - 1)))
     }
 
     pub fn to_json(&self) -> Json {
@@ -279,7 +295,10 @@ impl Node {
             Value::Float(value) => (*value).into(),
             Value::Str(text) => text.as_ref().into(),
             Value::List(items) => items.iter().map(Self::to_json).collect(),
-            Value::Map(_) => self.entries().map(|(key, node)| (key.to_string(), node.to_json())).collect(),
+            Value::Map(_) => self
+                .entries()
+                .map(|(key, node)| (key.to_string(), node.to_json()))
+                .collect(),
         }
     }
 }
@@ -311,7 +330,10 @@ impl Node {
     pub fn step_mut(&mut self, step: &Step) -> Option<&mut Self> {
         match step {
             Step::Key(key) => self.get_mut(key),
-            Step::Named(name) => self.items_mut()?.iter_mut().find(|item| item.item_name() == Some(name)),
+            Step::Named(name) => self
+                .items_mut()?
+                .iter_mut()
+                .find(|item| item.item_name() == Some(name)),
             Step::Index(index) => self.items_mut()?.get_mut(*index),
         }
     }
@@ -322,7 +344,9 @@ impl Node {
             Value::List(items) => (None, Some(Arc::make_mut(items))),
             _ => (None, None),
         };
-        map.into_iter().flat_map(|map| map.entries.values_mut()).chain(items.into_iter().flatten())
+        map.into_iter()
+            .flat_map(|map| map.entries.values_mut())
+            .chain(items.into_iter().flatten())
     }
 
     /// The value under `key`, which starts as null if it is new. Makes this node a mapping if it is none.
@@ -349,8 +373,11 @@ impl Node {
 
     /// The list item of this `name`, which is appended if it is new.
     pub fn named_slot(&mut self, name: &str) -> &mut Self {
-        let index =
-            self.items().iter().position(|item| item.str_at("name") == Some(name)).unwrap_or_else(|| {
+        let index = self
+            .items()
+            .iter()
+            .position(|item| item.str_at("name") == Some(name))
+            .unwrap_or_else(|| {
                 self.push(Self::map([("name", name.into())]));
                 self.items().len() - 1
             });
@@ -387,6 +414,21 @@ impl Node {
     }
 }
 
+impl Step {
+    /// The step to each item of a list: its name where that is unique, else its index.
+    pub fn for_items(items: &[Node]) -> Vec<Self> {
+        let mut uses: HashMap<&Text, usize> = HashMap::new();
+        for name in items.iter().filter_map(Node::item_name) {
+            *uses.entry(name).or_default() += 1;
+        }
+        let step = |(index, item): (usize, &Node)| match item.item_name() {
+            Some(name) if uses.get(name) == Some(&1) => Self::Named(name.clone()),
+            _ => Self::Index(index),
+        };
+        items.iter().enumerate().map(step).collect()
+    }
+}
+
 /// On paths this short, testing each character is faster than the search that a `char` pattern sets up.
 fn keys(path: &str) -> impl Iterator<Item = &str> {
     path.split(['.'])
@@ -415,7 +457,11 @@ impl From<&Json> for Node {
             }),
             Json::String(text) => text.as_str().into(),
             Json::Array(items) => Self::list(items.iter().map(Self::from)),
-            Json::Object(entries) => Self::map(entries.iter().map(|(key, json)| (key.as_str(), json.into()))),
+            Json::Object(entries) => Self::map(
+                entries
+                    .iter()
+                    .map(|(key, json)| (key.as_str(), json.into())),
+            ),
         }
     }
 }
@@ -431,7 +477,9 @@ impl serde::Serialize for Node {
         match &self.value {
             Value::Str(text) => serializer.serialize_str(text),
             Value::List(items) => serializer.collect_seq(items.iter()),
-            Value::Map(_) => serializer.collect_map(self.entries().map(|(key, node)| (&**key, node))),
+            Value::Map(_) => {
+                serializer.collect_map(self.entries().map(|(key, node)| (&**key, node)))
+            }
             _ => self.to_json().serialize(serializer),
         }
     }

@@ -52,7 +52,11 @@ pub struct Origin {
 
 impl Origin {
     pub fn rendered(span: Span) -> Self {
-        Self { provenance: Provenance::Rendered, span: Some(span), ..Self::default() }
+        Self {
+            provenance: Provenance::Rendered,
+            span: Some(span),
+            ..Self::default()
+        }
     }
 
     pub fn is_declared(&self) -> bool {
@@ -61,13 +65,23 @@ impl Origin {
 
     /// The origin of a default that this setting selects or feeds.
     pub fn as_cause(&self) -> Self {
-        Self { provenance: Provenance::Default, ..self.clone() }
+        Self {
+            provenance: Provenance::Default,
+            ..self.clone()
+        }
     }
 
     /// The origin of a value that is computed from this setting.
     pub fn derived(&self) -> Self {
-        let provenance = if self.is_declared() { Provenance::Rendered } else { Provenance::Default };
-        Self { provenance, ..self.clone() }
+        let provenance = if self.is_declared() {
+            Provenance::Rendered
+        } else {
+            Provenance::Default
+        };
+        Self {
+            provenance,
+            ..self.clone()
+        }
     }
 
     /// The key that the value stands under.
@@ -75,13 +89,22 @@ impl Origin {
         if self.label.is_empty() {
             return None;
         }
-        Some(self.span.as_ref()?.source().span(self.label.start as usize..self.label.end as usize))
+        Some(
+            self.span
+                .as_ref()?
+                .source()
+                .span(self.label.start as usize..self.label.end as usize),
+        )
     }
 
     /// The same place, with [`Self::focus`] on the key instead of the value.
     pub fn at_label(&self) -> Self {
         match self.label() {
-            Some(label) => Self { span: Some(label), style: Style::Plain, ..self.derived() },
+            Some(label) => Self {
+                span: Some(label),
+                style: Style::Plain,
+                ..self.derived()
+            },
             None => self.clone(),
         }
     }
@@ -89,8 +112,10 @@ impl Origin {
     /// What to underline: a scalar itself, else its key, else its first line.
     pub fn focus(&self) -> Option<Span> {
         let span = self.span.as_ref()?;
-        if matches!(self.style, Style::Block | Style::Flow | Style::BlockScalar | Style::Empty)
-            && let Some(label) = self.label()
+        if matches!(
+            self.style,
+            Style::Block | Style::Flow | Style::BlockScalar | Style::Empty
+        ) && let Some(label) = self.label()
         {
             return Some(label);
         }

@@ -5,63 +5,16 @@ use std::sync::Arc;
 
 use super::build::{Budget, Fault, TreeBuilder};
 use super::node::Node;
-use super::origin::{Origin, Provenance, Style};
+use super::placement::Placement;
+use super::scalar::Dialect;
 use super::source::{BOM, Source, Span};
 use super::tokens::scan_tokens;
-
-/// The readers of manifests disagree in small ways.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Dialect {
-    /// `yes` and `on` are booleans, and `<<` overrides the keys before it.
-    Kubectl,
-    /// `yes` and `on` are strings, and an explicit key always beats `<<`.
-    Kustomize,
-}
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{cause}")]
 pub struct ParseError {
     pub cause: String,
     pub span: Span,
-}
-
-/// Maps offsets in the parsed text to the file that a person edits.
-pub(super) enum Placement<'a> {
-    /// The text is the file.
-    File(&'a Arc<Source>),
-    /// Each line of the text stands verbatim in the file; the pairs hold where it starts in each.
-    Lines(&'a Arc<Source>, Vec<(usize, usize)>),
-    /// The text was produced from this span.
-    Rendered(&'a Span),
-}
-
-impl Placement<'_> {
-    pub(super) fn span(&self, range: Range<usize>) -> Span {
-        match self {
-            Self::File(source) => source.span(range),
-            Self::Lines(source, lines) => {
-                let in_file = |offset: usize| {
-                    let line = lines.partition_point(|&(start, _)| start <= offset).saturating_sub(1);
-                    lines.get(line).map_or(0, |&(inner, outer)| outer + offset.saturating_sub(inner))
-                };
-                source.span(in_file(range.start)..in_file(range.end))
-            }
-            Self::Rendered(span) => (*span).clone(),
-        }
-    }
-
-    pub(super) fn origin(&self, range: Range<usize>, style: Style) -> Origin {
-        let provenance =
-            if matches!(self, Self::Rendered(_)) { Provenance::Rendered } else { Provenance::Written };
-        Origin { provenance, style, span: Some(self.span(range)), ..Origin::default() }
-    }
-
-    pub(super) fn stray_byte_in(&self, range: &Range<usize>) -> Option<usize> {
-        match self {
-            Self::File(source) => source.stray_byte_in(range),
-            _ => None,
-        }
-    }
 }
 
 /// The documents of a file, without the empty ones.
@@ -85,10 +38,16 @@ pub fn parse_rendered(text: &str, from: &Span, dialect: Dialect) -> Result<Vec<N
 fn verbatim_lines(text: &str, host: &Span) -> Option<Vec<(usize, usize)>> {
     let source = host.source();
     if !text.contains('\n') {
-        return host.text().find(text).map(|at| vec![(0, host.range().start + at)]);
+        return host
+            .text()
+            .find(text)
+            .map(|at| vec![(0, host.range().start + at)]);
     }
     // The span of a block scalar starts at its first line of content.
-    let blank_lines = text.lines().take_while(|line| line.trim().is_empty()).count();
+    let blank_lines = text
+        .lines()
+        .take_while(|line| line.trim().is_empty())
+        .count();
     let content = host.range().start + host.text().len() - host.text().trim_start().len();
     let first = source.line_index(content).checked_sub(blank_lines)?;
     let (mut lines, mut offset) = (Vec::new(), 0);
@@ -101,10 +60,16 @@ fn verbatim_lines(text: &str, host: &Span) -> Option<Vec<(usize, usize)>> {
     Some(lines)
 }
 
-fn parse_text(text: &str, placement: &Placement, dialect: Dialect) -> Result<Vec<Node>, ParseError> {
+fn parse_text(
+    text: &str,
+    placement: &Placement,
+    dialect: Dialect,
+) -> Result<Vec<Node>, ParseError> {
     let error = |fault: Fault| {
-        let width =
-            text.get(fault.at..).and_then(|rest| rest.chars().next()).filter(|next| !next.is_control());
+        let width = text
+            .get(fault.at..)
+            .and_then(|rest| rest.chars().next())
+            .filter(|next| !next.is_control());
         ParseError {
             cause: fault.cause,
             span: placement.span(fault.at..fault.at + width.map_or(0, char::len_utf8)),
@@ -128,7 +93,11 @@ fn parse_text(text: &str, placement: &Placement, dialect: Dialect) -> Result<Vec
             budget = spent;
             read = TreeBuilder::new(&repaired, offset, placement, dialect, &mut budget).run();
         }
-        documents.extend(read.map_err(error)?.into_iter().filter(|document| !document.is_null()));
+        documents.extend(
+            read.map_err(error)?
+                .into_iter()
+                .filter(|document| !document.is_null()),
+        );
     }
     Ok(documents)
 }
@@ -145,7 +114,10 @@ fn split_documents(text: &str) -> Result<Vec<Range<usize>>, Fault> {
         let line = rest.split_inclusive(['\n', '\r']).next().unwrap_or(rest);
         let trailer = line.strip_prefix("---").unwrap_or(line).trim();
         if !trailer.is_empty() && !trailer.starts_with('#') {
-            return Err(Fault::syntax(at, "only a comment may follow `---` on its line"));
+            return Err(Fault::syntax(
+                at,
+                "only a comment may follow `---` on its line",
+            ));
         }
         chunks.push(start..before.len().max(start));
         start = at + line.len();
@@ -163,7 +135,10 @@ fn break_in_comment(chunk: &str) -> Option<usize> {
     scan_tokens(chunk).comments.into_iter().find_map(|range| {
         let comment = chunk.get(range.clone())?;
         let hides_text = |line: &str| line.trim().starts_with(|first| first != '#');
-        comment.split(BREAKS).any(hides_text).then_some(range.start + comment.find(BREAKS)?)
+        comment
+            .split(BREAKS)
+            .any(hides_text)
+            .then_some(range.start + comment.find(BREAKS)?)
     })
 }
 
@@ -175,7 +150,11 @@ fn blank_harmless(chunk: &str) -> Option<String> {
         return None;
     }
     let mut bytes = chunk.as_bytes().to_vec();
-    for range in found.comments.into_iter().chain(found.flow_tabs.into_iter().map(|at| at..at + 1)) {
+    for range in found
+        .comments
+        .into_iter()
+        .chain(found.flow_tabs.into_iter().map(|at| at..at + 1))
+    {
         bytes.get_mut(range)?.fill(b' ');
     }
     String::from_utf8(bytes).ok()

@@ -3,7 +3,15 @@
 use std::borrow::Cow;
 
 use super::node::Value;
-use super::parse::Dialect;
+
+/// The readers of manifests disagree in small ways.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Dialect {
+    /// `yes` and `on` are booleans, and `<<` overrides the keys before it.
+    Kubectl,
+    /// `yes` and `on` are strings, and an explicit key always beats `<<`.
+    Kustomize,
+}
 
 pub fn resolve_plain(text: &str, dialect: Dialect) -> Value {
     let old_booleans = dialect == Dialect::Kubectl;
@@ -12,7 +20,9 @@ pub fn resolve_plain(text: &str, dialect: Dialect) -> Value {
         "true" | "True" | "TRUE" => Value::Bool(true),
         "false" | "False" | "FALSE" => Value::Bool(false),
         "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" if old_booleans => Value::Bool(true),
-        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" if old_booleans => Value::Bool(false),
+        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" if old_booleans => {
+            Value::Bool(false)
+        }
         _ => parse_number(text).unwrap_or_else(|| Value::Str(text.into())),
     }
 }
@@ -21,10 +31,18 @@ fn parse_number(text: &str) -> Option<Value> {
     if !text.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first)) {
         return None;
     }
-    let digits = if text.contains('_') { Cow::Owned(text.replace('_', "")) } else { Cow::Borrowed(text) };
+    let digits = if text.contains('_') {
+        Cow::Owned(text.replace('_', ""))
+    } else {
+        Cow::Borrowed(text)
+    };
     parse_integer(&digits).map(Value::Int).or_else(|| {
         // Go reads an overflowing number as a string, and Rust's words for infinity are not YAML's.
-        digits.parse().ok().filter(|value: &f64| value.is_finite()).map(number)
+        digits
+            .parse()
+            .ok()
+            .filter(|value: &f64| value.is_finite())
+            .map(number)
     })
 }
 
@@ -41,11 +59,19 @@ fn parse_integer(text: &str) -> Option<i64> {
         return None;
     }
     let magnitude = i64::from_str_radix(digits, radix).ok()?;
-    Some(if text.starts_with('-') { -magnitude } else { magnitude })
+    Some(if text.starts_with('-') {
+        -magnitude
+    } else {
+        magnitude
+    })
 }
 
 /// Kubernetes stores JSON, where `1.0` and `1` are one number.
 pub(super) fn number(value: f64) -> Value {
     const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
-    if value.fract() == 0.0 && value.abs() <= EXACT { Value::Int(value as i64) } else { Value::Float(value) }
+    if value.fract() == 0.0 && value.abs() <= EXACT {
+        Value::Int(value as i64)
+    } else {
+        Value::Float(value)
+    }
 }

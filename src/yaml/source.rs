@@ -26,9 +26,20 @@ impl Source {
     pub fn new(path: impl Into<String>, bytes: Vec<u8>) -> Arc<Self> {
         let (text, encoding, has_stray_bytes) = UTF_8.decode(&bytes);
         let text = text.into_owned();
-        let original = if text.as_bytes() == bytes { None } else { Some(bytes) };
+        let original = if text.as_bytes() == bytes {
+            None
+        } else {
+            Some(bytes)
+        };
         let line_starts = OnceLock::new();
-        Arc::new(Self { path: path.into(), text, encoding, original, has_stray_bytes, line_starts })
+        Arc::new(Self {
+            path: path.into(),
+            text,
+            encoding,
+            original,
+            has_stray_bytes,
+            line_starts,
+        })
     }
 
     pub fn path(&self) -> &str {
@@ -41,12 +52,18 @@ impl Source {
 
     pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
         let clamp = |offset: usize| u32::try_from(offset.min(self.text.len())).unwrap_or(u32::MAX);
-        Span { source: Arc::clone(self), start: clamp(range.start), end: clamp(range.end.max(range.start)) }
+        Span {
+            source: Arc::clone(self),
+            start: clamp(range.start),
+            end: clamp(range.end.max(range.start)),
+        }
     }
 
     /// The line that holds `offset`, counted from 0.
     pub fn line_index(&self, offset: usize) -> usize {
-        self.line_starts().partition_point(|&start| start <= offset).saturating_sub(1)
+        self.line_starts()
+            .partition_point(|&start| start <= offset)
+            .saturating_sub(1)
     }
 
     pub fn line_count(&self) -> usize {
@@ -69,8 +86,14 @@ impl Source {
 
     pub fn position(&self, offset: usize) -> Position {
         let index = self.line_index(offset);
-        let column = self.slice(self.line_range(index).start..offset).chars().count();
-        Position { line: index + 1, column: column + 1 }
+        let column = self
+            .slice(self.line_range(index).start..offset)
+            .chars()
+            .count();
+        Position {
+            line: index + 1,
+            column: column + 1,
+        }
     }
 
     /// The text in `range`; empty if the range is not one of this text.
@@ -91,7 +114,12 @@ impl Source {
         if !self.has_stray_bytes {
             return None;
         }
-        Some(range.start + self.slice(range.clone()).find(char::REPLACEMENT_CHARACTER)?)
+        Some(
+            range.start
+                + self
+                    .slice(range.clone())
+                    .find(char::REPLACEMENT_CHARACTER)?,
+        )
     }
 
     /// The bytes that were read.
@@ -111,7 +139,8 @@ impl Source {
             if left <= chunk.valid().len() {
                 break;
             }
-            left = left.saturating_sub(chunk.valid().len() + char::REPLACEMENT_CHARACTER.len_utf8());
+            left =
+                left.saturating_sub(chunk.valid().len() + char::REPLACEMENT_CHARACTER.len_utf8());
             in_bytes += chunk.valid().len() + chunk.invalid().len();
         }
         in_bytes + left
@@ -122,7 +151,11 @@ impl Source {
         if self.encoding == UTF_8 {
             return text.into();
         }
-        let unit_bytes = if self.encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
+        let unit_bytes = if self.encoding == UTF_16LE {
+            u16::to_le_bytes
+        } else {
+            u16::to_be_bytes
+        };
         text.encode_utf16().flat_map(unit_bytes).collect()
     }
 

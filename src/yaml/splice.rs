@@ -40,9 +40,16 @@ impl Splice {
             Style::Empty => {
                 let label = old.origin.label()?;
                 let colon = after_colon(&label)?;
-                if takes_lines(&new) && splice.starts_line(label.range().start) && splice.ends_line(colon) {
+                if takes_lines(&new)
+                    && splice.starts_line(label.range().start)
+                    && splice.ends_line(colon)
+                {
                     let step = splice.indent_step();
-                    splice.insert_lines(colon, label.start().column - 1 + step, block_lines(&new, step));
+                    splice.insert_lines(
+                        colon,
+                        label.start().column - 1 + step,
+                        block_lines(&new, step),
+                    );
                 } else {
                     splice.insert(colon, format!(" {text}"));
                 }
@@ -55,8 +62,14 @@ impl Splice {
     pub fn rename_key(entry: &Node, key: &str) -> Option<Self> {
         let mut splice = Self::of(written(&entry.origin)?);
         let label = entry.origin.label()?;
-        let quote = label.text().get(..1).filter(|first| matches!(*first, "'" | "\"")).unwrap_or_default();
-        splice.edits.push((label.range(), format!("{quote}{key}{quote}")));
+        let quote = label
+            .text()
+            .get(..1)
+            .filter(|first| matches!(*first, "'" | "\""))
+            .unwrap_or_default();
+        splice
+            .edits
+            .push((label.range(), format!("{quote}{key}{quote}")));
         Some(splice)
     }
 
@@ -70,10 +83,17 @@ impl Splice {
                     Some(key) => (Node::map([(key, value.clone())]), span.start().column - 1),
                     None => {
                         let dash = splice.dash_before(parent.items().first()?)?;
-                        (Node::list([value.clone()]), splice.source.position(dash).column - 1)
+                        (
+                            Node::list([value.clone()]),
+                            splice.source.position(dash).column - 1,
+                        )
                     }
                 };
-                splice.insert_lines(span.range().end, indent, block_lines(&addition, splice.indent_step()));
+                splice.insert_lines(
+                    span.range().end,
+                    indent,
+                    block_lines(&addition, splice.indent_step()),
+                );
             }
             Style::Flow => {
                 let text = match key {
@@ -95,7 +115,11 @@ impl Splice {
         let span = written(&child.origin)?;
         let mut splice = Self::of(span);
         let label = child.origin.label();
-        let end = label.as_ref().and_then(after_colon).unwrap_or_default().max(span.range().end);
+        let end = label
+            .as_ref()
+            .and_then(after_colon)
+            .unwrap_or_default()
+            .max(span.range().end);
         match (parent.origin.style, label) {
             (Style::Flow, label) => {
                 splice.cut_from_flow(label.unwrap_or_else(|| span.clone()).range().start..end)
@@ -134,7 +158,10 @@ impl Splice {
     }
 
     fn of(span: &Span) -> Self {
-        Self { source: Arc::clone(span.source()), edits: Vec::new() }
+        Self {
+            source: Arc::clone(span.source()),
+            edits: Vec::new(),
+        }
     }
 
     fn insert(&mut self, at: usize, text: String) {
@@ -148,7 +175,10 @@ impl Splice {
     /// Adds lines below the one that holds `after`.
     fn insert_lines(&mut self, after: usize, indent: usize, lines: Vec<String>) {
         let newline = self.source.newline();
-        let text = lines.iter().map(|line| format!("{newline}{:indent$}{line}", "")).collect();
+        let text = lines
+            .iter()
+            .map(|line| format!("{newline}{:indent$}{line}", ""))
+            .collect();
         self.insert(self.line_of(after).end, text);
     }
 
@@ -185,13 +215,19 @@ impl Splice {
     /// Cuts a flow entry with the comma after it or, for the last one, the comma before it.
     fn cut_from_flow(&mut self, mut range: Range<usize>) {
         let source = Arc::clone(&self.source);
-        let (before, after) =
-            (source.slice(0..range.start).trim_end(), source.slice(range.end..source.text().len()));
+        let (before, after) = (
+            source.slice(0..range.start).trim_end(),
+            source.slice(range.end..source.text().len()),
+        );
         if let Some(rest) = after.trim_start().strip_prefix(',') {
             range.end = source.text().len() - rest.trim_start_matches(' ').len();
         } else if before.ends_with(',') {
             let comma = before.len() - 1;
-            if self.starts_line(range.start) { self.cut(comma..comma + 1) } else { range.start = comma }
+            if self.starts_line(range.start) {
+                self.cut(comma..comma + 1)
+            } else {
+                range.start = comma
+            }
         }
         self.cut_lines(range);
     }
@@ -225,7 +261,10 @@ impl Splice {
     }
 
     fn starts_line(&self, offset: usize) -> bool {
-        self.source.slice(self.line_of(offset).start..offset).trim().is_empty()
+        self.source
+            .slice(self.line_of(offset).start..offset)
+            .trim()
+            .is_empty()
     }
 
     /// Whether nothing but a comment follows on the line.
@@ -241,27 +280,44 @@ impl Splice {
 
     /// The file's first indentation, which is taken as its habit.
     fn indent_step(&self) -> usize {
-        let indents = self.source.text().lines().filter(|line| !line.trim_start().starts_with(['#', '-']));
+        let indents = self
+            .source
+            .text()
+            .lines()
+            .filter(|line| !line.trim_start().starts_with(['#', '-']));
         let mut indents = indents.filter_map(|line| line.find(|character| character != ' '));
         indents.find(|&indent| indent > 0).unwrap_or(2)
     }
 
     fn is_json(&self) -> bool {
         let opening = self.source.text().trim_start();
-        opening.strip_prefix(['{', '[']).is_some_and(|rest| rest.trim_start().starts_with(['"', '{']))
+        opening
+            .strip_prefix(['{', '['])
+            .is_some_and(|rest| rest.trim_start().starts_with(['"', '{']))
     }
 
     fn inline(&self, node: &Node) -> String {
-        if self.is_json() { node.to_json().to_string() } else { to_flow(node) }
+        if self.is_json() {
+            node.to_json().to_string()
+        } else {
+            to_flow(node)
+        }
     }
 }
 
 fn written(origin: &Origin) -> Option<&Span> {
-    if origin.provenance == Provenance::Written { origin.span.as_ref() } else { None }
+    if origin.provenance == Provenance::Written {
+        origin.span.as_ref()
+    } else {
+        None
+    }
 }
 
 fn after_colon(label: &Span) -> Option<usize> {
     let text = label.source().text();
-    let rest = text.get(label.range().end..)?.trim_start().strip_prefix(':')?;
+    let rest = text
+        .get(label.range().end..)?
+        .trim_start()
+        .strip_prefix(':')?;
     Some(text.len() - rest.len())
 }

@@ -36,7 +36,10 @@ pub fn scan_tokens(text: &str) -> Tokens {
         let start = offset + raw.len() - line.len();
         let line = line.trim_end_matches(['\n', '\r']).as_bytes();
         if line.starts_with(b"---") {
-            scanner = Scanner { found: scanner.found, ..Scanner::default() };
+            scanner = Scanner {
+                found: scanner.found,
+                ..Scanner::default()
+            };
         }
         if !scanner.continues_block_scalar(line) {
             scanner.scan(line, start);
@@ -48,8 +51,12 @@ pub fn scan_tokens(text: &str) -> Tokens {
 
 impl Scanner {
     fn continues_block_scalar(&mut self, line: &[u8]) -> bool {
-        let Some(block) = &mut self.block_scalar else { return false };
-        let Some(indent) = line.iter().position(|&byte| byte != b' ') else { return true };
+        let Some(block) = &mut self.block_scalar else {
+            return false;
+        };
+        let Some(indent) = line.iter().position(|&byte| byte != b' ') else {
+            return true;
+        };
         if indent > block.parent && indent >= *block.indent.get_or_insert(indent) {
             return true;
         }
@@ -60,7 +67,11 @@ impl Scanner {
     fn scan(&mut self, line: &[u8], offset: usize) {
         let mut in_plain = false;
         let mut token_start = 0;
-        let mut parent = line.iter().take_while(|&&byte| byte == b' ').count().saturating_sub(1);
+        let mut parent = line
+            .iter()
+            .take_while(|&&byte| byte == b' ')
+            .count()
+            .saturating_sub(1);
         let mut at = 0;
         while let Some(&byte) = line.get(at) {
             let next = line.get(at + 1).copied();
@@ -77,8 +88,10 @@ impl Scanner {
             if byte == b'{' && matches!(next, Some(b'{' | b'%')) {
                 self.found.template_marker.get_or_insert(offset + at);
             }
-            let after_space =
-                at.checked_sub(1).and_then(|at| line.get(at)).is_none_or(u8::is_ascii_whitespace);
+            let after_space = at
+                .checked_sub(1)
+                .and_then(|at| line.get(at))
+                .is_none_or(u8::is_ascii_whitespace);
             match byte {
                 b'#' if after_space || !in_plain => {
                     self.found.comments.push(offset + at..offset + line.len());
@@ -97,11 +110,18 @@ impl Scanner {
                 }
                 b'-' if ends_token && !in_plain => parent = at,
                 b'|' | b'>' if !in_plain && self.flow_depth == 0 => {
-                    self.block_scalar = Some(BlockScalar { parent, indent: None });
+                    self.block_scalar = Some(BlockScalar {
+                        parent,
+                        indent: None,
+                    });
                 }
                 // An anchor or tag stands before the value and is no part of it.
                 b'&' | b'!' if !in_plain => {
-                    at += line.iter().skip(at + 1).take_while(|byte| !byte.is_ascii_whitespace()).count();
+                    at += line
+                        .iter()
+                        .skip(at + 1)
+                        .take_while(|byte| !byte.is_ascii_whitespace())
+                        .count();
                 }
                 _ if !in_plain => (in_plain, token_start) = (true, at),
                 _ => {}

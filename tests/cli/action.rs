@@ -4,10 +4,13 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value as Json, json};
 
-use crate::sandbox::{Outcome, PROGRAM, PROJECT, Run, Sandbox, assert_holds, gateway, shipped, text};
+use crate::sandbox::{
+    Outcome, PROGRAM, PROJECT, Run, Sandbox, assert_holds, gateway, shipped, text,
+};
 
 const ZEROS: &str = "0000000000000000000000000000000000000000";
-const EDIT: &str = "::error file=iop.yaml,line=14,endLine=14,col=25,endColumn=26,title=ignored-edit::";
+const EDIT: &str =
+    "::error file=iop.yaml,line=14,endLine=14,col=25,endColumn=26,title=ignored-edit::";
 
 /// The sandbox's own repository is the remote, and `../job` the checkout.
 struct Job {
@@ -30,16 +33,23 @@ fn remote() -> (Sandbox, String, String) {
 impl Job {
     /// Checks out the remote's HEAD as actions/checkout does: one commit, detached.
     fn new(sandbox: Sandbox, event_name: &'static str, old: &str, new: &str) -> Self {
-        let event =
-            shipped(&format!("tests/fixtures/events/{}.json", event_name.trim_end_matches("_target")));
+        let event = shipped(&format!(
+            "tests/fixtures/events/{}.json",
+            event_name.trim_end_matches("_target")
+        ));
         let event = event.replace("OLD_COMMIT", old).replace("NEW_COMMIT", new);
         let event =
-            serde_json::from_str(&event.replace("BRANCH", &sandbox.git("branch --show-current"))).unwrap();
+            serde_json::from_str(&event.replace("BRANCH", &sandbox.git("branch --show-current")))
+                .unwrap();
         sandbox.git("init -q ../job");
         sandbox.git("-C ../job remote add origin ../work");
         sandbox.git("-C ../job fetch -q --depth=1 origin HEAD");
         sandbox.git("-C ../job checkout -q FETCH_HEAD");
-        Self { sandbox, event_name, event }
+        Self {
+            sandbox,
+            event_name,
+            event,
+        }
     }
 
     fn of_the_edit(event_name: &'static str) -> Self {
@@ -50,23 +60,43 @@ impl Job {
     fn run(&self, inputs: &[(&str, &str)]) -> Outcome {
         let action: Json = serde_yaml::from_str(&shipped("action.yml")).unwrap();
         let declared = action["inputs"].as_object().unwrap().iter();
-        let mut values: BTreeMap<&str, String> =
-            declared.map(|(name, input)| (&**name, text(&input["default"]))).collect();
-        inputs.iter().for_each(|(name, value)| *values.get_mut(name).unwrap() = value.to_string());
+        let mut values: BTreeMap<&str, String> = declared
+            .map(|(name, input)| (&**name, text(&input["default"])))
+            .collect();
+        inputs
+            .iter()
+            .for_each(|(name, value)| *values.get_mut(name).unwrap() = value.to_string());
         let context = json!({"inputs": values, "github": {"event": self.event}});
         let evaluate = |expression: &Json| {
-            let path = text(expression).trim_matches(['$', '{', '}', ' ']).replace('.', "/");
-            context.pointer(&format!("/{path}")).map(text).unwrap_or_default()
+            let path = text(expression)
+                .trim_matches(['$', '{', '}', ' '])
+                .replace('.', "/");
+            context
+                .pointer(&format!("/{path}"))
+                .map(text)
+                .unwrap_or_default()
         };
-        let step =
-            action["runs"]["steps"].as_array().unwrap().iter().find(|step| step["id"] == "check").unwrap();
+        let step = action["runs"]["steps"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|step| step["id"] == "check")
+            .unwrap();
         let variables = step["env"].as_object().into_iter().flatten();
         let mut bash = self.sandbox.command("bash");
-        bash.args(["-eo", "pipefail", "-c", &text(&step["run"])]).current_dir(self.sandbox.path("../job"));
-        bash.envs(variables.map(|(name, expression)| (name, evaluate(expression)))).env("IOP_LINT", PROGRAM);
-        bash.envs([("GITHUB_ACTION_PATH", PROJECT), ("GITHUB_EVENT_NAME", self.event_name)]);
+        bash.args(["-eo", "pipefail", "-c", &text(&step["run"])])
+            .current_dir(self.sandbox.path("../job"));
+        bash.envs(variables.map(|(name, expression)| (name, evaluate(expression))))
+            .env("IOP_LINT", PROGRAM);
+        bash.envs([
+            ("GITHUB_ACTION_PATH", PROJECT),
+            ("GITHUB_EVENT_NAME", self.event_name),
+        ]);
         bash.env("RUNNER_TEMP", self.sandbox.path(".."));
-        for (name, file) in [("GITHUB_STEP_SUMMARY", "../summary"), ("GITHUB_OUTPUT", "../output")] {
+        for (name, file) in [
+            ("GITHUB_STEP_SUMMARY", "../summary"),
+            ("GITHUB_OUTPUT", "../output"),
+        ] {
             self.sandbox.write(file, "");
             bash.env(name, self.sandbox.path(file));
         }
@@ -85,7 +115,11 @@ fn every_event_with_a_base_finds_the_edit_from_a_shallow_checkout() {
         assert_holds(&job.run(&[]).expect_status(1).stdout, &[EDIT]);
         assert_holds(
             &job.summary(),
-            &["1 error in 1 IstioOperator", "kubectl -n", "| replicas | 2 | 3 | - | ignored |"],
+            &[
+                "1 error in 1 IstioOperator",
+                "kubectl -n",
+                "| replicas | 2 | 3 | - | ignored |",
+            ],
         );
         assert_eq!(job.sandbox.read("../output"), "exit-code=1\n");
     }
@@ -99,25 +133,38 @@ fn a_test_merge_is_judged_against_its_first_parent_not_the_events_older_base() {
     let proposed = remote.commit();
     remote.git("checkout -q topic");
     remote.git("merge -q --no-ff -m merge proposal");
-    Job::new(remote, "pull_request", &old, &proposed).run(&[]).expect_status(0);
+    Job::new(remote, "pull_request", &old, &proposed)
+        .run(&[])
+        .expect_status(0);
 }
 
 #[test]
 fn a_force_push_counts_the_commits_that_it_drops() {
     let (remote, old, new) = remote();
     remote.git("checkout -q main");
-    let outcome = Job::new(remote, "push", &new, &old).run(&[]).expect_status(1);
+    let outcome = Job::new(remote, "push", &new, &old)
+        .run(&[])
+        .expect_status(1);
     assert_holds(&outcome.stdout, &[EDIT, "replicas: 2"]);
 }
 
 #[test]
 fn a_new_branch_is_judged_against_the_default_one_and_that_against_nothing() {
     let (branch, _, new) = remote();
-    assert_holds(&Job::new(branch, "push", ZEROS, &new).run(&[]).expect_status(1).stdout, &[EDIT]);
+    assert_holds(
+        &Job::new(branch, "push", ZEROS, &new)
+            .run(&[])
+            .expect_status(1)
+            .stdout,
+        &[EDIT],
+    );
     let (first, old, _) = remote();
     first.git("checkout -q main");
     assert_holds(
-        &Job::new(first, "push", ZEROS, &old).run(&[]).expect_status(0).stdout,
+        &Job::new(first, "push", ZEROS, &old)
+            .run(&[])
+            .expect_status(0)
+            .stdout,
         &["unenforced-field"],
     );
 }
@@ -126,7 +173,10 @@ fn a_new_branch_is_judged_against_the_default_one_and_that_against_nothing() {
 fn a_base_that_cannot_be_fetched_fails_and_says_how_to_get_it() {
     let job = Job::of_the_edit("pull_request");
     job.sandbox.git("-C ../job remote set-url origin ../gone");
-    assert_holds(&job.run(&[]).expect_status(2).stdout, &["::error title=iop-lint::", "fetch-depth: 0"]);
+    assert_holds(
+        &job.run(&[]).expect_status(2).stdout,
+        &["::error title=iop-lint::", "fetch-depth: 0"],
+    );
     assert_holds(&job.summary(), &["Could not check", "fetch-depth: 0"]);
 }
 
@@ -143,25 +193,42 @@ fn a_whole_clone_needs_no_remote() {
 fn without_a_base_it_says_that_edits_went_unchecked() {
     let (remote, old, new) = remote();
     remote.git("checkout -q main");
-    for job in [Job::new(remote, "pull_request_target", &old, &new), Job::of_the_edit("schedule")] {
+    for job in [
+        Job::new(remote, "pull_request_target", &old, &new),
+        Job::of_the_edit("schedule"),
+    ] {
         let outcome = job.run(&[("fail-on", "error")]).expect_status(0);
-        assert_holds(&outcome.stdout, &["::warning title=iop-lint::Edits were not checked"]);
+        assert_holds(
+            &outcome.stdout,
+            &["::warning title=iop-lint::Edits were not checked"],
+        );
     }
 }
 
 #[test]
 fn the_base_input_may_name_what_the_checkout_lacks() {
     for base in ["main", "origin/main", "HEAD~4"] {
-        assert_holds(&Job::of_the_edit("schedule").run(&[("base", base)]).expect_status(1).stdout, &[EDIT]);
+        assert_holds(
+            &Job::of_the_edit("schedule")
+                .run(&[("base", base)])
+                .expect_status(1)
+                .stdout,
+            &[EDIT],
+        );
     }
 }
 
 #[test]
 fn the_snapshot_reaches_the_plan_and_sarif_is_written_despite_a_finding() {
     let job = Job::of_the_edit("push");
-    job.sandbox.write("../job/a snapshot.yaml", shipped("examples/live.yaml"));
+    job.sandbox
+        .write("../job/a snapshot.yaml", shipped("examples/live.yaml"));
     job.sandbox.write("../job/plan/other.yaml", "");
-    let inputs = [("live", "a snapshot.yaml\n"), ("sarif", "out/iop.sarif"), ("path", "plan\n  iop.yaml\n")];
+    let inputs = [
+        ("live", "a snapshot.yaml\n"),
+        ("sarif", "out/iop.sarif"),
+        ("path", "plan\n  iop.yaml\n"),
+    ];
     job.run(&inputs).expect_status(1);
     assert_holds(&job.summary(), &["| replicas | 2 | 3 | 5 | ignored |"]);
     let sarif: Json = serde_json::from_str(&job.sandbox.read("../job/out/iop.sarif")).unwrap();
@@ -172,9 +239,12 @@ fn the_snapshot_reaches_the_plan_and_sarif_is_written_despite_a_finding() {
 fn the_other_inputs_reach_the_program() {
     let job = Job::of_the_edit("push");
     job.sandbox.write("../job/lenient.yaml", "fail-on: never");
-    for input in
-        [("policy", "istio"), ("mesh-version", "1.8.4"), ("fail-on", "never"), ("config", "lenient.yaml")]
-    {
+    for input in [
+        ("policy", "istio"),
+        ("mesh-version", "1.8.4"),
+        ("fail-on", "never"),
+        ("config", "lenient.yaml"),
+    ] {
         job.run(&[input, ("helm", "true")]).expect_status(0);
     }
 }
@@ -182,14 +252,30 @@ fn the_other_inputs_reach_the_program() {
 #[test]
 fn an_input_is_neither_code_nor_a_flag_nor_a_workflow_command() {
     let job = Job::of_the_edit("push");
-    for name in ["path", "base", "live", "config", "policy", "mesh-version", "fail-on", "helm"] {
-        for value in
-            ["$(touch injected); `touch injected`\n::notice::x ##[x]", "--upload-pack=touch injected"]
-        {
+    for name in [
+        "path",
+        "base",
+        "live",
+        "config",
+        "policy",
+        "mesh-version",
+        "fail-on",
+        "helm",
+    ] {
+        for value in [
+            "$(touch injected); `touch injected`\n::notice::x ##[x]",
+            "--upload-pack=touch injected",
+        ] {
             let outcome = job.run(&[(name, value)]).expect_status(2);
-            assert!(outcome.stdout.starts_with("::error title=iop-lint::"), "{name}: {outcome:#?}");
+            assert!(
+                outcome.stdout.starts_with("::error title=iop-lint::"),
+                "{name}: {outcome:#?}"
+            );
             assert_eq!(outcome.stdout.lines().count(), 1, "{name}");
-            assert!(!(outcome.stdout + &outcome.stderr).contains("##["), "{name}");
+            assert!(
+                !(outcome.stdout + &outcome.stderr).contains("##["),
+                "{name}"
+            );
         }
     }
     assert!(!job.sandbox.path("../job/injected").exists());
@@ -197,20 +283,33 @@ fn an_input_is_neither_code_nor_a_flag_nor_a_workflow_command() {
 
 #[test]
 fn the_cache_key_follows_the_source_even_when_the_action_is_a_folder_of_the_repository() {
-    let repository = Sandbox::committed(&[("tools/lint/action/build.sh", &shipped("action/build.sh"))]);
+    let repository =
+        Sandbox::committed(&[("tools/lint/action/build.sh", &shipped("action/build.sh"))]);
     let key_with = |code: &str| {
         for path in ["Cargo.toml", "Cargo.lock", "src/main.rs", "rules/a.md"] {
-            repository.write(&format!("tools/lint/{path}"), if path.ends_with(".rs") { code } else { "" });
+            repository.write(
+                &format!("tools/lint/{path}"),
+                if path.ends_with(".rs") { code } else { "" },
+            );
         }
         repository.write("../output", "");
         let mut bash = repository.command("bash");
-        bash.envs([("RUNNER_OS", "Linux"), ("RUNNER_ARCH", "X64"), ("RUNNER_TEMP", "/temp")]);
+        bash.envs([
+            ("RUNNER_OS", "Linux"),
+            ("RUNNER_ARCH", "X64"),
+            ("RUNNER_TEMP", "/temp"),
+        ]);
         bash.env("GITHUB_OUTPUT", repository.path("../output"));
-        bash.words("tools/lint/action/build.sh identify").run().expect_status(0);
+        bash.words("tools/lint/action/build.sh identify")
+            .run()
+            .expect_status(0);
         repository.read("../output")
     };
     let first = key_with("one");
-    assert_holds(&first, &["key=iop-lint-Linux-X64-", "\nfolder=/temp/iop-lint-"]);
+    assert_holds(
+        &first,
+        &["key=iop-lint-Linux-X64-", "\nfolder=/temp/iop-lint-"],
+    );
     assert_eq!(key_with("one"), first);
     assert_ne!(key_with("two"), first);
 }

@@ -14,7 +14,10 @@ fn only_the_bytes_of_the_values_change() {
     let before = gateway("2   # by day").replace('\n', "\r\n");
     let sandbox = example(&before);
     sandbox.lint("adopt").expect_status(0);
-    assert_eq!(sandbox.read("iop.yaml"), before.replace("2   #", "5   #").replace("1Gi", "'2Gi'"));
+    assert_eq!(
+        sandbox.read("iop.yaml"),
+        before.replace("2   #", "5   #").replace("1Gi", "'2Gi'")
+    );
 }
 
 #[test]
@@ -23,10 +26,21 @@ fn after_enforcing_no_key_field_is_overwritten_and_a_second_run_changes_nothing(
     sandbox.lint("adopt --enforce").expect_status(0);
     let adopted = sandbox.read("iop.yaml");
     assert_holds(&adopted, &[&format!("{ANNOTATION}: 'true'")]);
-    let overwritten =
-        sandbox.report("").findings().into_iter().filter(|found| found["rule"] == "console-overwrite");
-    assert_eq!(overwritten.map(|found| text(&found["field"])).collect::<Vec<_>>(), ["image", "autoscaling"]);
-    assert_holds(&sandbox.lint("adopt --enforce").stderr, &["Nothing to adopt."]);
+    let overwritten = sandbox
+        .report("")
+        .findings()
+        .into_iter()
+        .filter(|found| found["rule"] == "console-overwrite");
+    assert_eq!(
+        overwritten
+            .map(|found| text(&found["field"]))
+            .collect::<Vec<_>>(),
+        ["image", "autoscaling"]
+    );
+    assert_holds(
+        &sandbox.lint("adopt --enforce").stderr,
+        &["Nothing to adopt."],
+    );
     assert_eq!(sandbox.read("iop.yaml"), adopted);
 }
 
@@ -35,7 +49,11 @@ fn the_diff_writes_nothing_and_applies() {
     let [shown, written] = [(); 2].map(|()| example(&gateway(2)));
     let diff = shown.lint("adopt --enforce --diff").expect_status(0).stdout;
     assert_eq!(shown.read("iop.yaml"), gateway(2));
-    shown.command("git").arg("apply").run_with(&diff).expect_status(0);
+    shown
+        .command("git")
+        .arg("apply")
+        .run_with(&diff)
+        .expect_status(0);
     written.lint("adopt --enforce");
     assert_eq!(shown.read("iop.yaml"), written.read("iop.yaml"));
 }
@@ -50,11 +68,17 @@ fn a_shared_base_is_left_alone_and_the_printed_patch_works() {
         ("west/kustomization.yaml", overlay),
         ("live.yaml", &shipped("examples/live.yaml")),
     ]);
-    let patch = sandbox.lint("adopt east --enforce --live live.yaml").expect_status(0).stdout;
+    let patch = sandbox
+        .lint("adopt east --enforce --live live.yaml")
+        .expect_status(0)
+        .stdout;
     assert_eq!(sandbox.read("base/iop.yaml"), gateway(2));
     sandbox.write("east/kustomization.yaml", format!("{overlay}{patch}"));
     assert_eq!(sandbox.report("east --live live.yaml").rules(), NOTHING);
-    assert_eq!(sandbox.report("plan east").json()["operators"][0]["enforced"], Json::Bool(true));
+    assert_eq!(
+        sandbox.report("plan east").json()["operators"][0]["enforced"],
+        Json::Bool(true)
+    );
 }
 
 #[test]
@@ -68,13 +92,19 @@ fn a_value_is_written_in_the_patch_that_set_it() {
     );
     sandbox.write("pods.yaml", patch);
     sandbox.lint("adopt").expect_status(0);
-    assert_eq!([sandbox.read("iop.yaml"), sandbox.read("pods.yaml")], [base, patch.replace('3', "5")]);
+    assert_eq!(
+        [sandbox.read("iop.yaml"), sandbox.read("pods.yaml")],
+        [base, patch.replace('3', "5")]
+    );
 }
 
 #[test]
 fn a_stale_snapshot_never_turns_the_annotation_on() {
     let sandbox = Sandbox::with(&[("iop.yaml", &gateway(2)), ("live.yaml", &stale_example())]);
-    assert_holds(&sandbox.lint("adopt --enforce --live live.yaml").stderr, &["stale", "was not added"]);
+    assert_holds(
+        &sandbox.lint("adopt --enforce --live live.yaml").stderr,
+        &["stale", "was not added"],
+    );
     assert!(!sandbox.read("iop.yaml").contains(ANNOTATION));
 }
 
@@ -87,14 +117,22 @@ fn without_a_snapshot_it_is_refused() {
 
 #[test]
 fn a_gbk_comment_survives() {
-    let with_comments = |text: &str| [b"# \xcd\xf8\xb9\xd8\n", text.as_bytes(), b"# \xb3\xf6\n"].concat();
-    let sandbox =
-        Sandbox::with(&[("clean/iop.yaml", &gateway(2)), ("../live.yaml", &shipped("examples/live.yaml"))]);
+    let with_comments =
+        |text: &str| [b"# \xcd\xf8\xb9\xd8\n", text.as_bytes(), b"# \xb3\xf6\n"].concat();
+    let sandbox = Sandbox::with(&[
+        ("clean/iop.yaml", &gateway(2)),
+        ("../live.yaml", &shipped("examples/live.yaml")),
+    ]);
     sandbox.write("gbk/iop.yaml", with_comments(&gateway(2)));
     for folder in ["clean", "gbk"] {
-        sandbox.lint(&format!("adopt {folder} --live ../live.yaml")).expect_status(0);
+        sandbox
+            .lint(&format!("adopt {folder} --live ../live.yaml"))
+            .expect_status(0);
     }
     let adopted = sandbox.read("clean/iop.yaml");
     assert_ne!(adopted, gateway(2));
-    assert_eq!(std::fs::read(sandbox.path("gbk/iop.yaml")).unwrap(), with_comments(&adopted));
+    assert_eq!(
+        std::fs::read(sandbox.path("gbk/iop.yaml")).unwrap(),
+        with_comments(&adopted)
+    );
 }

@@ -31,7 +31,9 @@ fn iop(count: &str) -> String {
 }
 
 fn count_patch() -> String {
-    format!("[{{target: {{kind: IstioOperator}}, patch: '[{{op: replace, path: {COUNT}, value: @}}]'}}]")
+    format!(
+        "[{{target: {{kind: IstioOperator}}, patch: '[{{op: replace, path: {COUNT}, value: @}}]'}}]"
+    )
 }
 
 fn config_map(name: &str, data: &str) -> String {
@@ -66,7 +68,10 @@ impl Generator {
     fn overlay(&mut self, count: &str) {
         for version in ["v1", "v2"] {
             self.put(&format!("mesh/{version}/iop.yaml"), iop(count));
-            self.put(&format!("mesh/{version}/kustomization.yaml"), "resources:\n  - iop.yaml\n");
+            self.put(
+                &format!("mesh/{version}/kustomization.yaml"),
+                "resources:\n  - iop.yaml\n",
+            );
         }
         self.put("mesh/stable", "->v1");
         let base = self.pick(&["../v1", "../stable"]);
@@ -76,24 +81,35 @@ impl Generator {
         let keys = match self.rng.u8(..9) {
             0 => format!("patches: {}\n", count_patch()),
             1 => {
-                let (key, name) =
-                    (self.pick(&["patches", "patchesJSON6902"]), self.pick(&["p.yaml", "p.txt"]));
+                let (key, name) = (
+                    self.pick(&["patches", "patchesJSON6902"]),
+                    self.pick(&["p.yaml", "p.txt"]),
+                );
                 self.put(&format!("mesh/prod/{name}"), operations);
                 format!("{key}: [{{path: {name}, {target}}}]\n")
             }
             2 => {
-                self.put("mesh/prod/p.yaml", iop("@").replace("IstioOperator", "Anything"));
+                self.put(
+                    "mesh/prod/p.yaml",
+                    iop("@").replace("IstioOperator", "Anything"),
+                );
                 format!("patches: [{{path: p.yaml, {target}}}]\n")
             }
             3 => {
                 let head = "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component";
-                self.put("mesh/big/kustomization.yaml", format!("{head}\npatches: {}\n", count_patch()));
+                self.put(
+                    "mesh/big/kustomization.yaml",
+                    format!("{head}\npatches: {}\n", count_patch()),
+                );
                 "components: [../big]\n".into()
             }
             4 | 5 if !count.contains('$') => self.replacement(&mut resources),
             6 => {
                 let head = "apiVersion: builtin\nkind: PatchTransformer\nmetadata: {name: t}";
-                self.put("mesh/prod/t.yaml", format!("{head}\n{target}\npatch: |\n  {operations}"));
+                self.put(
+                    "mesh/prod/t.yaml",
+                    format!("{head}\n{target}\npatch: |\n  {operations}"),
+                );
                 "transformers: [t.yaml]\n".into()
             }
             _ => String::new(),
@@ -120,7 +136,10 @@ impl Generator {
                 )
             }
             2 => {
-                self.put("mesh/prod/size.yaml", config_map("size", "pods: '@', other: '@'"));
+                self.put(
+                    "mesh/prod/size.yaml",
+                    config_map("size", "pods: '@', other: '@'"),
+                );
                 *resources += "  - size.yaml\n";
                 ("kind: ConfigMap, fieldPath: data.pods", "")
             }
@@ -183,7 +202,8 @@ configMapGenerator: [{name: vars, namespace: flux-system, envs: [vars.env]}]\n";
         let object = self.flux_object("mesh", path, &spec);
         if spec.contains("BIG") {
             self.put("infra/mesh.yaml", object);
-            let parent = self.flux_object("infra", "infra", "  postBuild: {substitute: {BIG: '@'}}\n");
+            let parent =
+                self.flux_object("infra", "infra", "  postBuild: {substitute: {BIG: '@'}}\n");
             self.deploy("infra.yaml", parent);
         } else {
             self.deploy("mesh.yaml", object);
@@ -193,11 +213,19 @@ configMapGenerator: [{name: vars, namespace: flux-system, envs: [vars.env]}]\n";
     /// Writes `charts/mesh`, and returns the chart to install with the YAML that wraps its values.
     fn chart(&mut self) -> (&'static str, fn(&str) -> String) {
         let guard = "{{- if .Capabilities.APIVersions.Has \"install.istio.io/v1alpha1\" }}\n";
-        let template =
-            iop("{{ .Values.pods | default 4 }}").replace("}}}\n", "} } }\n").replace("Gi}}", "Gi} }");
-        self.put("charts/mesh/Chart.yaml", "{apiVersion: v2, name: mesh, version: 1.0.0}\n");
+        let template = iop("{{ .Values.pods | default 4 }}")
+            .replace("}}}\n", "} } }\n")
+            .replace("Gi}}", "Gi} }");
+        self.put(
+            "charts/mesh/Chart.yaml",
+            "{apiVersion: v2, name: mesh, version: 1.0.0}\n",
+        );
         self.put("charts/mesh/values.yaml", "pods: @\nother: @\n");
-        let template = if self.rng.bool() { format!("{guard}{template}{{{{- end }}}}\n") } else { template };
+        let template = if self.rng.bool() {
+            format!("{guard}{template}{{{{- end }}}}\n")
+        } else {
+            template
+        };
         self.put("charts/mesh/templates/iop.yaml", template);
         if self.rng.u8(..3) > 0 {
             return ("charts/mesh", |values| values.into());
@@ -205,7 +233,9 @@ configMapGenerator: [{name: vars, namespace: flux-system, envs: [vars.env]}]\n";
         let dependency = "{name: mesh, version: 1.0.0, repository: 'file://../mesh'}";
         self.put(
             "charts/all/Chart.yaml",
-            format!("{{apiVersion: v2, name: all, version: 1.0.0, dependencies: [{dependency}]}}\n"),
+            format!(
+                "{{apiVersion: v2, name: all, version: 1.0.0, dependencies: [{dependency}]}}\n"
+            ),
         );
         self.put("charts/all/values.yaml", "mesh: {pods: @}\n");
         ("charts/all", |values| format!("mesh: {{{values}}}"))
@@ -223,7 +253,10 @@ configMapGenerator: [{name: values, namespace: flux-system, files: [values.yaml]
                 "  valuesFrom: [{kind: ConfigMap, name: values}]\n".into()
             }
             1 => {
-                self.put("cluster/patch.yaml", format!("{head}  values: {{{values}}}\n"));
+                self.put(
+                    "cluster/patch.yaml",
+                    format!("{head}  values: {{{values}}}\n"),
+                );
                 self.settings += "patches: [{path: patch.yaml}]\n";
                 format!("  values: {{{values}}}\n")
             }
@@ -233,21 +266,33 @@ configMapGenerator: [{name: values, namespace: flux-system, files: [values.yaml]
                 chart_spec += ", valuesFiles: [envs/prod.yaml]";
                 String::new()
             }
-            3 => format!("  postRenderers: [{{kustomize: {{patches: {}}}}}]\n", count_patch()),
+            3 => format!(
+                "  postRenderers: [{{kustomize: {{patches: {}}}}}]\n",
+                count_patch()
+            ),
             4 => format!("  values: {{{values}}}\n"),
             _ => String::new(),
         };
         if self.rng.bool() {
-            self.deploy("release.yaml", format!("{head}  chart: {{spec: {{{chart_spec}}}}}\n{spec}"));
+            self.deploy(
+                "release.yaml",
+                format!("{head}  chart: {{spec: {{{chart_spec}}}}}\n{spec}"),
+            );
         } else {
             let source = "apiVersion: source.toolkit.fluxcd.io/v1\nkind: HelmChart\nmetadata: {name: mesh, namespace: flux-system}";
             self.deploy("chart.yaml", format!("{source}\nspec: {{{chart_spec}}}\n"));
-            self.deploy("release.yaml", format!("{head}  chartRef: {{kind: HelmChart, name: mesh}}\n{spec}"));
+            self.deploy(
+                "release.yaml",
+                format!("{head}  chartRef: {{kind: HelmChart, name: mesh}}\n{spec}"),
+            );
         }
     }
 
     fn inflated_chart(&mut self) {
-        self.put("cluster/charts/mesh/Chart.yaml", "{apiVersion: v2, name: mesh, version: 1.0.0}\n");
+        self.put(
+            "cluster/charts/mesh/Chart.yaml",
+            "{apiVersion: v2, name: mesh, version: 1.0.0}\n",
+        );
         self.put("cluster/charts/mesh/values.yaml", "pods: @\n");
         self.put(
             "cluster/charts/mesh/templates/iop.yaml",
@@ -265,13 +310,19 @@ configMapGenerator: [{name: values, namespace: flux-system, files: [values.yaml]
     /// There is no Argo CD to render these with, so the test of planted edits leaves them out.
     fn argo(&mut self) {
         self.overlay("@");
-        let source = format!("source: {{path: mesh/prod, kustomize: {{patches: {}}}}}", count_patch());
+        let source = format!(
+            "source: {{path: mesh/prod, kustomize: {{patches: {}}}}}",
+            count_patch()
+        );
         let head = "apiVersion: argoproj.io/v1alpha1\nmetadata: {name: mesh}\nkind: Application";
         if self.rng.bool() {
             return self.deploy("argo.yaml", format!("{head}\nspec: {{{source}}}\n"));
         }
         self.put("fleet/a/config.json", "{\"pods\": @}\n");
-        let template = format!("{{metadata: {{name: a}}, spec: {{{}}}}}", source.replace('@', "{{pods}} "));
+        let template = format!(
+            "{{metadata: {{name: a}}, spec: {{{}}}}}",
+            source.replace('@', "{{pods}} ")
+        );
         let generator = "{git: {files: [{path: fleet/*/config.json}]}}";
         self.deploy(
             "argo.yaml",
@@ -296,9 +347,19 @@ configMapGenerator: [{name: values, namespace: flux-system, files: [values.yaml]
             10 => this.inflated_chart(),
             _ => this.argo(),
         }
-        this.deploy("shop.yaml", workload("shop").replace("istio-system", "shop"));
-        let resources: String = this.resources.iter().map(|name| format!("  - {name}\n")).collect();
-        this.put("cluster/kustomization.yaml", format!("resources:\n{resources}{}", this.settings));
+        this.deploy(
+            "shop.yaml",
+            workload("shop").replace("istio-system", "shop"),
+        );
+        let resources: String = this
+            .resources
+            .iter()
+            .map(|name| format!("  - {name}\n"))
+            .collect();
+        this.put(
+            "cluster/kustomization.yaml",
+            format!("resources:\n{resources}{}", this.settings),
+        );
         let (path, content) = this.pick(&[
             ("README.md", "Run @ times.\n"),
             ("tools/main.go", "const n = @\n"),
@@ -320,15 +381,35 @@ impl Change {
     /// Changes one value; or removes a file, adds one, or points a link elsewhere.
     pub fn random(seed: u64) -> Self {
         let Generator { mut rng, files, .. } = Generator::repository(seed);
-        let edited = rng.usize(..files.values().map(|content| content.matches('@').count()).sum::<usize>());
+        let edited = rng.usize(
+            ..files
+                .values()
+                .map(|content| content.matches('@').count())
+                .sum::<usize>(),
+        );
         let (mut old, mut new, mut position) = (Files::new(), Files::new(), 0);
         for (path, content) in files {
-            let (before, after) = (old.entry(path.clone()).or_default(), new.entry(path).or_default());
+            let (before, after) = (
+                old.entry(path.clone()).or_default(),
+                new.entry(path).or_default(),
+            );
             for character in content.chars() {
                 let value = rng.u8(2..10);
-                before.push_str(&if character == '@' { value.to_string() } else { character.into() });
-                let value = if position == edited { value + 10 } else { value };
-                after.push_str(&if character == '@' { value.to_string() } else { character.into() });
+                before.push_str(&if character == '@' {
+                    value.to_string()
+                } else {
+                    character.into()
+                });
+                let value = if position == edited {
+                    value + 10
+                } else {
+                    value
+                };
+                after.push_str(&if character == '@' {
+                    value.to_string()
+                } else {
+                    character.into()
+                });
                 position += usize::from(character == '@');
             }
         }
@@ -365,11 +446,22 @@ impl Change {
 
     /// The arguments of each mode that judges the change in [`Self::staged`].
     pub fn modes(&self, repository: &Sandbox) -> Vec<String> {
-        let commit = repository.git(&format!("commit-tree -m new -p HEAD {}", repository.git("write-tree")));
-        let given = self.new.keys().filter(|path| self.old.get(*path) != self.new.get(*path));
-        let hook = given.fold("--pre-commit".to_owned(), |arguments, path| arguments + " " + path);
+        let commit = repository.git(&format!(
+            "commit-tree -m new -p HEAD {}",
+            repository.git("write-tree")
+        ));
+        let given = self
+            .new
+            .keys()
+            .filter(|path| self.old.get(*path) != self.new.get(*path));
+        let hook = given.fold("--pre-commit".to_owned(), |arguments, path| {
+            arguments + " " + path
+        });
         let others = ["--staged", "--base HEAD", ". --base-dir ../old"].map(String::from);
-        others.into_iter().chain([hook, format!("--base HEAD --head {commit}")]).collect()
+        others
+            .into_iter()
+            .chain([hook, format!("--base HEAD --head {commit}")])
+            .collect()
     }
 }
 

@@ -6,7 +6,10 @@ use crate::sandbox::{NOTHING, Run, Sandbox, assert_holds, gateway, text};
 
 fn chart(count: &str) -> Sandbox {
     Sandbox::committed(&[
-        ("chart/Chart.yaml", "{apiVersion: v2, name: mesh, version: 1.0.0}"),
+        (
+            "chart/Chart.yaml",
+            "{apiVersion: v2, name: mesh, version: 1.0.0}",
+        ),
         ("chart/values.yaml", "pods: 2"),
         ("chart/templates/iop.yaml", &gateway(count)),
     ])
@@ -20,16 +23,26 @@ fn gap(repository: &Sandbox) -> String {
 
 #[test]
 fn without_the_program_the_chart_is_unchecked() {
-    let finding = chart("{{ .Values.pods }}").program("--helm").env("PATH", "").report().only_finding();
+    let finding = chart("{{ .Values.pods }}")
+        .program("--helm")
+        .env("PATH", "")
+        .report()
+        .only_finding();
     assert_eq!(finding["rule"], "unchecked");
-    assert_holds(&text(&finding["message"]), &["`helm` program cannot be run"]);
+    assert_holds(
+        &text(&finding["message"]),
+        &["`helm` program cannot be run"],
+    );
 }
 
 #[test]
 #[ignore = "needs helm"]
 fn an_edit_to_a_values_file_points_at_the_template_in_every_mode() {
     let repository = chart("{{ .Values.pods }}");
-    repository.write(".iop-lint.yaml", "helm: [{chart: chart, values: [prod.yaml]}]");
+    repository.write(
+        ".iop-lint.yaml",
+        "helm: [{chart: chart, values: [prod.yaml]}]",
+    );
     repository.write("prod.yaml", "pods: 4");
     repository.commit();
     repository.write("chart/values.yaml", "pods: 3");
@@ -38,8 +51,17 @@ fn an_edit_to_a_values_file_points_at_the_template_in_every_mode() {
     repository.git("add -A");
     for mode in ["--base HEAD", "--staged", "--pre-commit prod.yaml"] {
         let outcome = repository.report(&format!("--helm {mode}"));
-        assert_eq!(outcome.places(), ["chart/templates/iop.yaml:14 ignored-edit"]);
-        assert_eq!([&outcome.only_finding()["before"], &outcome.only_finding()["after"]], [4, 5]);
+        assert_eq!(
+            outcome.places(),
+            ["chart/templates/iop.yaml:14 ignored-edit"]
+        );
+        assert_eq!(
+            [
+                &outcome.only_finding()["before"],
+                &outcome.only_finding()["after"]
+            ],
+            [4, 5]
+        );
     }
 }
 
@@ -78,7 +100,8 @@ fn too_much_output_is_refused_by_name() {
 fn flux_and_argo_cd_pass_their_values_to_a_chart() {
     let release = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: mesh}\nspec:
   chart: {spec: {chart: ./chart, sourceRef: {kind: GitRepository, name: flux-system}}}\n  values: {pods: N}";
-    let application = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: mesh}\nspec:
+    let application =
+        "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: mesh}\nspec:
   source: {path: chart, helm: {values: 'pods: 9', parameters: [{name: pods, value: 'N'}]}}";
     for deployer in [release, application] {
         let repository = chart("{{ .Values.pods }}");

@@ -2,7 +2,9 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::sandbox::{NOTHING, Outcome, PROGRAM, Run, Sandbox, assert_holds, gateway, pilot, shipped};
+use crate::sandbox::{
+    NOTHING, Outcome, PROGRAM, Run, Sandbox, assert_holds, gateway, pilot, shipped,
+};
 
 fn stage(repository: &Sandbox, content: &str) {
     repository.write("iop.yaml", content);
@@ -14,15 +16,21 @@ fn it_is_silent_when_all_is_well() {
     let repository = Sandbox::committed(&[("iop.yaml", &gateway(2))]);
     repository.write("README.md", "kind: IstioOperator\n: [");
     stage(&repository, &gateway("2 # enough"));
-    let outcome = repository.lint("--pre-commit iop.yaml README.md").expect_status(0);
+    let outcome = repository
+        .lint("--pre-commit iop.yaml README.md")
+        .expect_status(0);
     assert_eq!((outcome.stdout, outcome.stderr), Default::default());
 }
 
 #[test]
 fn an_untouched_file_is_audited_for_errors_only() {
-    let repository =
-        Sandbox::committed(&[("a/iop.yaml", &gateway(2)), ("b/iop.yaml", &pilot("replicas: 2"))]);
-    let outcome = repository.report("--pre-commit a/iop.yaml b/iop.yaml").expect_status(1);
+    let repository = Sandbox::committed(&[
+        ("a/iop.yaml", &gateway(2)),
+        ("b/iop.yaml", &pilot("replicas: 2")),
+    ]);
+    let outcome = repository
+        .report("--pre-commit a/iop.yaml b/iop.yaml")
+        .expect_status(1);
     assert_eq!(outcome.places(), ["b/iop.yaml:8 unknown-field"]);
 }
 
@@ -37,7 +45,10 @@ fn a_range_is_read_from_git_whatever_the_disk_holds() {
     repository.git("checkout -q main");
     let mut hook = repository.program("--pre-commit iop.yaml");
     assert_eq!(
-        hook.env("PRE_COMMIT_FROM_REF", from).env("PRE_COMMIT_TO_REF", to).report().rules(),
+        hook.env("PRE_COMMIT_FROM_REF", from)
+            .env("PRE_COMMIT_TO_REF", to)
+            .report()
+            .rules(),
         ["ignored-edit"]
     );
 }
@@ -64,15 +75,23 @@ fn a_file_may_be_called_like_a_command_or_a_flag() {
     repository.write("adopt", "");
     repository.write("--fix", "");
     stage(&repository, &gateway(3));
-    assert_eq!(repository.report("--pre-commit adopt --fix iop.yaml").rules(), ["ignored-edit"]);
+    assert_eq!(
+        repository
+            .report("--pre-commit adopt --fix iop.yaml")
+            .rules(),
+        ["ignored-edit"]
+    );
 }
 
 /// The shipped hook, with the binary under test in place of one that pre-commit would compile.
 fn with_pre_commit() -> Sandbox {
     let mut hooks: Json = serde_yaml::from_str(&shipped(".pre-commit-hooks.yaml")).unwrap();
     hooks[0]["language"] = "system".into();
-    hooks[0]["entry"] =
-        hooks[0]["entry"].as_str().unwrap().replacen("iop-lint", &format!("'{PROGRAM}'"), 1).into();
+    hooks[0]["entry"] = hooks[0]["entry"]
+        .as_str()
+        .unwrap()
+        .replacen("iop-lint", &format!("'{PROGRAM}'"), 1)
+        .into();
     let config = json!({"repos": [{"repo": "local", "hooks": hooks}]}).to_string();
     let repository = Sandbox::with(&[(".pre-commit-config.yaml", &config)]);
     repository.git("init -q -b main");
@@ -95,7 +114,10 @@ fn the_real_pre_commit_stops_an_ignored_edit_by_every_route() {
 
     let is_stopped = |program, arguments| {
         let outcome = run(&repository, program, arguments).expect_status(1);
-        assert_holds(&(outcome.stdout + &outcome.stderr), &["error[ignored-edit]", "iop.yaml:14:25"]);
+        assert_holds(
+            &(outcome.stdout + &outcome.stderr),
+            &["error[ignored-edit]", "iop.yaml:14:25"],
+        );
     };
     repository.write("iop.yaml", gateway(3));
     is_stopped("git", "commit -a -m edit");

@@ -6,14 +6,21 @@ const MAX_FILE_BYTES: usize = 32 << 20;
 
 /// Each keeps the lines where they are.
 fn savings(clean: &str) -> [(&'static str, Vec<u8>); 7] {
-    let utf16 =
-        |order: fn(u16) -> [u8; 2]| format!("\u{feff}{clean}").encode_utf16().flat_map(order).collect();
+    let utf16 = |order: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{clean}")
+            .encode_utf16()
+            .flat_map(order)
+            .collect()
+    };
     [
         ("CRLF", clean.replace('\n', "\r\n").into()),
         ("a BOM", format!("\u{feff}{clean}").into()),
         ("UTF-16LE", utf16(u16::to_le_bytes)),
         ("UTF-16BE", utf16(u16::to_be_bytes)),
-        ("a GBK comment", [clean.as_bytes(), b"# \xcd\xf8\xb9\xd8\n"].concat()),
+        (
+            "a GBK comment",
+            [clean.as_bytes(), b"# \xcd\xf8\xb9\xd8\n"].concat(),
+        ),
         ("no last line end", clean.trim_end().into()),
         ("empty documents", format!("{clean}---#end\n--- \n").into()),
     ]
@@ -22,13 +29,19 @@ fn savings(clean: &str) -> [(&'static str, Vec<u8>); 7] {
 #[test]
 fn every_kind_of_file_is_read_however_it_was_saved() {
     let files = [
-        (".iop-lint.yaml", "live: live.yaml\nrules: {live-drift: error}\n"),
+        (
+            ".iop-lint.yaml",
+            "live: live.yaml\nrules: {live-drift: error}\n",
+        ),
         ("live.yaml", &shipped("examples/live.yaml")),
         ("mesh/kustomization.yaml", "resources:\n  - iop.yaml\n"),
         ("mesh/iop.yaml", &gateway(2)),
     ];
     let clean = Sandbox::with(&files).report("");
-    assert_eq!(clean.places(), ["mesh/iop.yaml:14 live-drift", "mesh/iop.yaml:16 live-drift"]);
+    assert_eq!(
+        clean.places(),
+        ["mesh/iop.yaml:14 live-drift", "mesh/iop.yaml:16 live-drift"]
+    );
     for (path, content) in files {
         for (way, bytes) in savings(content) {
             let sandbox = Sandbox::with(&files);
@@ -41,7 +54,8 @@ fn every_kind_of_file_is_read_however_it_was_saved() {
 #[test]
 fn saving_another_way_is_no_edit() {
     let as_json =
-        serde_json::to_vec(&serde_yaml::from_str::<serde_json::Value>(&gateway(2)).unwrap()).unwrap();
+        serde_json::to_vec(&serde_yaml::from_str::<serde_json::Value>(&gateway(2)).unwrap())
+            .unwrap();
     let repository = Sandbox::committed(&[("iop.yaml", &gateway(2))]);
     for (way, bytes) in savings(&gateway(2)).into_iter().chain([("JSON", as_json)]) {
         repository.write("iop.yaml", bytes);
@@ -51,16 +65,18 @@ fn saving_another_way_is_no_edit() {
 
 #[test]
 fn a_file_past_a_limit_is_refused_by_name() {
-    let aliases: String =
-        (1..9).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{}, ", n - 1).repeat(10))).collect();
+    let aliases: String = (1..9)
+        .map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{}, ", n - 1).repeat(10)))
+        .collect();
     let bodies = [
         (format!("spec: {}", "[".repeat(100_000)), "256"),
         (format!("a0: &a0 x\n{aliases}"), "1000000"),
         ("# padding\n".repeat(MAX_FILE_BYTES / 10 + 1), "32 MiB"),
     ];
     for (body, limit) in bodies {
-        let finding =
-            Sandbox::with(&[("iop.yaml", &format!("kind: IstioOperator\n{body}"))]).report("").only_finding();
+        let finding = Sandbox::with(&[("iop.yaml", &format!("kind: IstioOperator\n{body}"))])
+            .report("")
+            .only_finding();
         assert_eq!(finding["rule"], "invalid-yaml");
         assert_holds(&text(&finding["message"]), &[limit]);
     }
@@ -74,8 +90,13 @@ fn a_huge_file_about_something_else_is_ignored() {
 
 #[test]
 fn a_finding_far_along_one_line_shows_only_its_surroundings() {
-    let line = format!("{{a: {}, kind: IstioOperator, spec: {{profiles: demo}}}}", "网".repeat(100_000));
-    let outcome = Sandbox::with(&[("iop.yaml", &line)]).lint("").expect_status(1);
+    let line = format!(
+        "{{a: {}, kind: IstioOperator, spec: {{profiles: demo}}}}",
+        "网".repeat(100_000)
+    );
+    let outcome = Sandbox::with(&[("iop.yaml", &line)])
+        .lint("")
+        .expect_status(1);
     assert_holds(&outcome.stdout, &["iop.yaml:1:100035", "profiles: demo"]);
     assert!(outcome.stdout.len() < 3_000);
 }
@@ -84,9 +105,20 @@ fn a_finding_far_along_one_line_shows_only_its_surroundings() {
 #[cfg(unix)]
 fn the_walk_follows_links_to_files_only() {
     let sandbox = Sandbox::with(&[("mesh/iop.txt", &gateway(2))]);
-    for (target, link) in [("mesh/iop.txt", "iop.yaml"), ("missing", "dangling.yaml"), (".", "loop")] {
+    for (target, link) in [
+        ("mesh/iop.txt", "iop.yaml"),
+        ("missing", "dangling.yaml"),
+        (".", "loop"),
+    ] {
         std::os::unix::fs::symlink(target, sandbox.path(link)).unwrap();
     }
-    assert!(sandbox.command("mkfifo").arg("pipe.yaml").status().unwrap().success());
+    assert!(
+        sandbox
+            .command("mkfifo")
+            .arg("pipe.yaml")
+            .status()
+            .unwrap()
+            .success()
+    );
     assert_eq!(sandbox.report("").rules(), ["unenforced-field"; 2]);
 }

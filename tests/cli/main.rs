@@ -6,6 +6,7 @@
 #[cfg(unix)]
 mod action;
 mod adopt;
+mod architecture;
 mod config;
 mod docs;
 mod fix;

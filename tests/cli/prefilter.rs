@@ -8,8 +8,12 @@ use crate::sandbox::{Run, Sandbox, gateway};
 /// Returns whether anything was found.
 fn assert_same(repository: &Sandbox, arguments: &str, case: &str) -> bool {
     let with = repository.report(arguments);
-    let without = repository.program(arguments).env("IOP_LINT_NO_PREFILTER", "1").report();
-    let [with, without] = [with, without].map(|outcome| (outcome.status, outcome.stdout, outcome.stderr));
+    let without = repository
+        .program(arguments)
+        .env("IOP_LINT_NO_PREFILTER", "1")
+        .report();
+    let [with, without] =
+        [with, without].map(|outcome| (outcome.status, outcome.stdout, outcome.stderr));
     assert_eq!(with, without, "{case}: {arguments}");
     with.1.contains("\"rule\"")
 }
@@ -21,9 +25,17 @@ fn on_and_off_agree_on_random_edits_in_every_mode() {
         let (repository, case) = (change.staged(), format!("seed {seed}"));
         assert_same(&repository, "", &case);
         assert_same(&repository, "plan --staged", &case);
-        change.modes(&repository).iter().filter(|mode| assert_same(&repository, mode, &case)).count() > 0
+        change
+            .modes(&repository)
+            .iter()
+            .filter(|mode| assert_same(&repository, mode, &case))
+            .count()
+            > 0
     });
-    assert!(with_findings.count() >= seeds(100).count() / 4, "too few edits give a finding to compare");
+    assert!(
+        with_findings.count() >= seeds(100).count() / 4,
+        "too few edits give a finding to compare"
+    );
 }
 
 #[test]
@@ -36,12 +48,45 @@ fn a_kind_that_is_spelt_with_escapes_is_found() {
 
 #[test]
 fn an_audit_sees_an_uncommitted_edit_that_leaves_no_trace_in_the_inputs() {
-    let patch = "[{op: replace, path: /spec/components/egressGateways/0/k8s/replicaCount, value: 5}]";
+    let patch =
+        "[{op: replace, path: /spec/components/egressGateways/0/k8s/replicaCount, value: 5}]";
     let flux = format!(
         "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {{name: mesh}}
 spec: {{path: mesh, patches: [{{target: {{kind: IstioOperator}}, patch: '{patch}'}}]}}"
     );
     let repository = Sandbox::committed(&[("mesh/iop.yaml", &gateway(2)), ("flux.yaml", &flux)]);
     repository.write("flux.yaml", "# gone");
-    assert_eq!(repository.report("").rules(), ["ignored-edit", "unenforced-field"]);
+    assert_eq!(
+        repository.report("").rules(),
+        ["ignored-edit", "unenforced-field"]
+    );
+}
+
+#[test]
+fn an_audit_sees_an_unstaged_edit_of_the_same_size_with_any_index() {
+    for setup in ["--index-version 2", "--index-version 4", "--split-index"] {
+        let repository = Sandbox::committed(&[("iop.yaml", &gateway(2))]);
+        repository.git(&format!("update-index {setup}"));
+        let file = || {
+            std::fs::File::options()
+                .write(true)
+                .open(repository.path("iop.yaml"))
+                .unwrap()
+        };
+        let time = file().metadata().unwrap().modified().unwrap();
+        assert_eq!(
+            repository.report("").rules(),
+            ["unenforced-field"; 2],
+            "{setup}"
+        );
+        repository.write("iop.yaml", gateway(3));
+        file().set_modified(time).unwrap();
+        assert_same(&repository, "", setup);
+        repository.write("iop.yaml", gateway(4));
+        assert_eq!(
+            repository.report("").rules(),
+            ["ignored-edit", "unenforced-field"],
+            "{setup}"
+        );
+    }
 }

@@ -11,13 +11,17 @@ use crate::sandbox::{PROJECT, Sandbox, shipped, text};
 
 pub fn rule_ids() -> BTreeSet<String> {
     let list = Sandbox::new().lint("explain").expect_status(0).stdout;
-    list.lines().map(|line| line.split(' ').next().unwrap().into()).collect()
+    list.lines()
+        .map(|line| line.split(' ').next().unwrap().into())
+        .collect()
 }
 
 /// A page's bad example and its good one.
 pub fn examples(rule: &str) -> (String, String) {
     let page = shipped(&format!("rules/{rule}.md"));
-    let examples = page.split_once("\n## Bad\n").and_then(|(_, rest)| rest.split_once("\n## Good\n"));
+    let examples = page
+        .split_once("\n## Bad\n")
+        .and_then(|(_, rest)| rest.split_once("\n## Good\n"));
     let (bad, good) = examples.unwrap_or_else(|| panic!("{rule}: an example is missing"));
     (bad.into(), good.into())
 }
@@ -29,7 +33,9 @@ pub fn set_up(rule: &str, example: &str) -> (Sandbox, String) {
         let (language, body) = block.split_once('\n').unwrap();
         let side = |other: char| -> String {
             let lines = body.lines().filter(|line| !line.starts_with(other));
-            lines.map(|line| format!("{}\n", line.get(1..).unwrap_or_default())).collect()
+            lines
+                .map(|line| format!("{}\n", line.get(1..).unwrap_or_default()))
+                .collect()
         };
         let name = body
             .lines()
@@ -58,15 +64,21 @@ pub fn findings_of(rule: &str, example: &str) -> Vec<Json> {
     let outcome = sandbox.report(&flags);
     let is_judged = outcome.json()["summary"]["operators"] != 0 || !outcome.findings().is_empty();
     assert!(is_judged, "{rule}: nothing was checked in:{example}");
-    outcome.findings().into_iter().filter(|finding| finding["rule"] == rule).collect()
+    outcome
+        .findings()
+        .into_iter()
+        .filter(|finding| finding["rule"] == rule)
+        .collect()
 }
 
 #[test]
 fn the_pages_are_those_of_the_rules() {
-    let names =
-        std::fs::read_dir(format!("{PROJECT}/rules")).unwrap().map(|entry| entry.unwrap().file_name());
-    let pages: BTreeSet<String> =
-        names.filter_map(|name| Some(name.to_str()?.strip_suffix(".md")?.into())).collect();
+    let names = std::fs::read_dir(format!("{PROJECT}/rules"))
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name());
+    let pages: BTreeSet<String> = names
+        .filter_map(|name| Some(name.to_str()?.strip_suffix(".md")?.into()))
+        .collect();
     assert_eq!(pages, rule_ids());
 }
 
@@ -74,18 +86,33 @@ fn the_pages_are_those_of_the_rules() {
 fn each_bad_example_fires_with_help_and_each_good_one_does_not() {
     for rule in rule_ids() {
         let page = Sandbox::new().lint(&format!("explain {rule}")).stdout;
-        assert!(page.starts_with(&format!("# {rule}\n\n")), "{rule}: the title is not the id");
+        assert!(
+            page.starts_with(&format!("# {rule}\n\n")),
+            "{rule}: the title is not the id"
+        );
         let (bad, good) = examples(&rule);
         let findings = findings_of(&rule, &bad);
         assert!(!findings.is_empty(), "{rule}: the bad example passes");
-        assert!(findings.iter().all(|finding| !text(&finding["help"]).is_empty()), "{rule}: no help");
-        assert_eq!(findings_of(&rule, &good), [] as [Json; 0], "{rule}: the good example fails");
+        assert!(
+            findings
+                .iter()
+                .all(|finding| !text(&finding["help"]).is_empty()),
+            "{rule}: no help"
+        );
+        assert_eq!(
+            findings_of(&rule, &good),
+            [] as [Json; 0],
+            "{rule}: the good example fails"
+        );
     }
 }
 
 #[test]
 fn explain_prints_the_page() {
-    assert_eq!(Sandbox::new().lint("explain live-drift").stdout, shipped("rules/live-drift.md"));
+    assert_eq!(
+        Sandbox::new().lint("explain live-drift").stdout,
+        shipped("rules/live-drift.md")
+    );
 }
 
 /// Programs store fingerprints, so these values must not change between releases.

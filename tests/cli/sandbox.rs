@@ -21,17 +21,25 @@ pub fn shipped(path: &str) -> String {
 
 /// One gateway without an autoscaler. The count is on line 14.
 pub fn gateway(replicas: impl std::fmt::Display) -> String {
-    shipped("examples/before/iop.yaml").replace("replicaCount: 2", &format!("replicaCount: {replicas}"))
+    shipped("examples/before/iop.yaml")
+        .replace("replicaCount: 2", &format!("replicaCount: {replicas}"))
 }
 
 pub fn annotated(operator: &str) -> String {
-    operator.replacen("metadata:\n", &format!("metadata:\n  annotations: {{{ANNOTATION}: 'true'}}\n"), 1)
+    operator.replacen(
+        "metadata:\n",
+        &format!("metadata:\n  annotations: {{{ANNOTATION}: 'true'}}\n"),
+        1,
+    )
 }
 
 /// istiod with these settings, which start on line 8.
 pub fn pilot(k8s: &str) -> String {
     let head = "apiVersion: install.istio.io/v1alpha1\nkind: IstioOperator\nmetadata: {name: mesh, namespace: istio-system}";
-    let k8s: String = k8s.lines().map(|line| format!("        {line}\n")).collect();
+    let k8s: String = k8s
+        .lines()
+        .map(|line| format!("        {line}\n"))
+        .collect();
     format!("{head}\nspec:\n  components:\n    pilot:\n      k8s:\n{k8s}")
 }
 
@@ -41,14 +49,18 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub fn new() -> Self {
-        let sandbox = Self { home: TempDir::new().unwrap() };
+        let sandbox = Self {
+            home: TempDir::new().unwrap(),
+        };
         fs::create_dir(sandbox.path("")).unwrap();
         sandbox
     }
 
     pub fn with(files: &[(&str, &str)]) -> Self {
         let sandbox = Self::new();
-        files.iter().for_each(|(path, text)| sandbox.write(path, text));
+        files
+            .iter()
+            .for_each(|(path, text)| sandbox.write(path, text));
         sandbox
     }
 
@@ -77,14 +89,27 @@ impl Sandbox {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         // The tests may themselves run in a hook or a workflow.
-        let inherited = ["GIT_", "GITHUB_", "PRE_COMMIT", "NO_COLOR", "CLICOLOR", "XDG_"];
+        let inherited = [
+            "GIT_",
+            "GITHUB_",
+            "PRE_COMMIT",
+            "NO_COLOR",
+            "CLICOLOR",
+            "XDG_",
+        ];
         for (name, _) in std::env::vars_os() {
-            if inherited.iter().any(|start| name.to_string_lossy().starts_with(start)) {
+            if inherited
+                .iter()
+                .any(|start| name.to_string_lossy().starts_with(start))
+            {
                 command.env_remove(name);
             }
         }
         let home = self.home.path();
-        command.current_dir(self.path("")).env("HOME", home).env("GIT_CEILING_DIRECTORIES", home);
+        command
+            .current_dir(self.path(""))
+            .env("HOME", home)
+            .env("GIT_CEILING_DIRECTORIES", home);
         command.env("GIT_CONFIG_NOSYSTEM", "1");
         for role in ["AUTHOR", "COMMITTER"] {
             command
@@ -95,7 +120,13 @@ impl Sandbox {
     }
 
     pub fn git(&self, arguments: &str) -> String {
-        self.command("git").words(arguments).run().expect_status(0).stdout.trim().into()
+        self.command("git")
+            .words(arguments)
+            .run()
+            .expect_status(0)
+            .stdout
+            .trim()
+            .into()
     }
 
     /// Commits everything, and returns the commit.
@@ -139,8 +170,12 @@ impl Run for Command {
     }
 
     fn run_with(&mut self, stdin: &str) -> Outcome {
-        let mut child =
-            self.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = self
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         // A program may end without reading.
         let _ = child.stdin.take().unwrap().write_all(stdin.as_bytes());
         let output = child.wait_with_output().unwrap();
@@ -187,21 +222,32 @@ impl Outcome {
 
     #[track_caller]
     pub fn only_finding(&self) -> Json {
-        let [finding] =
-            self.findings().try_into().unwrap_or_else(|_| panic!("not one finding: {}", self.stdout));
+        let [finding] = self
+            .findings()
+            .try_into()
+            .unwrap_or_else(|_| panic!("not one finding: {}", self.stdout));
         finding
     }
 
     #[track_caller]
     pub fn rules(&self) -> Vec<String> {
-        self.findings().iter().map(|finding| text(&finding["rule"])).collect()
+        self.findings()
+            .iter()
+            .map(|finding| text(&finding["rule"]))
+            .collect()
     }
 
     /// Each finding as `path:line rule`.
     #[track_caller]
     pub fn places(&self) -> Vec<String> {
-        let place =
-            |found: &Json| format!("{}:{} {}", text(&found["path"]), found["line"], text(&found["rule"]));
+        let place = |found: &Json| {
+            format!(
+                "{}:{} {}",
+                text(&found["path"]),
+                found["line"],
+                text(&found["rule"])
+            )
+        };
         self.findings().iter().map(place).collect()
     }
 }

@@ -7,12 +7,20 @@ use crate::rule_pages::{examples, rule_ids, set_up};
 use crate::sandbox::{Outcome, Run, Sandbox, annotated, gateway, pilot, shipped};
 
 fn screen(outcome: Outcome) -> String {
-    format!("{}{}[exit {}]", outcome.stdout, outcome.stderr, outcome.status)
+    format!(
+        "{}{}[exit {}]",
+        outcome.stdout, outcome.stderr, outcome.status
+    )
 }
 
 /// Each command line, followed by what it prints.
 fn transcript(sandbox: &Sandbox, commands: &[&str]) -> String {
-    let run = |command: &&str| format!("$ iop-lint {command}\n{}\n\n", screen(sandbox.lint(command)));
+    let run = |command: &&str| {
+        format!(
+            "$ iop-lint {command}\n{}\n\n",
+            screen(sandbox.lint(command))
+        )
+    };
     commands.iter().map(run).collect()
 }
 
@@ -22,7 +30,9 @@ fn each_rule() {
         let (sandbox, flags) = set_up(&rule, &examples(&rule).0);
         // A snapshot's age grows by the day.
         let age = regex_lite::Regex::new(r"\d+ days old").unwrap();
-        let shown = age.replace_all(&screen(sandbox.lint(&flags)), "N days old").into_owned();
+        let shown = age
+            .replace_all(&screen(sandbox.lint(&flags)), "N days old")
+            .into_owned();
         assert_snapshot!(rule, shown);
     }
 }
@@ -36,21 +46,28 @@ fn edited_in_git_and_the_console() -> Sandbox {
 
 #[test]
 fn formats() {
-    let commands = ["short", "github", "markdown", "junit"].map(|format| format!("--format {format}"));
+    let commands =
+        ["short", "github", "markdown", "junit"].map(|format| format!("--format {format}"));
     let commands = commands.each_ref().map(String::as_str);
     assert_snapshot!(transcript(&edited_in_git_and_the_console(), &commands));
 }
 
 #[test]
 fn colours() {
-    let commands = ["--color always --base HEAD", "--color always plan --base HEAD"];
+    let commands = [
+        "--color always --base HEAD",
+        "--color always plan --base HEAD",
+    ];
     assert_snapshot!(transcript(&edited_in_git_and_the_console(), &commands).replace('\x1b', "␛"));
 }
 
 #[test]
 fn plans() {
     let repository = edited_in_git_and_the_console();
-    let commands = ["plan --base HEAD --live ../live.yaml", "plan --base HEAD --format markdown"];
+    let commands = [
+        "plan --base HEAD --live ../live.yaml",
+        "plan --base HEAD --format markdown",
+    ];
     let ignored = transcript(&repository, &commands);
     repository.write("iop.yaml", annotated(&gateway(3)));
     assert_snapshot!(ignored + &transcript(&repository, &commands));
@@ -61,7 +78,10 @@ fn an_edit_that_depends_on_the_exact_version() {
     let variable = |value| pilot(&format!("env: [{{name: A, value: {value}}}]"));
     let repository = Sandbox::committed(&[("iop.yaml", &variable("a"))]);
     repository.write("iop.yaml", variable("b"));
-    assert_snapshot!(transcript(&repository, &["--base HEAD", "plan --base HEAD"]));
+    assert_snapshot!(transcript(
+        &repository,
+        &["--base HEAD", "plan --base HEAD"]
+    ));
 }
 
 #[test]
@@ -74,12 +94,19 @@ fn adopt() {
 fn refusals() {
     let repository = edited_in_git_and_the_console();
     repository.write("../typo.yaml", "policy: istio\nexcludes: []");
-    let commands =
-        ["--base missing", "--config ../typo.yaml", "--live iop.yaml", "- --staged", "explain ignored"];
+    let commands = [
+        "--base missing",
+        "--config ../typo.yaml",
+        "--live iop.yaml",
+        "- --staged",
+        "explain ignored",
+    ];
     assert_snapshot!(transcript(&repository, &commands));
 }
 
 #[test]
 fn help() {
-    assert_snapshot!(screen(Sandbox::new().program("-h").env("COLUMNS", "110").run()));
+    assert_snapshot!(screen(
+        Sandbox::new().program("-h").env("COLUMNS", "110").run()
+    ));
 }

@@ -20,7 +20,10 @@ pub struct Drafts<'side> {
 
 impl<'side> Drafts<'side> {
     pub fn new(side: &'side Side) -> Self {
-        Self { side, contents: Contents::new() }
+        Self {
+            side,
+            contents: Contents::new(),
+        }
     }
 
     /// Splices one difference at a time, rendering the root again after each, until its IstioOperator
@@ -32,7 +35,8 @@ impl<'side> Drafts<'side> {
         for _ in 0..=diff::differences(original.get(index)?, desired).len() {
             let current = documents.get(index)?;
             let Some(difference) = diff::differences(current, desired).into_iter().next() else {
-                let is_spared = |other: usize| other == index || documents[other] == original[other];
+                let is_spared =
+                    |other: usize| other == index || documents[other] == original[other];
                 if documents.len() != original.len() || !(0..original.len()).all(is_spared) {
                     return None;
                 }
@@ -52,15 +56,23 @@ impl<'side> Drafts<'side> {
 
     /// The root's IstioOperators with these contents in place.
     fn render(&self, root: &Root, contents: &Contents) -> Option<Vec<Iop>> {
-        let amendments =
-            contents.iter().map(|(path, bytes)| (path.clone(), Some(Content::Bytes(Arc::clone(bytes)))));
+        let amendments = contents
+            .iter()
+            .map(|(path, bytes)| (path.clone(), Some(Content::Bytes(Arc::clone(bytes)))));
         let side = self.side.amend(amendments.collect());
-        Some(side.render(side.roots.get(&root.id)?).iops.into_iter().map(|iop| iop.document).collect())
+        Some(
+            side.render(side.roots.get(&root.id)?)
+                .iops
+                .into_iter()
+                .map(|iop| iop.document)
+                .collect(),
+        )
     }
 
     /// One cluster's values never go into a file that another root's IstioOperator is built from.
     fn is_shared(&self, root: &Root, path: &TreePath) -> bool {
-        let is_own_object = matches!(root.kind, RootKind::Flux | RootKind::Argo) && root.id.file == *path;
+        let is_own_object =
+            matches!(root.kind, RootKind::Flux | RootKind::Argo) && root.id.file == *path;
         let builds_on_it = |other: &Root| {
             other.id != root.id && other.inputs.has(path) && !self.side.render(other).is_empty()
         };

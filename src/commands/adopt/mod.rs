@@ -34,17 +34,29 @@ pub fn propose(run: &Run, enforce: bool) -> Result<Proposal> {
     }
     let mut proposal = Proposal::default();
     for Judged { session, roots } in judged {
-        let (places, mut drafts) = (&session.analysis.places, Drafts::new(&session.comparison.new));
+        let (places, mut drafts) = (
+            &session.analysis.places,
+            Drafts::new(&session.comparison.new),
+        );
         for (root, unchecked, iops) in &roots {
             for Unchecked { at, cause, .. } in unchecked {
-                proposal
-                    .warnings
-                    .push(format!("{}: not adopted: {cause}", places.shown(&TreePath::new(at.path()))));
+                proposal.warnings.push(format!(
+                    "{}: not adopted: {cause}",
+                    places.shown(&TreePath::new(at.path()))
+                ));
             }
             for (index, iop) in iops.iter().enumerate() {
                 let (place, is_alone) = (session.analysis.describe(root), iops.len() == 1);
-                Adopter { root, place, index, iop, is_alone, drafts: &mut drafts, proposal: &mut proposal }
-                    .run(enforce);
+                Adopter {
+                    root,
+                    place,
+                    index,
+                    iop,
+                    is_alone,
+                    drafts: &mut drafts,
+                    proposal: &mut proposal,
+                }
+                .run(enforce);
             }
         }
         proposal.rewrites.extend(drafts.into_rewrites(places)?);
@@ -71,7 +83,11 @@ impl Adopter<'_, '_> {
         let Some(snapshot) = &iop.snapshot else {
             return self.warn("nothing was adopted, since it has no snapshot");
         };
-        let adoption = Adoption { snapshot, policy: iop.policy, version: iop.version };
+        let adoption = Adoption {
+            snapshot,
+            policy: iop.policy,
+            version: iop.version,
+        };
         let (model, plan) = adoption.plan(iop.document());
         let mut is_complete = self.warn_of_unknowns(&plan);
         let (mut document, mut deferred) = (Node::clone(&model.document), Vec::new());
@@ -107,15 +123,21 @@ impl Adopter<'_, '_> {
                 Some(desired) => patched = desired,
                 None => {
                     is_complete = false;
-                    self.warn(&format!("{id} was not adopted: no setting gives it the cluster's values"));
+                    self.warn(&format!(
+                        "{id} was not adopted: no setting gives it the cluster's values"
+                    ));
                 }
             }
         }
         if enforce && iop.policy.annotation_state(&document) != AnnotationState::On {
             match &iop.policy.annotation {
-                Some(annotation) if is_complete => self.enforce(annotation, &mut document, &mut patched),
+                Some(annotation) if is_complete => {
+                    self.enforce(annotation, &mut document, &mut patched)
+                }
                 None if is_complete => self.warn("the policy has no annotation to add"),
-                _ => self.warn("the annotation was not added, since it could overwrite what was not adopted"),
+                _ => self.warn(
+                    "the annotation was not added, since it could overwrite what was not adopted",
+                ),
             }
         }
         self.print_patch(&document, &patched);
@@ -133,7 +155,9 @@ impl Adopter<'_, '_> {
             self.warn("the annotation is an unquoted boolean; `iop-lint --fix` quotes it");
         } else if is_all_written && let Some(written) = self.write(patched) {
             (*document, *patched) = (written.clone(), written);
-            self.proposal.changes.push(format!("{}: the annotation is now on", self.place));
+            self.proposal
+                .changes
+                .push(format!("{}: the annotation is now on", self.place));
         }
     }
 
@@ -152,10 +176,9 @@ impl Adopter<'_, '_> {
         if !missing.is_empty() {
             self.warn(&format!("the snapshot lacks {missing}"));
         }
-        for (workload, field) in plan
-            .fields()
-            .filter(|(workload, field)| workload.is_in_snapshot && field.protection.is_tracked(field.field))
-        {
+        for (workload, field) in plan.fields().filter(|(workload, field)| {
+            workload.is_in_snapshot && field.protection.is_tracked(field.field)
+        }) {
             let is_placeholder = |leaf: &LeafPlan| {
                 matches!(leaf.live, Live::Unknown)
                     && leaf.after.as_ref().is_some_and(|after| after.is_unknown())
@@ -172,14 +195,21 @@ impl Adopter<'_, '_> {
 
     /// A value under `values`, or behind an anchor, may feed other workloads too.
     fn spares_others(&self, current: &Node, desired: &Node, id: &WorkloadId) -> bool {
-        let [current, desired] =
-            [current, desired].map(|document| Model::new(&Iop::new(document.clone()), self.iop.version));
+        let [current, desired] = [current, desired]
+            .map(|document| Model::new(&Iop::new(document.clone()), self.iop.version));
         current.mesh.workloads.len() == desired.mesh.workloads.len()
-            && current.mesh.workloads.iter().filter(|workload| workload.id != *id).all(|old| {
-                desired.workload(&old.id).is_some_and(|new| {
-                    Field::ALL.into_iter().all(|field| old.leaves(field) == new.leaves(field))
+            && current
+                .mesh
+                .workloads
+                .iter()
+                .filter(|workload| workload.id != *id)
+                .all(|old| {
+                    desired.workload(&old.id).is_some_and(|new| {
+                        Field::ALL
+                            .into_iter()
+                            .all(|field| old.leaves(field) == new.leaves(field))
+                    })
                 })
-            })
     }
 
     fn write(&mut self, desired: &Node) -> Option<Node> {
@@ -187,7 +217,11 @@ impl Adopter<'_, '_> {
     }
 
     fn print_patch(&mut self, from: &Node, to: &Node) {
-        let operations = Node::list(diff::differences(from, to).iter().map(|step| step.operation()));
+        let operations = Node::list(
+            diff::differences(from, to)
+                .iter()
+                .map(|step| step.operation()),
+        );
         if !operations.is_empty() {
             let mut target = Node::map([("kind", Node::from(OPERATOR_KIND))]);
             if !self.is_alone
@@ -195,7 +229,10 @@ impl Adopter<'_, '_> {
             {
                 *target.slot("name") = name.clone();
             }
-            let body: String = to_block(&operations).lines().map(|line| format!("      {line}\n")).collect();
+            let body: String = to_block(&operations)
+                .lines()
+                .map(|line| format!("      {line}\n"))
+                .collect();
             let place = self.place.escape_debug().to_string();
             self.proposal.patches +=
                 &format!("# For {place}\npatches:\n  - target: {target}\n    patch: |-\n{body}");
@@ -207,6 +244,8 @@ impl Adopter<'_, '_> {
     }
 
     fn warn(&mut self, text: &str) {
-        self.proposal.warnings.push(format!("{}: {text}", self.place));
+        self.proposal
+            .warnings
+            .push(format!("{}: {text}", self.place));
     }
 }

@@ -48,12 +48,16 @@ impl Adoption<'_> {
             let (model, plan) = self.plan(&document);
             let workload = model.workload(id)?;
             document = Node::clone(&model.document);
-            let mut editor =
-                Editor { document: &mut document, workload, component: workload.component.as_ref()? };
+            let mut editor = Editor {
+                document: &mut document,
+                workload,
+                component: workload.component.as_ref()?,
+            };
             for (field, leaf, live) in differences(&plan, id) {
                 let value = live.map(|live| written(field.field, live, leaf.after.as_ref()));
                 // The operator reads a count of zero as no count, so only an overlay can set one.
-                let is_zero_count = field.field == Field::Replicas && value == Some(Node::new(Value::Int(0)));
+                let is_zero_count =
+                    field.field == Field::Replicas && value == Some(Node::new(Value::Int(0)));
                 if by_overlay || is_zero_count {
                     editor.overlay(field, leaf, value);
                     continue;
@@ -65,7 +69,10 @@ impl Adoption<'_> {
                 }
             }
         }
-        differences(&self.plan(&document).1, id).next().is_none().then_some(document)
+        differences(&self.plan(&document).1, id)
+            .next()
+            .is_none()
+            .then_some(document)
     }
 }
 
@@ -83,7 +90,11 @@ pub fn differences<'a>(
         .filter(|field| field.protection.is_tracked(field.field))
         .flat_map(|field| field.leaves.iter().map(move |leaf| (field, leaf)));
     leaves.filter_map(|(field, leaf)| {
-        if let Live::Other(live) = &leaf.live { Some((field, leaf, live.as_ref())) } else { None }
+        if let Live::Other(live) = &leaf.live {
+            Some((field, leaf, live.as_ref()))
+        } else {
+            None
+        }
     })
 }
 
@@ -100,14 +111,26 @@ fn written(field: Field, live: &Leaf, current: Option<&Leaf>) -> Node {
         return value;
     };
     let has = |list: &Node, item: &Node| {
-        list.items().iter().any(|other| Leaf::new(field, other) == Leaf::new(field, item))
+        list.items()
+            .iter()
+            .any(|other| Leaf::new(field, other) == Leaf::new(field, item))
     };
-    let mut added = value.items().iter().filter(|item| !has(&current.node, item)).cloned();
+    let mut added = value
+        .items()
+        .iter()
+        .filter(|item| !has(&current.node, item))
+        .cloned();
     let kept: Vec<Node> = current
         .node
         .items()
         .iter()
-        .filter_map(|item| if has(&value, item) { Some(item.clone()) } else { added.next() })
+        .filter_map(|item| {
+            if has(&value, item) {
+                Some(item.clone())
+            } else {
+                added.next()
+            }
+        })
         .collect();
     Node::list(kept.into_iter().chain(added))
 }
@@ -121,24 +144,36 @@ struct Editor<'a> {
 impl Editor<'_> {
     /// Changes or removes the value where it stands, if the workload has it from there unchanged.
     fn edit_declaration(&mut self, field: Field, leaf: &LeafPlan, value: Option<&Node>) -> bool {
-        let Some(current) =
-            leaf.after.as_ref().map(|after| &after.node).filter(|node| node.origin.is_declared())
+        let Some(current) = leaf
+            .after
+            .as_ref()
+            .map(|after| &after.node)
+            .filter(|node| node.origin.is_declared())
         else {
             return false;
         };
         let key = &current.origin.key;
-        let is_copy =
-            |node: &&mut Node| *node == current || (node.text().is_some() && node.text() == current.text());
-        let Some(declared) = find_mut(self.document, key).filter(is_copy) else { return false };
+        let is_copy = |node: &&mut Node| {
+            *node == current || (node.text().is_some() && node.text() == current.text())
+        };
+        let Some(declared) = find_mut(self.document, key).filter(is_copy) else {
+            return false;
+        };
         let is_variable = field == Field::Env
             && matches!(key.steps()[..], [.., Step::Key(list), Step::Named(_), _] if &**list == "env");
         match value {
             // A variable's `value` and `valueFrom` are different keys.
-            Some(value) if field == Field::Env && value.is_map() != current.is_map() && !is_variable => {
+            Some(value)
+                if field == Field::Env && value.is_map() != current.is_map() && !is_variable =>
+            {
                 return false;
             }
             Some(value) if is_variable && value.is_map() != current.is_map() => {
-                if let Some(item) = key.ancestors().nth(1).and_then(|item| find_mut(self.document, item)) {
+                if let Some(item) = key
+                    .ancestors()
+                    .nth(1)
+                    .and_then(|item| find_mut(self.document, item))
+                {
                     set_variable(item, value.clone());
                 }
             }
@@ -156,7 +191,9 @@ impl Editor<'_> {
         {
             return;
         }
-        let (Some(key), Some(value)) = (field.k8s_key(), value) else { return };
+        let (Some(key), Some(value)) = (field.k8s_key(), value) else {
+            return;
+        };
         let slot = self.k8s().slot(key);
         match (field, path) {
             (Field::Env, [_, name]) => set_variable(slot.named_slot(name), value),
@@ -171,9 +208,24 @@ impl Editor<'_> {
 
     fn overlay(&mut self, field: &FieldPlan, leaf: &LeafPlan, value: Option<Node>) {
         let id = &self.workload.id;
-        let path = if value.is_some() { &leaf.path[..] } else { leaf.removal(field.live.as_ref()) };
-        let path = if field.field.is_per_container() && path.is_empty() { &leaf.path[..] } else { path };
-        let steps = field.field.address(id.kind, if field.field == Field::Env { &leaf.path } else { path });
+        let path = if value.is_some() {
+            &leaf.path[..]
+        } else {
+            leaf.removal(field.live.as_ref())
+        };
+        let path = if field.field.is_per_container() && path.is_empty() {
+            &leaf.path[..]
+        } else {
+            path
+        };
+        let steps = field.field.address(
+            id.kind,
+            if field.field == Field::Env {
+                &leaf.path
+            } else {
+                path
+            },
+        );
         let mut patch = Node::map([("path", Node::from(overlay_path_to(&steps)))]);
         match (value, leaf.path.last()) {
             (Some(value), Some(name)) if field.field == Field::Env => {
@@ -184,16 +236,25 @@ impl Editor<'_> {
             (None, _) => {}
         }
         // An old operator applies only the last overlay for an object, so the patch joins that one.
-        let kind = if self.workload.assumed { id.kind } else { self.component.role.kind() };
+        let kind = if self.workload.assumed {
+            id.kind
+        } else {
+            self.component.role.kind()
+        };
         let overlays = self.k8s().slot("overlays");
         let is_ours = |overlay: &Node| {
             overlay.str_at("name") == Some(&id.name)
                 && overlay.str_at("kind").and_then(WorkloadKind::named) == Some(kind)
         };
         if !overlays.items().iter().any(is_ours) {
-            overlays.push(Node::map([("kind", Node::from(kind.name())), ("name", id.name.as_str().into())]));
+            overlays.push(Node::map([
+                ("kind", Node::from(kind.name())),
+                ("name", id.name.as_str().into()),
+            ]));
         }
-        let last = overlays.items_mut().and_then(|all| all.iter_mut().rfind(|overlay| is_ours(overlay)));
+        let last = overlays
+            .items_mut()
+            .and_then(|all| all.iter_mut().rfind(|overlay| is_ours(overlay)));
         if let Some(patches) = last
             .map(|overlay| overlay.slot("patches"))
             .filter(|patches| patches.items().last() != Some(&patch))
@@ -203,7 +264,10 @@ impl Editor<'_> {
     }
 
     fn k8s(&mut self) -> &mut Node {
-        let entry = self.document.slot_at("spec.components").slot(self.component.role.key());
+        let entry = self
+            .document
+            .slot_at("spec.components")
+            .slot(self.component.role.key());
         if !self.component.role.is_gateway() {
             return entry.slot("k8s");
         }
@@ -216,7 +280,11 @@ impl Editor<'_> {
 }
 
 fn set_variable(item: &mut Node, value: Node) {
-    let (key, other) = if value.is_map() { ("valueFrom", "value") } else { ("value", "valueFrom") };
+    let (key, other) = if value.is_map() {
+        ("valueFrom", "value")
+    } else {
+        ("value", "valueFrom")
+    };
     item.remove(other);
     *item.slot(key) = value;
 }
@@ -228,7 +296,9 @@ fn find_mut<'a>(document: &'a mut Node, key: &KeyPath) -> Option<&'a mut Node> {
 /// Removes a key, and each parent that this leaves empty.
 fn remove(document: &mut Node, key: &KeyPath) {
     for (gone, above) in key.ancestors().zip(key.ancestors().skip(1)) {
-        let (Some(parent), steps) = (find_mut(document, above), gone.steps()) else { return };
+        let (Some(parent), steps) = (find_mut(document, above), gone.steps()) else {
+            return;
+        };
         match steps.last() {
             Some(Step::Key(name)) => drop(parent.remove(name)),
             _ => {

@@ -22,9 +22,11 @@ fn console_edited(rng: &mut Rng, text: &str, version: &str) -> Vec<Node> {
                 _ if rng.bool() => continue,
                 "replicaCount" => manifest.slot_at("spec.replicas"),
                 "strategy" => manifest.slot_at("spec.strategy"),
-                "resources" => {
-                    manifest.slot_at("spec.template.spec.containers").items_mut().unwrap()[0].slot(key)
-                }
+                "resources" => manifest
+                    .slot_at("spec.template.spec.containers")
+                    .items_mut()
+                    .unwrap()[0]
+                    .slot(key),
                 _ => manifest.slot_at("spec.template.spec").slot(key),
             };
             let odd = match key.as_str() {
@@ -66,8 +68,11 @@ fn adopting_gives_the_live_values_keeps_comments_and_settles() {
         let live = console_edited(&mut rng, &before, version);
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("iop.yaml"), &before).unwrap();
-        fs::write(folder.path().join("live.json"), json!({"kind": "List", "items": live}).to_string())
-            .unwrap();
+        fs::write(
+            folder.path().join("live.json"),
+            json!({"kind": "List", "items": live}).to_string(),
+        )
+        .unwrap();
 
         let proposal = adopt_in(folder.path(), version);
         assert_eq!(
@@ -84,19 +89,33 @@ fn adopting_gives_the_live_values_keeps_comments_and_settles() {
         for (ours, theirs) in adopted.iter().zip(&live) {
             let theirs = crate::istio::Workload::read(theirs, None, None).unwrap();
             for field in Field::ALL.into_iter().filter(|field| *field <= Field::Env) {
-                assert_eq!(ours.leaves(field), theirs.leaves(field), "{field} of {}, {case}", ours.id);
+                assert_eq!(
+                    ours.leaves(field),
+                    theirs.leaves(field),
+                    "{field} of {}, {case}",
+                    ours.id
+                );
             }
         }
         let comments = |text: &str| {
-            text.lines().filter_map(|line| Some(line.split_once('#')?.1.to_owned())).collect::<Vec<_>>()
+            text.lines()
+                .filter_map(|line| Some(line.split_once('#')?.1.to_owned()))
+                .collect::<Vec<_>>()
         };
         assert_eq!(comments(&after), comments(&before), "{case}");
         assert_eq!(
             after.matches('\r').count(),
-            if before.contains('\r') { after.matches('\n').count() } else { 0 },
+            if before.contains('\r') {
+                after.matches('\n').count()
+            } else {
+                0
+            },
             "{case}"
         );
-        assert!(!before.starts_with('{') || serde_json::from_str::<Json>(&after).is_ok(), "{case}");
+        assert!(
+            !before.starts_with('{') || serde_json::from_str::<Json>(&after).is_ok(),
+            "{case}"
+        );
         assert!(after.contains("reconcileFromIstioOperatorCR"), "{case}");
         assert_eq!(adopt_in(folder.path(), version).diff(), "", "{case}");
     }

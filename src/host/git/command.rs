@@ -9,13 +9,20 @@ use crate::error::{Error, Result};
 pub fn command(root: &Path) -> Command {
     let mut git = Command::new("git");
     git.current_dir(root).stdin(Stdio::null());
-    git.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "none"), ("GIT_OPTIONAL_LOCKS", "0")]);
+    git.envs([
+        ("GIT_NO_LAZY_FETCH", "1"),
+        ("GIT_ALLOW_PROTOCOL", "none"),
+        ("GIT_OPTIONAL_LOCKS", "0"),
+    ]);
     git.args(["-c", "core.fsmonitor=false"]);
     git
 }
 
 pub fn output_of(mut git: Command, arguments: &[&str]) -> Result<String> {
-    let output = git.args(arguments).output().map_err(|error| Error::about("cannot run git", error))?;
+    let output = git
+        .args(arguments)
+        .output()
+        .map_err(|error| Error::about("cannot run git", error))?;
     if !output.status.success() {
         let name = arguments.first().unwrap_or(&"");
         return Err(Error::about(

@@ -14,18 +14,26 @@ impl Repository {
             GitState::Index => vec!["diff-index", "--cached", base],
             GitState::Commit(commit) => vec!["diff-tree", "-r", base, commit],
         };
-        arguments.extend(["-z", "--raw", "--no-abbrev", "--find-renames", "--ignore-submodules", "--"]);
+        arguments.extend([
+            "-z",
+            "--raw",
+            "--no-abbrev",
+            "--find-renames",
+            "--ignore-submodules",
+            "--",
+        ]);
         let listing = self.run(&arguments)?;
         let (mut diff, mut maybe_unchanged) = (Diff::default(), Vec::new());
         let mut fields = listing.split_terminator('\0');
         while let Some((facts, path)) = fields.next().zip(fields.next()) {
             let facts: Vec<&str> = facts.trim_start_matches(':').split(' ').collect();
-            let [old_mode, _, old_id, new_id, status] = facts[..] else { continue };
+            let [old_mode, _, old_id, new_id, status] = facts[..] else {
+                continue;
+            };
             let path = TreePath::new(path);
             if status == "U" {
-                return Err(
-                    Error::about(path, "git has an unresolved conflict here").help("resolve and stage it")
-                );
+                return Err(Error::about(path, "git has an unresolved conflict here")
+                    .help("resolve and stage it"));
             }
             if status == "M" && new_id.bytes().all(|digit| digit == b'0') {
                 maybe_unchanged.push((path.clone(), old_id));

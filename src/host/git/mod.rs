@@ -8,4 +8,4 @@ mod diff;
 mod listing;
 mod repository;
 
-pub use repository::{GitState, Repository};
+pub use repository::{GitState, Repository, work_tree_around};

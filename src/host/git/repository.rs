@@ -1,11 +1,13 @@
 //! A repository, and its revisions.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::blobs::Blobs;
 use super::command::{command, output_of};
 use crate::error::{Error, Result};
+use crate::files::TrackedFile;
+use crate::prefilter::Prefilter;
 
 /// One state of a repository's files.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,21 +20,19 @@ pub enum GitState {
 pub struct Repository {
     pub(super) root: PathBuf,
     pub(super) blobs: Arc<Blobs>,
+    pub(super) prefilter: Prefilter,
+    pub(super) in_index: OnceLock<Result<Vec<TrackedFile>>>,
 }
 
 impl Repository {
-    /// The work tree around `folder`. This runs nothing, so it works where git is not installed.
-    pub fn around(folder: &Path) -> Option<Self> {
-        let ceilings = std::env::var_os("GIT_CEILING_DIRECTORIES").unwrap_or_default();
-        for above in folder.ancestors() {
-            if above != folder && std::env::split_paths(&ceilings).any(|ceiling| ceiling == above) {
-                break;
-            }
-            if above.join(".git").exists() {
-                return Some(Self { root: above.into(), blobs: Arc::new(Blobs::new(above.into())) });
-            }
-        }
-        None
+    pub fn around(folder: &Path, prefilter: Prefilter) -> Option<Self> {
+        let root = work_tree_around(folder)?;
+        Some(Self {
+            blobs: Arc::new(Blobs::new(root.clone())),
+            root,
+            prefilter,
+            in_index: OnceLock::new(),
+        })
     }
 
     pub fn root(&self) -> &Path {
@@ -62,7 +62,8 @@ impl Repository {
 
     /// HEAD, or before the first commit the empty tree.
     pub fn head_or_nothing(&self) -> Result<String> {
-        self.find_commit("HEAD").map_or_else(|| self.empty_tree(), Ok)
+        self.find_commit("HEAD")
+            .map_or_else(|| self.empty_tree(), Ok)
     }
 
     pub fn empty_tree(&self) -> Result<String> {
@@ -73,11 +74,25 @@ impl Repository {
         self.line(&["merge-base", one, other]).ok()
     }
 
-    fn line(&self, arguments: &[&str]) -> Result<String> {
+    pub(super) fn line(&self, arguments: &[&str]) -> Result<String> {
         Ok(self.run(arguments)?.trim_end().into())
     }
 
     pub(super) fn run(&self, arguments: &[&str]) -> Result<String> {
         output_of(command(&self.root), arguments)
     }
+}
+
+/// The top of the work tree around `folder`. This runs nothing, so it works where git is not installed.
+pub fn work_tree_around(folder: &Path) -> Option<PathBuf> {
+    let ceilings = std::env::var_os("GIT_CEILING_DIRECTORIES").unwrap_or_default();
+    for above in folder.ancestors() {
+        if above != folder && std::env::split_paths(&ceilings).any(|ceiling| ceiling == above) {
+            break;
+        }
+        if above.join(".git").exists() {
+            return Some(above.into());
+        }
+    }
+    None
 }

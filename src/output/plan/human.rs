@@ -11,8 +11,12 @@ use crate::plan::WorkloadPlan;
 const MAX_CELL_WIDTH: usize = 14;
 
 pub(super) fn table(operator: &OperatorPlan, palette: Palette) -> String {
-    let tables: Vec<(&WorkloadPlan, Vec<Row>)> =
-        operator.plan.workloads.iter().map(|workload| (workload, operator.rows(workload))).collect();
+    let tables: Vec<(&WorkloadPlan, Vec<Row>)> = operator
+        .plan
+        .workloads
+        .iter()
+        .map(|workload| (workload, operator.rows(workload)))
+        .collect();
     let headings = HEADINGS.map(str::to_uppercase);
     let mut widths = HEADINGS.map(str::len);
     for row in tables.iter().flat_map(|(_, rows)| rows) {
@@ -23,11 +27,17 @@ pub(super) fn table(operator: &OperatorPlan, palette: Palette) -> String {
 
     let mut out = palette.paint(Ink::Bold, &operator.title()) + "\n";
     if tables.iter().any(|(_, rows)| !rows.is_empty()) {
-        out += &format!("      {}\n", palette.paint(Ink::Dim, &(aligned(&headings, widths) + "OUTCOME")));
+        out += &format!(
+            "      {}\n",
+            palette.paint(Ink::Dim, &(aligned(&headings, widths) + "OUTCOME"))
+        );
     }
     for (workload, rows) in &tables {
         let name = printable(&workload.id.to_string());
-        out += &format!("  {name}{}\n", palette.paint(Ink::Dim, remark(workload, rows)));
+        out += &format!(
+            "  {name}{}\n",
+            palette.paint(Ink::Dim, remark(workload, rows))
+        );
         for row in rows {
             let (sign, ink, _) = look(row.outcome);
             let (sign, verdict) = (palette.paint(ink, sign), palette.paint(ink, &row.verdict));
@@ -39,7 +49,11 @@ pub(super) fn table(operator: &OperatorPlan, palette: Palette) -> String {
         }
     }
     for removed in &operator.plan.removed {
-        out += &format!("  {}{}\n", printable(&removed.to_string()), palette.paint(Ink::Red, ": removed"));
+        out += &format!(
+            "  {}{}\n",
+            printable(&removed.to_string()),
+            palette.paint(Ink::Red, ": removed")
+        );
     }
     out + "\n"
 }
@@ -60,5 +74,9 @@ fn is_wide(cells: &[String; 4], column: usize) -> bool {
 }
 
 fn shown(cells: &[String; 4], column: usize) -> &str {
-    if is_wide(cells, column) { "(below)" } else { &cells[column] }
+    if is_wide(cells, column) {
+        "(below)"
+    } else {
+        &cells[column]
+    }
 }

@@ -11,8 +11,13 @@ pub(super) fn table(operator: &OperatorPlan) -> String {
         HEADINGS.join(" | ")
     );
     let mut add = |name: String, cells: &[String; 4], verdict: &str| {
-        let cells = std::iter::once(name.as_str()).chain(cells.iter().map(String::as_str)).chain([verdict]);
-        out += &format!("| {} |\n", cells.map(escape).collect::<Vec<_>>().join(" | "));
+        let cells = std::iter::once(name.as_str())
+            .chain(cells.iter().map(String::as_str))
+            .chain([verdict]);
+        out += &format!(
+            "| {} |\n",
+            cells.map(escape).collect::<Vec<_>>().join(" | ")
+        );
     };
     for workload in &operator.plan.workloads {
         let rows = operator.rows(workload);

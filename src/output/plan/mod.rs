@@ -50,9 +50,18 @@ impl PlanReport {
         let summary = &self.unplanned.summary;
         match format {
             PlanFormat::Human => {
-                let tables = self.operators.iter().map(|operator| human::table(operator, palette));
-                let closing = [palette.paint(Ink::Bold, &self.totals()) + "\n", summary.not_checked_lines()];
-                tables.chain(closing).chain(unplanned.map(|line| format!("Not planned: {line}\n"))).collect()
+                let tables = self
+                    .operators
+                    .iter()
+                    .map(|operator| human::table(operator, palette));
+                let closing = [
+                    palette.paint(Ink::Bold, &self.totals()) + "\n",
+                    summary.not_checked_lines(),
+                ];
+                tables
+                    .chain(closing)
+                    .chain(unplanned.map(|line| format!("Not planned: {line}\n")))
+                    .collect()
             }
             PlanFormat::Markdown => {
                 let unplanned = unplanned.map(|line| format!("- Not planned: {}\n", escape(&line)));
@@ -86,10 +95,26 @@ impl PlanReport {
         for leaf in leaves {
             *counts.entry(leaf.outcome).or_default() += 1;
         }
-        let name = |outcome| if outcome == Outcome::Overwrites { "overwritten" } else { look(outcome).2 };
-        let parts: Vec<String> =
-            counts.into_iter().rev().map(|(outcome, count)| format!("{count} {}", name(outcome))).collect();
-        let parts = if parts.is_empty() { "no values to change".into() } else { parts.join(", ") };
-        format!("Plan for {}: {parts}.", counted(self.operators.len(), "IstioOperator"))
+        let name = |outcome| {
+            if outcome == Outcome::Overwrites {
+                "overwritten"
+            } else {
+                look(outcome).2
+            }
+        };
+        let parts: Vec<String> = counts
+            .into_iter()
+            .rev()
+            .map(|(outcome, count)| format!("{count} {}", name(outcome)))
+            .collect();
+        let parts = if parts.is_empty() {
+            "no values to change".into()
+        } else {
+            parts.join(", ")
+        };
+        format!(
+            "Plan for {}: {parts}.",
+            counted(self.operators.len(), "IstioOperator")
+        )
     }
 }

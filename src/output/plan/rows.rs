@@ -32,8 +32,16 @@ pub(super) fn look(outcome: Outcome) -> (&'static str, Ink, &'static str) {
 
 impl OperatorPlan {
     pub(super) fn title(&self) -> String {
-        let root = self.root.as_ref().map(|root| format!(", root {root}")).unwrap_or_default();
-        let annotation = if self.plan.is_enforced { ", annotation on" } else { "" };
+        let root = self
+            .root
+            .as_ref()
+            .map(|root| format!(", root {root}"))
+            .unwrap_or_default();
+        let annotation = if self.plan.is_enforced {
+            ", annotation on"
+        } else {
+            ""
+        };
         printable(&format!(
             "{} in {}{root}{annotation}",
             self.name.as_deref().unwrap_or("IstioOperator"),
@@ -62,13 +70,20 @@ impl OperatorPlan {
             let verdict = printable(&format!("{}{doubt}{writer}", look(leaf.outcome).2));
             Row {
                 outcome: leaf.outcome,
-                cells: [leaf_name(field.field, &field_path(field, leaf)), before, proposed, live]
-                    .map(|cell| printable(&cell)),
+                cells: [
+                    leaf_name(field.field, &field_path(field, leaf)),
+                    before,
+                    proposed,
+                    live,
+                ]
+                .map(|cell| printable(&cell)),
                 verdict,
             }
         };
-        let leaves =
-            workload.fields.iter().flat_map(|field| field.leaves.iter().map(move |leaf| (field, leaf)));
+        let leaves = workload
+            .fields
+            .iter()
+            .flat_map(|field| field.leaves.iter().map(move |leaf| (field, leaf)));
         leaves
             .filter(|(_, leaf)| leaf.outcome != Outcome::Unchanged)
             .map(|(field, leaf)| row(field, leaf))
@@ -79,9 +94,18 @@ impl OperatorPlan {
 /// An affinity's keys are too long for a table, and its first tells enough.
 fn field_path(field: &FieldPlan, leaf: &LeafPlan) -> Vec<Text> {
     let shorten = |key: &Text| {
-        key.strip_suffix("DuringSchedulingIgnoredDuringExecution").map_or_else(|| key.clone(), Into::into)
+        key.strip_suffix("DuringSchedulingIgnoredDuringExecution")
+            .map_or_else(|| key.clone(), Into::into)
     };
-    leaf.path.iter().take(if field.field == Field::Affinity { 2 } else { usize::MAX }).map(shorten).collect()
+    leaf.path
+        .iter()
+        .take(if field.field == Field::Affinity {
+            2
+        } else {
+            usize::MAX
+        })
+        .map(shorten)
+        .collect()
 }
 
 pub(super) fn remark(workload: &WorkloadPlan, rows: &[Row]) -> &'static str {

@@ -17,7 +17,12 @@ pub fn application(kustomizer: &Kustomizer, object: &Node) -> Deployment {
     let mut deployment = Deployment::default();
     for source in sources_of(object) {
         deployment.names_operator |= source.get("kustomize").is_some_and(mentions_mesh);
-        deployment.sources.extend(object_source(kustomizer, object, source, &mut deployment.inputs));
+        deployment.sources.extend(object_source(
+            kustomizer,
+            object,
+            source,
+            &mut deployment.inputs,
+        ));
     }
     deployment
 }
@@ -25,7 +30,9 @@ pub fn application(kustomizer: &Kustomizer, object: &Node) -> Deployment {
 /// `sources`, when it is there, makes Argo CD ignore `source`.
 pub fn sources_of(application: &Node) -> &[Node] {
     match application.items_at("spec.sources") {
-        [] => application.at("spec.source").map_or(&[], std::slice::from_ref),
+        [] => application
+            .at("spec.source")
+            .map_or(&[], std::slice::from_ref),
         several => several,
     }
 }
@@ -61,11 +68,18 @@ fn object_source(
         _ => ObjectSource::Files(directory(workspace, &folder, source)),
     };
     let name = application.text_at("metadata.name").unwrap_or_default();
-    let mut has = |file: &str| inputs.locate(&workspace.files, &folder.child(file), Use::Read).is_ok();
+    let mut has = |file: &str| {
+        inputs
+            .locate(&workspace.files, &folder.child(file), Use::Read)
+            .is_ok()
+    };
     let unchecked = match source.get("plugin") {
         Some(plugin) => Unchecked::unapplied(plugin, "a config management plugin is not run"),
         None if has(".argocd-source.yaml") || has(&format!(".argocd-source-{name}.yaml")) => {
-            Unchecked::unapplied(path, "the overrides in its `.argocd-source` file are not applied")
+            Unchecked::unapplied(
+                path,
+                "the overrides in its `.argocd-source` file are not applied",
+            )
         }
         None => return Some(built),
     };
@@ -76,20 +90,29 @@ fn object_source(
 /// the prefix, suffix and namespace replace the file's own, and patches and components follow its own.
 fn overridden(kustomizer: &Kustomizer, file: &TreePath, source: &Node) -> Kustomization {
     let mut kustomization = Kustomization::clone(&kustomizer.kustomization(file));
-    let Some(overrides) = source.get("kustomize") else { return kustomization };
+    let Some(overrides) = source.get("kustomize") else {
+        return kustomization;
+    };
     for key in ["namePrefix", "nameSuffix", "namespace"] {
         if let Some(value) = overrides.get(key) {
             *kustomization.settings.slot(key) = value.clone();
         }
     }
-    for (key, force) in
-        [("commonLabels", "forceCommonLabels"), ("commonAnnotations", "forceCommonAnnotations")]
-    {
+    for (key, force) in [
+        ("commonLabels", "forceCommonLabels"),
+        ("commonAnnotations", "forceCommonAnnotations"),
+    ] {
         for (name, value) in overrides.entries_at(key) {
-            let is_taken = kustomization.settings.get(key).is_some_and(|own| own.get(name).is_some());
+            let is_taken = kustomization
+                .settings
+                .get(key)
+                .is_some_and(|own| own.get(name).is_some());
             if is_taken && !overrides.get(force).is_some_and(is_truthy) {
-                let cause = format!("the kustomization sets `{name}` too, which takes `{force}: true`");
-                kustomization.defect.get_or_insert(Unchecked::fails(value, cause));
+                let cause =
+                    format!("the kustomization sets `{name}` too, which takes `{force}: true`");
+                kustomization
+                    .defect
+                    .get_or_insert(Unchecked::fails(value, cause));
             }
         }
         set_pairs(&mut kustomization.settings, key, overrides.get(key));
@@ -116,17 +139,25 @@ fn directory(workspace: &Workspace, folder: &TreePath, source: &Node) -> Vec<Tre
 /// Later values win: files, then `valuesObject` or else `values`, then parameters.
 fn helm(mut release: HelmRelease, application: &Node, source: &Node) -> ObjectSource {
     let options = source.get("helm").cloned().unwrap_or_default();
-    release.name =
-        options.text_at("releaseName").or_else(|| application.text_at("metadata.name")).map(Into::into);
-    release.namespace = application.text_at("spec.destination.namespace").map(Into::into);
-    release.skips_missing_values = options.get("ignoreMissingValueFiles").is_some_and(is_truthy);
+    release.name = options
+        .text_at("releaseName")
+        .or_else(|| application.text_at("metadata.name"))
+        .map(Into::into);
+    release.namespace = application
+        .text_at("spec.destination.namespace")
+        .map(Into::into);
+    release.skips_missing_values = options
+        .get("ignoreMissingValueFiles")
+        .is_some_and(is_truthy);
     let mut unchecked = options
         .get("fileParameters")
         .map(|given| Unchecked::unapplied(given, "`fileParameters` is not applied"));
     for entry in options.items_at("valueFiles") {
         // `$name/path` and `/path` both start at the top of a repository.
-        let path =
-            entry.as_str().filter(|path| !path.contains("://")).and_then(|path| match path.split_once('/') {
+        let path = entry
+            .as_str()
+            .filter(|path| !path.contains("://"))
+            .and_then(|path| match path.split_once('/') {
                 Some((first, rest)) if first.is_empty() || first.starts_with('$') => {
                     TreePath::default().join(rest)
                 }
@@ -135,15 +166,22 @@ fn helm(mut release: HelmRelease, application: &Node, source: &Node) -> ObjectSo
         match path {
             Some(path) => release.values.push(HelmValues::File(path)),
             None => {
-                unchecked = Some(Unchecked::unapplied(entry, "this values file is not in the repository"))
+                unchecked = Some(Unchecked::unapplied(
+                    entry,
+                    "this values file is not in the repository",
+                ))
             }
         }
     }
-    let inline =
-        options.get("valuesObject").map(to_block).or_else(|| options.text_at("values").map(Into::into));
+    let inline = options
+        .get("valuesObject")
+        .map(to_block)
+        .or_else(|| options.text_at("values").map(Into::into));
     release.values.extend(inline.map(HelmValues::Text));
     for parameter in options.items_at("parameters") {
-        let Some(name) = parameter.text_at("name") else { continue };
+        let Some(name) = parameter.text_at("name") else {
+            continue;
+        };
         let assignment = format!("{name}={}", parameter.text_at("value").unwrap_or_default());
         release.values.push(HelmValues::Set {
             assignment,

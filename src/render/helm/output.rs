@@ -11,9 +11,15 @@ use crate::render::{Unchecked, UncheckedKind, Workspace, start_of};
 use crate::yaml::{Dialect, Node, Origin, Source, Span, parse_rendered};
 
 /// Each object that the release deploys, with its template.
-pub fn render(workspace: &Workspace, release: &HelmRelease) -> Result<Vec<(Node, TreePath)>, Unchecked> {
+pub fn render(
+    workspace: &Workspace,
+    release: &HelmRelease,
+) -> Result<Vec<(Node, TreePath)>, Unchecked> {
     let files = &workspace.files;
-    let mut mentions = release.sources(workspace).into_iter().filter(|path| files.mentions_operator(path));
+    let mut mentions = release
+        .sources(workspace)
+        .into_iter()
+        .filter(|path| files.mentions_operator(path));
     let at = mentions.find_map(|path| operator_kind(&files.source(path).ok()?));
     let at = at.unwrap_or_else(|| start_of(&release.chart.child(CHART_NAME)));
     if !workspace.options.run_helm {
@@ -59,8 +65,11 @@ pub fn render(workspace: &Workspace, release: &HelmRelease) -> Result<Vec<(Node,
 fn point_at_keys(node: &mut Node, template: &Arc<Source>, place: &Span) {
     node.origin = Origin::rendered(place.clone());
     for (key, child) in node.map_mut().into_iter().flat_map(|map| &mut map.entries) {
-        let found: Vec<usize> =
-            template.text().match_indices(&format!(" {key}:")).map(|(at, _)| at + 1).collect();
+        let found: Vec<usize> = template
+            .text()
+            .match_indices(&format!(" {key}:"))
+            .map(|(at, _)| at + 1)
+            .collect();
         match found[..] {
             [only] => point_at_keys(child, template, &template.span(only..only + key.len())),
             _ => point_at_keys(child, template, place),

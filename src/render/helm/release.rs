@@ -31,24 +31,36 @@ impl HelmRelease {
 
     /// The chart in a folder, if there is one.
     pub fn at(workspace: &Workspace, folder: &TreePath, inputs: &mut Inputs) -> Option<Self> {
-        let Ok(Located::Folder(chart)) = inputs.locate(&workspace.files, folder, Use::Sought) else {
+        let Ok(Located::Folder(chart)) = inputs.locate(&workspace.files, folder, Use::Sought)
+        else {
             return None;
         };
-        inputs.locate(&workspace.files, &chart.child(CHART_NAME), Use::Sought).ok()?;
-        Some(Self { chart, ..Self::default() })
+        inputs
+            .locate(&workspace.files, &chart.child(CHART_NAME), Use::Sought)
+            .ok()?;
+        Some(Self {
+            chart,
+            ..Self::default()
+        })
     }
 
     pub fn value_files(&self) -> impl Iterator<Item = &TreePath> {
-        self.values
-            .iter()
-            .filter_map(|values| if let HelmValues::File(path) = values { Some(path) } else { None })
+        self.values.iter().filter_map(|values| {
+            if let HelmValues::File(path) = values {
+                Some(path)
+            } else {
+                None
+            }
+        })
     }
 
     /// The manifests that mean something only to Helm: templates, subcharts and values.
     pub fn sources<'a>(&'a self, workspace: &'a Workspace) -> Vec<&'a TreePath> {
         let mut sources = workspace.files.find(&self.chart, |file| {
             let name = file.path.below(&self.chart).unwrap_or_default();
-            ["templates/", "charts/", "values", CHART_NAME].iter().any(|start| name.starts_with(start))
+            ["templates/", "charts/", "values", CHART_NAME]
+                .iter()
+                .any(|start| name.starts_with(start))
         });
         sources.extend(self.value_files());
         sources
@@ -60,7 +72,9 @@ impl HelmRelease {
         let mut mesh_files = Vec::new();
         for path in self.sources(workspace) {
             inputs.add(path, Use::Read);
-            if inputs.locate(&workspace.files, path, Use::Read).is_ok() && workspace.holds_mesh(path) {
+            if inputs.locate(&workspace.files, path, Use::Read).is_ok()
+                && workspace.holds_mesh(path)
+            {
                 mesh_files.push(path.clone());
             }
         }

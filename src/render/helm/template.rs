@@ -10,36 +10,76 @@ use crate::render::{Invocation, RunError, Scratch, Workspace};
 /// Links to folders inside the repository are copied as folders, to this depth.
 const MAX_LINK_DEPTH: usize = 4;
 /// With these pointing nowhere, Helm uses no plugin, repository or cluster of the user's.
-const ISOLATED: [&str; 5] =
-    ["HELM_CONFIG_HOME", "HELM_CACHE_HOME", "HELM_DATA_HOME", "HELM_PLUGINS", "KUBECONFIG"];
+const ISOLATED: [&str; 5] = [
+    "HELM_CONFIG_HOME",
+    "HELM_CACHE_HOME",
+    "HELM_DATA_HOME",
+    "HELM_PLUGINS",
+    "KUBECONFIG",
+];
 
 /// Helm's output, or why there is none.
 pub fn helm_template(workspace: &Workspace, release: &HelmRelease) -> Result<String, String> {
-    let scratch = workspace.programs.scratch().map_err(|error| error.to_string())?;
-    let arguments = prepare(&workspace.files, release, &*scratch).map_err(|error| error.to_string())?;
-    scratch.run(&Invocation { program: "helm".into(), arguments, isolated: &ISOLATED }).map_err(|error| {
-        match error {
+    let scratch = workspace
+        .programs
+        .scratch()
+        .map_err(|error| error.to_string())?;
+    let arguments =
+        prepare(&workspace.files, release, &*scratch).map_err(|error| error.to_string())?;
+    scratch
+        .run(&Invocation {
+            program: "helm".into(),
+            arguments,
+            isolated: &ISOLATED,
+        })
+        .map_err(|error| match error {
             RunError::Failed(stderr) => {
-                let message = stderr.split_once("Error: ").map_or(stderr.as_str(), |(_, message)| message);
-                let words: Vec<&str> =
-                    message.split("\n\n").next().unwrap_or_default().split_whitespace().collect();
+                let message = stderr
+                    .split_once("Error: ")
+                    .map_or(stderr.as_str(), |(_, message)| message);
+                let words: Vec<&str> = message
+                    .split("\n\n")
+                    .next()
+                    .unwrap_or_default()
+                    .split_whitespace()
+                    .collect();
                 format!("helm template fails: {}", words.join(" "))
             }
             other => format!("the `helm` program {other}"),
-        }
-    })
+        })
 }
 
 /// Writes the chart and its values, and returns Helm's arguments.
-fn prepare(files: &IndexedFiles, release: &HelmRelease, scratch: &dyn Scratch) -> io::Result<Vec<String>> {
-    copy(files, &release.chart, scratch, &TreePath::new("chart"), MAX_LINK_DEPTH)?;
+fn prepare(
+    files: &IndexedFiles,
+    release: &HelmRelease,
+    scratch: &dyn Scratch,
+) -> io::Result<Vec<String>> {
+    copy(
+        files,
+        &release.chart,
+        scratch,
+        &TreePath::new("chart"),
+        MAX_LINK_DEPTH,
+    )?;
     // Without this flag, Helm fetches any URL that a `$ref` in values.schema.json names.
     let mut arguments = vec!["template".into(), "--skip-schema-validation".into()];
-    arguments.extend(release.namespace.iter().map(|namespace| format!("--namespace={namespace}")));
+    arguments.extend(
+        release
+            .namespace
+            .iter()
+            .map(|namespace| format!("--namespace={namespace}")),
+    );
     for (index, values) in release.values.iter().enumerate() {
         let content = match values {
-            HelmValues::Set { assignment, as_string } => {
-                arguments.push(format!("--set{}={assignment}", if *as_string { "-string" } else { "" }));
+            HelmValues::Set {
+                assignment,
+                as_string,
+            } => {
+                arguments.push(format!(
+                    "--set{}={assignment}",
+                    if *as_string { "-string" } else { "" }
+                ));
                 continue;
             }
             HelmValues::Text(text) => text.clone().into_bytes(),
@@ -47,15 +87,27 @@ fn prepare(files: &IndexedFiles, release: &HelmRelease, scratch: &dyn Scratch) -
                 Ok(content) => content,
                 Err(ReadError::Missing) if release.skips_missing_values => continue,
                 Err(error) => {
-                    return Err(io::Error::other(format!("the values file {path} cannot be read: {error}")));
+                    return Err(io::Error::other(format!(
+                        "the values file {path} cannot be read: {error}"
+                    )));
                 }
             },
         };
         // Helm would fetch a URL here too, so it only ever gets names of our own.
-        scratch.write(&TreePath::new(&format!("{index}.yaml")), &mut content.as_slice())?;
+        scratch.write(
+            &TreePath::new(&format!("{index}.yaml")),
+            &mut content.as_slice(),
+        )?;
         arguments.push(format!("--values=./{index}.yaml"));
     }
-    arguments.extend(["--", release.name.as_deref().unwrap_or("release-name"), "./chart"].map(String::from));
+    arguments.extend(
+        [
+            "--",
+            release.name.as_deref().unwrap_or("release-name"),
+            "./chart",
+        ]
+        .map(String::from),
+    );
     Ok(arguments)
 }
 
@@ -76,7 +128,9 @@ fn copy(
     link_depth: usize,
 ) -> io::Result<()> {
     for path in files.list(folder) {
-        let Some(copy_path) = path.below(folder).map(|name| to.child(name)) else { continue };
+        let Some(copy_path) = path.below(folder).map(|name| to.child(name)) else {
+            continue;
+        };
         match files.locate(&path) {
             Ok(Located::File(real)) => {
                 let content = files

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::kustomization::Kustomization;
 use super::kustomizer::{Cache, Kustomizer};
 use super::metadata::{quote_annotations, set_metadata, set_replicas};
-use super::reference::{Reference, Target};
+use super::reference::{Reference, Referent};
 use super::resource::{Built, Focus, Resource};
 use super::{patches, unapplied};
 use crate::files::TreePath;
@@ -20,20 +20,37 @@ const MAX_LEVELS: usize = 64;
 const MAX_COMPONENT_USES: usize = 2_000;
 const MAX_RESOURCES: usize = 20_000;
 
-pub fn build(kustomizer: &Kustomizer, top: &Kustomization, focus: Focus) -> Result<Built, Unchecked> {
+pub fn build(
+    kustomizer: &Kustomizer,
+    top: &Kustomization,
+    focus: Focus,
+) -> Result<Built, Unchecked> {
     let private = Cache::default();
-    let bases = if matches!(focus, Focus::Operators) { &kustomizer.operator_bases } else { &private };
-    let mut builder = Builder { kustomizer, top, focus, bases, trail: top.file.iter().cloned().collect() };
+    let bases = if matches!(focus, Focus::Operators) {
+        &kustomizer.operator_bases
+    } else {
+        &private
+    };
+    let mut builder = Builder {
+        kustomizer,
+        top,
+        focus,
+        bases,
+        trail: top.file.iter().cloned().collect(),
+    };
     let mut built = Built::default();
     builder.run(top, &mut built, &mut 0)?;
-    built.resources.retain(|resource| !is_local_config(&resource.object));
+    built
+        .resources
+        .retain(|resource| !is_local_config(&resource.object));
     Ok(built)
 }
 
 /// Such an object only feeds the build (`IgnoreLocal` in `api/internal/target/kusttarget.go`).
 fn is_local_config(object: &Node) -> bool {
-    let marker =
-        object.at("metadata.annotations").and_then(|all| all.get("config.kubernetes.io/local-config"));
+    let marker = object
+        .at("metadata.annotations")
+        .and_then(|all| all.get("config.kubernetes.io/local-config"));
     marker.is_some_and(|marker| marker.as_str() != Some("false"))
 }
 
@@ -96,8 +113,8 @@ impl Builder<'_> {
 
     fn add_resource(&mut self, reference: &Reference, built: &mut Built) -> Result<(), Unchecked> {
         match &reference.target {
-            Target::File(path) => self.load(path, built)?,
-            Target::Kustomization(file) => {
+            Referent::File(path) => self.load(path, built)?,
+            Referent::Kustomization(file) => {
                 let kustomization = self.enter(reference, file, false)?;
                 let base = match self.bases.get(file) {
                     Some(base) => base,
@@ -114,10 +131,10 @@ impl Builder<'_> {
                 self.trail.pop();
                 built.add_base(&base);
             }
-            Target::Remote => {
+            Referent::Remote => {
                 built.unseen.get_or_insert_with(|| reference.unusable());
             }
-            Target::Broken(_) => return Err(reference.unusable()),
+            Referent::Broken(_) => return Err(reference.unusable()),
         }
         Ok(())
     }
@@ -134,7 +151,9 @@ impl Builder<'_> {
             let cause = format!("components are applied more than {MAX_COMPONENT_USES} times");
             return Err(Unchecked::fails(&reference.written, cause));
         }
-        let Target::Kustomization(file) = &reference.target else { return Err(reference.unusable()) };
+        let Referent::Kustomization(file) = &reference.target else {
+            return Err(reference.unusable());
+        };
         let component = self.enter(reference, file, true)?;
         let outer = std::mem::take(&mut built.height);
         self.run(&component, built, uses)?;
@@ -152,7 +171,11 @@ impl Builder<'_> {
         let kustomization = self.kustomizer.kustomization(file);
         // It counts as a cycle when a base lies above a folder that is being built, too
         // (`api/internal/loader/fileloader.go`).
-        if self.trail.iter().any(|open| open.is_within(&kustomization.folder)) {
+        if self
+            .trail
+            .iter()
+            .any(|open| open.is_within(&kustomization.folder))
+        {
             return Err(Unchecked::fails(
                 &reference.written,
                 format!("the kustomizations form a cycle through {file}"),
@@ -162,8 +185,15 @@ impl Builder<'_> {
             return Err(self.too_deep());
         }
         if kustomization.defect.is_none() && kustomization.is_component() != as_component {
-            let wanted = if as_component { "Component" } else { "Kustomization" };
-            let cause = format!("`{}` is not a {wanted}", reference.written.text().unwrap_or_default());
+            let wanted = if as_component {
+                "Component"
+            } else {
+                "Kustomization"
+            };
+            let cause = format!(
+                "`{}` is not a {wanted}",
+                reference.written.text().unwrap_or_default()
+            );
             return Err(Unchecked::fails(&reference.written, cause));
         }
         self.trail.push(file.clone());
@@ -195,10 +225,17 @@ impl Builder<'_> {
             }
             if object.text_at("metadata.name").is_none() {
                 let at = object.get("kind").unwrap_or(&object);
-                return Err(Unchecked::fails(at, "kustomize needs `metadata.name` on every object"));
+                return Err(Unchecked::fails(
+                    at,
+                    "kustomize needs `metadata.name` on every object",
+                ));
             }
             quote_annotations(&mut object);
-            built.resources.push(Resource { object, file: path.clone(), former: Vec::new() });
+            built.resources.push(Resource {
+                object,
+                file: path.clone(),
+                former: Vec::new(),
+            });
         }
         Ok(())
     }
@@ -209,8 +246,14 @@ fn refuse_duplicates(resources: &[Resource]) -> Result<(), Unchecked> {
     let mut seen = HashSet::new();
     for Resource { object, .. } in resources {
         if !seen.insert((object.str_at("kind"), Resource::place(object))) {
-            let cause = format!("`{}` is included twice", qualified_name(object).unwrap_or_default());
-            return Err(Unchecked::fails(object.at("metadata.name").unwrap_or(object), cause));
+            let cause = format!(
+                "`{}` is included twice",
+                qualified_name(object).unwrap_or_default()
+            );
+            return Err(Unchecked::fails(
+                object.at("metadata.name").unwrap_or(object),
+                cause,
+            ));
         }
     }
     Ok(())

@@ -29,7 +29,12 @@ impl Generator {
     }
 
     fn some_of(&mut self, all: Json) -> Json {
-        all.as_object().unwrap().clone().into_iter().filter(|_| !self.sometimes(3)).collect()
+        all.as_object()
+            .unwrap()
+            .clone()
+            .into_iter()
+            .filter(|_| !self.sometimes(3))
+            .collect()
     }
 
     fn k8s(&mut self, is_patch: bool) -> Json {
@@ -46,17 +51,24 @@ impl Generator {
                 json!({}),
                 selector.clone(),
             ]);
-            selector = if self.sometimes(30) { json!("scalar") } else { odd };
+            selector = if self.sometimes(30) {
+                json!("scalar")
+            } else {
+                odd
+            };
         }
         let tolerations = json!([{"key": format!("k{number}")}]);
         self.some_of(json!({"replicaCount": number, "resources": {"limits": {"cpu": cpu}}, "nodeSelector": selector, "tolerations": tolerations}))
     }
 
     fn operator(&mut self, name: &str, is_patch: bool) -> Json {
-        let gateways = json!([{"name": self.pick(&["a", "b"]), "k8s": self.k8s(false)}, {"name": "c"}]);
-        let mut components = self.some_of(json!({"ingressGateways": gateways, "cni": {"enabled": true}}));
+        let gateways =
+            json!([{"name": self.pick(&["a", "b"]), "k8s": self.k8s(false)}, {"name": "c"}]);
+        let mut components =
+            self.some_of(json!({"ingressGateways": gateways, "cni": {"enabled": true}}));
         components["pilot"] = json!({"k8s": self.k8s(is_patch)});
-        let mut metadata = self.some_of(json!({"labels": {"tier": "mesh"}, "annotations": {"note": "x"}}));
+        let mut metadata =
+            self.some_of(json!({"labels": {"tier": "mesh"}, "annotations": {"note": "x"}}));
         metadata["name"] = name.into();
         if !self.sometimes(12) {
             metadata["namespace"] = "istio-system".into();
@@ -82,7 +94,13 @@ impl Generator {
             json!({"op": "test", "path": "/kind", "value": self.pick(&["IstioOperator", "Other"])}),
         ];
         (0..self.rng.u8(1..3))
-            .map(|_| if self.sometimes(3) { self.pick(&risky) } else { self.pick(&safe) })
+            .map(|_| {
+                if self.sometimes(3) {
+                    self.pick(&risky)
+                } else {
+                    self.pick(&safe)
+                }
+            })
             .collect()
     }
 
@@ -98,16 +116,21 @@ impl Generator {
             json!({"annotationSelector": "note"}),
         ];
         let mut target = self.pick(&narrowing);
-        target["kind"] = self.pick(&["IstioOperator", "Istio.*", "IstioOperator", "Other"]).into();
+        target["kind"] = self
+            .pick(&["IstioOperator", "Istio.*", "IstioOperator", "Other"])
+            .into();
         target
     }
 
     /// Returns the file's name.
     fn write(&mut self, folder: &str, content: &Json) -> String {
-        let mut text = if self.sometimes(4) { content.to_string() } else { to_block(&content.into()) };
+        let mut text = if self.sometimes(4) {
+            content.to_string()
+        } else {
+            to_block(&content.into())
+        };
         if content["spec"].is_object() && !text.starts_with('{') && self.sometimes(4) {
-            text +=
-                "  empty:\n  word: on\n  octal: 0777\n  first: &a {x: 1, z: 1}\n  second: {x: 2, <<: *a}\n";
+            text += "  empty:\n  word: on\n  octal: 0777\n  first: &a {x: 1, z: 1}\n  second: {x: 2, <<: *a}\n";
         }
         let name = format!("f{}.yaml", self.files.len());
         self.files.push((format!("{folder}/{name}"), text));
@@ -147,23 +170,39 @@ impl Generator {
             "namespace": "moved", "namePrefix": "p-", "nameSuffix": "-s", "commonLabels": {"env": "a"},
             "labels": [{"pairs": {"team": folder}}], "commonAnnotations": {"note": folder},
         });
-        for (key, value) in metadata.as_object().unwrap().iter().filter(|_| self.rng.u8(..5) == 0) {
+        for (key, value) in metadata
+            .as_object()
+            .unwrap()
+            .iter()
+            .filter(|_| self.rng.u8(..5) == 0)
+        {
             own[key] = value.clone();
         }
-        for (key, list) in
-            [("patches", patches), ("patchesStrategicMerge", merges), ("patchesJson6902", late)]
-        {
+        for (key, list) in [
+            ("patches", patches),
+            ("patchesStrategicMerge", merges),
+            ("patchesJson6902", late),
+        ] {
             own[key] = list.into();
         }
-        self.files.push((format!("{folder}/kustomization.yaml"), to_block(&Node::from(&own))));
+        self.files.push((
+            format!("{folder}/kustomization.yaml"),
+            to_block(&Node::from(&own)),
+        ));
     }
 
     fn tree(seed: u64) -> Vec<(String, String)> {
-        let mut tree = Self { rng: Rng::with_seed(seed), files: Vec::new() };
+        let mut tree = Self {
+            rng: Rng::with_seed(seed),
+            files: Vec::new(),
+        };
         let (one, two) = (tree.operator("one", false), tree.operator("two", false));
         let resources = [
             tree.write("base", &one),
-            tree.write("base", &json!({"apiVersion": "v1", "kind": "List", "items": [two]})),
+            tree.write(
+                "base",
+                &json!({"apiVersion": "v1", "kind": "List", "items": [two]}),
+            ),
         ];
         tree.kustomization("base", json!({"resources": resources}));
         let mut below = "../base";
@@ -212,7 +251,11 @@ fn real_build(files: &[(String, String)]) -> Result<Vec<Json>, String> {
         .output()
         .expect("kustomize on PATH");
     match output.status.success() {
-        true => Ok(operators(parse(&Source::new("", output.stdout), Dialect::Kubectl).unwrap().into_iter())),
+        true => Ok(operators(
+            parse(&Source::new("", output.stdout), Dialect::Kubectl)
+                .unwrap()
+                .into_iter(),
+        )),
         false => Err(String::from_utf8_lossy(&output.stderr).into()),
     }
 }
@@ -230,7 +273,10 @@ fn random_trees_build_as_with_kustomize() {
         )
         .map(|built| operators(built.resources.into_iter().map(|resource| resource.object)));
         let theirs = real_build(&files);
-        let listing: String = files.iter().map(|(path, text)| format!("--- {path}\n{text}\n")).collect();
+        let listing: String = files
+            .iter()
+            .map(|(path, text)| format!("--- {path}\n{text}\n"))
+            .collect();
         let shown = |found: &Vec<Json>| Json::from(found.clone()).to_string();
         assert!(
             ours.as_ref().ok() == theirs.as_ref().ok(),
@@ -242,5 +288,8 @@ fn random_trees_build_as_with_kustomize() {
     });
     let built = built.count() as u64;
     println!("{built} of {TREES} trees build, and both refuse the rest");
-    assert!(built > TREES / 2, "only {built} trees build, so the test compares too little");
+    assert!(
+        built > TREES / 2,
+        "only {built} trees build, so the test compares too little"
+    );
 }

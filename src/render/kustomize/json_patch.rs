@@ -15,35 +15,60 @@ pub fn apply(object: &mut Node, operations: &Node) -> Result<(), Unchecked> {
         run(object, operation)
             .map_err(|cause| Unchecked::fails(at, format!("the JSON patch fails: {cause}")))?;
     }
-    if object.at("metadata.annotations").is_some_and(|annotations| annotations.is_empty()) {
+    if object
+        .at("metadata.annotations")
+        .is_some_and(|annotations| annotations.is_empty())
+    {
         object.slot("metadata").remove("annotations");
     }
     Ok(())
 }
 
 fn run(object: &mut Node, operation: &Node) -> Result<(), String> {
-    let pointer = |key| operation.str_at(key).ok_or_else(|| format!("the operation has no `{key}`"));
+    let pointer = |key| {
+        operation
+            .str_at(key)
+            .ok_or_else(|| format!("the operation has no `{key}`"))
+    };
     let path = pointer("path")?;
     let value = || operation.entry("value").cloned().unwrap_or_default();
     let missing = |path: &str| format!("there is nothing at {path}");
     let (added, replaces) = match operation.str_at("op").unwrap_or_default() {
         "add" => (value(), false),
         "replace" => (value(), true),
-        "remove" => return remove(object, path, operation).map(drop).ok_or_else(|| missing(path)),
-        "move" => (remove(object, pointer("from")?, operation).ok_or(missing(pointer("from")?))?, false),
+        "remove" => {
+            return remove(object, path, operation)
+                .map(drop)
+                .ok_or_else(|| missing(path));
+        }
+        "move" => (
+            remove(object, pointer("from")?, operation).ok_or(missing(pointer("from")?))?,
+            false,
+        ),
         "copy" => {
             // A copy of a copy doubles the document, as an alias of an alias does.
             if object.descendants().nth(MAX_ALIAS_NODES).is_some() {
-                return Err(format!("its copies go past the limit of {MAX_ALIAS_NODES} nodes"));
+                return Err(format!(
+                    "its copies go past the limit of {MAX_ALIAS_NODES} nodes"
+                ));
             }
-            (find(object, pointer("from")?).ok_or(missing(pointer("from")?))?.clone(), false)
+            (
+                find(object, pointer("from")?)
+                    .ok_or(missing(pointer("from")?))?
+                    .clone(),
+                false,
+            )
         }
-        "test" if find(object, path).map_or(value().is_null(), |found| *found == value()) => return Ok(()),
+        "test" if find(object, path).map_or(value().is_null(), |found| *found == value()) => {
+            return Ok(());
+        }
         "test" => return Err(format!("{path} does not have the value that it tests for")),
         other => return Err(format!("`{other}` is no operation")),
     };
     if added.is_deeper_than(MAX_DEPTH.saturating_sub(path.matches('/').count())) {
-        return Err(format!("the result goes past the limit of {MAX_DEPTH} levels"));
+        return Err(format!(
+            "the result goes past the limit of {MAX_DEPTH} levels"
+        ));
     }
     put(object, path, added, replaces).ok_or_else(|| missing(path))
 }
@@ -88,7 +113,10 @@ fn put(object: &mut Node, pointer: &str, value: Node, replaces: bool) -> Option<
 
 fn remove(object: &mut Node, pointer: &str, operation: &Node) -> Option<Node> {
     let (parent, token) = pointer.rsplit_once('/')?;
-    let (parent, by) = (find(object, parent)?, operation.get("path")?.origin.derived());
+    let (parent, by) = (
+        find(object, parent)?,
+        operation.get("path")?.origin.derived(),
+    );
     if parent.is_map() {
         let removed = parent.entry(&unescape(token))?.clone();
         parent.delete(&unescape(token), &by);

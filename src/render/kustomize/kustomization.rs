@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::reference::{Reference, Target};
+use super::reference::{Reference, Referent};
 use super::settings::{defect, is_inline};
 use crate::files::{Located, TreePath};
 use crate::kube::object::api_group;
@@ -43,7 +43,11 @@ pub struct PatchEntry {
 
 impl Kustomization {
     pub fn read(workspace: &Workspace, file: &TreePath) -> Self {
-        let mut this = Self { folder: file.parent(), file: Some(file.clone()), ..Self::default() };
+        let mut this = Self {
+            folder: file.parent(),
+            file: Some(file.clone()),
+            ..Self::default()
+        };
         let real = match this.inputs.locate(&workspace.files, file, Use::Read) {
             Ok(Located::File(real)) => real,
             _ => file.clone(),
@@ -55,7 +59,12 @@ impl Kustomization {
         };
         this.defect = defect(&settings, file);
         for key in ["resources", "bases"] {
-            for path in settings.remove(key).unwrap_or_default().items().iter().filter(|path| !path.is_null())
+            for path in settings
+                .remove(key)
+                .unwrap_or_default()
+                .items()
+                .iter()
+                .filter(|path| !path.is_null())
             {
                 let reference = this.refer(workspace, path, Use::Resource);
                 this.resources.push(reference);
@@ -71,18 +80,43 @@ impl Kustomization {
         }
         this.add_patches(workspace, settings.items_at("patches"));
         this.late_patches = this.patch_entries(workspace, settings.items_at("patchesJson6902"));
-        let listed = |key| settings.items_at(key).iter().filter(|entry| !is_inline(entry));
+        let listed = |key| {
+            settings
+                .items_at(key)
+                .iter()
+                .filter(|entry| !is_inline(entry))
+        };
         this.transformers = this.refer_to_each(workspace, listed("transformers"));
         this.configurations = this.refer_to_each(workspace, listed("configurations"));
-        this.replacement_files =
-            this.refer_to_each(workspace, listed("replacements").filter_map(|entry| entry.get("path")));
-        for generator in
-            settings.items_at("configMapGenerator").iter().chain(settings.items_at("secretGenerator"))
+        this.replacement_files = this.refer_to_each(
+            workspace,
+            listed("replacements").filter_map(|entry| entry.get("path")),
+        );
+        for generator in settings
+            .items_at("configMapGenerator")
+            .iter()
+            .chain(settings.items_at("secretGenerator"))
         {
-            for entry in generator.items_at("files").iter().chain(generator.items_at("envs")) {
-                let path =
-                    Node::from(entry.as_str().unwrap_or_default().rsplit('=').next().unwrap_or_default());
-                Reference::new(&workspace.files, &this.folder, &path, &mut this.inputs, Use::Read);
+            for entry in generator
+                .items_at("files")
+                .iter()
+                .chain(generator.items_at("envs"))
+            {
+                let path = Node::from(
+                    entry
+                        .as_str()
+                        .unwrap_or_default()
+                        .rsplit('=')
+                        .next()
+                        .unwrap_or_default(),
+                );
+                Reference::new(
+                    &workspace.files,
+                    &this.folder,
+                    &path,
+                    &mut this.inputs,
+                    Use::Read,
+                );
             }
         }
         Self { settings, ..this }
@@ -90,19 +124,38 @@ impl Kustomization {
 
     /// A kustomization that does not parse still names its inputs, and those tell whether it concerns us.
     fn salvaged(mut self, workspace: &Workspace, defect: Unchecked) -> Self {
-        let is_separator = |character: char| character.is_whitespace() || "[]{},'\"".contains(character);
-        for word in defect.at.source().text().split(is_separator).filter(|word| !word.is_empty()) {
+        let is_separator =
+            |character: char| character.is_whitespace() || "[]{},'\"".contains(character);
+        for word in defect
+            .at
+            .source()
+            .text()
+            .split(is_separator)
+            .filter(|word| !word.is_empty())
+        {
             let reference = self.refer(workspace, &word.into(), Use::Resource);
-            if matches!(reference.target, Target::File(_) | Target::Kustomization(_)) {
+            if matches!(
+                reference.target,
+                Referent::File(_) | Referent::Kustomization(_)
+            ) {
                 self.resources.push(reference);
             }
         }
-        Self { defect: Some(defect), ..self }
+        Self {
+            defect: Some(defect),
+            ..self
+        }
     }
 
     fn refer(&mut self, workspace: &Workspace, written: &Node, how: Use) -> Reference {
-        let reference = Reference::new(&workspace.files, &self.folder, written, &mut self.inputs, how);
-        if let Target::File(path) = &reference.target {
+        let reference = Reference::new(
+            &workspace.files,
+            &self.folder,
+            written,
+            &mut self.inputs,
+            how,
+        );
+        if let Referent::File(path) = &reference.target {
             self.note_file(workspace, path);
         }
         reference
@@ -113,7 +166,10 @@ impl Kustomization {
         workspace: &Workspace,
         paths: impl Iterator<Item = &'a Node>,
     ) -> Vec<Reference> {
-        paths.filter(|path| !path.is_null()).map(|path| self.refer(workspace, path, Use::Read)).collect()
+        paths
+            .filter(|path| !path.is_null())
+            .map(|path| self.refer(workspace, path, Use::Read))
+            .collect()
     }
 
     fn note_file(&mut self, workspace: &Workspace, path: &TreePath) {
@@ -124,7 +180,7 @@ impl Kustomization {
 
     /// Adds a file or a folder that Flux has found for itself.
     pub fn add_resource(&mut self, workspace: &Workspace, reference: Reference) {
-        if let Target::File(path) = &reference.target {
+        if let Referent::File(path) = &reference.target {
             self.inputs.add(path, Use::Resource);
             self.note_file(workspace, path);
         }
@@ -134,8 +190,11 @@ impl Kustomization {
     /// Appends the `components` of a kustomization, or of a Flux or Argo CD object.
     pub fn add_components(&mut self, workspace: &Workspace, settings: &Node) {
         let mut added = self.refer_to_each(workspace, settings.items_at("components").iter());
-        if settings.get("ignoreMissingComponents").is_some_and(is_truthy) {
-            added.retain(|component| !matches!(component.target, Target::Broken(_)));
+        if settings
+            .get("ignoreMissingComponents")
+            .is_some_and(is_truthy)
+        {
+            added.retain(|component| !matches!(component.target, Referent::Broken(_)));
         }
         self.components.extend(added);
     }
@@ -148,8 +207,13 @@ impl Kustomization {
     fn patch_entries(&mut self, workspace: &Workspace, entries: &[Node]) -> Vec<PatchEntry> {
         let mut patches = Vec::new();
         for entry in entries {
-            let file = entry.get("path").map(|path| self.refer(workspace, path, Use::Read));
-            patches.push(PatchEntry { entry: entry.clone(), file });
+            let file = entry
+                .get("path")
+                .map(|path| self.refer(workspace, path, Use::Read));
+            patches.push(PatchEntry {
+                entry: entry.clone(),
+                file,
+            });
         }
         patches
     }
@@ -165,19 +229,25 @@ impl Kustomization {
 
     pub fn may_rename(&self) -> bool {
         !(self.early_patches.is_empty() && self.late_patches.is_empty())
-            || ["namePrefix", "nameSuffix"].iter().any(|key| self.settings.get(key).is_some())
+            || ["namePrefix", "nameSuffix"]
+                .iter()
+                .any(|key| self.settings.get(key).is_some())
     }
 
     /// The paths that may lead to a folder.
     pub fn references(&self) -> impl Iterator<Item = &Reference> {
-        self.resources.iter().chain(&self.components).chain(&self.transformers)
+        self.resources
+            .iter()
+            .chain(&self.components)
+            .chain(&self.transformers)
     }
 
     /// The kustomizations that it uses directly.
     pub fn bases(&self) -> impl Iterator<Item = &TreePath> {
-        self.references().filter_map(|reference| match &reference.target {
-            Target::Kustomization(file) => Some(file),
-            _ => None,
-        })
+        self.references()
+            .filter_map(|reference| match &reference.target {
+                Referent::Kustomization(file) => Some(file),
+                _ => None,
+            })
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::kustomization::Kustomization;
-use super::reference::Target;
+use super::reference::Referent;
 use super::resource::Built;
 use crate::files::{Amendments, TreePath};
 use crate::render::Workspace;
@@ -28,37 +28,60 @@ impl<T> Default for Cache<T> {
 
 impl<T> Cache<T> {
     pub fn get(&self, file: &TreePath) -> Option<Arc<T>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).get(file).cloned()
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(file)
+            .cloned()
     }
 
     pub fn keep(&self, file: &TreePath, value: Arc<T>) -> Arc<T> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(file.clone(), Arc::clone(&value));
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(file.clone(), Arc::clone(&value));
         value
     }
 }
 
 impl Kustomizer {
     pub fn new(workspace: Workspace) -> Self {
-        Self { workspace, kustomizations: Arc::default(), inherited: None, operator_bases: Cache::default() }
+        Self {
+            workspace,
+            kustomizations: Arc::default(),
+            inherited: None,
+            operator_bases: Cache::default(),
+        }
     }
 
     /// The same files with some replaced.
     pub fn amend(&self, amendments: Amendments) -> Self {
-        let Workspace { files, options, programs } = &self.workspace;
+        let Workspace {
+            files,
+            options,
+            programs,
+        } = &self.workspace;
         let workspace = Workspace {
             files: files.amend(amendments),
             options: Arc::clone(options),
             programs: Arc::clone(programs),
         };
         let inherited = Arc::clone(self.inherited.as_ref().unwrap_or(&self.kustomizations));
-        Self { inherited: Some(inherited), ..Self::new(workspace) }
+        Self {
+            inherited: Some(inherited),
+            ..Self::new(workspace)
+        }
     }
 
     pub fn kustomization(&self, file: &TreePath) -> Arc<Kustomization> {
         if let Some(known) = self.kustomizations.get(file) {
             return known;
         }
-        let kustomization = match self.inherited.as_ref().and_then(|inherited| inherited.get(file)) {
+        let kustomization = match self
+            .inherited
+            .as_ref()
+            .and_then(|inherited| inherited.get(file))
+        {
             Some(inherited) if self.still_holds(&inherited) => inherited,
             _ => Arc::new(Kustomization::read(&self.workspace, file)),
         };
@@ -67,9 +90,14 @@ impl Kustomizer {
 
     /// A path that was not found may be a folder now, so those are read again too.
     fn still_holds(&self, inherited: &Kustomization) -> bool {
-        let has_missed =
-            inherited.references().any(|one| matches!(one.target, Target::Broken(_) | Target::Remote));
-        !has_missed && !inherited.inputs.files().any(|(path, _)| self.workspace.files.is_amended(path))
+        let has_missed = inherited
+            .references()
+            .any(|one| matches!(one.target, Referent::Broken(_) | Referent::Remote));
+        !has_missed
+            && !inherited
+                .inputs
+                .files()
+                .any(|(path, _)| self.workspace.files.is_amended(path))
     }
 
     /// `top`, and every kustomization below it, each once.

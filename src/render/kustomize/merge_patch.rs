@@ -13,9 +13,15 @@ pub fn apply(object: &mut Node, patch: &Node, may_rename: bool) -> Result<(), Un
     let identity = ["apiVersion", "kind", "metadata.namespace", "metadata.name"];
     let kept = identity.map(|path| (path, object.at(path).cloned()));
     let origin = object.origin.clone();
-    Merger { merges_lists: is_workload(object) }.merge(object, patch)?;
+    Merger {
+        merges_lists: is_workload(object),
+    }
+    .merge(object, patch)?;
     object.origin = origin;
-    for (path, value) in kept.into_iter().filter(|(path, _)| !(may_rename && *path == "metadata.name")) {
+    for (path, value) in kept
+        .into_iter()
+        .filter(|(path, _)| !(may_rename && *path == "metadata.name"))
+    {
         match (value, path.split_once('.')) {
             (Some(value), _) => *object.slot_at(path) = value,
             (None, Some((parent, key))) => drop(object.slot(parent).remove(key)),
@@ -60,15 +66,21 @@ impl Merger {
         // The patch is the more specific place to report at, and to write to.
         base.origin = patch.origin.clone();
         if let Some(map) = base.map_mut() {
-            map.removed_entries.extend_from_slice(patch.removed_entries());
+            map.removed_entries
+                .extend_from_slice(patch.removed_entries());
         }
         Ok(())
     }
 
     fn merge_items(&self, list: &mut Node, patch: &Node) -> Result<(), Unchecked> {
-        let Some(items) = list.items_mut() else { return Ok(()) };
+        let Some(items) = list.items_mut() else {
+            return Ok(());
+        };
         for item in patch.items() {
-            match items.iter_mut().find(|known| known.get("name") == item.get("name")) {
+            match items
+                .iter_mut()
+                .find(|known| known.get("name") == item.get("name"))
+            {
                 Some(known) => self.merge(known, item)?,
                 None => items.push(item.clone()),
             }
@@ -79,11 +91,16 @@ impl Merger {
 
 /// Any merge patch drops the keys that have nothing after their colon, though not an explicit `null`.
 fn drop_empty_values(base: &mut Node, patch: &Node) {
-    let is_empty =
-        |node: &Node| node.origin.style == Style::Empty && node.origin.provenance == Provenance::Written;
+    let is_empty = |node: &Node| {
+        node.origin.style == Style::Empty && node.origin.provenance == Provenance::Written
+    };
     let Some(map) = base.map_mut() else { return };
     map.entries.retain(|_, value| !is_empty(value));
-    for (_, value) in map.entries.iter_mut().filter(|(key, _)| patch.entry(key).is_none()) {
+    for (_, value) in map
+        .entries
+        .iter_mut()
+        .filter(|(key, _)| patch.entry(key).is_none())
+    {
         drop_empty_values(value, &Node::default());
     }
 }

@@ -7,15 +7,25 @@ use crate::yaml::{Node, Value};
 /// Kustomize writes every annotation as a string, spelled as it was typed.
 pub fn quote_annotations(object: &mut Node) {
     let is_loose = |value: &Node| !value.is_collection() && value.as_str().is_none();
-    if object.entries_at("metadata.annotations").any(|(_, value)| is_loose(value)) {
-        for value in object.slot_at("metadata.annotations").children_mut().filter(|value| is_loose(value)) {
+    if object
+        .entries_at("metadata.annotations")
+        .any(|(_, value)| is_loose(value))
+    {
+        for value in object
+            .slot_at("metadata.annotations")
+            .children_mut()
+            .filter(|value| is_loose(value))
+        {
             value.value = Value::Str(value.spelling().unwrap_or_default().into());
         }
     }
 }
 
 pub fn set_metadata(resource: &mut Resource, settings: &Node) {
-    if let Some(namespace) = settings.get("namespace").filter(|namespace| !namespace.is_empty()) {
+    if let Some(namespace) = settings
+        .get("namespace")
+        .filter(|namespace| !namespace.is_empty())
+    {
         resource.remember_place();
         *resource.object.slot_at("metadata.namespace") = namespace.clone();
     }
@@ -28,8 +38,16 @@ pub fn set_metadata(resource: &mut Resource, settings: &Node) {
     for entry in settings.items_at("labels") {
         set_pairs(&mut resource.object, "metadata.labels", entry.get("pairs"));
     }
-    set_pairs(&mut resource.object, "metadata.labels", settings.get("commonLabels"));
-    set_pairs(&mut resource.object, "metadata.annotations", settings.get("commonAnnotations"));
+    set_pairs(
+        &mut resource.object,
+        "metadata.labels",
+        settings.get("commonLabels"),
+    );
+    set_pairs(
+        &mut resource.object,
+        "metadata.annotations",
+        settings.get("commonAnnotations"),
+    );
 }
 
 fn rename(resource: &mut Resource, prefix: &str, suffix: &str) {

@@ -22,5 +22,5 @@ pub use build::build;
 pub use kustomization::Kustomization;
 pub use kustomizer::Kustomizer;
 pub use metadata::set_pairs;
-pub use reference::{Reference, Target, kustomization_in};
+pub use reference::{Reference, Referent, kustomization_in};
 pub use resource::Focus;

@@ -22,7 +22,12 @@ pub fn apply(
     let holds_mesh = match (&patch.file, patch.entry.get("patch")) {
         (Some(file), _) => workspace.holds_mesh(file.file()?),
         (None, Some(inline)) => mentions_mesh(inline),
-        (None, None) => return Err(Unchecked::fails(&patch.entry, "a patch needs `path:` or `patch:`")),
+        (None, None) => {
+            return Err(Unchecked::fails(
+                &patch.entry,
+                "a patch needs `path:` or `patch:`",
+            ));
+        }
     };
     if let Some(target) = patch.entry.get("target") {
         return apply_to_target(workspace, patch, target, holds_mesh, built);
@@ -66,7 +71,10 @@ fn apply_to_target(
         all = documents(workspace, patch, Dialect::Kubectl)?;
     }
     let [document] = &all[..] else {
-        return Err(Unchecked::fails(target, "a patch with a target takes exactly one document"));
+        return Err(Unchecked::fails(
+            target,
+            "a patch with a target takes exactly one document",
+        ));
     };
     // From the end, since a patch may delete its object.
     for index in chosen.into_iter().rev() {
@@ -83,9 +91,14 @@ fn apply_by_name(
     built: &mut Built,
 ) -> Result<(), Unchecked> {
     if document.is_list() {
-        return Err(Unchecked::fails(&patch.entry, "a JSON patch needs a target"));
+        return Err(Unchecked::fails(
+            &patch.entry,
+            "a JSON patch needs a target",
+        ));
     }
-    let Some(kind) = document.get("kind") else { return Ok(()) };
+    let Some(kind) = document.get("kind") else {
+        return Ok(());
+    };
     if !focus.keeps(document) {
         let name = kind.as_str().unwrap_or_default();
         if DeployerKind::named(name).is_some()
@@ -101,7 +114,9 @@ fn apply_by_name(
     }
     let place = Resource::place(document);
     let meant = built.select(|resource| {
-        ["apiVersion", "kind"].iter().all(|key| resource.object.get(key) == document.get(key))
+        ["apiVersion", "kind"]
+            .iter()
+            .all(|key| resource.object.get(key) == document.get(key))
             && (Resource::place(&resource.object) == place || resource.former.contains(&place))
     });
     match meant[..] {
@@ -110,9 +125,14 @@ fn apply_by_name(
         _ if !is_operator(document) => {}
         [] if built.unseen.is_some() => built.note_unseen(),
         _ => {
-            let how_many = if meant.is_empty() { "no" } else { "more than one" };
-            let cause =
-                format!("the patch matches {how_many} IstioOperator by `apiVersion`, namespace and name");
+            let how_many = if meant.is_empty() {
+                "no"
+            } else {
+                "more than one"
+            };
+            let cause = format!(
+                "the patch matches {how_many} IstioOperator by `apiVersion`, namespace and name"
+            );
             return Err(Unchecked::fails(kind, cause));
         }
     }
@@ -126,9 +146,17 @@ fn passed_on(at: &Node, kind: &str) -> Unchecked {
     Unchecked::unapplied(at, cause)
 }
 
-fn change(built: &mut Built, index: usize, patch: &PatchEntry, document: &Node) -> Result<(), Unchecked> {
+fn change(
+    built: &mut Built,
+    index: usize,
+    patch: &PatchEntry,
+    document: &Node,
+) -> Result<(), Unchecked> {
     let resource = &mut built.resources[index];
-    let may_rename = patch.entry.at("options.allowNameChange").is_some_and(is_truthy);
+    let may_rename = patch
+        .entry
+        .at("options.allowNameChange")
+        .is_some_and(is_truthy);
     if document.is_list() || may_rename {
         resource.remember_place();
     }
@@ -136,7 +164,10 @@ fn change(built: &mut Built, index: usize, patch: &PatchEntry, document: &Node) 
         json_patch::apply(&mut resource.object, document)?;
         merge_patch::settle_empty_values(&mut resource.object);
     } else if document.text_at("metadata.name").is_none() {
-        return Err(Unchecked::fails(document, "a merge patch needs `metadata.name`"));
+        return Err(Unchecked::fails(
+            document,
+            "a merge patch needs `metadata.name`",
+        ));
     } else if document.str_at("$patch") == Some("delete") {
         built.resources.remove(index);
         return Ok(());
@@ -147,7 +178,11 @@ fn change(built: &mut Built, index: usize, patch: &PatchEntry, document: &Node) 
     Ok(())
 }
 
-fn documents(workspace: &Workspace, patch: &PatchEntry, dialect: Dialect) -> Result<Vec<Node>, Unchecked> {
+fn documents(
+    workspace: &Workspace,
+    patch: &PatchEntry,
+    dialect: Dialect,
+) -> Result<Vec<Node>, Unchecked> {
     match (&patch.file, patch.entry.get("patch")) {
         (Some(file), _) => workspace.documents(file.file()?, dialect),
         (None, Some(inline)) => embedded_documents(inline, dialect),

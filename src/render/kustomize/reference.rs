@@ -8,11 +8,11 @@ use crate::yaml::Node;
 #[derive(Clone)]
 pub struct Reference {
     pub written: Node,
-    pub target: Target,
+    pub target: Referent,
 }
 
 #[derive(Clone)]
-pub enum Target {
+pub enum Referent {
     File(TreePath),
     /// A folder, as the path of its kustomization.
     Kustomization(TreePath),
@@ -49,25 +49,30 @@ impl Reference {
         how: Use,
     ) -> Self {
         let text = written.text().unwrap_or_default();
-        let located =
-            folder.join(&text).ok_or(ReadError::Outside).and_then(|path| inputs.locate(files, &path, how));
+        let located = folder
+            .join(&text)
+            .ok_or(ReadError::Outside)
+            .and_then(|path| inputs.locate(files, &path, how));
         let target = match located {
-            _ if text.is_empty() => Target::Broken("it is no path".into()),
-            Ok(Located::File(path)) => Target::File(path),
+            _ if text.is_empty() => Referent::Broken("it is no path".into()),
+            Ok(Located::File(path)) => Referent::File(path),
             Ok(Located::Folder(path)) => match kustomization_in(files, &path, inputs) {
-                Ok(Some(file)) => Target::Kustomization(file),
-                Ok(None) => Target::Broken("it holds no kustomization".into()),
-                Err(cause) => Target::Broken(cause),
+                Ok(Some(file)) => Referent::Kustomization(file),
+                Ok(None) => Referent::Broken("it holds no kustomization".into()),
+                Err(cause) => Referent::Broken(cause),
             },
-            Err(ReadError::Missing) if is_remote(&text) => Target::Remote,
-            Err(error) => Target::Broken(error.to_string()),
+            Err(ReadError::Missing) if is_remote(&text) => Referent::Remote,
+            Err(error) => Referent::Broken(error.to_string()),
         };
-        Self { written: written.clone(), target }
+        Self {
+            written: written.clone(),
+            target,
+        }
     }
 
     pub fn file(&self) -> Result<&TreePath, Unchecked> {
         match &self.target {
-            Target::File(path) => Ok(path),
+            Referent::File(path) => Ok(path),
             _ => Err(self.unusable()),
         }
     }
@@ -76,15 +81,15 @@ impl Reference {
     pub fn unusable(&self) -> Unchecked {
         let path = self.written.text().unwrap_or_default();
         let cause = match &self.target {
-            Target::Remote => {
+            Referent::Remote => {
                 return Unchecked::unapplied(
                     &self.written,
                     format!("`{path}` is remote, and nothing is fetched"),
                 );
             }
-            Target::Broken(cause) => format!("`{path}` cannot be loaded: {cause}"),
-            Target::File(_) => format!("`{path}` is not a folder"),
-            Target::Kustomization(_) => format!("`{path}` is not a file"),
+            Referent::Broken(cause) => format!("`{path}` cannot be loaded: {cause}"),
+            Referent::File(_) => format!("`{path}` is not a folder"),
+            Referent::Kustomization(_) => format!("`{path}` is not a file"),
         };
         Unchecked::fails(&self.written, cause)
     }
@@ -92,7 +97,10 @@ impl Reference {
 
 /// The usual forms of what `api/internal/git/repospec.go` takes.
 fn is_remote(path: &str) -> bool {
-    let host = path.split_once('/').map(|(host, _)| host).filter(|host| !host.starts_with('.'));
+    let host = path
+        .split_once('/')
+        .map(|(host, _)| host)
+        .filter(|host| !host.starts_with('.'));
     path.contains("://")
         || path.starts_with("git@")
         || path.contains("?ref=")

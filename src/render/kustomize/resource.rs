@@ -20,7 +20,8 @@ impl Focus<'_> {
         match self {
             Self::Operators => is_operator(object),
             Self::Workloads(_, names) => {
-                is_workload(object) && names.is_none_or(|names| names.contains(&&*Resource::place(object).1))
+                is_workload(object)
+                    && names.is_none_or(|names| names.contains(&&*Resource::place(object).1))
             }
         }
     }
@@ -47,8 +48,13 @@ pub struct Resource {
 impl Resource {
     /// Kustomize takes no namespace for `default`.
     pub fn place(object: &Node) -> (String, String) {
-        let namespace = object.text_at("metadata.namespace").unwrap_or("default".into());
-        (namespace.into(), object.text_at("metadata.name").unwrap_or_default().into())
+        let namespace = object
+            .text_at("metadata.namespace")
+            .unwrap_or("default".into());
+        (
+            namespace.into(),
+            object.text_at("metadata.name").unwrap_or_default().into(),
+        )
     }
 
     pub fn remember_place(&mut self) {
@@ -81,8 +87,17 @@ impl Built {
     }
 
     pub fn note_istiod(&mut self, kind: &Origin) {
-        let place = |origin: &Origin| origin.span.as_ref().map(|span| (span.path().to_owned(), span.range()));
-        if !self.istiod_kinds.iter().any(|known| place(known) == place(kind)) {
+        let place = |origin: &Origin| {
+            origin
+                .span
+                .as_ref()
+                .map(|span| (span.path().to_owned(), span.range()))
+        };
+        if !self
+            .istiod_kinds
+            .iter()
+            .any(|known| place(known) == place(kind))
+        {
             self.istiod_kinds.push(kind.clone());
         }
     }
@@ -110,6 +125,8 @@ impl Built {
 
     /// The index of each resource that `is_wanted` picks.
     pub fn select(&self, is_wanted: impl Fn(&Resource) -> bool) -> Vec<usize> {
-        (0..self.resources.len()).filter(|&index| is_wanted(&self.resources[index])).collect()
+        (0..self.resources.len())
+            .filter(|&index| is_wanted(&self.resources[index]))
+            .collect()
     }
 }

@@ -23,7 +23,8 @@ struct Pattern(Option<Regex>);
 impl Pattern {
     fn new(target: &Node, key: &str) -> Result<Self, String> {
         let compile = |text| {
-            Regex::new(&format!("^(?:{text})$")).map_err(|_| format!("`{key}` is no regular expression"))
+            Regex::new(&format!("^(?:{text})$"))
+                .map_err(|_| format!("`{key}` is no regular expression"))
         };
         target.text_at(key).map(compile).transpose().map(Self)
     }
@@ -61,7 +62,9 @@ impl Selector {
         self.group.matches(group)
             && self.version.matches(version)
             && self.kind.matches(object.str_at("kind").unwrap_or_default())
-            && places.iter().any(|(namespace, _)| self.namespace.matches(namespace))
+            && places
+                .iter()
+                .any(|(namespace, _)| self.namespace.matches(namespace))
             && places.iter().any(|(_, name)| self.name.matches(name))
             && self.labels.matches(object.at("metadata.labels"))
             && self.annotations.matches(object.at("metadata.annotations"))

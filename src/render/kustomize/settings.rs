@@ -44,25 +44,49 @@ const KEYS: [&str; 34] = [
 /// Why kustomize would refuse the kustomization in `file`.
 pub fn defect(settings: &Node, file: &TreePath) -> Option<Unchecked> {
     let fails = |origin: &Origin, cause: String| {
-        Some(Unchecked::new(UncheckedKind::Fails, origin.focus().unwrap_or_else(|| start_of(file)), cause))
+        Some(Unchecked::new(
+            UncheckedKind::Fails,
+            origin.focus().unwrap_or_else(|| start_of(file)),
+            cause,
+        ))
     };
     if !settings.is_map() {
-        return fails(&settings.origin, "the kustomization is empty, or no mapping".into());
+        return fails(
+            &settings.origin,
+            "the kustomization is empty, or no mapping".into(),
+        );
     }
     for (key, value) in settings.entries() {
         if !KEYS.iter().any(|known| known.eq_ignore_ascii_case(key)) {
-            return fails(&value.origin.at_label(), format!("kustomize does not know the key `{key}`"));
+            return fails(
+                &value.origin.at_label(),
+                format!("kustomize does not know the key `{key}`"),
+            );
         }
     }
-    for key in ["resources", "bases", "components", "patches", "patchesStrategicMerge", "patchesJson6902"] {
+    for key in [
+        "resources",
+        "bases",
+        "components",
+        "patches",
+        "patchesStrategicMerge",
+        "patchesJson6902",
+    ] {
         if let Some(value) = settings.get(key)
             && !value.is_list()
         {
             return fails(&value.origin, format!("`{key}` takes a list"));
         }
     }
-    if let Some(bare) = settings.items_at("patches").iter().find(|entry| !entry.is_map()) {
-        return fails(&bare.origin, "an item of `patches` takes `path:` or `patch:`".into());
+    if let Some(bare) = settings
+        .items_at("patches")
+        .iter()
+        .find(|entry| !entry.is_map())
+    {
+        return fails(
+            &bare.origin,
+            "an item of `patches` takes `path:` or `patch:`".into(),
+        );
     }
     for (key, value) in settings.entries_at("commonAnnotations") {
         if value.as_str().is_none() && !value.is_null() {
@@ -77,5 +101,7 @@ pub fn defect(settings: &Node, file: &TreePath) -> Option<Unchecked> {
 
 /// Whether an item that may be a path is the YAML itself.
 pub fn is_inline(entry: &Node) -> bool {
-    entry.as_str().is_some_and(|text| text.contains('\n') || text.contains(": ") || text.starts_with('{'))
+    entry
+        .as_str()
+        .is_some_and(|text| text.contains('\n') || text.contains(": ") || text.starts_with('{'))
 }

@@ -3,7 +3,7 @@
 use std::iter;
 
 use super::kustomization::Kustomization;
-use super::reference::Target;
+use super::reference::Referent;
 use super::resource::Built;
 use super::selector::Selector;
 use super::settings::is_inline;
@@ -24,7 +24,11 @@ const HARMLESS: [&str; 5] = [
 /// Notes generators, whose objects we cannot see.
 pub fn note_sources(kustomization: &Kustomization, built: &mut Built) {
     for key in ["helmCharts", "helmChartInflationGenerator", "generators"] {
-        let Some(source) = kustomization.settings.get(key).filter(|source| !source.is_empty()) else {
+        let Some(source) = kustomization
+            .settings
+            .get(key)
+            .filter(|source| !source.is_empty())
+        else {
             continue;
         };
         let unchecked = Unchecked::unapplied(source, format!("`{key}` is not run"));
@@ -43,26 +47,46 @@ pub fn check_transformers(
     built: &Built,
 ) -> Result<(), Unchecked> {
     let settings = &kustomization.settings;
-    let has_operator = built.resources.iter().any(|resource| is_operator(&resource.object));
+    let has_operator = built
+        .resources
+        .iter()
+        .any(|resource| is_operator(&resource.object));
     if !has_operator && built.unseen.is_none() {
         return Ok(());
     }
     let refuse = |at: &Node, what: &str| {
-        Err(Unchecked::unapplied(at, format!("{what} could change the IstioOperator, and is not applied")))
+        Err(Unchecked::unapplied(
+            at,
+            format!("{what} could change the IstioOperator, and is not applied"),
+        ))
     };
     if has_operator && let Some(schema) = settings.at("openapi.path") {
         return refuse(schema, "an `openapi` schema");
     }
-    if let Some(replacement) = settings.items_at("replacements").iter().find(|one| replaces_in(one, built)) {
+    if let Some(replacement) = settings
+        .items_at("replacements")
+        .iter()
+        .find(|one| replaces_in(one, built))
+    {
         return refuse(replacement, "a replacement");
     }
-    for inline in settings.items_at("transformers").iter().filter(|entry| is_inline(entry)) {
-        if embedded_documents(inline, Dialect::Kustomize)?.iter().any(|one| transforms(one, built)) {
+    for inline in settings
+        .items_at("transformers")
+        .iter()
+        .filter(|entry| is_inline(entry))
+    {
+        if embedded_documents(inline, Dialect::Kustomize)?
+            .iter()
+            .any(|one| transforms(one, built))
+        {
             return refuse(inline, "a transformer");
         }
     }
     for reference in &kustomization.transformers {
-        if matches!(reference.target, Target::Kustomization(_) | Target::Remote) {
+        if matches!(
+            reference.target,
+            Referent::Kustomization(_) | Referent::Remote
+        ) {
             if has_operator {
                 return refuse(&reference.written, "a folder of transformers");
             }
@@ -75,13 +99,20 @@ pub fn check_transformers(
         }
     }
     for reference in &kustomization.configurations {
-        if workspace.documents(reference.file()?, Dialect::Kustomize)?.iter().any(names_operator_fields) {
+        if workspace
+            .documents(reference.file()?, Dialect::Kustomize)?
+            .iter()
+            .any(names_operator_fields)
+        {
             return refuse(&reference.written, "this item of `configurations`");
         }
     }
     for reference in &kustomization.replacement_files {
         for document in workspace.documents(reference.file()?, Dialect::Kustomize)? {
-            if iter::once(&document).chain(document.items()).any(|one| replaces_in(one, built)) {
+            if iter::once(&document)
+                .chain(document.items())
+                .any(|one| replaces_in(one, built))
+            {
                 return refuse(&reference.written, "this item of `replacements`");
             }
         }
@@ -90,9 +121,17 @@ pub fn check_transformers(
 }
 
 fn selects(target: &Node, built: &Built) -> bool {
-    let names_operator = target.str_at("kind").is_some_and(|kind| kind.contains(OPERATOR_KIND));
-    let is_hit = |selector: Selector| built.resources.iter().any(|resource| selector.matches(resource));
-    (names_operator && built.unseen.is_some()) || Selector::new(target).map_or(names_operator, is_hit)
+    let names_operator = target
+        .str_at("kind")
+        .is_some_and(|kind| kind.contains(OPERATOR_KIND));
+    let is_hit = |selector: Selector| {
+        built
+            .resources
+            .iter()
+            .any(|resource| selector.matches(resource))
+    };
+    (names_operator && built.unseen.is_some())
+        || Selector::new(target).map_or(names_operator, is_hit)
 }
 
 fn replaces_in(replacement: &Node, built: &Built) -> bool {
@@ -105,7 +144,10 @@ fn replaces_in(replacement: &Node, built: &Built) -> bool {
 
 fn transforms(transformer: &Node, built: &Built) -> bool {
     let is_built_in = transformer.str_at("apiVersion") == Some("builtin");
-    match (transformer.str_at("kind").unwrap_or_default(), transformer.get("target")) {
+    match (
+        transformer.str_at("kind").unwrap_or_default(),
+        transformer.get("target"),
+    ) {
         (kind, _) if is_built_in && HARMLESS.contains(&kind) => names_operator_fields(transformer),
         ("ReplacementTransformer", _) if is_built_in => transformer
             .items_at("replacements")
@@ -118,5 +160,8 @@ fn transforms(transformer: &Node, built: &Built) -> bool {
 
 fn names_operator_fields(config: &Node) -> bool {
     let words = [OPERATOR_KIND, "spec/components", "spec/values"];
-    config.descendants().filter_map(Node::as_str).any(|text| words.iter().any(|word| text.contains(word)))
+    config
+        .descendants()
+        .filter_map(Node::as_str)
+        .any(|text| words.iter().any(|word| text.contains(word)))
 }

@@ -1,0 +1,75 @@
+//! Tells from git's index file that nothing on disk was edited since it was staged.
+//!
+//! git tells the same from the same record of times and sizes, but has to look each file up again,
+//! which adds a third to an audit. The scan has each file open anyway. The format is in git's
+//! `Documentation/gitformat-index.adoc`; for any but its plainest form, git is asked after all.
+
+use super::index::Prefilter;
+use crate::files::{Stamp, TrackedFile, TreePath};
+
+const ENTRY_HEAD: usize = 62;
+const CHECKSUM: usize = 20;
+const LINK_MODE: u32 = 0o120_000;
+
+/// The entries of an index that was last written at `written`, in seconds and nanoseconds.
+pub fn read_index(
+    prefilter: Prefilter,
+    bytes: &[u8],
+    written: [u32; 2],
+) -> Option<Vec<TrackedFile>> {
+    if prefilter == Prefilter::Off || !bytes.starts_with(b"DIRC\0\0\0\x02") {
+        return None;
+    }
+    let (mut files, mut rest) = (
+        Vec::with_capacity(bytes.len() / ENTRY_HEAD),
+        bytes.get(12..)?,
+    );
+    for _ in 0..word(bytes, 2)? {
+        let flags = u16::from_be_bytes(*rest.get(ENTRY_HEAD - 2..)?.first_chunk()?);
+        let name = rest.get(ENTRY_HEAD..)?;
+        let name = &name[..memchr::memchr(0, name)?];
+        // The flags hold only the name's length, unless there is a conflict or the ids are not SHA-1.
+        if usize::from(flags) != name.len() || name.is_empty() {
+            return None;
+        }
+        let (changed, modified) = (
+            [word(rest, 0)?, word(rest, 1)?],
+            [word(rest, 2)?, word(rest, 3)?],
+        );
+        // A file that was staged in the instant of its last edit may have been edited again in that instant.
+        let stamp = if modified < written {
+            Some(Stamp::new(changed, modified, word(rest, 9)?))
+        } else {
+            None
+        };
+        let path = TreePath::new(str::from_utf8(name).ok()?);
+        files.push(TrackedFile {
+            path,
+            is_link: word(rest, 6)? == LINK_MODE,
+            stamp,
+        });
+        rest = rest.get((ENTRY_HEAD + name.len() + 1).next_multiple_of(8)..)?;
+    }
+    while rest.len() > CHECKSUM {
+        // An extension whose name is in lower case changes what the entries mean.
+        if !rest[0].is_ascii_uppercase() {
+            return None;
+        }
+        rest = rest
+            .get(8..)?
+            .get(usize::try_from(word(rest, 1)?).ok()?..)?;
+    }
+    Some(files)
+}
+
+fn word(bytes: &[u8], index: usize) -> Option<u32> {
+    Some(u32::from_be_bytes(*bytes.get(4 * index..)?.first_chunk()?))
+}
+
+/// `on_disk` is the present stamp of all the tracked files together.
+pub fn may_have_unstaged_edits(tracked: &[TrackedFile], on_disk: Stamp) -> bool {
+    tracked
+        .iter()
+        .try_fold(Stamp::default(), |sum, file| Some(sum + file.stamp?))
+        != Some(on_disk)
+}
