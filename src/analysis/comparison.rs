@@ -1,9 +1,10 @@
 //! One question to an analysis: which sides to compare, and which roots to answer for.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::side::{OldSide, Side};
+use super::strays;
 use crate::files::TreePath;
 use crate::kube::object::is_workload;
 use crate::render::Root;
@@ -21,9 +22,27 @@ pub struct Comparison {
     pub scope: BTreeSet<TreePath>,
     /// In a change, the files whose roots are audited for errors even if the change leaves them alone.
     pub also_audited: BTreeSet<TreePath>,
+    strays: OnceLock<Vec<Root>>,
 }
 
 impl Comparison {
+    pub fn new(mode: Mode, new: Arc<Side>, scope: BTreeSet<TreePath>) -> Self {
+        Self {
+            mode,
+            new,
+            parents: Vec::new(),
+            shipped: None,
+            scope,
+            also_audited: BTreeSet::new(),
+            strays: OnceLock::new(),
+        }
+    }
+
+    /// A stand-in root for each file that no root accounts for, and that cannot be ruled out.
+    pub(super) fn strays(&self) -> &[Root] {
+        self.strays
+            .get_or_init(|| strays::find(&self.new, self.parents.first(), self.mode))
+    }
     pub(super) fn touches(&self, root: &Root) -> bool {
         self.parents.first().is_some_and(|old| old.touches(root))
     }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::comparison::Comparison;
+use super::edited_line;
 use super::result::Reported;
 use super::settings::Settings;
 use super::state::Analysis;
@@ -11,7 +12,7 @@ use crate::files::TreePath;
 use crate::finding::{Finding, Identity, Severity};
 use crate::render::{Root, start_of};
 use crate::rules::{RULES, Rule, RuleContext};
-use crate::yaml::{Position, Span};
+use crate::yaml::{Origin, Position, Span};
 
 pub struct Found {
     rule: &'static Rule,
@@ -79,7 +80,25 @@ pub fn report(
     let (mut reported, mut suppressed, mut fields) = (Vec::new(), 0, HashSet::new());
     let mut suppressions = Suppressions::new(comparison);
     let selection = comparison.new.workspace().files.selection();
-    for one in found {
+    for mut one in found {
+        if let Some(old) = comparison.parents.first()
+            && one.rule.id == "ignored-edit"
+            && let Some(edited) = edited_line::behind(&one.finding, root, &comparison.new, old)
+        {
+            // A comment counts in either place.
+            if one
+                .finding
+                .at
+                .focus()
+                .is_some_and(|span| suppressions.cover(one.rule, &span))
+            {
+                suppressed += 1;
+                continue;
+            }
+            let key = one.finding.at.key.clone();
+            one.finding.at = Origin::rendered(edited);
+            one.finding.at.key = key;
+        }
         let Found { rule, finding, .. } = &one;
         let span = finding
             .at
@@ -127,7 +146,8 @@ fn place(analysis: &Analysis, root: &Root, found: Found, span: &Span) -> Reporte
             .as_ref()
             .map(|(span, _)| places.shown(&TreePath::new(span.path()))),
         root: analysis.root_name(root),
-        fingerprint: identity.fingerprint(&places.in_repository(&root.id.file), &root.id.object),
+        fingerprint: identity
+            .fingerprint(&places.in_repository(&root.id.file), &root.object_name()),
         operator: identity.operator,
         finding,
     }

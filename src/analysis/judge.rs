@@ -31,11 +31,12 @@ impl Analysis {
         keep: impl Fn(RootResult<'c, '_>) -> T + Sync,
     ) -> Result<(Vec<T>, Summary)> {
         let new = &*comparison.new;
-        let (touched, untouched): (Vec<&Root>, Vec<&Root>) = new
+        let (mut touched, untouched): (Vec<&Root>, Vec<&Root>) = new
             .roots
             .all()
             .par_iter()
             .partition(|root| comparison.touches(root));
+        touched.extend(comparison.strays());
         // All touched roots are paired, in scope or not, since an IstioOperator can move from one to another.
         let touched: Vec<RenderedRoot> = touched
             .into_par_iter()
@@ -166,6 +167,9 @@ impl<'a> RootJudge<'a> {
 
         let mut summary = Summary::new(mode);
         summary.tally.suppressed = suppressed;
+        if mode != self.comparison.mode {
+            summary.tally.only_audited = context.iops.len();
+        }
         for iop in &context.iops {
             summary.count(iop, || self.analysis.describe(new.root));
         }
@@ -202,7 +206,7 @@ impl<'a> RootJudge<'a> {
             version,
         );
         if let (Some(pairing), true) = (past.parents.first(), parents.is_empty()) {
-            change.old_side_unchecked = pairing.obstacle(past.index, new.root, iop);
+            change.old_side_unchecked = pairing.obstacle(past.index, iop);
         }
         change
     }

@@ -5,6 +5,8 @@
 
 mod change;
 mod comparison;
+mod coverage;
+mod edited_line;
 mod findings;
 mod judge;
 mod pairing;
@@ -12,6 +14,8 @@ mod result;
 mod settings;
 mod side;
 mod state;
+mod stray_values;
+mod strays;
 mod summary;
 mod suppressions;
 #[cfg(test)]
@@ -19,6 +23,7 @@ mod tests;
 
 pub use change::resizes;
 pub use comparison::Comparison;
+pub use coverage::{Coverage, CoveredFile, JudgedRoot};
 pub use result::{Reported, RootName, RootResult};
 pub use settings::{Cluster, Settings};
 pub use side::{OldSide, Side};

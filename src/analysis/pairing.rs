@@ -1,7 +1,7 @@
 //! Which old IstioOperator each new one is.
 //!
 //! Every ASM cluster's has the same name, so a name alone never makes a match: it takes the same
-//! root, or the same file.
+//! root, the same file, or that no other is left.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::side::{OldSide, Side};
 use crate::files::{Located, TreePath};
 use crate::kube::object::qualified_name;
-use crate::render::{Rendered, RenderedIop, Root, RootId, RootKind, Unchecked, UncheckedKind, Use};
+use crate::render::{Rendered, RenderedIop, Root, RootId, Unchecked, UncheckedKind, Use};
 use crate::yaml::Dialect;
 
 pub struct RenderedRoot<'a> {
@@ -49,7 +49,11 @@ pub struct Pairing<'a> {
 
 impl<'a> Pairing<'a> {
     pub fn new(new_side: &Side, old_side: &'a OldSide, new: &[RenderedRoot]) -> Self {
-        let counterpart = |new: &RenderedRoot| Some(&old_side.counterpart(&new.root.id)?.id);
+        // A root that lives on is no other's past, so a cluster that is added beside it is new.
+        let counterpart = |new: &RenderedRoot| {
+            let old = &old_side.counterpart(&new.root.id)?.id;
+            (old.via == new.root.id.via || new_side.roots.get(old).is_none()).then_some(old)
+        };
         let wanted: HashSet<&RootId> = new.iter().filter_map(counterpart).collect();
         let is_needed =
             |old: &&Root| wanted.contains(&old.id) || new_side.roots.get(&old.id).is_none();
@@ -76,7 +80,31 @@ impl<'a> Pairing<'a> {
             pairs,
         };
         pairing.pairs.extend(pairing.by_file(new));
+        pairing.pairs.extend(pairing.by_elimination(new));
         pairing
+    }
+
+    /// For an IstioOperator that leaves one file for another, when no other could be meant.
+    fn by_elimination(&self, new: &[RenderedRoot]) -> Vec<(IopPlace, IopPlace)> {
+        let mut by_name: HashMap<String, [Vec<IopPlace>; 2]> = HashMap::new();
+        for (side, iops) in [self.unpaired_new(new), self.unpaired_old().collect()]
+            .into_iter()
+            .enumerate()
+        {
+            for (place, iop) in iops {
+                by_name
+                    .entry(qualified_name(&iop.document).unwrap_or_default())
+                    .or_default()[side]
+                    .push(place);
+            }
+        }
+        let mut pairs = Vec::new();
+        for [arrived, left] in by_name.values() {
+            if let ([arrived], [left]) = (&arrived[..], &left[..]) {
+                pairs.push((*arrived, *left));
+            }
+        }
+        pairs
     }
 
     /// For a file that moves under kustomize, or a root that is renamed or wrapped. An IstioOperator
@@ -173,7 +201,7 @@ impl<'a> Pairing<'a> {
     }
 
     /// Why an IstioOperator has no old side, if the old side may well have had it.
-    pub fn obstacle(&self, index: usize, root: &Root, iop: &RenderedIop) -> Option<Unchecked> {
+    pub fn obstacle(&self, index: usize, iop: &RenderedIop) -> Option<Unchecked> {
         let file = self.old_side.path_of(&iop.file);
         let was_its_root = |&old: &usize| {
             self.old[old].root.inputs.has(file) && !self.counterparts.contains(&Some(old))
@@ -190,9 +218,7 @@ impl<'a> Pairing<'a> {
         }
         // An encrypted or garbled old side does not even mention the kind.
         let workspace = self.old_side.side.workspace();
-        if root.kind != RootKind::File
-            || !matches!(workspace.files.locate(file), Ok(Located::File(_)))
-        {
+        if !matches!(workspace.files.locate(file), Ok(Located::File(_))) {
             return None;
         }
         workspace

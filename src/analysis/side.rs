@@ -1,15 +1,15 @@
 //! The sides of a comparison.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::change::resizes;
 use crate::discover::Roots;
-use crate::files::{Amendments, Diff, TreePath};
+use crate::files::{Amendments, Diff, ReadError, TreePath};
 use crate::render::kustomize::Kustomizer;
-use crate::render::{Rendered, Root, RootId, Use, Workspace};
+use crate::render::{Rendered, Root, RootId, UncheckedKind, Use, Workspace};
 use crate::yaml::Dialect;
 
 /// One tree with its roots. It never changes, so it can take part in any number of comparisons.
@@ -36,7 +36,11 @@ impl Side {
     }
 
     pub fn render(&self, root: &Root) -> Rendered {
-        root.render(&self.kustomizer)
+        let mut rendered = root.render(&self.kustomizer);
+        rendered
+            .unchecked
+            .retain(|one| one.kind != UncheckedKind::Lookalike || !self.roots.is_consumed(&one.at));
+        rendered
     }
 }
 
@@ -44,6 +48,8 @@ impl Side {
 pub struct OldSide {
     pub side: Arc<Side>,
     pub(super) changed: BTreeSet<TreePath>,
+    /// What changed, and cannot be looked into.
+    pub(super) unreadable: BTreeMap<TreePath, ReadError>,
     /// From the new path to the old.
     renamed: HashMap<TreePath, TreePath>,
     /// The changed files in which a workload that is deployed with some root gets other key fields.
@@ -52,8 +58,16 @@ pub struct OldSide {
 
 impl OldSide {
     pub fn from_diff(new: &Side, diff: Diff) -> Self {
-        let changed = diff.old.keys().cloned().collect();
-        Self::new(Arc::new(new.amend(diff.old)), new, changed, diff.renamed)
+        let changed = diff
+            .old
+            .keys()
+            .chain(diff.unreadable.keys())
+            .cloned()
+            .collect();
+        Self {
+            unreadable: diff.unreadable,
+            ..Self::new(Arc::new(new.amend(diff.old)), new, changed, diff.renamed)
+        }
     }
 
     /// `changed` holds every path at which the two sides differ.
@@ -87,6 +101,7 @@ impl OldSide {
         Self {
             side,
             changed,
+            unreadable: BTreeMap::new(),
             renamed,
             resized,
         }
@@ -102,10 +117,11 @@ impl OldSide {
             file: self.path_of(&id.file).clone(),
             ..id.clone()
         };
-        self.side
-            .roots
+        let roots = &self.side.roots;
+        roots
             .get(id)
-            .or_else(|| self.side.roots.get(&renamed()))
+            .or_else(|| roots.get(&renamed()))
+            .or_else(|| roots.only_one_of(self.path_of(&id.file), &id.object))
     }
 
     /// Whether the change can alter what a root of the new side renders, or what is deployed beside it.
@@ -116,9 +132,20 @@ impl OldSide {
         let is_edited = |root: &Root| {
             root.inputs
                 .among(&self.changed)
-                .any(|(path, how)| how != Use::Resource || self.resized.contains(path))
+                .any(|(path, how)| match how {
+                    Use::Context => false,
+                    Use::Resource => self.resized.contains(path),
+                    Use::Sought | Use::Read => true,
+                })
         };
         old.kind != root.kind
+            || old.definition != root.definition
+            || old.has_doubts() != root.has_doubts()
+            || (root.has_doubts()
+                && root
+                    .inputs
+                    .among(&self.changed)
+                    .any(|(_, how)| how == Use::Context))
             || is_edited(root)
             || is_edited(old)
             || !root.siblings_in(&self.resized).is_empty()

@@ -10,7 +10,7 @@ use crate::files::{Places, Selection, Tree};
 use crate::live::snapshot::Snapshots;
 use crate::prefilter::{IndexedFiles, Prefilter};
 use crate::render::kustomize::Kustomizer;
-use crate::render::{Programs, RenderOptions, Root, Workspace};
+use crate::render::{Programs, RenderOptions, Root, RootKind, Workspace};
 
 /// All that would take I/O.
 #[derive(Clone)]
@@ -40,9 +40,15 @@ impl Analysis {
     }
 
     pub fn root_name(&self, root: &Root) -> Option<RootName> {
+        if root.kind == RootKind::Command {
+            return Some(RootName {
+                path: root.object_name(),
+                object: String::new(),
+            });
+        }
         Some(RootName {
             path: self.places.shown(&root.path()?),
-            object: root.id.object.clone(),
+            object: root.object_name(),
         })
     }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use super::coverage::Coverage;
 use crate::error::{Error, Result};
 use crate::live::snapshot::{Snapshot, export_command};
 use crate::rules::{IopChange, Mode};
@@ -14,12 +15,16 @@ pub struct Summary {
     /// How many files the IstioOperators were read from.
     pub files: usize,
     pub tally: Tally,
+    /// Only if it was asked for.
+    pub coverage: Option<Coverage>,
     pub(super) snapshot_uses: Vec<SnapshotUse>,
 }
 
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
     pub operators: usize,
+    /// In a change, the IstioOperators that were audited though the change leaves them alone.
+    pub only_audited: usize,
     pub suppressed: usize,
     pub without_snapshot: usize,
     /// Of those without a snapshot, the ones that have the annotation.
@@ -45,6 +50,7 @@ impl Summary {
             has_baseline: true,
             files: 0,
             tally: Tally::default(),
+            coverage: None,
             snapshot_uses: Vec::new(),
         }
     }
@@ -53,6 +59,7 @@ impl Summary {
         self.has_baseline &= other.has_baseline;
         self.files += other.files;
         self.tally.operators += other.tally.operators;
+        self.tally.only_audited += other.tally.only_audited;
         self.tally.suppressed += other.tally.suppressed;
         self.tally.without_snapshot += other.tally.without_snapshot;
         self.tally.enforced_blindly += other.tally.enforced_blindly;

@@ -52,15 +52,10 @@ fn files(replicas: u8) -> [(&'static str, String); 1] {
 }
 
 fn comparison(mode: Mode, new: &Arc<Side>, parents: Vec<OldSide>) -> Comparison {
-    let scope = BTreeSet::from([TreePath::default()]);
-    Comparison {
-        mode,
-        new: Arc::clone(new),
-        parents,
-        shipped: None,
-        scope,
-        also_audited: BTreeSet::new(),
-    }
+    let mut comparison =
+        Comparison::new(mode, Arc::clone(new), BTreeSet::from([TreePath::default()]));
+    comparison.parents = parents;
+    comparison
 }
 
 #[test]

@@ -53,6 +53,10 @@ pub struct Check {
     #[arg(long, value_name = "LEVEL", help_heading = "Output")]
     pub fail_on: Option<FailOn>,
 
+    /// List the roots, and say what became of each changed file
+    #[arg(long, short, help_heading = "Output")]
+    pub verbose: bool,
+
     /// Quote a boolean annotation, and rename `istiod` to `pilot`
     #[arg(long, help_heading = "Output")]
     pub fix: bool,
@@ -134,6 +138,10 @@ pub struct InputArgs {
     #[arg(long, help_heading = "Files")]
     pub helm: bool,
 
+    /// Run the `commands` of the config. Use it only on a repository that you trust
+    #[arg(long, help_heading = "Files")]
+    pub exec: bool,
+
     /// Skip files and folders; repeatable
     #[arg(long, value_name = "GLOB", help_heading = "Files")]
     pub exclude: Vec<String>,
@@ -179,6 +187,7 @@ impl InputArgs {
             cluster,
             exclude: self.exclude,
             run_helm: self.helm,
+            run_commands: self.exec,
         };
         Request::new(
             environment,

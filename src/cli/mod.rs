@@ -96,7 +96,10 @@ fn execute(cli: Cli) -> Result<Verdict> {
 }
 
 fn run_check(options: Check, format: Format, palette: Palette) -> Result<Verdict> {
-    let request = options.inputs.into_request()?;
+    let request = Request {
+        is_verbose: options.verbose,
+        ..options.inputs.into_request()?
+    };
     let (proposal, report) = within(&request, |run| {
         let proposal = if options.fix || options.diff {
             fix::propose(run)?
@@ -113,8 +116,18 @@ fn run_check(options: Check, format: Format, palette: Palette) -> Result<Verdict
     } else {
         report
     };
-    if !options.diff && !check::is_silent(&request, &report, format) {
-        print(&report.render(format, palette))?;
+    if let Some(coverage) = &report.summary.coverage
+        && format != Format::Json
+    {
+        for line in coverage.lines() {
+            tell(&line);
+        }
+    }
+    if !options.diff {
+        print(
+            &check::brief_report(&request, &report, format)
+                .unwrap_or_else(|| report.render(format, palette)),
+        )?;
     }
     Ok(if check::fails(&request, options.fail_on, &report) {
         Verdict::Failed

@@ -1,25 +1,29 @@
 //! `iop-lint [PATH]...`: the findings, and whether they fail the run.
 
 use super::request::Request;
-use super::run::Run;
+use super::run::{Judged, Run};
+use crate::analysis::{Coverage, JudgedRoot};
 use crate::config::FailOn;
 use crate::error::Result;
 use crate::finding::Severity;
 use crate::output::Report;
 use crate::rules::Mode;
 
-pub use super::hook::is_silent;
+pub use super::hook::brief_report;
 
 pub fn report(run: &Run) -> Result<Report> {
-    let (judged, summary) = run.judge(|_, result| result.findings)?;
-    Ok(Report::new(
-        judged
-            .into_iter()
-            .flat_map(|one| one.roots)
-            .flatten()
-            .collect(),
-        summary,
-    ))
+    let (judged, mut summary) =
+        run.judge(|_, result| (JudgedRoot::of(&result), result.findings))?;
+    let (mut findings, mut coverage) = (Vec::new(), Coverage::default());
+    for Judged { session, roots } in judged {
+        let (roots, found): (Vec<_>, Vec<_>) = roots.into_iter().unzip();
+        findings.extend(found.into_iter().flatten());
+        if run.is_verbose {
+            coverage.add(&session.analysis, &session.comparison, &roots);
+        }
+    }
+    summary.coverage = run.is_verbose.then_some(coverage);
+    Ok(Report::new(findings, summary))
 }
 
 pub fn fails(request: &Request, flag: Option<FailOn>, report: &Report) -> bool {

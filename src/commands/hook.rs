@@ -7,7 +7,7 @@ use super::baseline::GitChange;
 use super::project::Project;
 use super::request::{Baseline, Request};
 use crate::error::Result;
-use crate::files::{Diff, TreePath, relative_path};
+use crate::files::{Content, Diff, TreePath, relative_path};
 use crate::host::{GitState, Repository, absolute};
 use crate::output::{Format, Report};
 
@@ -44,7 +44,7 @@ pub fn change(
     } = &change.diff;
     let also_audited = scope
         .iter()
-        .filter(|path| !old.contains_key(*path))
+        .filter(|path| !change.diff.covers(path))
         .cloned()
         .collect();
     // It is given every staged file, and a README that mentions IstioOperator is no manifest.
@@ -61,7 +61,13 @@ pub fn change(
                 .cloned(),
         );
     }
-    scope.extend(deleted.iter().cloned());
+    scope.extend(deleted.iter().chain(change.diff.unreadable.keys()).cloned());
+    // Nor does it pass a link or a submodule.
+    scope.extend(
+        old.iter()
+            .filter(|(_, content)| content.as_ref().is_some_and(Content::is_link))
+            .map(|(path, _)| path.clone()),
+    );
     Ok(GitChange {
         named,
         also_audited,
@@ -75,11 +81,7 @@ pub fn change(
 fn uncommitted(repository: &Repository, given: &BTreeSet<TreePath>) -> Result<GitChange> {
     let base = repository.head_or_nothing()?;
     let diff = match repository.diff(&base, &GitState::Index) {
-        Ok(staged)
-            if !given.is_empty() && given.iter().all(|path| staged.old.contains_key(path)) =>
-        {
-            staged
-        }
+        Ok(staged) if !given.is_empty() && given.iter().all(|path| staged.covers(path)) => staged,
         _ => repository.full_diff(&base, &GitState::WorkingTree)?,
     };
     Ok(GitChange {
@@ -88,9 +90,11 @@ fn uncommitted(repository: &Repository, given: &BTreeSet<TreePath>) -> Result<Gi
     })
 }
 
-/// The hook is verbose so that warnings show, so it has to be silent when all is well.
-pub fn is_silent(request: &Request, report: &Report, format: Format) -> bool {
-    request.baseline == Baseline::Hook
+/// The hook is verbose so that warnings show, so when all is well it prints only this.
+pub fn brief_report(request: &Request, report: &Report, format: Format) -> Option<String> {
+    let is_brief = request.baseline == Baseline::Hook
+        && !request.is_verbose
         && report.findings.is_empty()
-        && matches!(format, Format::Human | Format::Short)
+        && matches!(format, Format::Human | Format::Short);
+    is_brief.then(|| report.summary.committed_edits_line())
 }

@@ -144,6 +144,10 @@ impl Project {
         }
     }
 
+    pub fn is_empty_stream(&self) -> bool {
+        matches!(&self.extent, Extent::Single(Content::Bytes(bytes)) if bytes.trim_ascii().is_empty())
+    }
+
     /// Its files as they are now, apart from git.
     pub fn tree_on_disk(&self) -> Arc<dyn Tree> {
         match &self.extent {

@@ -45,6 +45,8 @@ pub struct Request {
     pub baseline: Baseline,
     pub config: Config,
     pub services: Services,
+    /// Whether to say what became of each changed file.
+    pub is_verbose: bool,
     /// The files scanned so far.
     pub progress: Arc<AtomicUsize>,
 }
@@ -78,6 +80,7 @@ impl Request {
             baseline,
             config,
             services,
+            is_verbose: false,
             progress: Arc::default(),
         })
     }

@@ -10,6 +10,7 @@ use crate::rules::Mode;
 
 pub struct Run {
     mode: Mode,
+    pub(super) is_verbose: bool,
     /// One for each repository or folder that the paths lie in.
     sessions: Vec<Session>,
 }
@@ -27,6 +28,7 @@ impl Run {
         }
         Ok(Self {
             mode: request.baseline.mode(),
+            is_verbose: request.is_verbose,
             sessions,
         })
     }

@@ -11,9 +11,9 @@ use super::project::Project;
 use super::request::{Baseline, Request};
 use crate::analysis::{Analysis, Comparison, OldSide, Side, resizes};
 use crate::error::{Error, Result};
-use crate::files::{ReadError, Selection, Tree, TreePath};
+use crate::files::{Diff, ReadError, Selection, TrackedFile, Tree, TreePath};
 use crate::host::{Disk, GitState, Repository, kind_of};
-use crate::prefilter::{may_have_unstaged_edits, may_matter};
+use crate::prefilter::{Prefilter, may_have_unstaged_edits, may_matter};
 use crate::rules::Mode;
 
 pub struct Session {
@@ -48,13 +48,9 @@ impl Session {
     }
 
     fn audit(request: &Request, project: Project) -> Result<Self> {
+        let selection = selection(request, &project, project.scope.clone(), &Diff::default());
         let Some(repository) = &project.repository else {
-            return Self::scan(
-                request,
-                &project,
-                project.tree_on_disk(),
-                project.scope.clone(),
-            );
+            return Self::scan(request, &project, project.tree_on_disk(), selection);
         };
         let disk = Arc::new(Disk::stamping(project.places.tree.clone()));
         // git is asked while the scan runs.
@@ -65,7 +61,7 @@ impl Session {
                 Some((head, diff, repository.tracked(&GitState::Index).ok()?))
             });
             (
-                Self::scan(request, &project, disk.clone(), project.scope.clone()),
+                Self::scan(request, &project, disk.clone(), selection),
                 staged.join(),
             )
         });
@@ -74,44 +70,42 @@ impl Session {
         let Ok(Some((head, staged, tracked))) = staged else {
             return Ok(session);
         };
-        let (untracked, unscanned) = session
-            .comparison
-            .new
-            .workspace()
-            .files
-            .compare_with(&tracked);
+        let files = &session.comparison.new.workspace().files;
+        let unscanned = files.unscanned(&tracked);
         let diff = match staged {
             Some(staged)
-                if staged.old.is_empty()
+                if staged.is_empty()
                     && !may_have_unstaged_edits(&tracked, disk.stamp_with(&unscanned)) =>
             {
                 Ok(staged)
             }
-            _ => repository.diff(&head, &GitState::WorkingTree),
+            _ => repository.full_diff(&head, &GitState::WorkingTree),
         };
-        if let Ok(mut diff) = diff {
-            diff.add_untracked(untracked);
+        session.add_hidden_files(repository, &unscanned);
+        if let Ok(diff) = diff {
             let change = GitChange {
                 is_uncommitted: true,
                 ..GitChange::new(head, GitState::WorkingTree, diff)
             };
             session.has_baseline =
-                change.diff.old.is_empty() || session.add_git_sides(repository, change).is_ok();
+                change.diff.is_empty() || session.add_git_sides(repository, change).is_ok();
         }
         Ok(session)
     }
 
     fn against_copy(request: &Request, project: Project, older: &Path) -> Result<Self> {
-        let mut session = Self::scan(
-            request,
-            &project,
-            project.tree_on_disk(),
-            project.scope.clone(),
-        )?;
-        session.comparison.parents.push(OldSide::from_diff(
-            &session.comparison.new,
-            copy_diff(&project, older)?,
-        ));
+        let diff = copy_diff(&project, older)?;
+        let selection = selection(request, &project, project.scope.clone(), &diff);
+        let mut session = Self::scan(request, &project, project.tree_on_disk(), selection)?;
+        let old = OldSide::from_diff(&session.comparison.new, diff);
+        // A renderer that failed earlier in the pipe leaves nothing, and its status is lost.
+        if project.is_empty_stream() && !old.side.roots.all().is_empty() {
+            return Err(
+                Error::new("the input is empty, but the baseline has an IstioOperator")
+                    .help("check that the command before the pipe succeeds"),
+            );
+        }
+        session.comparison.parents.push(old);
         Ok(Self {
             has_baseline: true,
             ..session
@@ -130,20 +124,26 @@ impl Session {
         for path in project
             .scope
             .iter()
-            .filter(|path| !path.is_top() && !change.diff.old.contains_key(*path))
+            .filter(|path| !path.is_top() && !change.diff.covers(path))
         {
             if tree.entry(path).is_none() && kind_of(&project.places.on_disk(path)).is_err() {
                 return Err(Error::about(project.places.shown(path), ReadError::Missing));
             }
         }
         check_required_files(request, project, &*tree)?;
-        let is_named_outright = change
-            .named
-            .iter()
-            .any(|path| change.diff.old.contains_key(path) && !path.is_manifest());
+        let needs_roots = request.is_verbose
+            || !change.also_audited.is_empty()
+            || change
+                .named
+                .iter()
+                .any(|path| change.diff.old.contains_key(path) && !path.is_manifest())
+            || change
+                .diff
+                .old
+                .keys()
+                .any(|path| request.config.feeds_command(&project.places, path));
         let tracked = || repository.tracked(&change.state);
-        if change.also_audited.is_empty()
-            && !is_named_outright
+        if !needs_roots
             && !may_matter(
                 request.environment.prefilter,
                 &change.diff,
@@ -164,7 +164,17 @@ impl Session {
                 .filter(|path| path.is_manifest())
                 .cloned(),
         );
-        let mut session = Self::scan(request, project, tree, named)?;
+        let selection = selection(request, project, named, &change.diff);
+        let mut session = if change.state == GitState::WorkingTree {
+            let mut session =
+                repository.while_listing(|| Self::scan(request, project, tree, selection))?;
+            let tracked = repository.tracked(&GitState::Index)?;
+            let unscanned = session.comparison.new.workspace().files.unscanned(&tracked);
+            session.add_hidden_files(repository, &unscanned);
+            session
+        } else {
+            Self::scan(request, project, tree, selection)?
+        };
         session.add_git_sides(repository, change)?;
         Ok(Some(Self {
             has_baseline: true,
@@ -172,34 +182,41 @@ impl Session {
         }))
     }
 
+    fn add_hidden_files(&mut self, repository: &Repository, unscanned: &[&TrackedFile]) {
+        let new = &self.comparison.new;
+        let hidden = repository.hidden_files(unscanned, new.workspace().files.selection());
+        if !hidden.is_empty() {
+            self.comparison.new = Arc::new(new.amend(hidden));
+        }
+    }
+
     fn scan(
         request: &Request,
         project: &Project,
         tree: Arc<dyn Tree>,
-        named: BTreeSet<TreePath>,
+        selection: Selection,
     ) -> Result<Self> {
         check_required_files(request, project, &*tree)?;
         let (config, places) = (&request.config, &project.places);
+        let mut options = config.render_options(places);
+        if project.repository.is_some() {
+            let top = places.tree.clone();
+            let ask_git = move || {
+                Repository::around(&top, Prefilter::On)
+                    .map(|repository| repository.remote_urls())
+                    .unwrap_or_default()
+            };
+            options.remote_urls = Some(Box::new(ask_git));
+        }
         let analysis = Analysis {
             places: places.clone(),
             settings: Arc::clone(&config.settings),
-            options: Arc::new(config.render_options(places)),
+            options: Arc::new(options),
             prefilter: request.environment.prefilter,
             services: request.services.clone(),
         };
-        let selection = Selection {
-            named,
-            progress: Arc::clone(&request.progress),
-            ..config.selection(places)
-        };
-        let comparison = Comparison {
-            mode: request.baseline.mode(),
-            new: Arc::new(analysis.open(tree, selection)),
-            parents: Vec::new(),
-            shipped: None,
-            scope: project.scope.clone(),
-            also_audited: BTreeSet::new(),
-        };
+        let new = Arc::new(analysis.open(tree, selection));
+        let comparison = Comparison::new(request.baseline.mode(), new, project.scope.clone());
         let session = Self {
             analysis,
             comparison,
@@ -224,7 +241,7 @@ impl Session {
         let changed: BTreeSet<TreePath> = change.diff.old.keys().cloned().collect();
         let old = OldSide::from_diff(new, change.diff);
         for side in [new, &old.side] {
-            self.refuse_unreadable(side, |path| changed.contains(path))?;
+            self.refuse_unreadable(side, |path| path.is_manifest() && changed.contains(path))?;
         }
         self.comparison.shipped = shipped?.map(|diff| OldSide::from_diff(new, diff));
         self.comparison.parents = iter::once(old)
@@ -235,12 +252,9 @@ impl Session {
     }
 
     fn refuse_unreadable(&self, side: &Side, is_needed: impl Fn(&TreePath) -> bool) -> Result<()> {
-        let Some((path, error)) = side
-            .workspace()
-            .files
-            .unreadable()
-            .find(|(path, _)| is_needed(path))
-        else {
+        let Some((path, error)) = side.workspace().files.unreadable().find(|(path, error)| {
+            is_needed(path) && !matches!(error, ReadError::Submodule | ReadError::GarbledName)
+        }) else {
             return Ok(());
         };
         let refusal = Error::about(self.analysis.places.shown(path), error);
@@ -270,5 +284,20 @@ fn check_required_files(request: &Request, project: &Project, tree: &dyn Tree) -
     {
         Some(missing) => Err(missing.if_missing.clone()),
         None => Ok(()),
+    }
+}
+/// What the scan takes: the manifests, `named`, and all that changed but prose.
+fn selection(
+    request: &Request,
+    project: &Project,
+    named: BTreeSet<TreePath>,
+    diff: &Diff,
+) -> Selection {
+    let is_text = |path: &&TreePath| !path.is_manifest() && !path.is_prose() && !path.is_archive();
+    Selection {
+        named,
+        texts: diff.old.keys().filter(is_text).cloned().collect(),
+        progress: Arc::clone(&request.progress),
+        ..request.config.selection(&project.places)
     }
 }

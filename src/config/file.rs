@@ -34,6 +34,20 @@ pub struct ConfigFile {
     pub overrides: Vec<Override>,
     /// With `--helm`, how charts are installed. One that is not listed gets its default values.
     pub helm: Vec<Chart>,
+    /// With `--exec`, other renderers to run, such as helmfile or jsonnet.
+    pub commands: Vec<Command>,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Command {
+    /// What findings call this root.
+    pub name: String,
+    /// Globs for the files that its output rests on.
+    pub inputs: Vec<String>,
+    /// The program and its arguments. No shell reads them.
+    pub run: Vec<String>,
 }
 
 #[derive(Deserialize)]

@@ -16,7 +16,7 @@ use crate::files::{
 };
 use crate::finding::Severity;
 use crate::plan::Policy;
-use crate::render::{ChartUse, RenderOptions};
+use crate::render::{ChartUse, RenderCommand, RenderOptions};
 use crate::rules::Rule;
 use file::{Paths, RuleLevel};
 
@@ -28,6 +28,7 @@ pub struct Flags {
     pub cluster: Cluster,
     pub exclude: Vec<String>,
     pub run_helm: bool,
+    pub run_commands: bool,
 }
 
 /// A config file, and where it is.
@@ -51,6 +52,10 @@ pub struct Config {
     /// The folders that the config file names, each of which must hold a certain file.
     pub required: Vec<RequiredFile>,
     run_helm: bool,
+    run_commands: bool,
+    /// The config file, and each of its commands with its inputs.
+    location: PathBuf,
+    commands: Vec<(file::Command, Globs)>,
     excluded: Vec<Globs>,
     roots: Vec<PathBuf>,
     charts: Vec<(PathBuf, Vec<PathBuf>)>,
@@ -77,6 +82,7 @@ impl Config {
             .map_err(|error| Error::about("--exclude", error))?;
         let mut config = Self {
             run_helm: flags.run_helm,
+            run_commands: flags.run_commands,
             excluded: vec![excluded],
             ..Self::default()
         };
@@ -94,6 +100,8 @@ impl Config {
             };
             reader.read_settings(&content, &mut settings)?;
             reader.read_paths(&content, &mut config)?;
+            config.commands = reader.read_commands(content.commands)?;
+            config.location.clone_from(&location);
             (config.folder, config.fail_on) = (Some(folder.into()), content.fail_on);
         }
         // Flags beat the config file, so they come last.
@@ -139,11 +147,33 @@ impl Config {
             .iter()
             .filter_map(|root| places.in_tree(root))
             .collect();
+        // A config outside the tree has its commands run at the tree's top.
+        let config = places
+            .in_tree(&self.location)
+            .unwrap_or_else(|| TreePath::new(CONFIG_NAME));
+        let mut commands = Vec::new();
+        for (command, inputs) in &self.commands {
+            commands.push(Arc::new(RenderCommand {
+                name: command.name.clone(),
+                config: config.clone(),
+                inputs: inputs.clone(),
+                run: command.run.clone(),
+            }));
+        }
         RenderOptions {
             run_helm: self.run_helm,
+            run_commands: self.run_commands,
             roots,
             charts,
+            commands,
+            remote_urls: None,
         }
+    }
+
+    pub fn feeds_command(&self, places: &Places, path: &TreePath) -> bool {
+        self.commands
+            .iter()
+            .any(|(_, inputs)| inputs.matches(places, path))
     }
 }
 
@@ -188,6 +218,24 @@ impl FileReader<'_> {
             })?;
         }
         Ok(())
+    }
+
+    fn read_commands(&self, commands: Vec<file::Command>) -> Result<Vec<(file::Command, Globs)>> {
+        let mut read: Vec<(file::Command, Globs)> = Vec::new();
+        for command in commands {
+            let name = &command.name;
+            if name.is_empty() || command.run.is_empty() || command.inputs.is_empty() {
+                return Err(self.error(
+                    "commands",
+                    format!("`{name}` needs a `name`, `inputs` and `run`, none of them empty"),
+                ));
+            } else if read.iter().any(|(other, _)| other.name == *name) {
+                return Err(self.error("commands", format!("two are named `{name}`")));
+            }
+            let inputs = self.globs("commands", &command.inputs)?;
+            read.push((command, inputs));
+        }
+        Ok(read)
     }
 
     fn read_paths(&self, file: &ConfigFile, config: &mut Config) -> Result<()> {

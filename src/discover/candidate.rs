@@ -1,13 +1,17 @@
 //! Something that is deployed, before it is known whether an IstioOperator is in it.
 
+use std::sync::Arc;
+
 use crate::files::TreePath;
-use crate::render::kustomize::Kustomizer;
+use crate::render::kustomize::{Kustomization, Kustomizer};
 use crate::render::{Deployment, ObjectSource, Root, RootId, RootKind};
 
 pub struct Candidate {
     pub id: RootId,
     pub kind: RootKind,
     pub deployment: Deployment,
+    /// Whether it only says that its kustomizations are deployed. Those are then roots under their own names.
+    pub is_plain: bool,
 }
 
 impl Candidate {
@@ -22,17 +26,26 @@ impl Candidate {
             ..Deployment::default()
         };
         Self {
-            id: RootId {
-                file: file.clone(),
-                object,
-            },
+            id: RootId::new(file, object),
             kind,
             deployment,
+            is_plain: false,
         }
     }
 
     pub fn sources(&self) -> Vec<&ObjectSource> {
         ObjectSource::flatten(&self.deployment.sources)
+    }
+
+    /// The kustomizations that it builds.
+    pub fn kustomizations(&self) -> impl Iterator<Item = &Arc<Kustomization>> {
+        self.sources().into_iter().filter_map(|source| {
+            if let ObjectSource::Kustomize(top, _) = source {
+                Some(top)
+            } else {
+                None
+            }
+        })
     }
 
     pub fn into_root(self, kustomizer: &Kustomizer) -> Option<Root> {

@@ -1,43 +1,75 @@
 //! The charts that are roots: each use in the config, and with its default values each that nothing uses.
 
 use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+
+use rayon::prelude::*;
 
 use super::candidate::Candidate;
 use crate::files::{CHART_NAME, TreePath};
+use crate::render::helm::Chart;
 use crate::render::helm::HelmRelease;
+use crate::render::kustomize::Kustomization;
 use crate::render::{ObjectSource, RootKind, Workspace};
 
-pub fn unused(workspace: &Workspace, others: &[Candidate]) -> Vec<Candidate> {
-    let candidate = |chart: &TreePath, values: &[TreePath]| {
-        let object = values
-            .iter()
+pub fn unused(
+    workspace: &Workspace,
+    kustomizations: &[(TreePath, Arc<Kustomization>)],
+    others: &[Candidate],
+) -> Vec<Candidate> {
+    let mut releases: Vec<HelmRelease> = workspace
+        .options
+        .charts
+        .iter()
+        .map(|one| HelmRelease::with_files(workspace, &one.chart, &one.values))
+        .collect();
+    let mut in_use: Vec<&Chart> = releases.iter().map(|release| &release.chart).collect();
+    let mut read_by_commands: HashSet<&TreePath> = HashSet::new();
+    for source in others.iter().flat_map(Candidate::sources) {
+        match source {
+            ObjectSource::Helm(HelmRelease { chart, .. }, _) | ObjectSource::PassedOver(chart) => {
+                in_use.push(chart)
+            }
+            ObjectSource::Command(_, files) => read_by_commands.extend(files),
+            _ => {}
+        }
+    }
+    let inflated = kustomizations
+        .iter()
+        .flat_map(|(_, kustomization)| &kustomization.charts);
+    in_use.extend(inflated.filter_map(|(_, release)| Some(&release.as_ref()?.chart)));
+
+    let chart_files = workspace.files.find(&TreePath::default(), |file| {
+        file.path.is_chart_file() && !read_by_commands.contains(&file.path)
+    });
+    let all: Vec<HelmRelease> = chart_files
+        .into_par_iter()
+        .map(|file| HelmRelease::with_files(workspace, &file.parent(), &[]))
+        .collect();
+    let mut used: BTreeSet<TreePath> = in_use.iter().map(|chart| chart.folder.clone()).collect();
+    let mut subchart_folders = BTreeSet::new();
+    for HelmRelease { chart, .. } in &all {
+        subchart_folders.insert(chart.folder.child("charts"));
+        // On a cycle each chart is a dependency of the other, and one of them has to say so.
+        if chart.obstacle.is_none() {
+            used.extend(chart.dependencies.iter().map(|(source, _)| source.clone()));
+        }
+    }
+    releases.extend(all.into_iter().filter(|one| {
+        !used.contains(&one.chart.folder) && !one.chart.folder.is_covered_by(&subchart_folders)
+    }));
+    let candidate = |release: HelmRelease| {
+        let object = release
+            .value_files()
             .map(TreePath::as_str)
             .collect::<Vec<_>>()
             .join(", ");
-        let source = ObjectSource::Helm(HelmRelease::with_files(chart, values));
-        Candidate::of_source(RootKind::Chart, &chart.child(CHART_NAME), object, source)
+        Candidate::of_source(
+            RootKind::Chart,
+            &release.chart.folder.child(CHART_NAME),
+            object,
+            ObjectSource::Helm(release, Vec::new()),
+        )
     };
-    let listed = &workspace.options.charts;
-    let mut roots: Vec<Candidate> = listed
-        .iter()
-        .map(|one| candidate(&one.chart, &one.values))
-        .collect();
-    let mut used: HashSet<&TreePath> = listed.iter().map(|one| &one.chart).collect();
-    for source in others.iter().flat_map(Candidate::sources) {
-        if let ObjectSource::Helm(release) = source {
-            used.insert(&release.chart);
-        }
-    }
-    let chart_files = workspace
-        .files
-        .find(&TreePath::default(), |file| file.path.is_chart_file());
-    let charts: BTreeSet<TreePath> = chart_files.into_iter().map(TreePath::parent).collect();
-    let subchart_folders: BTreeSet<TreePath> =
-        charts.iter().map(|chart| chart.child("charts")).collect();
-    for chart in &charts {
-        if !used.contains(chart) && !chart.is_covered_by(&subchart_folders) {
-            roots.push(candidate(chart, &[]));
-        }
-    }
-    roots
+    releases.into_iter().map(candidate).collect()
 }

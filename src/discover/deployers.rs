@@ -1,60 +1,92 @@
 //! The roots that Flux and Argo CD objects define.
+//!
+//! Such an object in a cluster is the output of the build that deploys it, after that build's patches
+//! and variables. So the objects are found by building, from the outermost inwards.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::candidate::Candidate;
+use super::deployer_tree::{DeployerTree, as_written, key_of, names_of};
+use super::descent::{Descent, Lineage};
+use super::kustomizations;
 use crate::files::TreePath;
-use crate::kube::object::{DeployerKind, qualified_name};
-use crate::render::kustomize::Kustomizer;
-use crate::render::{RootId, RootKind, argo, flux};
-use crate::yaml::Dialect;
+use crate::kube::object::DeployerKind;
+use crate::render::Catalog;
+use crate::render::kustomize::{Kustomization, Kustomizer, Resource};
 
-pub fn all(kustomizer: &Kustomizer) -> Vec<Candidate> {
-    let files = kustomizer.workspace.files.deployer_candidates();
-    files
-        .into_par_iter()
-        .flat_map_iter(|file| in_file(kustomizer, file))
-        .collect()
-}
-
-fn in_file(kustomizer: &Kustomizer, file: &TreePath) -> Vec<Candidate> {
-    let (mut candidates, mut uses) = (Vec::new(), HashMap::new());
-    for object in kustomizer.workspace.objects(file, Dialect::Kubectl) {
-        let (kind, deployment) = match DeployerKind::of(&object) {
-            Some(DeployerKind::FluxKustomization) => {
-                (RootKind::Flux, flux::kustomization(kustomizer, &object))
-            }
-            Some(DeployerKind::HelmRelease) => (
-                RootKind::Flux,
-                flux::helm_release(&kustomizer.workspace, &object),
-            ),
-            Some(DeployerKind::Application) => {
-                (RootKind::Argo, argo::application(kustomizer, &object))
-            }
-            Some(DeployerKind::ApplicationSet) => {
-                (RootKind::Argo, argo::application_set(kustomizer, &object))
-            }
-            None => continue,
-        };
-        // One file may define the same name for several clusters.
-        let mut name = qualified_name(&object).unwrap_or_default();
-        let count = uses
-            .entry(name.clone())
-            .and_modify(|count| *count += 1)
-            .or_insert(1);
-        if *count > 1 {
-            name += &format!(" #{count}");
-        }
-        candidates.push(Candidate {
-            id: RootId {
-                file: file.clone(),
-                object: name,
-            },
-            kind,
-            deployment,
-        });
+pub fn all(
+    kustomizer: &Kustomizer,
+    kustomizations: &[(TreePath, Arc<Kustomization>)],
+) -> Vec<Candidate> {
+    let objects = as_written(&kustomizer.workspace);
+    let written: Vec<&Resource> = objects
+        .iter()
+        .filter(|one| DeployerKind::of(&one.object).is_some())
+        .collect();
+    if written.is_empty() {
+        return Vec::new();
     }
-    candidates
+    let remote_urls = kustomizer
+        .workspace
+        .options
+        .remote_urls
+        .as_ref()
+        .map(|ask| ask())
+        .unwrap_or_default();
+    let tree = DeployerTree {
+        kustomizer,
+        catalog: Catalog::new(&objects, &remote_urls),
+        names: names_of(&written),
+        written: &written,
+    };
+
+    let unpatched: Vec<Candidate> = written
+        .par_iter()
+        .flat_map_iter(|one| tree.candidates(one, &one.file, &[]))
+        .collect();
+    let (mut by_others, mut by_itself) = (HashSet::new(), HashSet::new());
+    for candidate in &unpatched {
+        for file in tree
+            .inputs_of(candidate)
+            .files()
+            .map(|(file, _)| file.clone())
+        {
+            if file == candidate.id.file {
+                &mut by_itself
+            } else {
+                &mut by_others
+            }
+            .insert(file);
+        }
+    }
+    // Outermost first: a kustomization that nothing deploys, then an object that deploys only itself, as
+    // after `flux bootstrap`. One that is left at the end lies on a cycle, or was patched away.
+    let mut tops = written.clone();
+    tops.sort_by_key(|one| {
+        (
+            by_others.contains(&one.file),
+            !by_itself.contains(&one.file),
+        )
+    });
+    let (mut found, mut reached) = (Vec::new(), HashSet::new());
+    for outermost in kustomizations::unused(kustomizer, kustomizations, &unpatched) {
+        let descent = Descent::from_top(&tree, &outermost.id.file, |descent| {
+            descent.enter(&outermost, &Lineage::default())
+        });
+        reached.extend(descent.reached);
+        found.extend(descent.found);
+    }
+    for top in tops {
+        if !reached.contains(&key_of(top)) {
+            let descent = Descent::from_top(&tree, &top.file, |descent| {
+                descent.visit(top, &Lineage::default())
+            });
+            reached.extend(descent.reached);
+            found.extend(descent.found);
+        }
+    }
+    found
 }

@@ -11,19 +11,27 @@ use crate::prefilter::may_lead_anywhere;
 use crate::render::kustomize::{Kustomization, Kustomizer};
 use crate::render::{ObjectSource, RootKind};
 
-pub fn unused(kustomizer: &Kustomizer, deployers: &[Candidate]) -> Vec<Candidate> {
+pub fn unused(
+    kustomizer: &Kustomizer,
+    all: &[(TreePath, Arc<Kustomization>)],
+    deployers: &[Candidate],
+) -> Vec<Candidate> {
     let mut reached = HashSet::new();
-    for source in deployers.iter().flat_map(Candidate::sources) {
-        if let ObjectSource::Kustomize(top, _) = source {
-            kustomizer.unseen_below(top, &mut reached);
+    let mut listed: HashSet<&TreePath> = kustomizer.workspace.options.roots.iter().collect();
+    for deployer in deployers {
+        for top in deployer.kustomizations() {
+            if deployer.is_plain {
+                listed.insert(&top.folder);
+            } else {
+                kustomizer.unseen_below(top, &mut reached);
+            }
         }
     }
-    let all = worth_reading(kustomizer);
     let bases: HashSet<&TreePath> = all
         .iter()
         .flat_map(|(_, kustomization)| kustomization.bases())
         .collect();
-    let is_listed = |one: &Kustomization| kustomizer.workspace.options.roots.contains(&one.folder);
+    let is_listed = |one: &Kustomization| listed.contains(&one.folder);
     let (tops, rest): (Vec<_>, Vec<_>) = all
         .iter()
         .partition(|(file, one)| !bases.contains(file) || is_listed(one));

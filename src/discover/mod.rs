@@ -4,7 +4,9 @@
 
 mod candidate;
 mod charts;
+mod deployer_tree;
 mod deployers;
+mod descent;
 mod kustomizations;
 mod roots;
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! All the roots of one tree.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -8,25 +9,87 @@ use super::candidate::Candidate;
 use super::{charts, deployers, kustomizations};
 use crate::files::TreePath;
 use crate::render::kustomize::Kustomizer;
-use crate::render::{ObjectSource, Root, RootId, RootKind};
+use crate::render::{ObjectSource, Root, RootId, RootKind, input_files};
+use crate::yaml::Span;
 
 pub struct Roots {
     /// Sorted by id.
     all: Vec<Root>,
+    /// By file, the stretches that some root takes as values or settings.
+    consumed: HashMap<String, BTreeSet<(usize, usize)>>,
 }
 
 impl Roots {
     pub fn discover(kustomizer: &Kustomizer) -> Self {
-        let mut candidates = deployers::all(kustomizer);
-        candidates.extend(kustomizations::unused(kustomizer, &candidates));
-        candidates.extend(charts::unused(&kustomizer.workspace, &candidates));
+        let workspace = &kustomizer.workspace;
+        let all_kustomizations = kustomizations::worth_reading(kustomizer);
+        let mut candidates = deployers::all(kustomizer, &all_kustomizations);
+        candidates.extend(kustomizations::unused(
+            kustomizer,
+            &all_kustomizations,
+            &candidates,
+        ));
+        candidates.retain(|candidate| !candidate.is_plain);
+        for command in &workspace.options.commands {
+            let source =
+                ObjectSource::Command(Arc::clone(command), input_files(workspace, command));
+            let mut candidate = Candidate::of_source(
+                RootKind::Command,
+                &command.config,
+                command.name.clone(),
+                source,
+            );
+            candidate.deployment.names_operator = true;
+            candidates.push(candidate);
+        }
+        candidates.extend(charts::unused(workspace, &all_kustomizations, &candidates));
         let mut all: Vec<Root> = candidates
             .into_par_iter()
             .filter_map(|one| one.into_root(kustomizer))
             .collect();
         all.extend(plain_files(kustomizer, &all));
         all.sort_by(|a, b| a.id.cmp(&b.id));
-        Self { all }
+        for copies in all.chunk_by_mut(|a, b| a.id.file == b.id.file && a.id.object == b.id.object)
+        {
+            let is_shared = copies.len() > 1;
+            for root in copies {
+                root.is_shared = is_shared;
+            }
+        }
+        let mut consumed: HashMap<String, BTreeSet<(usize, usize)>> = HashMap::new();
+        for span in all.iter().flat_map(Root::consumed) {
+            consumed
+                .entry(span.path().into())
+                .or_default()
+                .insert((span.range().start, span.range().end));
+        }
+        Self { all, consumed }
+    }
+
+    /// Whether a lookalike of an IstioOperator is in the care of some root.
+    pub fn is_consumed(&self, at: &Span) -> bool {
+        let (Some(stretches), range) = (self.consumed.get(at.path()), at.range()) else {
+            return false;
+        };
+        // A finding about a block is at its key, which ends just before the block starts.
+        let after_key = at.source().slice(range.end..at.source().text().len());
+        let value_start = range.end + after_key.len()
+            - after_key
+                .trim_start_matches([':', '|', '>', '-', '"', ' ', '\r', '\n'])
+                .len();
+        stretches
+            .iter()
+            .any(|&(start, end)| start <= value_start && range.start < end)
+    }
+
+    /// The root of this object, whoever deploys it, if there is just one.
+    pub fn only_one_of(&self, file: &TreePath, object: &str) -> Option<&Root> {
+        let start = self
+            .all
+            .partition_point(|root| (&root.id.file, root.id.object.as_str()) < (file, object));
+        self.all
+            .get(start)
+            .filter(|root| root.id.file == *file && root.id.object == object && !root.is_shared)
     }
 
     pub fn all(&self) -> &[Root] {

@@ -104,7 +104,7 @@ fn a_build_that_cannot_work_names_its_cause() {
         ),
         (
             "resources: [../base]\nreplacements: [{targets: [{select: {name: mesh}}]}]",
-            "a replacement could change",
+            "a replacement needs a `source`",
         ),
         (
             "resources: [../base]\ntransformers: ['{apiVersion: x/v1, kind: Plugin}']",
@@ -274,7 +274,7 @@ fn overrides_that_cannot_be_applied_are_gaps() {
     let expected = json!({
         "elsewhere.yaml": ["its `path` is not in this repository"],
         "plugin.yaml": ["a config management plugin is not run"],
-        "set.yaml": ["an ApplicationSet's overrides are not applied"],
+        "set.yaml": ["this takes a parameter that only Argo CD can fill in"],
         "values.yaml": ["it is embedded in a HelmRelease"],
     });
     assert_eq!(found, expected);

@@ -30,6 +30,8 @@ pub enum Content {
         is_link: bool,
     },
     Bytes(Arc<[u8]>),
+    Link(String),
+    Unreadable(ReadError),
 }
 
 impl Content {
@@ -43,11 +45,13 @@ impl Content {
                 bytes
             }
             Self::Bytes(bytes) => read_within_limit(bytes.as_ref()),
+            Self::Link(target) => Ok(target.clone().into()),
+            Self::Unreadable(error) => Err(error.clone()),
         }
     }
 
     pub fn is_link(&self) -> bool {
-        matches!(self, Self::Stored { is_link: true, .. })
+        matches!(self, Self::Stored { is_link: true, .. } | Self::Link(_))
     }
 }
 
@@ -64,9 +68,42 @@ pub struct Diff {
     pub deleted: BTreeSet<TreePath>,
     /// The paths that only the new side has, and that git does not track.
     pub untracked: BTreeSet<TreePath>,
+    /// The paths that changed in a way that cannot be seen, such as submodules that are not checked out.
+    pub unreadable: BTreeMap<TreePath, ReadError>,
 }
 
 impl Diff {
+    pub fn is_empty(&self) -> bool {
+        self.old.is_empty() && self.unreadable.is_empty()
+    }
+
+    /// Whether the file changed, or something in the folder.
+    pub fn covers(&self, path: &TreePath) -> bool {
+        self.old.contains_key(path)
+            || self.unreadable.contains_key(path)
+            || self.old.range(path.descendants()).next().is_some()
+    }
+
+    /// Adds the diff of a tree that lies in `folder`.
+    pub fn add_nested(&mut self, folder: &TreePath, inner: Self) {
+        let outer = |path: &TreePath| folder.child(path.as_str());
+        self.old
+            .extend(inner.old.into_iter().map(|(path, old)| (outer(&path), old)));
+        self.renamed.extend(
+            inner
+                .renamed
+                .iter()
+                .map(|(new, old)| (outer(new), outer(old))),
+        );
+        self.deleted.extend(inner.deleted.iter().map(outer));
+        self.unreadable.extend(
+            inner
+                .unreadable
+                .into_iter()
+                .map(|(path, error)| (outer(&path), error)),
+        );
+    }
+
     pub fn add_untracked(&mut self, paths: impl IntoIterator<Item = TreePath>) {
         for path in paths {
             self.old.entry(path.clone()).or_insert(None);
@@ -104,7 +141,8 @@ impl Layer {
                     id,
                     is_link: false,
                 }) => stored.push((store, &**id, path)),
-                Some(Content::Stored { is_link: true, .. }) => {
+                Some(Content::Unreadable(error)) => visit(path.clone(), false, Err(error.clone())),
+                Some(Content::Stored { is_link: true, .. } | Content::Link(_)) => {
                     if let Ok(Located::File(target)) = follow_links(self, path, &mut |_| {})
                         && let Ok(bytes) = self.read(&target)
                     {
@@ -129,6 +167,7 @@ impl Tree for Layer {
             Some(Some(link)) if link.is_link() => {
                 Some(Entry::Link(String::from_utf8(link.read().ok()?).ok()?))
             }
+            Some(Some(Content::Unreadable(error))) => Some(Entry::Unreadable(error.clone())),
             Some(Some(_)) => Some(Entry::File),
             _ if self.own_below(path).next().is_some() => Some(Entry::Folder),
             Some(None) => None,

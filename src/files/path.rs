@@ -107,7 +107,26 @@ impl TreePath {
     }
 
     pub fn has_template_suffix(&self) -> bool {
-        self.has_extension(&["j2", "tpl", "gotmpl"])
+        self.has_extension(&["j2", "tpl", "tmpl", "tftpl", "gotmpl"])
+    }
+
+    /// A template, script or program of a kind that manifests are often made with.
+    pub fn is_generator(&self) -> bool {
+        self.has_template_suffix()
+            || self.has_extension(&["sh", "tf", "jsonnet", "libsonnet", "cue"])
+    }
+
+    pub fn is_prose(&self) -> bool {
+        self.has_extension(&["md", "rst", "adoc", "txt", "html"])
+    }
+
+    pub fn is_archive(&self) -> bool {
+        self.has_extension(&["tgz"])
+    }
+
+    /// Whether its real name is not UTF-8, so that it cannot be opened by this one.
+    pub fn is_garbled(&self) -> bool {
+        self.0.contains(char::REPLACEMENT_CHARACTER)
     }
 
     pub fn is_kustomization(&self) -> bool {

@@ -121,26 +121,23 @@ impl<S: Synopsis> Files<S> {
         )
     }
 
-    /// The scanned files that are not among `tracked`, which is sorted; then the tracked files that were
-    /// not scanned, or only through a link.
-    pub fn compare_with<'t>(
-        &self,
-        tracked: &'t [TrackedFile],
-    ) -> (Vec<TreePath>, Vec<&'t TrackedFile>) {
-        let (mut untracked, mut unscanned, mut tracked) =
-            (Vec::new(), Vec::new(), tracked.iter().peekable());
-        for scanned in self.scanned.iter() {
-            while let Some(file) = tracked.next_if(|file| file.path < scanned.path) {
+    /// Those of `tracked`, which is sorted, that the scan did not open, or only through a link.
+    pub fn unscanned<'t>(&self, tracked: &'t [TrackedFile]) -> Vec<&'t TrackedFile> {
+        let (mut unscanned, mut scanned) = (Vec::new(), self.scanned.iter().peekable());
+        for file in tracked {
+            while scanned.next_if(|one| one.path < file.path).is_some() {}
+            if scanned
+                .next_if(|one| one.path == file.path && !one.is_link)
+                .is_none()
+            {
                 unscanned.push(file);
             }
-            match tracked.next_if(|file| file.path == scanned.path) {
-                Some(file) if scanned.is_link => unscanned.push(file),
-                Some(_) => {}
-                None => untracked.push(scanned.path.clone()),
-            }
         }
-        unscanned.extend(tracked);
-        (untracked, unscanned)
+        unscanned
+    }
+
+    pub fn tree(&self) -> &dyn Tree {
+        &*self.tree
     }
 
     /// The files and folders that the scan could not read.

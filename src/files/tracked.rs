@@ -11,6 +11,8 @@ pub struct TrackedFile {
     pub is_link: bool,
     /// As it was when the file was staged, if that is known.
     pub stamp: Option<Stamp>,
+    /// Its object's id, if a sparse checkout keeps it off the disk.
+    pub left_out: Option<Box<str>>,
 }
 
 /// A hash of a file's times and size, which any edit alters. That of many files is the sum of theirs.

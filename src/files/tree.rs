@@ -31,6 +31,8 @@ pub enum Entry {
     Folder,
     /// Holds the target, relative to the link's folder.
     Link(String),
+    /// Nothing is known of it or of what lies below it, as with a submodule that is not checked out.
+    Unreadable(ReadError),
 }
 
 /// A path with its links followed.
@@ -50,6 +52,10 @@ pub enum ReadError {
     Outside,
     #[error("git lists it but cannot read it")]
     NotFetched,
+    #[error("it is a submodule, and the commit that it points to is not checked out here")]
+    Submodule,
+    #[error("its name is not UTF-8")]
+    GarbledName,
     #[error("{0}")]
     Io(String),
 }
@@ -70,6 +76,10 @@ pub struct Selection {
     pub places: Places,
     /// Files that are taken whatever their name, and folders that are entered even if git ignores them.
     pub named: BTreeSet<TreePath>,
+    /// Taken too, but as text of any kind and not as manifests.
+    pub texts: BTreeSet<TreePath>,
+    /// Takes every file that git does not ignore.
+    pub takes_all: bool,
     /// Never taken, and for a folder never entered.
     pub excluded: Vec<Globs>,
     /// Never taken either.
@@ -80,7 +90,16 @@ pub struct Selection {
 
 impl Selection {
     pub fn takes(&self, path: &TreePath) -> bool {
-        (path.is_manifest() || self.named.contains(path)) && !self.skips(path)
+        (self.is_manifest(path)
+            || path.is_generator()
+            || self.takes_all
+            || self.texts.contains(path))
+            && !self.skips(path)
+    }
+
+    /// Whether a file is meant to be YAML.
+    pub fn is_manifest(&self, path: &TreePath) -> bool {
+        path.is_manifest() || self.named.contains(path)
     }
 
     pub fn skips(&self, path: &TreePath) -> bool {
@@ -111,7 +130,7 @@ pub fn follow_links(
 ) -> Result<Located, ReadError> {
     let mut path = path.clone();
     for _ in 0..MAX_LINKS {
-        let Some((link, target)) = first_link(tree, &path) else {
+        let Some((link, entry)) = first_link(tree, &path) else {
             return match tree.entry(&path) {
                 Some(Entry::File) => Ok(Located::File(path)),
                 Some(Entry::Folder) => Ok(Located::Folder(path)),
@@ -119,6 +138,7 @@ pub fn follow_links(
             };
         };
         passed(&link);
+        let target = entry?;
         let rest = path.below(&link).unwrap_or_default();
         path = link
             .parent()
@@ -128,12 +148,15 @@ pub fn follow_links(
     Err(ReadError::Io("its links form a cycle".into()))
 }
 
-fn first_link(tree: &dyn Tree, path: &TreePath) -> Option<(TreePath, String)> {
+/// The first step of the path that is a link, with its target, or that cannot be read.
+fn first_link(tree: &dyn Tree, path: &TreePath) -> Option<(TreePath, Result<String, ReadError>)> {
     let mut start = TreePath::default();
     for name in path.as_str().split('/') {
         start = start.child(name);
-        if let Some(Entry::Link(target)) = tree.entry(&start) {
-            return Some((start, target));
+        match tree.entry(&start) {
+            Some(Entry::Link(target)) => return Some((start, Ok(target))),
+            Some(Entry::Unreadable(error)) => return Some((start, Err(error))),
+            _ => {}
         }
     }
     None

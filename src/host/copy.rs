@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::disk::Disk;
-use crate::files::{Content, Diff, Store, Tree, TreePath, VisitStored};
+use crate::files::{Content, Diff, Entry, ReadError, Store, Tree, TreePath, VisitStored};
 
 /// Files by their path below one folder. The empty path is the folder itself, which may be a file.
 struct DiskStore(PathBuf);
@@ -43,18 +43,40 @@ pub fn diff_folders(old_folder: &Path, new_folder: &Path) -> Diff {
     let all: BTreeSet<TreePath> = old.list(&top).into_iter().chain(new.list(&top)).collect();
     let changed: Vec<TreePath> = all
         .into_par_iter()
-        .filter(|path| old.read(path) != new.read(path))
+        .filter(|path| may_differ(&old, &new, path))
         .collect();
     let store: Arc<dyn Store> = Arc::new(DiskStore(old_folder.into()));
     let mut diff = Diff::default();
     for path in changed {
-        let content = Content::Stored {
-            store: Arc::clone(&store),
-            id: path.as_str().into(),
-            is_link: false,
+        let content = match old.entry(&path) {
+            _ if path.is_garbled() => {
+                diff.unreadable.insert(path, ReadError::GarbledName);
+                continue;
+            }
+            Some(Entry::Link(target)) => Some(Content::Link(target)),
+            Some(Entry::File) => Some(Content::Stored {
+                store: Arc::clone(&store),
+                id: path.as_str().into(),
+                is_link: false,
+            }),
+            _ => None,
         };
-        let exists = old_folder.join(path.as_str()).is_file();
-        diff.old.insert(path, exists.then_some(content));
+        if new.entry(&path).is_none() {
+            diff.deleted.insert(path.clone());
+        }
+        diff.old.insert(path, content);
     }
     diff
+}
+
+/// What cannot be read is not known to be unchanged.
+fn may_differ(old: &Disk, new: &Disk, path: &TreePath) -> bool {
+    match (old.entry(path), new.entry(path)) {
+        (Some(Entry::Link(before)), Some(Entry::Link(after))) => before != after,
+        (Some(Entry::File), Some(Entry::File)) => match (old.read(path), new.read(path)) {
+            (Ok(before), Ok(after)) => before != after,
+            _ => true,
+        },
+        _ => true,
+    }
 }

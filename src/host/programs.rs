@@ -42,17 +42,37 @@ impl Scratch for TemporaryFolder {
             .ok_or(io::ErrorKind::InvalidFilename)?;
         let location = self.home.path().join("work").join(inside.as_str());
         fs::create_dir_all(location.parent().unwrap_or(&location))?;
-        io::copy(content, &mut File::create(location)?)?;
+        let mut options = File::options();
+        // A tree does not say which files are programs, so each may be one.
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o700);
+        io::copy(
+            content,
+            &mut options
+                .write(true)
+                .create(true)
+                .truncate(true)
+                .open(location)?,
+        )?;
         Ok(())
     }
 
     fn run(&self, invocation: &Invocation) -> Result<String, RunError> {
         let home = self.home.path();
         let logs = [home.join("stdout"), home.join("stderr")];
-        let mut command = Command::new(&invocation.program);
+        let folder = home.join("work").join(invocation.folder.as_str());
+        let is_own_script = invocation.program.contains('/');
+        let program = if is_own_script {
+            folder.join(&invocation.program)
+        } else {
+            invocation.program.clone().into()
+        };
+        let mut command = Command::new(program);
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
         command
             .args(&invocation.arguments)
-            .current_dir(home.join("work"))
+            .current_dir(folder)
             .stdin(Stdio::null());
         command
             .stdout(File::create(&logs[0])?)
@@ -60,9 +80,14 @@ impl Scratch for TemporaryFolder {
         for name in invocation.isolated {
             command.env(name, home.join("none"));
         }
-        let mut child = command.spawn()?;
+        let mut child = spawn(&mut command)?;
         let status = self.wait(&mut child, &logs);
-        // Both fail harmlessly if it has ended by itself.
+        // What it started must end too. These fail harmlessly if all have ended by themselves.
+        #[cfg(unix)]
+        let _ = rustix::process::kill_process_group(
+            rustix::process::Pid::from_child(&child),
+            rustix::process::Signal::KILL,
+        );
         let _ = child.kill();
         let _ = child.wait();
         let text = |log: &Path| match read_file(log) {
@@ -75,6 +100,19 @@ impl Scratch for TemporaryFolder {
             Err(RunError::Failed(text(&logs[1])?))
         }
     }
+}
+
+/// A script that was just written stays busy while another thread's new process still holds it open.
+fn spawn(command: &mut Command) -> io::Result<Child> {
+    for _ in 0..50 {
+        match command.spawn() {
+            Err(error) if error.kind() == io::ErrorKind::ExecutableFileBusy => {
+                thread::sleep(Duration::from_millis(10))
+            }
+            outcome => return outcome,
+        }
+    }
+    command.spawn()
 }
 
 impl TemporaryFolder {
@@ -112,6 +150,7 @@ mod tests {
         let invocation = Invocation {
             program: "sleep".into(),
             arguments: vec!["1000".into()],
+            folder: TreePath::default(),
             isolated: &[],
         };
         assert!(matches!(folder.run(&invocation), Err(RunError::TooSlow(_))));

@@ -74,6 +74,38 @@ impl DeployerKind {
     }
 }
 
+pub fn is_config(object: &Node) -> bool {
+    api_group(object).is_empty() && matches!(object.str_at("kind"), Some("ConfigMap" | "Secret"))
+}
+
+/// A Flux source, such as a GitRepository or a HelmChart.
+pub fn is_flux_source(object: &Node) -> bool {
+    api_group(object) == "source.toolkit.fluxcd.io"
+}
+
+/// The data of a ConfigMap or a Secret, as text. What SOPS encrypted stays as it is.
+pub fn config_data(object: &Node) -> Node {
+    use base64::Engine;
+    let mut data = Node::empty_map();
+    for (key, value) in object.entries_at("data") {
+        let encoded = if object.str_at("kind") == Some("Secret") {
+            value.as_str()
+        } else {
+            None
+        };
+        *data.slot(key) =
+            match encoded.and_then(|text| base64::prelude::BASE64_STANDARD.decode(text).ok()) {
+                Some(bytes) => Node::from(&*String::from_utf8_lossy(&bytes))
+                    .with_origin(value.origin.derived()),
+                None => value.clone(),
+            };
+    }
+    for (key, value) in object.entries_at("stringData") {
+        *data.slot(key) = value.clone();
+    }
+    data
+}
+
 /// Empty for the core group.
 pub fn api_group(object: &Node) -> &str {
     object

@@ -14,7 +14,13 @@ pub fn is_truthy(node: &Node) -> bool {
 
 /// Whether some later tool fills this value in.
 pub fn is_placeholder(node: &Node) -> bool {
-    node.as_str().is_some_and(has_placeholder)
+    node.as_str().is_some_and(has_placeholder) || is_encrypted(node)
+}
+
+/// A value as SOPS writes it. The same value gives another text each time that it is encrypted.
+pub fn is_encrypted(node: &Node) -> bool {
+    node.as_str()
+        .is_some_and(|text| text.contains("ENC[AES256_GCM,"))
 }
 
 /// `${NAME}` or `{{ name }}`.

@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 
 use super::Report;
 use super::text::pretty_json;
-use crate::analysis::Reported;
+use crate::analysis::{CoveredFile, Reported};
 use crate::finding::Severity;
 use crate::istio::Field;
 use crate::kube::WorkloadId;
@@ -16,6 +16,8 @@ struct Document<'a> {
     version: u8,
     findings: Vec<Record<'a>>,
     summary: Json,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    coverage: Option<Vec<Json>>,
 }
 
 #[derive(Serialize)]
@@ -56,6 +58,11 @@ pub fn render(report: &Report) -> String {
         version: 1,
         findings: report.findings.iter().map(record).collect(),
         summary,
+        coverage: report
+            .summary
+            .coverage
+            .as_ref()
+            .map(|coverage| coverage.files.iter().map(covered).collect()),
     })
 }
 
@@ -81,4 +88,7 @@ pub(super) fn record(reported: &Reported) -> Record<'_> {
         live: finding.live.as_ref(),
         fingerprint: &reported.fingerprint,
     }
+}
+fn covered(file: &CoveredFile) -> Json {
+    json!({"path": file.path, "status": file.status.name(), "roots": file.roots})
 }

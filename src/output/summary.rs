@@ -1,12 +1,42 @@
 //! What a run covered, and what it could not.
 
 use super::Report;
-use crate::analysis::{Summary, Tally};
+use super::text::printable;
+use crate::analysis::{Coverage, Summary, Tally};
 use crate::finding::Severity;
 use crate::finding::wording::counted;
 use crate::rules::Mode;
 
+const COMMITTED_EDITS: &str = "committed edits: use --base REV";
+
+impl Coverage {
+    /// What `--verbose` prints.
+    pub fn lines(&self) -> Vec<String> {
+        let mut lines: Vec<String> = self
+            .roots
+            .iter()
+            .map(|root| format!("root {root}"))
+            .collect();
+        for file in &self.files {
+            let by = if file.roots.is_empty() {
+                file.reason.into()
+            } else {
+                format!("read by {}", file.roots.join(", "))
+            };
+            lines.push(format!("{} {}: {by}", file.status.name(), file.path));
+        }
+        lines.iter().map(|line| printable(line)).collect()
+    }
+}
+
 impl Summary {
+    /// For the hook under `--all-files`, whose pass would otherwise seem to cover what is committed.
+    pub fn committed_edits_line(&self) -> String {
+        if self.tally.only_audited == 0 {
+            return String::new();
+        }
+        format!("Not checked: {COMMITTED_EDITS}.\n")
+    }
     pub(super) fn mode_name(&self) -> &'static str {
         if self.mode == Mode::Change {
             "change"
@@ -25,9 +55,11 @@ impl Summary {
             ..
         } = self.tally;
         let mut notes = Vec::new();
-        if self.mode == Mode::Audit && operators > 0 {
+        if self.tally.only_audited > 0 {
+            notes.push(COMMITTED_EDITS.into());
+        } else if self.mode == Mode::Audit && operators > 0 {
             if self.has_baseline {
-                notes.push("committed edits: use --base REV".into());
+                notes.push(COMMITTED_EDITS.into());
             } else {
                 notes.push(
                     "edits, with no baseline: use --staged, --base REV or --base-dir DIR".into(),

@@ -7,6 +7,7 @@ use super::{
     locate,
 };
 use crate::istio::{Count, Field, Leaf, LeafPath, Leaves, Workload};
+use crate::kube::template::is_encrypted;
 use crate::live::snapshot::LiveWorkload;
 use crate::yaml::Node;
 
@@ -190,7 +191,13 @@ impl Sides<'_> {
                 && after.is_some_and(|leaf| leaf.declared_at().is_some())
         };
         let differs = |(&(_, old), leaves): (&(&Model, &Workload), &Leaves)| {
-            self.shares_container(old, columns.field, path)
+            // Nothing can be said of an encrypted value, and the rule `unchecked` says that.
+            let is_hidden = after
+                .into_iter()
+                .chain(leaves.get(path))
+                .any(|leaf| leaf.node.descendants().any(is_encrypted));
+            !is_hidden
+                && self.shares_container(old, columns.field, path)
                 && (leaves.get(path) != after || takes_effect(old))
         };
         !self.olds.is_empty() && self.olds.iter().zip(&columns.olds).all(differs)

@@ -33,14 +33,15 @@ pub fn may_matter<'a>(
     tracked: impl FnOnce() -> Result<Cow<'a, [TrackedFile]>>,
     resizes: Resizes,
 ) -> Result<bool> {
-    if prefilter == Prefilter::Off || diff.old.len() > MAX_CHANGES {
+    if prefilter == Prefilter::Off || diff.old.len() > MAX_CHANGES || !diff.unreadable.is_empty() {
         return Ok(true);
     }
     for (path, old) in &diff.old {
         let new = match tree.entry(path) {
-            None => Ok(Vec::new()),
-            Some(Entry::File) if !old.as_ref().is_some_and(Content::is_link) => tree.read(path),
-            Some(_) => return Ok(true),
+            _ if old.as_ref().is_some_and(Content::is_link) => return Ok(true),
+            None if diff.deleted.contains(path) => Ok(Vec::new()),
+            Some(Entry::File) => tree.read(path),
+            _ => return Ok(true),
         };
         let old = old.as_ref().map_or(Ok(Vec::new()), Content::read);
         match [old, new].map(|bytes| inert_documents(path, bytes.ok()?)) {
@@ -54,14 +55,20 @@ pub fn may_matter<'a>(
 /// The file's objects, if no Flux or Argo CD object can take a patch, a value or a parameter from it:
 /// it holds only ordinary objects, or it is no structured data at all.
 fn inert_documents(path: &TreePath, bytes: Vec<u8>) -> Option<Vec<Node>> {
-    if path.is_kustomization() || path.is_chart_file() || path.file_name() == ".sourceignore" {
+    if path.is_kustomization()
+        || path.is_chart_file()
+        || path.is_archive()
+        || path.file_name() == ".sourceignore"
+    {
         return None;
     }
-    if ContentHints::of(path, &mut bytes.as_slice()).ok()?.mesh {
+    // Prose is never taken for an IstioOperator, but a `.txt` file can still be a patch.
+    if ContentHints::of(path, &mut bytes.as_slice()).ok()?.mesh && !path.has_extension(&["md"]) {
         return None;
     }
     match parse(&Source::new(path.as_str(), bytes), Dialect::Kubectl) {
         Ok(documents) if documents.iter().all(is_ordinary) => Some(documents),
+
         Ok(documents) if documents.iter().any(Node::is_collection) => None,
         _ if path.is_manifest() => None,
         _ => Some(Vec::new()),
@@ -76,8 +83,14 @@ fn may_be_read(diff: &Diff, tree: &dyn Tree, tracked: &[TrackedFile]) -> bool {
         .filter(|file| file.path.is_chart_file())
         .map(|file| file.path.parent())
         .collect();
-    let has_a_say = |TrackedFile { path, is_link, .. }: &TrackedFile| {
+    let has_a_say = |TrackedFile {
+                         path,
+                         is_link,
+                         left_out,
+                         ..
+                     }: &TrackedFile| {
         (*is_link && leads_to_a_change(tree, path, diff))
+            || left_out.is_some()
             || (path.is_kustomization() && uses_a_change(tree, path, diff))
             || (!charts.is_empty() && path.is_covered_by(&charts) && may_give_iop(tree, path))
     };
@@ -121,6 +134,9 @@ fn may_give_iop(tree: &dyn Tree, file_of_chart: &TreePath) -> bool {
     let Ok(bytes) = tree.read(file_of_chart) else {
         return true;
     };
+    if file_of_chart.is_archive() {
+        return true;
+    }
     ContentHints::of(file_of_chart, &mut bytes.as_slice()).map_or(true, |hints| hints.mesh)
 }
 

@@ -47,6 +47,7 @@ pub fn read_index(
             path,
             is_link: word(rest, 6)? == LINK_MODE,
             stamp,
+            left_out: None,
         });
         rest = rest.get((ENTRY_HEAD + name.len() + 1).next_multiple_of(8)..)?;
     }

@@ -17,7 +17,17 @@ const OVERLAP: usize = 512;
 
 /// Any word that matters has one of these in it, so that one pass over the bytes finds them all.
 static WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-    let mut words = Vec::from(["metadata", "fluxcd.io", "argoproj.io"].map(Vec::from));
+    let mut words = Vec::from(
+        [
+            "metadata",
+            "fluxcd.io",
+            "argoproj.io",
+            "ConfigMap",
+            "Secret",
+            "components",
+        ]
+        .map(Vec::from),
+    );
     // The middle of "istio" in each letter case. A search that ignores case is much slower.
     for case in 0..16 {
         let letter = |(at, letter): (usize, &u8)| {
@@ -40,7 +50,11 @@ static WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
 pub struct ContentHints {
     /// The word `IstioOperator`. Unlike the rest, this is exact.
     pub(super) mentions_operator: bool,
-    /// An IstioOperator, or the kind Istiod.
+    /// Whether it starts as no text does, or is a pointer of Git LFS. This is exact too.
+    pub(super) is_opaque: bool,
+    /// A ConfigMap or a Secret.
+    pub(super) config: bool,
+    /// An IstioOperator, something that looks like one, or the kind Istiod.
     pub(super) mesh: bool,
     /// A Flux or Argo CD object.
     pub(super) deployer: bool,
@@ -60,6 +74,10 @@ impl Synopsis for ContentHints {
             let encoding =
                 Encoding::for_bom(&buffer[..filled]).map_or(UTF_8, |(encoding, _)| encoding);
             hints.search(&buffer[..filled], encoding);
+            let start = &buffer[..filled.min(16)];
+            hints.is_opaque = encoding == UTF_8
+                && (start.starts_with(b"version https://")
+                    || (start.contains(&0) && start.iter().any(|&byte| byte != 0)));
             if filled < PIECE && (hints.mesh || hints.deployer || path.is_kustomization()) {
                 hints.content = Some(buffer[..filled].into());
             }
@@ -89,13 +107,16 @@ impl ContentHints {
             return self.search(encoding.decode(bytes).0.as_bytes(), UTF_8);
         }
         if has_hidden_letters(bytes) {
-            (self.mesh, self.deployer, self.names) = (true, true, u64::MAX);
+            (self.mesh, self.deployer, self.config, self.names) = (true, true, true, u64::MAX);
         }
+        let mut has_components = false;
         for found in WORDS.iter().flat_map(|words| words.find_iter(bytes)) {
             let after = &bytes[found.end()..];
             match &bytes[found.range()] {
                 b"metadata" => self.names |= names_under(after).unwrap_or(u64::MAX),
                 b"fluxcd.io" | b"argoproj.io" => self.deployer = true,
+                b"ConfigMap" | b"Secret" => self.config = true,
+                b"components" => has_components = true,
                 _ => {
                     let word = &bytes[found.start().saturating_sub(1)..];
                     let starts_with = |start: &[u8]| {
@@ -103,10 +124,14 @@ impl ContentHints {
                             .is_some_and(|own| own.eq_ignore_ascii_case(start))
                     };
                     self.mentions_operator |= word.starts_with(b"IstioOperator");
-                    self.mesh |= starts_with(b"istiooperator") || starts_with(b"istiod");
+                    self.mesh |= starts_with(b"istiooperator")
+                        || starts_with(b"istiod")
+                        || bytes[..found.start()].ends_with(b"install.i");
                 }
             }
         }
+        self.mesh |= has_components
+            && (bytes.len() >= PIECE || memchr::memmem::find(bytes, b"k8s").is_some());
     }
 }
 

@@ -50,7 +50,32 @@ impl IndexedFiles {
             .is_some_and(|hints| hints.mentions_operator)
     }
 
-    /// Whether the file may hold an IstioOperator, or the kind Istiod.
+    /// Whether the file is binary, as behind git-crypt, or a pointer of Git LFS. This is a fact too.
+    pub fn is_opaque(&self, path: &TreePath) -> bool {
+        self.hints(path).is_some_and(|hints| hints.is_opaque)
+    }
+
+    pub fn opaque_files(&self) -> Vec<&TreePath> {
+        self.find(&TreePath::default(), |file| {
+            file.synopsis.as_ref().is_ok_and(|hints| hints.is_opaque)
+        })
+    }
+
+    pub fn may_hold_deployer(&self, path: &TreePath) -> bool {
+        self.may(path, |hints| hints.deployer)
+    }
+
+    /// Whether the file may hold a ConfigMap or a Secret.
+    pub fn may_hold_config(&self, path: &TreePath) -> bool {
+        self.may(path, |hints| hints.config)
+    }
+
+    /// The scanned files that may hold a ConfigMap or a Secret of this name.
+    pub fn config_candidates(&self, name: &str) -> Vec<&TreePath> {
+        self.candidates(|hints| hints.config && hints.may_name(name))
+    }
+
+    /// Whether the file may hold an IstioOperator, something that looks like one, or the kind Istiod.
     pub fn may_hold_mesh(&self, path: &TreePath) -> bool {
         self.may(path, |hints| hints.mesh)
     }

@@ -8,6 +8,9 @@ use crate::prefilter::IndexedFiles;
 /// How a root uses a file, from the weakest use to the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Use {
+    /// Part of the build that gives the root's own Flux or Argo CD object, or the settings that it refers
+    /// to. It matters only if those come out differently.
+    Context,
     /// Deployed beside the IstioOperators, so it matters only as a second writer.
     Resource,
     /// Looked for and not found, or a link that was followed.
@@ -37,6 +40,24 @@ impl Inputs {
             self.add(path, how);
         }
         self.folders.extend(other.folders.iter().cloned());
+    }
+
+    /// Adds the files of `other`, each as used `how`.
+    pub fn extend_as(&mut self, other: &Self, how: Use) {
+        for (path, _) in other.files() {
+            self.add(path, how);
+        }
+    }
+
+    /// For a build that copies from one resource into another.
+    pub fn read_resources(&mut self) {
+        for how in self.files.values_mut().filter(|how| **how == Use::Resource) {
+            *how = Use::Read;
+        }
+    }
+
+    pub fn use_of(&self, path: &TreePath) -> Option<Use> {
+        self.files.get(path).copied()
     }
 
     /// Looks a path up, and records all that the answer rests on. A file that is found is used `how`.

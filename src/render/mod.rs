@@ -4,24 +4,32 @@
 //! their [`Inputs`], and builds nothing. [`Root::render`] then builds, with only the objects that matter.
 
 pub mod argo;
+mod command;
+mod deployment;
 pub mod flux;
 pub mod helm;
 mod inputs;
 pub mod kustomize;
+mod lookalike;
 mod mention;
+mod neighbours;
 mod plain;
 mod post_build;
 mod programs;
 mod rendered;
 mod root;
 mod source;
+mod surroundings;
 mod unchecked;
 mod workspace;
 
+pub use command::input_files;
+pub use deployment::{Deployed, Deployment};
 pub use inputs::{Inputs, Use};
 pub use programs::{Invocation, Programs, RunError, Scratch};
 pub use rendered::{Rendered, RenderedIop};
 pub use root::{Root, RootId, RootKind};
-pub use source::{Deployment, ObjectSource};
+pub use source::ObjectSource;
+pub use surroundings::{Catalog, Surroundings};
 pub use unchecked::{Unchecked, UncheckedKind, start_of};
-pub use workspace::{ChartUse, RenderOptions, Workspace};
+pub use workspace::{ChartUse, RenderCommand, RenderOptions, Workspace};

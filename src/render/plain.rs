@@ -1,46 +1,44 @@
-//! A file that is deployed as it stands.
+//! A file that is deployed as it stands, or that nothing is known to deploy.
 
-use super::mention::operator_kind;
+use super::lookalike;
+use super::mention::definition_in;
 use super::rendered::Rendered;
 use super::unchecked::{Unchecked, UncheckedKind};
 use super::workspace::Workspace;
 use crate::files::TreePath;
-use crate::kube::object::{deployed, is_operator};
-use crate::yaml::{Dialect, Node};
+use crate::kube::object::deployed;
+use crate::yaml::Dialect;
 
-pub fn render(workspace: &Workspace, path: &TreePath, rendered: &mut Rendered) {
+pub fn render(workspace: &Workspace, path: &TreePath, is_manifest: bool, rendered: &mut Rendered) {
+    let in_text = |what| lookalike::in_text(&workspace.files.source(path).ok()?, what);
+    if !is_manifest {
+        let what = if path.has_template_suffix() {
+            "a template"
+        } else {
+            "a script or program"
+        };
+        match workspace.files.source(path) {
+            Ok(_) => rendered.unchecked.extend(in_text(what)),
+            Err(error) => rendered.unchecked.push(Unchecked::unreadable(path, error)),
+        }
+        return;
+    }
     match workspace.documents(path, Dialect::Kubectl) {
         Ok(documents) => {
             for object in deployed(documents) {
-                rendered.unchecked.extend(embedded_operator(&object));
+                rendered.unchecked.extend(lookalike::in_object(&object));
                 rendered.take(object, path);
             }
         }
         Err(unchecked)
             if unchecked.kind == UncheckedKind::Invalid
-                || operator_kind(unchecked.at.source()).is_some() =>
+                || definition_in(unchecked.at.source().text()).is_some() =>
         {
             rendered.unchecked.push(unchecked);
         }
         // Broken files that are about something else are not our business.
-        Err(_) => {}
+        Err(_) => rendered
+            .unchecked
+            .extend(in_text("a file that is no plain YAML")),
     }
-}
-
-/// A whole IstioOperator inside another object, as in a HelmRelease's values. What becomes of it is
-/// that object's business.
-pub fn embedded_operator(object: &Node) -> Option<Unchecked> {
-    if is_operator(object) {
-        return None;
-    }
-    let inner = object
-        .descendants()
-        .find(|node| is_operator(node) && node.get("spec").is_some_and(Node::is_map))?;
-    let outer = object
-        .str_at("kind")
-        .map_or("another document".into(), |kind| format!("a {kind}"));
-    Some(Unchecked::unapplied(
-        inner.get("kind")?,
-        format!("it is embedded in {outer}"),
-    ))
 }

@@ -3,19 +3,24 @@
 
 use super::kustomize::set_pairs;
 use super::unchecked::{Unchecked, span_of};
+use crate::kube::object::is_operator;
+use crate::kube::template::{is_encrypted, is_placeholder};
 use crate::yaml::{Dialect, Node, parse_rendered};
 
 #[derive(Clone)]
 pub struct PostBuild {
     /// The `spec` of the Flux Kustomization.
-    spec: Node,
+    pub spec: Node,
+    /// By name, from `substituteFrom` and then `substitute`.
+    pub variables: Node,
+    /// Whether some come from an object that is only in the cluster. Any other name may then have any
+    /// value, and stays a placeholder.
+    pub has_unseen: bool,
+    /// Set if a placeholder that is left may have its value in the repository after all.
+    pub ambiguity: Option<Unchecked>,
 }
 
 impl PostBuild {
-    pub fn new(spec: &Node) -> Self {
-        Self { spec: spec.clone() }
-    }
-
     pub fn apply(&self, object: &mut Node) -> Result<(), Unchecked> {
         let opts_out = ["metadata.labels", "metadata.annotations"]
             .iter()
@@ -26,15 +31,17 @@ impl PostBuild {
                         .as_str()
                 }) == Some("disabled")
             });
-        let has_variables = self
-            .spec
-            .entries_at("postBuild.substitute")
-            .next()
-            .is_some();
+        let has_variables = !self.variables.is_empty();
         if !opts_out
             && (has_variables || self.spec.str_at("postBuild.substituteStrategy") == Some("Always"))
         {
             self.substitute(object)?;
+        }
+        if let Some(ambiguity) = &self.ambiguity
+            && is_operator(object)
+            && object.descendants().any(is_placeholder)
+        {
+            return Err(ambiguity.clone());
         }
         set_pairs(
             object,
@@ -53,7 +60,7 @@ impl PostBuild {
         if node.entries().any(|(key, _)| key.contains("${")) {
             let mut entries = Vec::new();
             for (key, value) in node.entries() {
-                entries.push((self.expand(key, value)?.0, value.clone()));
+                entries.push((self.expand(key, value, 0)?.0, value.clone()));
             }
             node.value = Node::map(entries).value;
         }
@@ -63,26 +70,34 @@ impl PostBuild {
         let Some(text) = node.as_str().filter(|text| text.contains("${")) else {
             return Ok(());
         };
-        let (expanded, first_used) = self.expand(text, node)?;
+        let (expanded, first_used) = self.expand(text, node, 0)?;
         let cause = first_used.unwrap_or(node);
         // Flux substitutes in printed YAML, where such a string has lost its quotes, and parses that again.
         let needs_quotes = [": ", " #", "\n"].iter().any(|part| text.contains(part))
             || text.starts_with(['{', '[', '*', '&', '!', '%', '@']);
         let value = match parse_rendered(&expanded, &span_of(cause), Dialect::Kubectl) {
-            Ok(documents) if !needs_quotes => documents.into_iter().next().unwrap_or_default(),
+            Ok(documents) if !needs_quotes && !is_encrypted(cause) => {
+                documents.into_iter().next().unwrap_or_default()
+            }
             _ => Node::from(expanded),
         };
+        // In a longer text, such as a patch, the lines that no variable touched are still the file's own.
+        let cause = if text.contains('\n') { &*node } else { cause };
         *node = value.with_origin(cause.origin.derived());
         Ok(())
     }
 
     /// Also returns the first variable used, which is where a person changes the result.
-    fn expand(&self, text: &str, at: &Node) -> Result<(String, Option<&Node>), Unchecked> {
-        // With `substituteFrom`, a name that is not inline may have any value, and stays a placeholder.
-        let has_unseen = !self.spec.items_at("postBuild.substituteFrom").is_empty();
+    fn expand(
+        &self,
+        text: &str,
+        at: &Node,
+        depth: usize,
+    ) -> Result<(String, Option<&Node>), Unchecked> {
+        const MAX_NESTING: usize = 16;
         let (mut expanded, mut rest, mut first_used) = (String::new(), text, None);
         while let Some((before, open)) = rest.split_once("${")
-            && let Some((expression, after)) = open.split_once('}')
+            && let Some((expression, after)) = split_at_closing_brace(open)
         {
             rest = after;
             let length = expression
@@ -91,27 +106,39 @@ impl PostBuild {
             let fallback = [":=", ":-", "=", "-"]
                 .iter()
                 .find_map(|sign| operation.strip_prefix(sign));
-            let variable = self
-                .spec
-                .at("postBuild.substitute")
-                .and_then(|inline| inline.get(name));
-            let is_escaped = before.ends_with('$');
+            let variable = self.variables.get(name);
+            let value = variable.and_then(Node::spelling).unwrap_or_default();
             expanded.push_str(before.strip_suffix('$').unwrap_or(before));
-            if is_escaped || (variable.is_none() && has_unseen) {
+            if before.ends_with('$') || (variable.is_none() && self.has_unseen) {
                 expanded.extend(["${", expression, "}"]);
-            } else if operation.is_empty() || fallback.is_some() {
-                let value = variable
-                    .and_then(Node::spelling)
-                    .filter(|value| !value.is_empty());
-                expanded.push_str(value.as_deref().or(fallback).unwrap_or_default());
-                first_used = first_used.or(variable);
-            } else {
+            } else if (fallback.is_none() && !operation.is_empty()) || depth > MAX_NESTING {
                 return Err(Unchecked::unapplied(
                     at,
                     format!("the string function in `${{{expression}}}` is not applied"),
                 ));
+            } else if let (Some(fallback), true) = (fallback, value.is_empty()) {
+                let (inner, used) = self.expand(fallback, at, depth + 1)?;
+                expanded.push_str(&inner);
+                first_used = first_used.or(used);
+            } else {
+                expanded.push_str(&value.replace('\n', ""));
+                first_used = first_used.or(variable);
             }
         }
         Ok((expanded + rest, first_used))
     }
+}
+
+/// A default may hold another expression, as in `${A:=${B}}`.
+fn split_at_closing_brace(text: &str) -> Option<(&str, &str)> {
+    let mut depth = 0;
+    for (at, character) in text.char_indices() {
+        match character {
+            '{' if text[..at].ends_with('$') => depth += 1,
+            '}' if depth == 0 => return Some((&text[..at], &text[at + 1..])),
+            '}' => depth -= 1,
+            _ => {}
+        }
+    }
+    None
 }

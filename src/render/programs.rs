@@ -3,7 +3,8 @@
 use std::io::{self, Read};
 use std::time::Duration;
 
-use crate::files::TreePath;
+use crate::files::{Located, TreePath};
+use crate::prefilter::IndexedFiles;
 
 pub trait Programs: Send + Sync {
     fn scratch(&self) -> io::Result<Box<dyn Scratch>>;
@@ -19,6 +20,8 @@ pub trait Scratch: Sync {
 pub struct Invocation {
     pub program: String,
     pub arguments: Vec<String>,
+    /// Where in the scratch folder it starts.
+    pub folder: TreePath,
     /// Variables to point at a folder that does not exist, so that the user's own settings are not used.
     pub isolated: &'static [&'static str],
 }
@@ -34,4 +37,37 @@ pub enum RunError {
     /// Holds what it printed to stderr.
     #[error("fails: {0}")]
     Failed(String),
+}
+
+/// Copies a file or a folder of the tree. A program would follow a link out of the repository and could
+/// print its target, so such links are left out.
+pub fn copy(
+    files: &IndexedFiles,
+    from: &TreePath,
+    scratch: &dyn Scratch,
+    to: &TreePath,
+) -> io::Result<()> {
+    // Links to folders inside the repository are copied as folders, to this depth.
+    const MAX_LINK_DEPTH: usize = 4;
+    let mut pending = vec![(from.clone(), to.clone(), 0)];
+    while let Some((from, to, depth)) = pending.pop() {
+        match files.locate(&from) {
+            Ok(Located::File(real)) => {
+                let content = files
+                    .read(&real)
+                    .map_err(|error| io::Error::other(format!("{from} cannot be read: {error}")))?;
+                scratch.write(&to, &mut content.as_slice())?;
+            }
+            Ok(Located::Folder(real))
+                if depth == 0 || (depth <= MAX_LINK_DEPTH && !from.is_within(&real)) =>
+            {
+                for path in files.list(&real) {
+                    let copy = to.child(path.below(&real).unwrap_or_default());
+                    pending.push((path, copy, depth + 1));
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(())
 }

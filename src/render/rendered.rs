@@ -3,7 +3,7 @@
 use super::unchecked::Unchecked;
 use crate::files::TreePath;
 use crate::kube::Iop;
-use crate::kube::object::{is_operator, istiod_kind};
+use crate::kube::object::{is_operator, is_workload, istiod_kind};
 use crate::yaml::{Node, Origin};
 
 #[derive(Clone, Default)]
@@ -34,6 +34,14 @@ impl Rendered {
                 file: file.clone(),
             });
         }
+    }
+
+    /// For what a program printed, whose workloads cannot be looked for in the files later.
+    pub(super) fn take_output(&mut self, object: Node, file: &TreePath) {
+        if is_workload(&object) {
+            self.workloads.push(object.clone());
+        }
+        self.take(object, file);
     }
 
     /// Whether it has no IstioOperator, seen or unseen.

@@ -2,17 +2,18 @@
 
 use std::collections::BTreeSet;
 
+use super::deployment::Deployment;
+use super::helm::{self, HelmRelease};
 use super::inputs::{Inputs, Use};
-use super::kustomize::{self, Focus, Kustomizer};
+use super::kustomize::{self, Aim, Kustomizer};
 use super::mention::operator_kind;
 use super::rendered::Rendered;
-use super::source::{Deployment, ObjectSource};
+use super::source::ObjectSource;
 use super::unchecked::{Unchecked, UncheckedKind};
 use super::workspace::Workspace;
-use super::{helm, plain};
+use super::{command, lookalike, plain};
 use crate::files::TreePath;
-use crate::kube::object::is_workload;
-use crate::yaml::{Dialect, Node};
+use crate::yaml::{Node, Span};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RootId {
@@ -20,6 +21,18 @@ pub struct RootId {
     pub file: TreePath,
     /// Tells apart the roots of one file: an object's name, or a chart's values files.
     pub object: String,
+    /// For a Flux or Argo CD object that others deploy, those others, outermost first.
+    pub via: Vec<String>,
+}
+
+impl RootId {
+    pub fn new(file: &TreePath, object: String) -> Self {
+        Self {
+            file: file.clone(),
+            object,
+            via: Vec::new(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +43,7 @@ pub enum RootKind {
     Flux,
     Argo,
     Chart,
+    Command,
 }
 
 pub struct Root {
@@ -38,10 +52,18 @@ pub struct Root {
     pub inputs: Inputs,
     /// The files about IstioOperators that it takes over, which are then no manifests of their own.
     pub mesh_files: BTreeSet<TreePath>,
-    sources: Vec<ObjectSource>,
+    /// The objects that steer it, as they are deployed.
+    pub definition: Vec<Node>,
+    /// Whether several clusters deploy its object, so that its name has to say which one is meant.
+    pub is_shared: bool,
+    /// The releases of charts that can give an IstioOperator.
+    pub releases: Vec<HelmRelease>,
+    pub(super) sources: Vec<ObjectSource>,
+    anchors: Vec<TreePath>,
+    doubts: Vec<Unchecked>,
     names_operator: bool,
     /// Whether a workload may get another name than its file gives it.
-    may_rename: bool,
+    pub(super) may_rename: bool,
 }
 
 impl Root {
@@ -56,9 +78,15 @@ impl Root {
         let Deployment {
             sources,
             mut inputs,
-            names_operator,
+            context,
+            definition,
+            mut names_operator,
+            mut anchors,
+            doubts,
+            ..
         } = deployment;
-        let (mut mesh_files, mut kustomizations) = (BTreeSet::new(), Vec::new());
+        let (mut mesh_files, mut kustomizations, mut releases) =
+            (BTreeSet::new(), Vec::new(), Vec::new());
         for source in ObjectSource::flatten(&sources) {
             match source {
                 ObjectSource::Files(files) => {
@@ -75,75 +103,136 @@ impl Root {
                 ObjectSource::Kustomize(top, _) => {
                     kustomizations.extend(kustomizer.with_bases(top))
                 }
-                ObjectSource::Helm(release) => {
-                    mesh_files.extend(release.record_inputs(workspace, &mut inputs))
+                ObjectSource::Helm(release, _) => {
+                    mesh_files.extend(release.record_inputs(workspace, &mut inputs));
+                    releases.push(release.clone());
+                }
+                ObjectSource::PassedOver(chart) => {
+                    inputs.extend_as(&chart.inputs, Use::Context);
+                    mesh_files.extend(chart.mesh_files.iter().cloned());
+                }
+                ObjectSource::Command(_, files) => {
+                    for file in files
+                        .iter()
+                        .flat_map(|file| [file.clone(), workspace.files.real_path(file)])
+                    {
+                        inputs.add(&file, Use::Read);
+                        mesh_files.insert(file);
+                    }
                 }
                 ObjectSource::Unbuilt(..) => {}
             }
         }
-        mesh_files.extend(
-            kustomizations
-                .iter()
-                .flat_map(|one| one.mesh_files.iter().cloned()),
-        );
+        for kustomization in &kustomizations {
+            mesh_files.extend(kustomization.mesh_files.iter().cloned());
+            releases.extend(
+                kustomization
+                    .charts
+                    .iter()
+                    .filter_map(|(_, release)| release.clone()),
+            );
+        }
+        names_operator |= releases.iter().any(HelmRelease::has_operator_in_values);
         if mesh_files.is_empty() && !names_operator {
             return None;
         }
+
         for kustomization in &kustomizations {
             inputs.extend(&kustomization.inputs);
+        }
+        if kustomizations.iter().any(|one| one.copies()) {
+            inputs.read_resources();
+        }
+        for build in &context {
+            inputs.extend_as(&build.inputs, Use::Context);
         }
         for file in &mesh_files {
             inputs.add(file, Use::Read);
         }
+        let is_defined_there = !matches!(kind, RootKind::File | RootKind::Command);
         inputs.add(
             &id.file,
-            if kind == RootKind::File {
-                Use::Sought
-            } else {
+            if is_defined_there {
                 Use::Read
+            } else {
+                Use::Sought
             },
         );
+        anchors.push(id.file.clone());
+        if kind == RootKind::Chart {
+            anchors.extend(releases.iter().flat_map(HelmRelease::value_files).cloned());
+        }
         let may_rename = kustomizations.iter().any(|one| one.may_rename());
         Some(Self {
             id,
             kind,
             inputs,
             mesh_files,
+            definition,
+            is_shared: false,
+            releases,
             sources,
+            anchors,
+            doubts,
             names_operator,
             may_rename,
         })
     }
 
+    /// Stands for a file that no root reads, and that we cannot rule out.
+    pub fn unchecked(
+        kustomizer: &Kustomizer,
+        file: &TreePath,
+        unchecked: Unchecked,
+    ) -> Option<Self> {
+        let id = RootId::new(file, unchecked.kind.id().into());
+        let deployment = Deployment {
+            doubts: vec![unchecked],
+            names_operator: true,
+            ..Deployment::default()
+        };
+        Self::new(kustomizer, id, RootKind::File, deployment)
+    }
+
+    /// Whether something that steers it could not be worked out.
+    pub fn has_doubts(&self) -> bool {
+        !self.doubts.is_empty()
+    }
+
+    /// What tells it from the other roots of its file; may be empty.
+    pub fn object_name(&self) -> String {
+        if self.is_shared && !self.id.via.is_empty() {
+            return format!("{} via {}", self.id.object, self.id.via.join(" > "));
+        }
+        self.id.object.clone()
+    }
+
+    /// The text that it takes as values or settings, wherever that is written.
+    pub fn consumed(&self) -> impl Iterator<Item = &Span> {
+        let settings = self
+            .definition
+            .iter()
+            .filter(|node| node.get("kind").is_none());
+        let values = self.releases.iter().flat_map(HelmRelease::inline_values);
+        values
+            .chain(settings)
+            .flat_map(Node::descendants)
+            .filter_map(|node| node.origin.span.as_ref())
+    }
+
     /// The folder or file by which findings name it.
     pub fn path(&self) -> Option<TreePath> {
         match self.kind {
-            RootKind::File => None,
+            RootKind::File | RootKind::Command => None,
             RootKind::Kustomization | RootKind::Chart => Some(self.id.file.parent()),
             RootKind::Flux | RootKind::Argo => Some(self.id.file.clone()),
         }
     }
 
-    /// The paths that `overrides` in the config are matched against. A chart's values files tell its
-    /// clusters apart.
-    pub fn anchors(&self) -> Vec<&TreePath> {
-        let mut anchors = vec![&self.id.file];
-        if let (RootKind::Chart, [ObjectSource::Helm(release)]) = (self.kind, &self.sources[..]) {
-            anchors.extend(release.value_files());
-        }
-        anchors
-    }
-
-    /// For a plain file, those of these paths that lie in its folder.
-    pub fn siblings_in<'a>(&self, paths: &'a BTreeSet<TreePath>) -> Vec<&'a TreePath> {
-        if self.kind != RootKind::File {
-            return Vec::new();
-        }
-        let folder = self.id.file.parent();
-        paths
-            .range(folder.descendants())
-            .filter(|path| is_directly_in(path, &folder))
-            .collect()
+    /// The paths that `overrides` in the config are matched against: its own file, and those that tell
+    /// its clusters apart.
+    pub fn anchors(&self) -> &[TreePath] {
+        &self.anchors
     }
 
     pub fn render(&self, kustomizer: &Kustomizer) -> Rendered {
@@ -155,6 +244,9 @@ impl Root {
             {
                 rendered.unchecked.push(unchecked);
             }
+        }
+        if !self.doubts.is_empty() && self.involves_operator(&kustomizer.workspace) {
+            rendered.unchecked.extend_from_slice(&self.doubts);
         }
         rendered
     }
@@ -168,11 +260,14 @@ impl Root {
         match source {
             ObjectSource::Files(files) => {
                 for file in files.iter().filter(|file| self.mesh_files.contains(*file)) {
-                    plain::render(&kustomizer.workspace, file, rendered);
+                    let selection = kustomizer.workspace.files.selection();
+                    let is_manifest =
+                        selection.is_manifest(file) || selection.is_manifest(&self.id.file);
+                    plain::render(&kustomizer.workspace, file, is_manifest, rendered);
                 }
             }
             ObjectSource::Kustomize(kustomization, post_build) => {
-                let built = kustomize::build(kustomizer, kustomization, Focus::Operators)?;
+                let built = kustomize::build(kustomizer, kustomization, Aim::Operators)?;
                 for mut resource in built.resources {
                     if let Some(post_build) = post_build {
                         post_build.apply(&mut resource.object)?;
@@ -182,14 +277,19 @@ impl Root {
                 rendered.unchecked.extend(built.unchecked);
                 rendered.istiod_kinds.extend(built.istiod_kinds);
             }
-            ObjectSource::Helm(release) => {
-                for (object, template) in helm::render(&kustomizer.workspace, release)? {
-                    if is_workload(&object) {
-                        rendered.workloads.push(object.clone());
-                    }
-                    rendered.take(object, &template);
+            ObjectSource::Helm(release, patches) => {
+                let mut objects = helm::render(&kustomizer.workspace, release)?;
+                kustomize::post_render(&kustomizer.workspace, &mut objects, patches)?;
+                for (object, template) in objects {
+                    rendered.take_output(object, &template);
                 }
             }
+            ObjectSource::Command(command, inputs) => {
+                for object in command::render(&kustomizer.workspace, command, inputs)? {
+                    rendered.take_output(object, &self.id.file);
+                }
+            }
+            ObjectSource::PassedOver(_) => {}
             ObjectSource::Unbuilt(unchecked, _) => return Err(unchecked.clone()),
         }
         Ok(())
@@ -197,81 +297,15 @@ impl Root {
 
     /// Whether a root that failed to build has to do with an IstioOperator, and not just with the word.
     fn involves_operator(&self, workspace: &Workspace) -> bool {
-        let has_kind = |path| {
-            workspace
-                .files
-                .source(path)
-                .map_or(true, |source| operator_kind(&source).is_some())
-        };
-        self.names_operator || self.mesh_files.iter().any(has_kind)
-    }
-
-    /// The workloads that are deployed with this root and may have one of these names.
-    pub fn neighbours(
-        &self,
-        kustomizer: &Kustomizer,
-        rendered: &Rendered,
-        names: &[&str],
-    ) -> Vec<Node> {
-        let (workspace, mut found) = (&kustomizer.workspace, rendered.workloads.clone());
-        let deployed_files: Vec<&TreePath> = if self.kind == RootKind::File {
-            let folder = self.id.file.parent();
-            workspace
-                .files
-                .find(&folder, |file| is_directly_in(&file.path, &folder))
-        } else {
-            self.inputs
-                .files()
-                .filter(|&(_, how)| how != Use::Sought)
-                .map(|(path, _)| path)
-                .collect()
-        };
-        let may_have_one =
-            |path: &&TreePath| self.may_rename || workspace.files.may_name(path, names);
-        let candidates: BTreeSet<TreePath> = deployed_files
-            .into_iter()
-            .filter(may_have_one)
-            .cloned()
-            .collect();
-        if candidates.is_empty() || names.is_empty() {
-            return found;
-        }
-        for source in &self.sources {
-            match source {
-                ObjectSource::Files(listed) => {
-                    let is_listed = |file: &&TreePath| {
-                        self.kind == RootKind::File || listed.binary_search(file).is_ok()
-                    };
-                    for file in candidates.iter().filter(is_listed) {
-                        found.extend(
-                            workspace
-                                .objects(file, Dialect::Kubectl)
-                                .filter(is_workload),
-                        );
-                    }
-                }
-                ObjectSource::Kustomize(kustomization, _) => {
-                    let names = if self.may_rename { None } else { Some(names) };
-                    let built = kustomize::build(
-                        kustomizer,
-                        kustomization,
-                        Focus::Workloads(&candidates, names),
-                    );
-                    found.extend(
-                        built
-                            .unwrap_or_default()
-                            .resources
-                            .into_iter()
-                            .map(|resource| resource.object),
-                    );
-                }
-                ObjectSource::Helm(_) | ObjectSource::Unbuilt(..) => {}
+        let has_one = |path: &TreePath| match workspace.files.source(path) {
+            // A kustomization that only aims at one counts, but not a resource that only names the kind.
+            Ok(source) if path.is_kustomization() => operator_kind(&source).is_some(),
+            Ok(source) if !path.is_archive() => {
+                lookalike::in_text(&source, "").is_some()
+                    || !workspace.files.mentions_operator(path)
             }
-        }
-        found
+            _ => true,
+        };
+        self.names_operator || self.mesh_files.iter().any(has_one)
     }
-}
-
-fn is_directly_in(path: &TreePath, folder: &TreePath) -> bool {
-    path.below(folder).is_some_and(|rest| !rest.contains('/'))
 }

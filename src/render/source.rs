@@ -2,19 +2,25 @@
 
 use std::sync::Arc;
 
-use super::helm::HelmRelease;
-use super::inputs::Inputs;
+use super::helm::{Chart, HelmRelease};
 use super::kustomize::Kustomization;
 use super::post_build::PostBuild;
 use super::unchecked::Unchecked;
+use super::workspace::RenderCommand;
 use crate::files::TreePath;
+use crate::yaml::Node;
 
 #[derive(Clone)]
 pub enum ObjectSource {
     Files(Vec<TreePath>),
     /// With what Flux does after the build, if Flux builds it.
     Kustomize(Arc<Kustomization>, Option<PostBuild>),
-    Helm(HelmRelease),
+    /// With the patches of its post-renderers.
+    Helm(HelmRelease, Vec<Node>),
+    /// A chart that is not rendered, because Argo CD prefers the kustomization beside it.
+    PassedOver(Chart),
+    /// With its input files.
+    Command(Arc<RenderCommand>, Vec<TreePath>),
     /// Sources that we cannot build, and why. Their files are still inputs.
     Unbuilt(Unchecked, Vec<ObjectSource>),
 }
@@ -31,14 +37,4 @@ impl ObjectSource {
         }
         flat
     }
-}
-
-/// What a Flux or Argo CD object deploys.
-#[derive(Clone, Default)]
-pub struct Deployment {
-    pub sources: Vec<ObjectSource>,
-    /// What was looked at to find the sources.
-    pub inputs: Inputs,
-    /// Whether the object itself aims something at an IstioOperator.
-    pub names_operator: bool,
 }

@@ -1,5 +1,7 @@
 //! Why an IstioOperator that was seen cannot be judged.
 
+use std::fmt;
+
 use crate::files::TreePath;
 use crate::yaml::{Node, Source, Span};
 
@@ -21,6 +23,14 @@ pub enum UncheckedKind {
     Fails,
     /// The real renderer does something that ours does not.
     Unapplied,
+    /// Something that looks like an IstioOperator, where we cannot tell what becomes of it.
+    Lookalike,
+    /// A file that may be the values of a chart, though nothing that we know of passes it.
+    StrayValues,
+    /// Its content is not to be had.
+    Unreadable,
+    /// A command of the config, and `--exec` was not given.
+    CommandNotRun,
 }
 
 impl UncheckedKind {
@@ -32,6 +42,10 @@ impl UncheckedKind {
             Self::ChartNotRun => "chart-not-run",
             Self::Fails => "fails",
             Self::Unapplied => "unapplied",
+            Self::Lookalike => "lookalike",
+            Self::StrayValues => "stray-values",
+            Self::Unreadable => "unreadable",
+            Self::CommandNotRun => "command-not-run",
         }
     }
 }
@@ -43,6 +57,14 @@ impl Unchecked {
             at,
             cause: cause.into(),
         }
+    }
+
+    pub fn unreadable(path: &TreePath, cause: impl fmt::Display) -> Self {
+        Self::new(
+            UncheckedKind::Unreadable,
+            start_of(path),
+            format!("{path} cannot be read: {cause}"),
+        )
     }
 
     pub fn fails(at: &Node, cause: impl Into<String>) -> Self {

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::mention::{mentions_mesh, operator_kind};
+use super::lookalike;
+use super::mention::{mentions_mesh, operator_kind, shape_in};
 use super::programs::Programs;
 use super::unchecked::{Unchecked, UncheckedKind, span_of, start_of};
-use crate::files::TreePath;
+use crate::files::{Globs, ScannedFile, TreePath};
 use crate::kube::object::deployed;
 use crate::prefilter::IndexedFiles;
 use crate::yaml::{Dialect, Node, Source, Span, parse, parse_embedded, scan_tokens};
@@ -15,9 +16,22 @@ use crate::yaml::{Dialect, Node, Source, Span, parse, parse_embedded, scan_token
 #[derive(Default)]
 pub struct RenderOptions {
     pub run_helm: bool,
+    pub run_commands: bool,
     /// The folders of kustomizations that are deployed although another root builds on them.
     pub roots: BTreeSet<TreePath>,
     pub charts: Vec<ChartUse>,
+    pub commands: Vec<Arc<RenderCommand>>,
+    /// Gives the URLs of git's remotes. It is called only for a tree that has Flux or Argo CD objects.
+    pub remote_urls: Option<Box<dyn Fn() -> Vec<String> + Send + Sync>>,
+}
+
+/// An item of `commands` in the config.
+pub struct RenderCommand {
+    pub name: String,
+    /// The config that defines it. It runs in that file's folder.
+    pub config: TreePath,
+    pub inputs: Globs,
+    pub run: Vec<String>,
 }
 
 pub struct ChartUse {
@@ -49,6 +63,9 @@ impl Workspace {
             .files
             .source(path)
             .map_err(|error| unreadable(start_of(path), error.to_string()))?;
+        if let Some(obstacle) = self.obstacle(path) {
+            return Err(obstacle);
+        }
         let template = |marker: Span| {
             Unchecked::new(
                 UncheckedKind::Template,
@@ -75,15 +92,36 @@ impl Workspace {
         deployed(self.documents(path, dialect).unwrap_or_default())
     }
 
+    /// Why nothing can be known of a manifest's content, if the scan could tell.
+    pub fn obstacle(&self, path: &TreePath) -> Option<Unchecked> {
+        if let Some(ScannedFile {
+            synopsis: Err(error),
+            ..
+        }) = self.files.scanned(path)
+        {
+            return Some(Unchecked::unreadable(path, error));
+        }
+        let cause = "it is not UTF-8 text; it may be encrypted, behind a git filter, or a pointer of Git LFS";
+        self.files
+            .is_opaque(path)
+            .then(|| Unchecked::unreadable(path, cause))
+    }
+
     /// Whether a rule may have something to say about the file itself.
     pub fn holds_mesh(&self, path: &TreePath) -> bool {
         if !self.files.may_hold_mesh(path) {
             return false;
+        } else if self.files.mentions_operator(path) {
+            return true;
         }
-        self.files.mentions_operator(path)
-            || self
-                .objects(path, Dialect::Kubectl)
-                .any(|object| mentions_mesh(&object))
+        match self.documents(path, Dialect::Kubectl) {
+            Ok(documents) if documents.iter().any(Node::is_collection) => deployed(documents)
+                .any(|object| mentions_mesh(&object) || !lookalike::in_object(&object).is_empty()),
+            _ => self
+                .files
+                .source(path)
+                .is_ok_and(|source| shape_in(source.text()).is_some()),
+        }
     }
 }
 
@@ -91,7 +129,10 @@ fn template_marker(path: &TreePath, source: &Arc<Source>) -> Option<Span> {
     let text = source.text();
     if path.has_template_suffix() {
         return Some(source.span(0..0));
-    } else if !text.contains("{{") && !text.contains("{%") {
+    } else if !["{{", "{%", "%{"]
+        .iter()
+        .any(|marker| text.contains(marker))
+    {
         return None;
     }
     let marker = scan_tokens(text).template_marker?;

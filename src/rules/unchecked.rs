@@ -1,6 +1,7 @@
 use crate::finding::{Offending, ShellCommand};
 use crate::istio::Role;
-use crate::kube::template::is_placeholder;
+use crate::kube::template::{is_encrypted, is_placeholder};
+use crate::plan::Model;
 use crate::render::{RootKind, Unchecked, UncheckedKind};
 use crate::rules::{Finding, IopChange, RuleContext};
 use crate::yaml::{Node, Origin};
@@ -19,27 +20,82 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
             .into_iter()
             .chain(placeholders(iop))
             .chain(nameless_gateways(iop))
+            .chain(encrypted(iop))
     });
     unchecked.chain(others).map(Finding::unjudged).collect()
 }
 
 fn from_render(context: &RuleContext, unchecked: &Unchecked) -> Finding {
-    let help = match unchecked.kind {
-        UncheckedKind::ChartNotRun => format!("run with --helm, or {}", recipe(context)),
-        UncheckedKind::Fails => format!("correct that, or {}", recipe(context)),
-        _ => recipe(context),
+    let (what, help) = match unchecked.kind {
+        UncheckedKind::ChartNotRun => (
+            "an IstioOperator",
+            format!("run with --helm, or {}", recipe(context)),
+        ),
+        UncheckedKind::CommandNotRun => (
+            "an IstioOperator",
+            format!("run with --exec, or {}", recipe(context)),
+        ),
+        UncheckedKind::Fails => (
+            "an IstioOperator",
+            format!("correct that, or {}", recipe(context)),
+        ),
+        UncheckedKind::StrayValues => (
+            "this file",
+            format!(
+                "list it under `helm:` or `commands:` in .iop-lint.yaml, or {}",
+                recipe(context)
+            ),
+        ),
+        UncheckedKind::Unreadable => (
+            "a file",
+            format!(
+                "if it cannot feed an IstioOperator, list it under `exclude` in .iop-lint.yaml; else {}",
+                recipe(context)
+            ),
+        ),
+        _ => ("an IstioOperator", recipe(context)),
     };
-    Finding::new(
-        &Origin::rendered(unchecked.at.clone()),
-        format!("an IstioOperator was not checked: {}", unchecked.cause),
-    )
-    .run(help, [COMPARE])
-    .offending(Offending::unchecked(unchecked))
+    let message = format!("{what} was not checked: {}", unchecked.cause);
+    Finding::new(&Origin::rendered(unchecked.at.clone()), message)
+        .run(help, [COMPARE])
+        .offending(Offending::unchecked(unchecked))
+}
+
+/// The first encrypted setting of a workload. If only the old side has one, the edit is unknown too.
+fn encrypted(iop: &IopChange) -> Option<Finding> {
+    let first_in = |model: &Model| {
+        let sections = [
+            "components",
+            "profile",
+            "revision",
+            "values.pilot",
+            "values.gateways",
+            "values.cni",
+        ];
+        let mut nodes = sections
+            .iter()
+            .filter_map(|path| model.document.get("spec")?.at(path))
+            .flat_map(Node::descendants);
+        nodes
+            .find(|node| is_encrypted(node))
+            .map(|node| node.origin.clone())
+    };
+    let at = first_in(&iop.new).or_else(|| {
+        iop.parents
+            .iter()
+            .find_map(first_in)
+            .map(|_| iop.heading().clone())
+    })?;
+    let finding = Finding::new(&at, "the values that SOPS encrypts were not checked");
+    Some(finding.run(
+        "decrypt the old and the new side, and compare them:",
+        [COMPARE],
+    ))
 }
 
 fn recipe(context: &RuleContext) -> String {
     let renderer = match context.root.kind {
-        RootKind::File => "your own tool",
+        RootKind::File | RootKind::Command => "your own tool",
         RootKind::Kustomization => "`kustomize build`",
         RootKind::Flux => "`flux build`",
         RootKind::Argo => "`argocd app manifests`",

@@ -26,7 +26,7 @@ pub use key_path::{KeyPath, Step, Text};
 pub use node::{Node, Removal, Value};
 pub use origin::{Origin, Provenance, Style};
 pub use parse::{parse, parse_embedded, parse_rendered};
-pub use scalar::Dialect;
+pub use scalar::{Dialect, resolve_plain};
 pub use source::{Position, Source, Span};
 pub use splice::Splice;
 pub use tokens::scan_tokens;

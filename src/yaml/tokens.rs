@@ -7,7 +7,7 @@ use std::ops::Range;
 pub struct Tokens {
     /// From `#` to the end of the line.
     pub comments: Vec<Range<usize>>,
-    /// The first `{{` or `{%` outside quotes, comments and block scalars.
+    /// The first `{{`, `{%` or `%{` outside quotes, comments and block scalars.
     pub template_marker: Option<usize>,
     /// Tabs between the tokens of a flow collection.
     pub(super) flow_tabs: Vec<usize>,
@@ -85,7 +85,7 @@ impl Scanner {
                 at += 1;
                 continue;
             }
-            if byte == b'{' && matches!(next, Some(b'{' | b'%')) {
+            if matches!((byte, next), (b'{', Some(b'{' | b'%')) | (b'%', Some(b'{'))) {
                 self.found.template_marker.get_or_insert(offset + at);
             }
             let after_space = at

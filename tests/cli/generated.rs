@@ -32,7 +32,7 @@ fn iop(count: &str) -> String {
 
 fn count_patch() -> String {
     format!(
-        "[{{target: {{kind: IstioOperator}}, patch: '[{{op: replace, path: {COUNT}, value: @}}]'}}]"
+        "[{{target: {{kind: IstioOperator}}, patch: '[{{\"op\": \"replace\", \"path\": \"{COUNT}\", \"value\": @}}]'}}]"
     )
 }
 
@@ -191,7 +191,7 @@ configMapGenerator: [{name: vars, namespace: flux-system, envs: [vars.env]}]\n";
             }
             2 => {
                 self.settings += "patches:\n  - target: {kind: Kustomization, name: mesh}
-    patch: '[{op: replace, path: /spec/postBuild/substitute/PODS, value: \"@\"}]'\n";
+    patch: '[{\"op\": \"replace\", \"path\": \"/spec/postBuild/substitute/PODS\", \"value\": \"@\"}]'\n";
                 "  postBuild: {substitute: {PODS: '@'}}\n".into()
             }
             _ => "  postBuild: {substitute: {PODS: '@', OTHER: '@'}}\n".into(),
@@ -465,7 +465,7 @@ impl Change {
     }
 }
 
-fn write(sandbox: &Sandbox, folder: &str, files: &Files) {
+pub fn write(sandbox: &Sandbox, folder: &str, files: &Files) {
     for (path, content) in files {
         let path = format!("{folder}{path}");
         fs::create_dir_all(sandbox.path(&path).parent().unwrap()).unwrap();

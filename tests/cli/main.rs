@@ -8,6 +8,7 @@ mod action;
 mod adopt;
 mod architecture;
 mod config;
+mod coverage;
 mod docs;
 mod fix;
 mod formats;

@@ -1,7 +1,7 @@
 //! Reads objects through one `git cat-file --batch`, started when it is first needed.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 use std::sync::{Mutex, PoisonError};
 
@@ -14,6 +14,7 @@ const REQUESTS_PER_BATCH: usize = 60;
 
 pub struct Blobs {
     root: PathBuf,
+    is_submodule: bool,
     process: Mutex<Option<CatFile>>,
 }
 
@@ -24,9 +25,10 @@ struct CatFile {
 }
 
 impl Blobs {
-    pub(super) fn new(root: PathBuf) -> Self {
+    pub(super) fn new(root: PathBuf, is_submodule: bool) -> Self {
         Self {
             root,
+            is_submodule,
             process: Mutex::new(None),
         }
     }
@@ -36,7 +38,7 @@ impl Store for Blobs {
     fn read_each(&self, ids: &[&str], visit: &mut VisitStored) {
         let mut process = self.process.lock().unwrap_or_else(PoisonError::into_inner);
         if process.is_none() {
-            *process = CatFile::start(&self.root).ok();
+            *process = CatFile::start(command(&self.root, self.is_submodule)).ok();
         }
         for index in 0..ids.len() {
             let outcome = process
@@ -57,8 +59,7 @@ impl Store for Blobs {
 }
 
 impl CatFile {
-    fn start(root: &Path) -> io::Result<Self> {
-        let mut git = command(root);
+    fn start(mut git: std::process::Command) -> io::Result<Self> {
         git.args(["cat-file", "--batch"])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

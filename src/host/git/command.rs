@@ -6,8 +6,14 @@ use std::process::{Command, Stdio};
 use crate::error::{Error, Result};
 
 /// A git that neither fetches missing objects, talks to a file monitor, nor refreshes the index.
-pub fn command(root: &Path) -> Command {
+pub fn command(root: &Path, is_submodule: bool) -> Command {
     let mut git = Command::new("git");
+    // In a hook, these name the outer repository.
+    if is_submodule {
+        git.env_remove("GIT_DIR")
+            .env_remove("GIT_WORK_TREE")
+            .env_remove("GIT_INDEX_FILE");
+    }
     git.current_dir(root).stdin(Stdio::null());
     git.envs([
         ("GIT_NO_LAZY_FETCH", "1"),

@@ -1,46 +1,77 @@
 //! How a commit differs from another state of the repository.
 
+use super::listing::{ABSENT_MODE, SUBMODULE_MODE};
 use super::repository::{GitState, Repository};
 use crate::error::{Error, Result};
-use crate::files::{Diff, TreePath, read_within_limit};
-use crate::files::{Store, Tree};
+use crate::files::{Content, Diff, ReadError, Store, Tree, TreePath, read_within_limit};
 use crate::host::Disk;
 
 impl Repository {
     /// For the working tree it leaves out the untracked files, which take a walk of their own.
     pub fn diff(&self, base: &str, state: &GitState) -> Result<Diff> {
-        let mut arguments = match state {
+        let command = match state {
             GitState::WorkingTree => vec!["diff-index", base],
             GitState::Index => vec!["diff-index", "--cached", base],
             GitState::Commit(commit) => vec!["diff-tree", "-r", base, commit],
         };
-        arguments.extend([
-            "-z",
-            "--raw",
-            "--no-abbrev",
-            "--find-renames",
-            "--ignore-submodules",
-            "--",
-        ]);
-        let listing = self.run(&arguments)?;
+        let run = |renames| {
+            self.run(
+                &[
+                    &command[..],
+                    &[
+                        "-z",
+                        "--raw",
+                        "--no-abbrev",
+                        renames,
+                        "--ignore-submodules=untracked",
+                        "--",
+                    ],
+                ]
+                .concat(),
+            )
+        };
+        // Finding an edited file's old name takes the contents, which a partial clone may lack.
+        let listing = run("--find-renames").or_else(|_| run("--find-renames=100%"))?;
         let (mut diff, mut maybe_unchanged) = (Diff::default(), Vec::new());
         let mut fields = listing.split_terminator('\0');
         while let Some((facts, path)) = fields.next().zip(fields.next()) {
             let facts: Vec<&str> = facts.trim_start_matches(':').split(' ').collect();
-            let [old_mode, _, old_id, new_id, status] = facts[..] else {
+            let [old_mode, new_mode, old_id, new_id, status] = facts[..] else {
                 continue;
             };
             let path = TreePath::new(path);
+            let new_path = if status.starts_with('R') {
+                fields.next().map(TreePath::new)
+            } else {
+                None
+            };
+            let is_on_disk = new_id.bytes().all(|digit| digit == b'0');
             if status == "U" {
                 return Err(Error::about(path, "git has an unresolved conflict here")
                     .help("resolve and stage it"));
+            } else if new_mode == SUBMODULE_MODE {
+                let old = if old_mode == SUBMODULE_MODE && new_path.is_none() {
+                    Some(old_id)
+                } else {
+                    None
+                };
+                let state = if is_on_disk {
+                    GitState::WorkingTree
+                } else {
+                    GitState::Commit(new_id.into())
+                };
+                self.add_submodule(&mut diff, new_path.unwrap_or(path), old, &state);
+                continue;
+            } else if old_mode == SUBMODULE_MODE && new_mode == ABSENT_MODE {
+                diff.deleted.insert(path.clone());
+                diff.old
+                    .insert(path, Some(Content::Unreadable(ReadError::Submodule)));
+                continue;
             }
-            if status == "M" && new_id.bytes().all(|digit| digit == b'0') {
+            if status == "M" && is_on_disk {
                 maybe_unchanged.push((path.clone(), old_id));
             }
-            if status.starts_with('R')
-                && let Some(new_path) = fields.next().map(TreePath::new)
-            {
+            if let Some(new_path) = new_path {
                 diff.old.entry(new_path.clone()).or_insert(None);
                 diff.renamed.insert(new_path, path.clone());
             }
@@ -51,6 +82,21 @@ impl Repository {
         }
         self.drop_unchanged(&mut diff, &maybe_unchanged);
         Ok(diff)
+    }
+
+    /// A bump of a submodule is a change to the files in it, where both commits are at hand.
+    fn add_submodule(&self, diff: &mut Diff, path: TreePath, old: Option<&str>, state: &GitState) {
+        let inner = self.submodule(&path).and_then(|submodule| {
+            let base = old
+                .map_or_else(|| submodule.empty_tree(), |id| Ok(id.into()))
+                .ok()?;
+            submodule.diff(&base, state).ok()
+        });
+        if let Some(inner) = inner {
+            diff.add_nested(&path, inner);
+        } else {
+            diff.unreadable.insert(path, ReadError::Submodule);
+        }
     }
 
     /// [`Self::diff`], with the untracked files as additions.

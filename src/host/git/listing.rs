@@ -7,31 +7,111 @@ use std::{fs, thread};
 
 use super::repository::{GitState, Repository};
 use crate::error::{Error, Result};
-use crate::files::{Content, Layer, TrackedFile, Tree, TreePath};
-use crate::host::Disk;
+use crate::files::{Amendments, Content, Layer, ReadError, Selection, TrackedFile, Tree, TreePath};
+use crate::host::{Disk, file_content};
 use crate::prefilter::read_index;
 
-const SUBMODULE_MODE: &str = "160000";
+pub(super) const SUBMODULE_MODE: &str = "160000";
 const LINK_MODE: &str = "120000";
-const ABSENT_MODE: &str = "000000";
+pub(super) const ABSENT_MODE: &str = "000000";
+
+struct Listed<'a> {
+    path: TreePath,
+    mode: &'a str,
+    id: &'a str,
+    /// Whether the index says not to look for it on disk.
+    is_skipped: bool,
+}
 
 impl Repository {
     pub fn tree(&self, state: &GitState) -> Result<Arc<dyn Tree>> {
         if *state == GitState::WorkingTree {
             return Ok(Arc::new(Disk::new(self.root.clone())));
         }
-        let files = self.list(state, |path, mode, id| (path, self.content(mode, id)))?;
-        Ok(Arc::new(Layer::new(files.into_iter().collect(), None)))
+        Ok(Arc::new(Layer::new(
+            self.contents(state)?.into_iter().collect(),
+            None,
+        )))
+    }
+
+    /// With the files of each submodule, at the commit that `state` points to.
+    fn contents(&self, state: &GitState) -> Result<Vec<(TreePath, Option<Content>)>> {
+        let mut files = Vec::new();
+        self.list(state, |Listed { path, mode, id, .. }| {
+            if mode != SUBMODULE_MODE {
+                return files.push((path, self.content(mode, id)));
+            }
+            match self
+                .submodule(&path)
+                .and_then(|inner| inner.contents(&GitState::Commit(id.into())).ok())
+            {
+                Some(inner) => files.extend(
+                    inner
+                        .into_iter()
+                        .map(|(name, content)| (path.child(name.as_str()), content)),
+                ),
+                None => files.push((path, Some(Content::Unreadable(ReadError::Submodule)))),
+            }
+        })?;
+        Ok(files)
+    }
+
+    /// What the working tree has though a scan of the disk does not find it: tracked files that
+    /// `.gitignore` covers, and those that a sparse checkout leaves out.
+    pub fn hidden_files(&self, unscanned: &[&TrackedFile], selection: &Selection) -> Amendments {
+        let mut hidden = Amendments::new();
+        for TrackedFile {
+            path,
+            is_link,
+            left_out,
+            ..
+        } in unscanned
+        {
+            let location = self.root.join(path.as_str());
+            if let Some(id) = left_out
+                && !location.exists()
+            {
+                hidden.insert(
+                    path.clone(),
+                    Some(Content::Stored {
+                        store: self.blobs.clone(),
+                        id: id.clone(),
+                        is_link: *is_link,
+                    }),
+                );
+            } else if !is_link && selection.takes(path) && location.is_file() {
+                hidden.insert(path.clone(), Some(file_content(&location)));
+            }
+        }
+        hidden
     }
 
     /// In the order of their paths. The index is listed only once.
     pub fn tracked(&self, state: &GitState) -> Result<Cow<'_, [TrackedFile]>> {
         let list = || {
-            self.list(state, |path, mode, _| TrackedFile {
-                path,
-                is_link: mode == LINK_MODE,
-                stamp: None,
-            })
+            let mut files = Vec::new();
+            self.list(
+                state,
+                |Listed {
+                     path,
+                     mode,
+                     id,
+                     is_skipped,
+                 }| {
+                    let left_out = if is_skipped && mode != SUBMODULE_MODE {
+                        Some(id.into())
+                    } else {
+                        None
+                    };
+                    files.push(TrackedFile {
+                        path,
+                        is_link: mode == LINK_MODE,
+                        stamp: None,
+                        left_out,
+                    });
+                },
+            )?;
+            Ok(files)
         };
         if let GitState::Commit(_) = state {
             return list().map(Cow::Owned);
@@ -68,27 +148,34 @@ impl Repository {
         })
     }
 
-    /// `read` is given each file's path, mode and id.
-    fn list<T>(
-        &self,
-        state: &GitState,
-        read: impl Fn(TreePath, &str, &str) -> T,
-    ) -> Result<Vec<T>> {
-        // `ls-tree` prints "mode type id", and `ls-files` "mode id stage".
-        let (listing, id_column) = match state {
-            GitState::Commit(commit) => (self.run(&["ls-tree", "-z", "-r", commit])?, 2),
-            _ => (self.run(&["ls-files", "-z", "--stage"])?, 1),
+    /// Calls `visit` for each file of a commit, or else of the index.
+    fn list(&self, state: &GitState, mut visit: impl FnMut(Listed)) -> Result<()> {
+        let listing = match state {
+            GitState::Commit(commit) => self.run(&["ls-tree", "-z", "-r", commit])?,
+            _ => self.run(&["ls-files", "-z", "--stage", "-t"])?,
         };
-        let record = |record: &str| {
-            let (facts, path) = record.split_once('\t')?;
-            let mut columns = facts.split(' ');
-            Some(read(
-                TreePath::new(path),
-                columns.next()?,
-                columns.nth(id_column - 1)?,
-            ))
-        };
-        Ok(listing.split_terminator('\0').filter_map(record).collect())
+        for (facts, path) in listing
+            .split_terminator('\0')
+            .filter_map(|record| record.split_once('\t'))
+        {
+            let path = TreePath::new(path);
+            match facts.split(' ').collect::<Vec<_>>()[..] {
+                [mode, _kind, id] => visit(Listed {
+                    path,
+                    mode,
+                    id,
+                    is_skipped: false,
+                }),
+                [tag, mode, id, _stage] => visit(Listed {
+                    path,
+                    mode,
+                    id,
+                    is_skipped: tag == "S",
+                }),
+                _ => {}
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn content(&self, mode: &str, id: &str) -> Option<Content> {

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::blobs::Blobs;
 use super::command::{command, output_of};
 use crate::error::{Error, Result};
-use crate::files::TrackedFile;
+use crate::files::{TrackedFile, TreePath};
 use crate::prefilter::Prefilter;
 
 /// One state of a repository's files.
@@ -21,18 +21,43 @@ pub struct Repository {
     pub(super) root: PathBuf,
     pub(super) blobs: Arc<Blobs>,
     pub(super) prefilter: Prefilter,
+    is_submodule: bool,
     pub(super) in_index: OnceLock<Result<Vec<TrackedFile>>>,
 }
 
 impl Repository {
     pub fn around(folder: &Path, prefilter: Prefilter) -> Option<Self> {
-        let root = work_tree_around(folder)?;
-        Some(Self {
-            blobs: Arc::new(Blobs::new(root.clone())),
+        Some(Self::at(work_tree_around(folder)?, prefilter, false))
+    }
+
+    /// `None` if it is not checked out.
+    pub(super) fn submodule(&self, path: &TreePath) -> Option<Self> {
+        let root = self
+            .root
+            .join(TreePath::default().join(path.as_str())?.as_str());
+        (root != self.root && root.join(".git").exists())
+            .then(|| Self::at(root, self.prefilter, true))
+    }
+
+    fn at(root: PathBuf, prefilter: Prefilter, is_submodule: bool) -> Self {
+        let blobs = Arc::new(Blobs::new(root.clone(), is_submodule));
+        Self {
             root,
+            blobs,
             prefilter,
+            is_submodule,
             in_index: OnceLock::new(),
-        })
+        }
+    }
+
+    pub fn remote_urls(&self) -> Vec<String> {
+        let listing = self
+            .run(&["config", "--get-regexp", r"^remote\..*\.url$"])
+            .unwrap_or_default();
+        listing
+            .lines()
+            .filter_map(|line| Some(line.split_once(' ')?.1.into()))
+            .collect()
     }
 
     pub fn root(&self) -> &Path {
@@ -79,7 +104,7 @@ impl Repository {
     }
 
     pub(super) fn run(&self, arguments: &[&str]) -> Result<String> {
-        output_of(command(&self.root), arguments)
+        output_of(command(&self.root, self.is_submodule), arguments)
     }
 }
 

@@ -1,28 +1,31 @@
 //! An Application, whose sources are kustomizations, charts or plain folders
 //! (`reposerver/repository/repository.go`).
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use globset::Glob;
 
+use super::helm_source::helm_source;
 use crate::files::{Located, TreePath};
 use crate::kube::template::is_truthy;
-use crate::render::helm::{HelmRelease, HelmValues};
+use crate::render::helm::HelmRelease;
 use crate::render::kustomize::{Kustomization, Kustomizer, kustomization_in, set_pairs};
 use crate::render::mention::mentions_mesh;
-use crate::render::{Deployment, Inputs, ObjectSource, Unchecked, Use, Workspace};
-use crate::yaml::{Node, to_block};
+use crate::render::{Deployment, Inputs, ObjectSource, Surroundings, Unchecked, Use, Workspace};
+use crate::yaml::{Dialect, Node};
 
-pub fn application(kustomizer: &Kustomizer, object: &Node) -> Deployment {
+pub fn application(around: &Surroundings, object: &Node) -> Deployment {
     let mut deployment = Deployment::default();
     for source in sources_of(object) {
         deployment.names_operator |= source.get("kustomize").is_some_and(mentions_mesh);
-        deployment.sources.extend(object_source(
-            kustomizer,
-            object,
-            source,
-            &mut deployment.inputs,
-        ));
+        if let Err(unchecked) = add_source(around, object, source, &mut deployment)
+            && source.get("kustomize").is_some_and(mentions_mesh)
+        {
+            deployment
+                .sources
+                .push(ObjectSource::Unbuilt(unchecked, Vec::new()));
+        }
     }
     deployment
 }
@@ -37,53 +40,126 @@ pub fn sources_of(application: &Node) -> &[Node] {
     }
 }
 
-fn object_source(
-    kustomizer: &Kustomizer,
+/// Fails if the source is no folder of this repository.
+fn add_source(
+    around: &Surroundings,
     application: &Node,
     source: &Node,
-    inputs: &mut Inputs,
-) -> Option<ObjectSource> {
-    let (workspace, path) = (&kustomizer.workspace, source.get("path")?);
-    let located = TreePath::default()
-        .join(path.as_str()?)
-        .map(|path| inputs.locate(&workspace.files, &path, Use::Sought));
-    let Some(Ok(Located::Folder(folder))) = located else {
-        let unchecked = Unchecked::unapplied(path, "its `path` is not in this repository");
-        return source
-            .get("kustomize")
-            .is_some_and(mentions_mesh)
-            .then(|| ObjectSource::Unbuilt(unchecked, Vec::new()));
+    deployment: &mut Deployment,
+) -> Result<(), Unchecked> {
+    let (kustomizer, workspace) = (around.kustomizer, &around.kustomizer.workspace);
+    let Some(path) = source.get("path") else {
+        return Ok(());
     };
-    let is_plain = source.get("directory").is_some();
-    let built = match (
-        HelmRelease::at(workspace, &folder, inputs),
-        kustomization_in(&workspace.files, &folder, inputs),
-    ) {
-        (Some(release), _) if !is_plain && source.get("kustomize").is_none() => {
-            helm(release, application, source)
+    if let Some(url) = source.get("repoURL")
+        && around.catalog.is_ours(url.as_str().unwrap_or_default()) == Some(false)
+    {
+        return Err(Unchecked::unapplied(
+            url,
+            "its source is another repository",
+        ));
+    }
+    let folder = TreePath::default().join(&path.text().unwrap_or_default());
+    let Some(Ok(Located::Folder(folder))) = folder.map(|path| {
+        deployment
+            .inputs
+            .locate(&workspace.files, &path, Use::Sought)
+    }) else {
+        return Err(Unchecked::unapplied(
+            path,
+            "its `path` is not in this repository",
+        ));
+    };
+    let (source, mut obstacle) =
+        match with_source_files(workspace, application, source, &folder, deployment) {
+            Ok(merged) => (merged, None),
+            Err(unchecked) => (source.clone(), Some(unchecked)),
+        };
+    // A `directory` that sets nothing is dropped (`NormalizeSource` in `util/argo/argo.go`).
+    let is_plain = source
+        .get("directory")
+        .is_some_and(|directory| directory.children().any(is_truthy));
+    let release = HelmRelease::at(workspace, &folder, &mut deployment.inputs);
+    let kustomization = kustomization_in(&workspace.files, &folder, &mut deployment.inputs)
+        .ok()
+        .flatten();
+    let built = match (release, kustomization) {
+        _ if is_plain => ObjectSource::Files(directory(
+            workspace,
+            &folder,
+            &source,
+            &mut deployment.inputs,
+        )),
+        // With both, the kustomization wins (`util/app/discovery/discovery.go`).
+        (release, Some(file)) if release.is_none() || source.get("helm").is_none() => {
+            deployment
+                .sources
+                .extend(release.map(|release| ObjectSource::PassedOver(release.chart)));
+            ObjectSource::Kustomize(Arc::new(overridden(kustomizer, &file, &source)), None)
         }
-        (_, Ok(Some(file))) if !is_plain => {
-            ObjectSource::Kustomize(Arc::new(overridden(kustomizer, &file, source)), None)
+        (Some(release), _) => helm_source(around, release, application, &source),
+        _ => ObjectSource::Files(directory(
+            workspace,
+            &folder,
+            &source,
+            &mut deployment.inputs,
+        )),
+    };
+    if let Some(plugin) = source.get("plugin") {
+        deployment.inputs.add_folder(&folder);
+        obstacle = Some(Unchecked::unapplied(
+            plugin,
+            "a config management plugin is not run",
+        ));
+    }
+    deployment.sources.push(match obstacle {
+        Some(unchecked) => ObjectSource::Unbuilt(unchecked, vec![built]),
+        None => built,
+    });
+    Ok(())
+}
+
+/// `.argocd-source.yaml`, and then the one for this Application, are merge patches on the source
+/// (`mergeSourceParameters`).
+fn with_source_files(
+    workspace: &Workspace,
+    application: &Node,
+    source: &Node,
+    folder: &TreePath,
+    deployment: &mut Deployment,
+) -> Result<Node, Unchecked> {
+    let (mut merged, name) = (
+        source.clone(),
+        application.text_at("metadata.name").unwrap_or_default(),
+    );
+    for name in [
+        ".argocd-source.yaml".into(),
+        format!(".argocd-source-{name}.yaml"),
+    ] {
+        if let Ok(Located::File(file)) =
+            deployment
+                .inputs
+                .locate(&workspace.files, &folder.child(&name), Use::Read)
+        {
+            deployment.has_overrides = true;
+            for patch in workspace.documents(&file, Dialect::Kubectl)? {
+                deployment.names_operator |= mentions_mesh(&patch);
+                deployment.definition.push(patch.clone());
+                merge_json(&mut merged, &patch);
+            }
         }
-        _ => ObjectSource::Files(directory(workspace, &folder, source)),
-    };
-    let name = application.text_at("metadata.name").unwrap_or_default();
-    let mut has = |file: &str| {
-        inputs
-            .locate(&workspace.files, &folder.child(file), Use::Read)
-            .is_ok()
-    };
-    let unchecked = match source.get("plugin") {
-        Some(plugin) => Unchecked::unapplied(plugin, "a config management plugin is not run"),
-        None if has(".argocd-source.yaml") || has(&format!(".argocd-source-{name}.yaml")) => {
-            Unchecked::unapplied(
-                path,
-                "the overrides in its `.argocd-source` file are not applied",
-            )
-        }
-        None => return Some(built),
-    };
-    Some(ObjectSource::Unbuilt(unchecked, vec![built]))
+    }
+    Ok(merged)
+}
+
+/// RFC 7386. A null stays, which reads as no value.
+fn merge_json(base: &mut Node, patch: &Node) {
+    if !base.is_map() || !patch.is_map() {
+        return base.clone_from(patch);
+    }
+    for (key, value) in patch.entries() {
+        merge_json(base.slot(key), value);
+    }
 }
 
 /// Argo CD edits the kustomization and then builds it (`Build` in `util/kustomize/kustomize.go`). So
@@ -122,7 +198,12 @@ fn overridden(kustomizer: &Kustomizer, file: &TreePath, source: &Node) -> Kustom
     kustomization
 }
 
-fn directory(workspace: &Workspace, folder: &TreePath, source: &Node) -> Vec<TreePath> {
+fn directory(
+    workspace: &Workspace,
+    folder: &TreePath,
+    source: &Node,
+    inputs: &mut Inputs,
+) -> Vec<TreePath> {
     let glob = |key| Some(Glob::new(&source.text_at(key)?).ok()?.compile_matcher());
     let (include, exclude) = (glob("directory.include"), glob("directory.exclude"));
     let recurses = source.at("directory.recurse").is_some_and(is_truthy);
@@ -133,63 +214,13 @@ fn directory(workspace: &Workspace, folder: &TreePath, source: &Node) -> Vec<Tre
             && include.as_ref().is_none_or(|glob| glob.is_match(name))
             && !exclude.as_ref().is_some_and(|glob| glob.is_match(name))
     });
-    taken.into_iter().cloned().collect()
-}
-
-/// Later values win: files, then `valuesObject` or else `values`, then parameters.
-fn helm(mut release: HelmRelease, application: &Node, source: &Node) -> ObjectSource {
-    let options = source.get("helm").cloned().unwrap_or_default();
-    release.name = options
-        .text_at("releaseName")
-        .or_else(|| application.text_at("metadata.name"))
-        .map(Into::into);
-    release.namespace = application
-        .text_at("spec.destination.namespace")
-        .map(Into::into);
-    release.skips_missing_values = options
-        .get("ignoreMissingValueFiles")
-        .is_some_and(is_truthy);
-    let mut unchecked = options
-        .get("fileParameters")
-        .map(|given| Unchecked::unapplied(given, "`fileParameters` is not applied"));
-    for entry in options.items_at("valueFiles") {
-        // `$name/path` and `/path` both start at the top of a repository.
-        let path = entry
-            .as_str()
-            .filter(|path| !path.contains("://"))
-            .and_then(|path| match path.split_once('/') {
-                Some((first, rest)) if first.is_empty() || first.starts_with('$') => {
-                    TreePath::default().join(rest)
-                }
-                _ => release.chart.join(path),
-            });
-        match path {
-            Some(path) => release.values.push(HelmValues::File(path)),
-            None => {
-                unchecked = Some(Unchecked::unapplied(
-                    entry,
-                    "this values file is not in the repository",
-                ))
-            }
-        }
-    }
-    let inline = options
-        .get("valuesObject")
-        .map(to_block)
-        .or_else(|| options.text_at("values").map(Into::into));
-    release.values.extend(inline.map(HelmValues::Text));
-    for parameter in options.items_at("parameters") {
-        let Some(name) = parameter.text_at("name") else {
+    let mut files = BTreeSet::new();
+    for path in taken {
+        // A link is read at its target, which is where an edit shows.
+        let Ok(Located::File(real)) = inputs.locate(&workspace.files, path, Use::Resource) else {
             continue;
         };
-        let assignment = format!("{name}={}", parameter.text_at("value").unwrap_or_default());
-        release.values.push(HelmValues::Set {
-            assignment,
-            as_string: parameter.get("forceString").is_some_and(is_truthy),
-        });
+        files.insert(real);
     }
-    match unchecked {
-        Some(unchecked) => ObjectSource::Unbuilt(unchecked, vec![ObjectSource::Helm(release)]),
-        None => ObjectSource::Helm(release),
-    }
+    files.into_iter().collect()
 }

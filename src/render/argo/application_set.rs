@@ -1,35 +1,134 @@
-//! An ApplicationSet. What it generates is not known, so its overrides go unchecked.
+//! An ApplicationSet, as the Applications that it generates.
 
 use super::application::{application, sources_of};
-use crate::render::kustomize::Kustomizer;
+use super::generators::{Element, MAX_APPLICATIONS, as_glob, expand, too_many};
+use super::parameters::{fill, matching_folders};
+use crate::files::{KUSTOMIZATION_NAMES, TreePath};
 use crate::render::mention::mentions_mesh;
-use crate::render::{Deployment, ObjectSource, Unchecked};
+use crate::render::{Deployment, Inputs, ObjectSource, Surroundings, Unchecked, Use};
 use crate::yaml::Node;
 
-pub fn application_set(kustomizer: &Kustomizer, object: &Node) -> Deployment {
+/// One Application of a set.
+pub struct Generated {
+    pub name: String,
+    pub deployment: Deployment,
+    /// Whether it deploys its folder with no setting of its own.
+    pub is_plain: bool,
+}
+
+pub fn application_set(around: &Surroundings, object: &Node) -> Vec<Generated> {
     let Some(template) = object.at("spec.template") else {
-        return Deployment::default();
+        return Vec::new();
     };
-    let can_matter = |overrides: &&Node| {
-        ["patches", "components", "commonAnnotations"]
+    let mut inputs = Inputs::default();
+    let (elements, obstacle) = match elements(around, object, &mut inputs) {
+        Ok(elements) => (
+            elements,
+            object
+                .at("spec.templatePatch")
+                .map(|patch| Unchecked::unapplied(patch, "`templatePatch` is not applied")),
+        ),
+        Err(unchecked) => (
+            vec![Element {
+                parameters: Node::empty_map(),
+                files: Vec::new(),
+            }],
+            Some(unchecked),
+        ),
+    };
+    let mut generated = Vec::new();
+    for element in elements {
+        let mut filled = template.clone();
+        fill(&mut filled, &element.parameters);
+        let mut one = generate(around, &filled, obstacle.as_ref());
+        one.deployment.names_operator |= object.at("spec.templatePatch").is_some_and(mentions_mesh);
+        // Without the elements, any of the generator's files may be the cause.
+        if obstacle.is_some() {
+            one.deployment.inputs.extend_as(&inputs, Use::Read);
+        }
+        for file in &element.files {
+            one.deployment.inputs.add(file, Use::Read);
+        }
+        one.deployment.anchors.extend(element.files);
+        generated.push(one);
+    }
+    generated
+}
+
+fn elements(
+    around: &Surroundings,
+    object: &Node,
+    inputs: &mut Inputs,
+) -> Result<Vec<Element>, Unchecked> {
+    let mut all = Vec::new();
+    for generator in object.items_at("spec.generators") {
+        all.extend(expand(around, generator, inputs)?);
+        if all.len() > MAX_APPLICATIONS {
+            return Err(too_many(generator));
+        }
+    }
+    if object.items_at("spec.generators").is_empty() {
+        all.push(Element {
+            parameters: Node::empty_map(),
+            files: Vec::new(),
+        });
+    }
+    Ok(all)
+}
+
+fn generate(around: &Surroundings, filled: &Node, obstacle: Option<&Unchecked>) -> Generated {
+    let overrides = || {
+        sources_of(filled)
             .iter()
-            .any(|key| overrides.get(key).is_some())
+            .flat_map(|source| ["kustomize", "helm", "plugin"].map(|key| source.get(key)))
+            .flatten()
     };
-    let overrides = sources_of(template)
+    let is_unfilled = |node: &&Node| node.as_str().is_some_and(|text| text.contains("{{"));
+    let unknown_path = sources_of(filled)
         .iter()
-        .filter_map(|source| source.get("kustomize"))
-        .find(can_matter);
-    let patch = object
-        .at("spec.templatePatch")
-        .filter(|patch| mentions_mesh(patch));
-    let Some(at) = overrides.or(patch) else {
-        return Deployment::default();
-    };
-    let inner = application(kustomizer, template);
-    let unchecked = Unchecked::unapplied(at, "an ApplicationSet's overrides are not applied");
-    Deployment {
-        sources: vec![ObjectSource::Unbuilt(unchecked, inner.sources)],
-        names_operator: inner.names_operator || patch.is_some(),
-        ..inner
+        .filter_map(|source| source.get("path"))
+        .find(is_unfilled);
+    let mut deployment = application(around, filled);
+    if let Some(path) = unknown_path {
+        // Each folder that it may stand for is an input, and none of them is only a base.
+        deployment.sources.clear();
+        for folder in matching_folders(
+            &around.kustomizer.workspace,
+            &as_glob(path.as_str().unwrap_or_default()),
+        ) {
+            let source = Node::map([("path", Node::from(folder.as_str()))]);
+            let inner = application(
+                around,
+                &Node::map([("spec", Node::map([("source", source)]))]),
+            );
+            deployment.sources.extend(inner.sources);
+        }
+    }
+    let is_plain = overrides().next().is_none()
+        && obstacle.is_none()
+        && deployment.doubts.is_empty()
+        && !deployment.has_overrides;
+    let unknown = overrides()
+        .flat_map(Node::descendants)
+        .find(is_unfilled)
+        .or(if is_plain { None } else { unknown_path });
+    let unknown = unknown
+        .map(|at| Unchecked::unapplied(at, "this takes a parameter that only Argo CD can fill in"));
+    if let Some(unchecked) = obstacle.cloned().or(unknown) {
+        deployment.sources = vec![ObjectSource::Unbuilt(
+            unchecked,
+            std::mem::take(&mut deployment.sources),
+        )];
+    }
+    let paths = sources_of(filled)
+        .iter()
+        .filter_map(|source| TreePath::default().join(source.str_at("path")?));
+    deployment
+        .anchors
+        .extend(paths.map(|folder| folder.child(KUSTOMIZATION_NAMES[0])));
+    Generated {
+        name: filled.text_at("metadata.name").unwrap_or_default().into(),
+        deployment,
+        is_plain,
     }
 }

@@ -2,6 +2,9 @@
 
 mod application;
 mod application_set;
+mod generators;
+mod helm_source;
+mod parameters;
 
 pub use application::application;
 pub use application_set::application_set;

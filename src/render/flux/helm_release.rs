@@ -1,67 +1,146 @@
 //! Flux's HelmRelease, which is a root when its chart is a folder of this repository.
 
 use crate::files::TreePath;
+use crate::kube::object::config_data;
+use crate::kube::template::{is_encrypted, is_truthy};
 use crate::render::helm::{HelmRelease, HelmValues};
 use crate::render::mention::mentions_mesh;
-use crate::render::{Deployment, ObjectSource, Unchecked, Workspace};
-use crate::yaml::{Node, to_block};
+use crate::render::surroundings::Lookup;
+use crate::render::{Deployment, ObjectSource, Surroundings, Unchecked};
+use crate::yaml::Node;
 
-pub fn helm_release(workspace: &Workspace, object: &Node) -> Deployment {
+pub fn helm_release(around: &Surroundings, object: &Node) -> Deployment {
     let mut deployment = Deployment::default();
     let Some(spec) = object.get("spec") else {
         return deployment;
     };
-    let is_from_git = spec.str_at("chart.spec.sourceRef.kind") == Some("GitRepository");
-    let folder = spec
-        .str_at("chart.spec.chart")
-        .and_then(|chart| TreePath::default().join(chart));
-    let release = match folder {
-        Some(folder) if is_from_git => HelmRelease::at(workspace, &folder, &mut deployment.inputs),
-        _ => None,
-    };
-    let Some(mut release) = release else {
-        if let Some(renderers) = spec.get("postRenderers") {
-            let unchecked = Unchecked::unapplied(
-                renderers,
-                "the chart that these patch is not in this repository",
-            );
-            deployment
-                .sources
-                .push(ObjectSource::Unbuilt(unchecked, Vec::new()));
-            deployment.names_operator = mentions_mesh(renderers);
-        }
+    let renderers = spec.get("postRenderers");
+    deployment.names_operator = renderers.is_some_and(mentions_mesh);
+    let Some(mut release) = local_chart(around, object, spec, &mut deployment) else {
+        let unchecked = renderers.map(|at| {
+            Unchecked::unapplied(at, "the chart that these patch is not in this repository")
+        });
+        deployment
+            .sources
+            .extend(unchecked.map(|unchecked| ObjectSource::Unbuilt(unchecked, Vec::new())));
         return deployment;
     };
-    release.name = spec
-        .text_at("releaseName")
-        .or_else(|| object.text_at("metadata.name"))
-        .map(Into::into);
-    release.namespace = spec
-        .text_at("targetNamespace")
+    // `GetReleaseName` in `api/v2/helmrelease_types.go` of fluxcd/helm-controller.
+    let (name, target) = (
+        object.text_at("metadata.name").unwrap_or_default(),
+        spec.text_at("targetNamespace"),
+    );
+    let usual_name = target
+        .as_ref()
+        .map_or_else(|| name.to_string(), |target| format!("{target}-{name}"));
+    release.name = Some(spec.text_at("releaseName").map_or(usual_name, Into::into));
+    release.namespace = target
         .or_else(|| object.text_at("metadata.namespace"))
         .map(Into::into);
-    for path in spec
-        .items_at("chart.spec.valuesFiles")
+    let unseen = add_values(around, object, spec, &mut release, &mut deployment);
+    let mut patches = Vec::new();
+    for kustomize in spec
+        .items_at("postRenderers")
         .iter()
+        .filter_map(|renderer| renderer.get("kustomize"))
+    {
+        patches.extend_from_slice(kustomize.items_at("patches"));
+        // The fields of v2beta1, which hold a patch as YAML instead of a string.
+        patches.extend(
+            kustomize
+                .items_at("patchesStrategicMerge")
+                .iter()
+                .map(|patch| Node::map([("patch", patch.clone())])),
+        );
+        patches.extend_from_slice(kustomize.items_at("patchesJson6902"));
+    }
+    let source = ObjectSource::Helm(release, patches);
+    deployment.sources.push(match unseen {
+        Some(unchecked) => ObjectSource::Unbuilt(unchecked, vec![source]),
+        None => source,
+    });
+    deployment
+}
+
+/// `valuesFiles` replace the chart's own values (`internal/helm/chart/builder_local.go` in
+/// fluxcd/source-controller).
+fn local_chart(
+    around: &Surroundings,
+    object: &Node,
+    spec: &Node,
+    deployment: &mut Deployment,
+) -> Option<HelmRelease> {
+    let chart = match spec.get("chartRef") {
+        Some(reference) => match around.find(object, reference, "HelmChart", deployment) {
+            Lookup::Found(chart) => chart.get("spec")?.clone(),
+            _ => return None,
+        },
+        None => spec.at("chart.spec")?.clone(),
+    };
+    let source = chart.get("sourceRef")?;
+    if source.str_at("kind") != Some("GitRepository")
+        || around.is_our_source(object, source, deployment) == Some(false)
+    {
+        return None;
+    }
+    let from_top = |path: &str| TreePath::default().join(path.trim_start_matches('/'));
+    let mut release = HelmRelease::at(
+        &around.kustomizer.workspace,
+        &from_top(chart.str_at("chart")?)?,
+        &mut deployment.inputs,
+    )?;
+    for path in chart
+        .get("valuesFile")
+        .into_iter()
+        .chain(chart.items_at("valuesFiles"))
         .filter_map(Node::as_str)
     {
-        release
-            .values
-            .extend(TreePath::default().join(path).map(HelmValues::File));
+        release.values.extend(from_top(path).map(HelmValues::File));
+        release.drops_defaults = true;
     }
-    release.values.extend(
-        spec.get("values")
-            .map(|values| HelmValues::Text(to_block(values))),
-    );
-    let mut source = ObjectSource::Helm(release);
-    if let Some((key, feature)) = ["valuesFrom", "postRenderers"]
-        .iter()
-        .find_map(|key| Some((key, spec.get(key)?)))
-    {
-        let unchecked =
-            Unchecked::unapplied(feature, format!("a HelmRelease's `{key}` is not applied"));
-        source = ObjectSource::Unbuilt(unchecked, vec![source]);
+    release.skips_missing_values = chart.get("ignoreMissingValuesFiles").is_some_and(is_truthy);
+    Some(release)
+}
+
+/// `valuesFrom` in order, then `values` (`chartutil/values.go` in fluxcd/pkg). Returns why some are unknown.
+fn add_values(
+    around: &Surroundings,
+    object: &Node,
+    spec: &Node,
+    release: &mut HelmRelease,
+    deployment: &mut Deployment,
+) -> Option<Unchecked> {
+    let mut unseen = None;
+    for reference in spec.items_at("valuesFrom") {
+        let data = match around.find(object, reference, "ConfigMap", deployment) {
+            Lookup::Found(config) => config_data(&config),
+            Lookup::Missing if reference.get("optional").is_some_and(is_truthy) => continue,
+            _ => Node::default(),
+        };
+        match (
+            data.get(reference.str_at("valuesKey").unwrap_or("values.yaml")),
+            reference.text_at("targetPath"),
+        ) {
+            (Some(value), Some(path)) if !is_encrypted(value) => {
+                let assignment = format!("{path}={}", value.text().unwrap_or_default());
+                release.values.push(HelmValues::Set {
+                    assignment,
+                    as_string: false,
+                });
+            }
+            (Some(values), None) if !is_encrypted(values) => {
+                release.values.push(HelmValues::Inline(values.clone()))
+            }
+            _ => {
+                unseen = Some(Unchecked::unapplied(
+                    reference,
+                    "these values are encrypted, or not to be found in the repository",
+                ))
+            }
+        }
     }
-    deployment.sources.push(source);
-    deployment
+    release
+        .values
+        .extend(spec.get("values").cloned().map(HelmValues::Inline));
+    unseen
 }

@@ -6,68 +6,133 @@ use std::sync::Arc;
 
 use super::source_ignore::drop_ignored;
 use crate::files::{Located, TreePath};
-use crate::prefilter::IndexedFiles;
+use crate::kube::object::config_data;
 use crate::render::kustomize::{Kustomization, Kustomizer, Reference, Referent, kustomization_in};
 use crate::render::mention::mentions_mesh;
 use crate::render::post_build::PostBuild;
-use crate::render::{Deployment, Inputs, ObjectSource, Unchecked, Use, Workspace};
-use crate::yaml::Node;
+use crate::render::surroundings::Lookup;
+use crate::render::{Deployment, Inputs, ObjectSource, Surroundings, Unchecked, Use, Workspace};
+use crate::yaml::{Node, Source};
 
-pub fn kustomization(kustomizer: &Kustomizer, object: &Node) -> Deployment {
+pub fn kustomization(around: &Surroundings, object: &Node) -> Deployment {
+    let (kustomizer, mut deployment) = (around.kustomizer, Deployment::default());
     let Some(spec) = object.get("spec") else {
-        return Deployment::default();
-    };
-    let mut inputs = Inputs::default();
-    let source = match folder_here(&kustomizer.workspace.files, spec, &mut inputs) {
-        Some(folder) => {
-            let edited = edited(kustomizer, &folder, spec, &mut inputs);
-            ObjectSource::Kustomize(Arc::new(edited), Some(PostBuild::new(spec)))
-        }
-        None => {
-            let at = spec.get("path").unwrap_or(spec);
-            ObjectSource::Unbuilt(
-                Unchecked::unapplied(at, "its `path` is not in this repository"),
-                Vec::new(),
-            )
-        }
+        return deployment;
     };
     let patches = ["patches", "patchesStrategicMerge", "patchesJson6902"].map(|key| spec.get(key));
-    Deployment {
-        sources: vec![source],
-        inputs,
-        names_operator: patches.into_iter().flatten().any(mentions_mesh),
-    }
-}
-
-/// A source cannot be told from its name, so a folder that exists here is taken for the one that is
-/// meant. The top exists everywhere, so it counts only for the source that `flux bootstrap` makes.
-fn folder_here(files: &IndexedFiles, spec: &Node, inputs: &mut Inputs) -> Option<TreePath> {
+    deployment.names_operator = patches.into_iter().flatten().any(mentions_mesh);
+    let source_ref = spec.get("sourceRef").cloned().unwrap_or_default();
+    let is_ours = around.is_our_source(object, &source_ref, &mut deployment);
     let path = TreePath::default().join(
         spec.str_at("path")
             .unwrap_or_default()
             .trim_start_matches('/'),
-    )?;
-    let Ok(Located::Folder(folder)) = inputs.locate(files, &path, Use::Sought) else {
-        return None;
+    );
+    let at = spec.get("path").unwrap_or(spec);
+    // A source cannot always be told from its name, so a folder that exists here is taken for the one
+    // that is meant. The top exists everywhere, so that takes more.
+    let cause = match path.map(|path| {
+        deployment
+            .inputs
+            .locate(&kustomizer.workspace.files, &path, Use::Sought)
+    }) {
+        _ if is_ours == Some(false) => "its source is another repository",
+        Some(Ok(Located::Folder(folder))) if is_ours == Some(true) || !folder.is_top() => {
+            let ignore = match around.find(object, &source_ref, "GitRepository", &mut deployment) {
+                Lookup::Found(source) => {
+                    source.str_at("spec.ignore").unwrap_or_default().to_owned()
+                }
+                _ => String::new(),
+            };
+            let edited = edited(kustomizer, &folder, spec, &ignore, &mut deployment.inputs);
+            let post_build = post_build(around, object, spec, &mut deployment);
+            deployment
+                .sources
+                .push(ObjectSource::Kustomize(Arc::new(edited), Some(post_build)));
+            return deployment;
+        }
+        Some(Ok(Located::Folder(_))) => {
+            let post_build = post_build(around, object, spec, &mut deployment);
+            deployment.names_operator |=
+                fills_a_placeholder(&kustomizer.workspace, &post_build.variables);
+            "its source may or may not be this repository"
+        }
+        _ => "its `path` is not in this repository",
     };
-    (!folder.is_top() || spec.str_at("sourceRef.name") == Some("flux-system")).then_some(folder)
+    deployment.sources.push(ObjectSource::Unbuilt(
+        Unchecked::unapplied(at, cause),
+        Vec::new(),
+    ));
+    deployment
+}
+
+/// Whether some IstioOperator in the tree uses one of these variables.
+fn fills_a_placeholder(workspace: &Workspace, variables: &Node) -> bool {
+    let uses_one = |source: Arc<Source>| {
+        variables
+            .entries()
+            .any(|(name, _)| source.text().contains(&format!("${{{name}")))
+    };
+    let mut files = workspace
+        .files
+        .mesh_candidates()
+        .into_iter()
+        .filter(|file| workspace.files.mentions_operator(file));
+    !variables.is_empty() && files.any(|file| workspace.files.source(file).is_ok_and(uses_one))
+}
+
+/// Later sources of variables win, and inline ones win over all.
+fn post_build(
+    around: &Surroundings,
+    object: &Node,
+    spec: &Node,
+    deployment: &mut Deployment,
+) -> PostBuild {
+    let mut post_build = PostBuild {
+        spec: spec.clone(),
+        variables: Node::empty_map(),
+        has_unseen: false,
+        ambiguity: None,
+    };
+    let mut layers = Vec::new();
+    for reference in spec.items_at("postBuild.substituteFrom") {
+        match around.find(object, reference, "ConfigMap", deployment) {
+            Lookup::Found(config) => layers.push(config_data(&config)),
+            Lookup::Missing => post_build.has_unseen = true,
+            Lookup::Ambiguous => {
+                post_build.has_unseen = true;
+                let cause =
+                    "several objects have this name, and nothing tells whose variables are meant";
+                post_build.ambiguity = Some(Unchecked::unapplied(reference, cause));
+            }
+        }
+    }
+    for (name, value) in layers
+        .iter()
+        .chain(spec.at("postBuild.substitute"))
+        .flat_map(Node::entries)
+    {
+        *post_build.variables.slot(name) = value.clone();
+    }
+    post_build
 }
 
 fn edited(
     kustomizer: &Kustomizer,
     folder: &TreePath,
     spec: &Node,
+    ignore: &str,
     inputs: &mut Inputs,
 ) -> Kustomization {
     let workspace = &kustomizer.workspace;
     let mut kustomization = match kustomization_in(&workspace.files, folder, inputs) {
         Ok(Some(file)) => Kustomization::clone(&kustomizer.kustomization(&file)),
-        Ok(None) => generated(workspace, folder, spec),
+        Ok(None) => generated(workspace, folder, spec, ignore),
         Err(cause) => {
             let defect = Unchecked::fails(spec, format!("`{folder}` cannot be built: {cause}"));
             Kustomization {
                 defect: Some(defect),
-                ..generated(workspace, folder, spec)
+                ..generated(workspace, folder, spec, ignore)
             }
         }
     };
@@ -92,7 +157,7 @@ fn edited(
 
 /// For a folder without a kustomization, Flux lists every YAML file below it. A subfolder that has one
 /// is built instead of walked.
-fn generated(workspace: &Workspace, folder: &TreePath, spec: &Node) -> Kustomization {
+fn generated(workspace: &Workspace, folder: &TreePath, spec: &Node, ignore: &str) -> Kustomization {
     let mut kustomization = Kustomization {
         folder: folder.clone(),
         ..Kustomization::default()
@@ -100,7 +165,7 @@ fn generated(workspace: &Workspace, folder: &TreePath, spec: &Node) -> Kustomiza
     let mut taken = workspace.files.find(folder, |file| {
         file.path.has_extension(&["yaml", "yml"]) || file.path.is_kustomization()
     });
-    drop_ignored(workspace, &mut taken, &mut kustomization.inputs);
+    drop_ignored(workspace, ignore, &mut taken, &mut kustomization.inputs);
     let built: BTreeSet<TreePath> = taken
         .iter()
         .filter(|path| path.is_kustomization())
@@ -114,7 +179,14 @@ fn generated(workspace: &Workspace, folder: &TreePath, spec: &Node) -> Kustomiza
         } else if path.is_covered_by(&built) {
             continue;
         } else {
-            Referent::File(path.clone())
+            // A link is read at its target, which is where an edit shows.
+            match kustomization
+                .inputs
+                .locate(&workspace.files, path, Use::Resource)
+            {
+                Ok(Located::File(real)) => Referent::File(real),
+                _ => Referent::File(path.clone()),
+            }
         };
         kustomization.add_resource(
             workspace,

@@ -1,33 +1,57 @@
 //! `.sourceignore`, whose files never reach a build (`sourceignore/sourceignore.go` in fluxcd/pkg).
+//!
+//! It is not matched as git would: all patterns form one list, outer files first, and the last one that
+//! matches the path or a folder above it decides. So `*` and then `!istio/` keeps `istio/iop.yaml`.
 
 use std::collections::BTreeSet;
 
-use ignore::gitignore::GitignoreBuilder;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::files::TreePath;
 use crate::render::{Inputs, Use, Workspace};
 
-pub fn drop_ignored(workspace: &Workspace, paths: &mut Vec<&TreePath>, inputs: &mut Inputs) {
-    let folders: BTreeSet<TreePath> = paths
-        .iter()
-        .flat_map(|path| path.ancestors())
-        .map(TreePath::new)
-        .collect();
-    for folder in folders {
+/// `last` holds the patterns of the GitRepository's `spec.ignore`.
+pub fn drop_ignored(
+    workspace: &Workspace,
+    last: &str,
+    paths: &mut Vec<&TreePath>,
+    inputs: &mut Inputs,
+) {
+    let folders: BTreeSet<&str> = paths.iter().flat_map(|path| path.ancestors()).collect();
+    let mut patterns = Vec::new();
+    for folder in folders.into_iter().map(TreePath::new) {
         let file = folder.child(".sourceignore");
         inputs.add(&file, Use::Sought);
-        let Ok(source) = workspace.files.source(&file) else {
-            continue;
-        };
-        let mut builder = GitignoreBuilder::new("");
-        for line in source.text().lines() {
-            // Like git, carry on past a pattern that does not parse.
-            let _ = builder.add_line(None, line);
+        if let Ok(source) = workspace.files.source(&file) {
+            patterns.extend(
+                source
+                    .text()
+                    .lines()
+                    .filter_map(compile)
+                    .map(|pattern| (folder.clone(), pattern)),
+            );
         }
-        let Ok(rules) = builder.build() else { continue };
-        paths.retain(|path| {
-            path.below(&folder)
-                .is_none_or(|rest| !rules.matched_path_or_any_parents(rest, false).is_ignore())
-        });
     }
+    patterns.extend(
+        last.lines()
+            .filter_map(compile)
+            .map(|pattern| (TreePath::default(), pattern)),
+    );
+    paths.retain(|path| {
+        let verdicts = patterns.iter().rev().filter_map(|(folder, pattern)| {
+            Some(pattern.matched_path_or_any_parents(path.below(folder)?, false))
+        });
+        !verdicts
+            .into_iter()
+            .find(|verdict| !verdict.is_none())
+            .is_some_and(|verdict| verdict.is_ignore())
+    });
+}
+
+fn compile(line: &str) -> Option<Gitignore> {
+    GitignoreBuilder::new("")
+        .add_line(None, line)
+        .ok()?
+        .build()
+        .ok()
 }

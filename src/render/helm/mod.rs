@@ -1,8 +1,11 @@
 //! Charts, which the `helm` program renders.
 
+mod archive;
+mod chart;
 mod output;
 mod release;
 mod template;
 
+pub use chart::{Chart, search_archive};
 pub use output::render;
 pub use release::{HelmRelease, HelmValues};

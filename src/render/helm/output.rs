@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use super::chart::Chart;
 use super::release::HelmRelease;
 use super::template::helm_template;
 use crate::files::{CHART_NAME, TreePath};
 use crate::kube::object::{deployed, is_operator};
-use crate::render::mention::operator_kind;
+use crate::render::mention::{definition_in, operator_kind};
 use crate::render::{Unchecked, UncheckedKind, Workspace, start_of};
 use crate::yaml::{Dialect, Node, Origin, Source, Span, parse_rendered};
 
@@ -15,27 +16,38 @@ pub fn render(
     workspace: &Workspace,
     release: &HelmRelease,
 ) -> Result<Vec<(Node, TreePath)>, Unchecked> {
-    let files = &workspace.files;
-    let mut mentions = release
-        .sources(workspace)
-        .into_iter()
-        .filter(|path| files.mentions_operator(path));
-    let at = mentions.find_map(|path| operator_kind(&files.source(path).ok()?));
-    let at = at.unwrap_or_else(|| start_of(&release.chart.child(CHART_NAME)));
+    let (files, chart) = (&workspace.files, &release.chart);
+    if let Some(obstacle) = &chart.obstacle {
+        return Err(obstacle.clone());
+    }
+    let mut objects = Vec::new();
+    let static_templates = chart.static_templates(workspace).unwrap_or_default();
+    for path in static_templates {
+        objects.extend(
+            deployed(workspace.documents(path, Dialect::Kubectl)?)
+                .map(|object| (object, path.clone())),
+        );
+    }
+    if !static_templates.is_empty() && !release.has_operator_in_values() {
+        return Ok(objects);
+    }
+    let defining = chart.mesh_files.iter().find_map(|path| {
+        let source = files.source(path).ok()?;
+        definition_in(source.text()).and(operator_kind(&source))
+    });
+    let at = defining
+        .clone()
+        .unwrap_or_else(|| start_of(&chart.folder.child(CHART_NAME)));
     if !workspace.options.run_helm {
         let cause = "it is in a Helm chart, and charts are rendered only with --helm";
         return Err(Unchecked::new(UncheckedKind::ChartNotRun, at, cause));
     }
     let output = helm_template(workspace, release)
         .map_err(|cause| Unchecked::new(UncheckedKind::Fails, at.clone(), cause))?;
-    let mut objects = Vec::new();
+    objects.clear();
     for document in output.split("\n# Source: ").skip(1) {
         let (name, text) = document.split_once('\n').unwrap_or((document, ""));
-        // Helm starts the name with the chart's own, which need not be its folder's.
-        let path = release
-            .chart
-            .join(name.trim().split_once('/').map_or(name, |(_, rest)| rest))
-            .unwrap_or_default();
+        let path = template_path(chart, name);
         let template = files.source(&path).ok();
         let place = match &template {
             Some(source) => operator_kind(source).unwrap_or_else(|| source.span(0..0)),
@@ -57,7 +69,34 @@ pub fn render(
             objects.push((object, path.clone()));
         }
     }
+    // Whoever installs it passes values that we do not know of.
+    if defining.is_some()
+        && release.values.is_empty()
+        && release.name.is_none()
+        && !objects.iter().any(|(object, _)| is_operator(object))
+    {
+        return Err(Unchecked::new(
+            UncheckedKind::StrayValues,
+            at,
+            "the chart gives no IstioOperator with its default values",
+        ));
+    }
     Ok(objects)
+}
+
+/// The file that Helm calls `name`. That starts with the chart's name, which need not be its folder's.
+fn template_path(chart: &Chart, name: &str) -> TreePath {
+    let inside = name
+        .trim()
+        .split_once('/')
+        .and_then(|(_, rest)| TreePath::default().join(rest))
+        .unwrap_or_default();
+    for (source, place) in chart.dependencies.iter().rev() {
+        if let Some(rest) = inside.below(place) {
+            return source.child(rest);
+        }
+    }
+    chart.folder.child(inside.as_str())
 }
 
 /// Helm reports no lines. A key that the template has just once is pointed at; any other takes its

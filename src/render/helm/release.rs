@@ -1,30 +1,43 @@
 //! A chart, and how it is installed.
 
+use super::chart::Chart;
 use crate::files::{CHART_NAME, Located, TreePath};
+use crate::render::lookalike;
 use crate::render::{Inputs, Use, Workspace};
+use crate::yaml::Node;
 
 #[derive(Clone, Default)]
 pub struct HelmRelease {
-    pub chart: TreePath,
+    pub chart: Chart,
     pub name: Option<String>,
     pub namespace: Option<String>,
     /// Later ones win.
     pub values: Vec<HelmValues>,
     pub skips_missing_values: bool,
+    /// Whether the chart's own `values.yaml` is left out.
+    pub drops_defaults: bool,
+    /// What the cluster is said to offer, besides the IstioOperator's API.
+    pub api_versions: Vec<String>,
+    pub kube_version: Option<String>,
 }
 
 #[derive(Clone)]
 pub enum HelmValues {
     File(TreePath),
-    Text(String),
-    Set { assignment: String, as_string: bool },
+    /// A mapping, or a string that holds one.
+    Inline(Node),
+    Set {
+        assignment: String,
+        as_string: bool,
+    },
 }
 
 impl HelmRelease {
-    pub fn with_files(chart: &TreePath, values: &[TreePath]) -> Self {
+    pub fn with_files(workspace: &Workspace, chart: &TreePath, values: &[TreePath]) -> Self {
+        let values = values.iter().cloned().map(HelmValues::File).collect();
         Self {
-            chart: chart.clone(),
-            values: values.iter().cloned().map(HelmValues::File).collect(),
+            chart: Chart::read(workspace, chart),
+            values,
             ..Self::default()
         }
     }
@@ -38,10 +51,7 @@ impl HelmRelease {
         inputs
             .locate(&workspace.files, &chart.child(CHART_NAME), Use::Sought)
             .ok()?;
-        Some(Self {
-            chart,
-            ..Self::default()
-        })
+        Some(Self::with_files(workspace, &chart, &[]))
     }
 
     pub fn value_files(&self) -> impl Iterator<Item = &TreePath> {
@@ -54,30 +64,33 @@ impl HelmRelease {
         })
     }
 
-    /// The manifests that mean something only to Helm: templates, subcharts and values.
-    pub fn sources<'a>(&'a self, workspace: &'a Workspace) -> Vec<&'a TreePath> {
-        let mut sources = workspace.files.find(&self.chart, |file| {
-            let name = file.path.below(&self.chart).unwrap_or_default();
-            ["templates/", "charts/", "values", CHART_NAME]
-                .iter()
-                .any(|start| name.starts_with(start))
-        });
-        sources.extend(self.value_files());
-        sources
+    pub fn inline_values(&self) -> impl Iterator<Item = &Node> {
+        self.values.iter().filter_map(|values| {
+            if let HelmValues::Inline(node) = values {
+                Some(node)
+            } else {
+                None
+            }
+        })
     }
 
-    /// Returns those of the inputs that are about an IstioOperator.
+    /// Returns those of the input files that are about an IstioOperator.
     pub fn record_inputs(&self, workspace: &Workspace, inputs: &mut Inputs) -> Vec<TreePath> {
-        inputs.add_folder(&self.chart);
-        let mut mesh_files = Vec::new();
-        for path in self.sources(workspace) {
-            inputs.add(path, Use::Read);
-            if inputs.locate(&workspace.files, path, Use::Read).is_ok()
-                && workspace.holds_mesh(path)
+        inputs.extend(&self.chart.inputs);
+        let mut mesh_files = self.chart.mesh_files.clone();
+        for path in self.value_files() {
+            if let Ok(Located::File(real)) = inputs.locate(&workspace.files, path, Use::Read)
+                && workspace.holds_mesh(&real)
             {
-                mesh_files.push(path.clone());
+                mesh_files.push(real);
             }
         }
         mesh_files
+    }
+
+    /// Whether the values bring an IstioOperator of their own, as for a chart that prints them.
+    pub fn has_operator_in_values(&self) -> bool {
+        self.inline_values()
+            .any(|values| !lookalike::in_object(values).is_empty())
     }
 }

@@ -5,10 +5,10 @@ use std::io;
 use super::release::{HelmRelease, HelmValues};
 use crate::files::{Located, ReadError, TreePath};
 use crate::prefilter::IndexedFiles;
+use crate::render::programs::copy;
 use crate::render::{Invocation, RunError, Scratch, Workspace};
+use crate::yaml::to_block;
 
-/// Links to folders inside the repository are copied as folders, to this depth.
-const MAX_LINK_DEPTH: usize = 4;
 /// With these pointing nowhere, Helm uses no plugin, repository or cluster of the user's.
 const ISOLATED: [&str; 5] = [
     "HELM_CONFIG_HOME",
@@ -30,6 +30,7 @@ pub fn helm_template(workspace: &Workspace, release: &HelmRelease) -> Result<Str
         .run(&Invocation {
             program: "helm".into(),
             arguments,
+            folder: TreePath::default(),
             isolated: &ISOLATED,
         })
         .map_err(|error| match error {
@@ -55,13 +56,14 @@ fn prepare(
     release: &HelmRelease,
     scratch: &dyn Scratch,
 ) -> io::Result<Vec<String>> {
-    copy(
-        files,
-        &release.chart,
-        scratch,
-        &TreePath::new("chart"),
-        MAX_LINK_DEPTH,
-    )?;
+    let top = TreePath::new("chart");
+    copy(files, &release.chart.folder, scratch, &top)?;
+    for (source, place) in &release.chart.dependencies {
+        copy(files, source, scratch, &top.child(place.as_str()))?;
+    }
+    if release.drops_defaults {
+        scratch.write(&top.child("values.yaml"), &mut io::empty())?;
+    }
     // Without this flag, Helm fetches any URL that a `$ref` in values.schema.json names.
     let mut arguments = vec!["template".into(), "--skip-schema-validation".into()];
     arguments.extend(
@@ -69,6 +71,23 @@ fn prepare(
             .namespace
             .iter()
             .map(|namespace| format!("--namespace={namespace}")),
+    );
+    // A bare `helm template` knows no CRD, and a cluster that runs an IstioOperator has this one.
+    let own = [
+        "install.istio.io/v1alpha1",
+        "install.istio.io/v1alpha1/IstioOperator",
+    ];
+    for version in own
+        .into_iter()
+        .chain(release.api_versions.iter().map(String::as_str))
+    {
+        arguments.push(format!("--api-versions={version}"));
+    }
+    arguments.extend(
+        release
+            .kube_version
+            .iter()
+            .map(|version| format!("--kube-version={version}")),
     );
     for (index, values) in release.values.iter().enumerate() {
         let content = match values {
@@ -82,7 +101,10 @@ fn prepare(
                 ));
                 continue;
             }
-            HelmValues::Text(text) => text.clone().into_bytes(),
+            HelmValues::Inline(node) => node
+                .as_str()
+                .map_or_else(|| to_block(node), String::from)
+                .into_bytes(),
             HelmValues::File(path) => match read_inside(files, path) {
                 Ok(content) => content,
                 Err(ReadError::Missing) if release.skips_missing_values => continue,
@@ -116,33 +138,4 @@ fn read_inside(files: &IndexedFiles, path: &TreePath) -> Result<Vec<u8>, ReadErr
         Located::File(real) => files.read(&real),
         Located::Folder(_) => Err(ReadError::Missing),
     }
-}
-
-/// Helm follows a link out of the chart and can print its target, so links that leave the repository
-/// are left out.
-fn copy(
-    files: &IndexedFiles,
-    folder: &TreePath,
-    scratch: &dyn Scratch,
-    to: &TreePath,
-    link_depth: usize,
-) -> io::Result<()> {
-    for path in files.list(folder) {
-        let Some(copy_path) = path.below(folder).map(|name| to.child(name)) else {
-            continue;
-        };
-        match files.locate(&path) {
-            Ok(Located::File(real)) => {
-                let content = files
-                    .read(&real)
-                    .map_err(|error| io::Error::other(format!("{path} cannot be read: {error}")))?;
-                scratch.write(&copy_path, &mut content.as_slice())?;
-            }
-            Ok(Located::Folder(real)) if link_depth > 0 && !path.is_within(&real) => {
-                copy(files, &real, scratch, &copy_path, link_depth - 1)?;
-            }
-            _ => {}
-        }
-    }
-    Ok(())
 }

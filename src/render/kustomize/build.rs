@@ -3,16 +3,17 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::kustomization::Kustomization;
+use super::kustomization::{Kustomization, PatchEntry};
 use super::kustomizer::{Cache, Kustomizer};
 use super::metadata::{quote_annotations, set_metadata, set_replicas};
 use super::reference::{Reference, Referent};
-use super::resource::{Built, Focus, Resource};
+use super::replacements;
+use super::resource::{Aim, Built, Focus, Resource};
 use super::{patches, unapplied};
 use crate::files::TreePath;
-use crate::kube::object::{deployed, istiod_kind, qualified_name};
-use crate::render::Unchecked;
-use crate::render::plain::embedded_operator;
+use crate::kube::object::{api_group, deployed, is_operator, istiod_kind, qualified_name};
+use crate::render::lookalike;
+use crate::render::{Unchecked, Workspace, helm};
 use crate::yaml::{Dialect, Node};
 
 const MAX_LEVELS: usize = 64;
@@ -22,14 +23,27 @@ const MAX_RESOURCES: usize = 20_000;
 
 pub fn build(
     kustomizer: &Kustomizer,
-    top: &Kustomization,
-    focus: Focus,
+    top: &Arc<Kustomization>,
+    aim: Aim,
 ) -> Result<Built, Unchecked> {
+    let mut source_kinds = Vec::new();
+    for kustomization in kustomizer.with_bases(top) {
+        let sources = kustomization
+            .replacements
+            .iter()
+            .filter_map(|replacement| replacement.get("source"));
+        source_kinds
+            .extend(sources.map(|source| source.str_at("kind").unwrap_or_default().to_owned()));
+    }
     let private = Cache::default();
-    let bases = if matches!(focus, Focus::Operators) {
-        &kustomizer.operator_bases
-    } else {
-        &private
+    let bases = match aim {
+        Aim::Operators if source_kinds.is_empty() => &kustomizer.operator_bases,
+        Aim::Deployers if source_kinds.is_empty() => &kustomizer.deployer_bases,
+        _ => &private,
+    };
+    let focus = Focus {
+        aim,
+        source_kinds: &source_kinds,
     };
     let mut builder = Builder {
         kustomizer,
@@ -42,8 +56,46 @@ pub fn build(
     builder.run(top, &mut built, &mut 0)?;
     built
         .resources
-        .retain(|resource| !is_local_config(&resource.object));
+        .retain(|resource| aim.wants(&resource.object) && !is_local_config(&resource.object));
     Ok(built)
+}
+
+/// Patches the IstioOperators that a chart gave, as a HelmRelease's post-renderer does.
+pub fn post_render(
+    workspace: &Workspace,
+    objects: &mut Vec<(Node, TreePath)>,
+    entries: &[Node],
+) -> Result<(), Unchecked> {
+    let mut built = Built::default();
+    for (object, file) in objects.extract_if(.., |(object, _)| is_operator(object)) {
+        built.resources.push(Resource {
+            object,
+            file,
+            former: Vec::new(),
+        });
+    }
+    for entry in entries {
+        let focus = Focus {
+            aim: Aim::Operators,
+            source_kinds: &[],
+        };
+        patches::apply(
+            workspace,
+            focus,
+            &PatchEntry {
+                entry: entry.clone(),
+                file: None,
+            },
+            &mut built,
+        )?;
+    }
+    objects.extend(
+        built
+            .resources
+            .into_iter()
+            .map(|resource| (resource.object, resource.file)),
+    );
+    Ok(())
 }
 
 /// Such an object only feeds the build (`IgnoreLocal` in `api/internal/target/kusttarget.go`).
@@ -83,8 +135,10 @@ impl Builder<'_> {
                 return Err(Unchecked::fails(&reference.written, cause));
             }
         }
-        refuse_duplicates(&built.resources)?;
-        unapplied::note_sources(kustomization, built);
+        self.generate(kustomization, built)?;
+        if !matches!(self.focus.aim, Aim::Deployers) {
+            refuse_duplicates(&built.resources)?;
+        }
         for reference in &kustomization.components {
             self.add_component(reference, built, component_uses)?;
         }
@@ -108,7 +162,45 @@ impl Builder<'_> {
         for resource in &mut built.resources {
             set_replicas(&mut resource.object, &kustomization.settings);
         }
-        unapplied::check_transformers(workspace, kustomization, built)
+        for replacement in &kustomization.replacements {
+            replacements::apply(replacement, built)?;
+        }
+        unapplied::check_transformers(workspace, self.focus.aim, kustomization, built)
+    }
+
+    fn generate(&self, kustomization: &Kustomization, built: &mut Built) -> Result<(), Unchecked> {
+        let workspace = &self.kustomizer.workspace;
+        for generator in &kustomization.generators {
+            generator.run(
+                workspace,
+                self.focus,
+                kustomization.file.as_ref().unwrap_or(&kustomization.folder),
+                built,
+            )?;
+        }
+        for (entry, release) in &kustomization.charts {
+            match release {
+                Some(release)
+                    if !release.chart.mesh_files.is_empty() || release.has_operator_in_values() =>
+                {
+                    if matches!(self.focus.aim, Aim::Operators) {
+                        for (object, template) in helm::render(workspace, release)? {
+                            self.take(object, &template, built)?;
+                        }
+                    }
+                }
+                _ => {
+                    built.unseen.get_or_insert_with(|| {
+                        Unchecked::unapplied(entry, "this chart is not rendered")
+                    });
+                    for lookalike in lookalike::in_object(entry) {
+                        built.note(lookalike);
+                    }
+                }
+            }
+        }
+        unapplied::note_sources(kustomization, built);
+        Ok(())
     }
 
     fn add_resource(&mut self, reference: &Reference, built: &mut Built) -> Result<(), Unchecked> {
@@ -210,33 +302,48 @@ impl Builder<'_> {
 
     fn load(&self, path: &TreePath, built: &mut Built) -> Result<(), Unchecked> {
         let workspace = &self.kustomizer.workspace;
-        if !self.focus.reads(workspace, path) {
-            return Ok(());
+        if let Some(obstacle) = workspace.obstacle(path) {
+            built.unseen.get_or_insert(obstacle);
+        } else if self.focus.reads(workspace, path) {
+            // A broken file that is about something else is not our business.
+            let is_ours = matches!(self.focus.aim, Aim::Operators) && workspace.holds_mesh(path);
+            let documents = workspace.documents(path, Dialect::Kustomize);
+            for object in deployed(if is_ours {
+                documents?
+            } else {
+                documents.unwrap_or_default()
+            }) {
+                self.take(object, path, built)?;
+            }
         }
-        for mut object in deployed(workspace.documents(path, Dialect::Kustomize)?) {
+        Ok(())
+    }
+
+    fn take(&self, mut object: Node, file: &TreePath, built: &mut Built) -> Result<(), Unchecked> {
+        if matches!(self.focus.aim, Aim::Operators) {
             if let Some(kind) = istiod_kind(&object) {
                 built.note_istiod(&kind.origin);
             }
-            if !self.focus.keeps(&object) {
-                if let Some(embedded) = embedded_operator(&object) {
-                    built.note(embedded);
-                }
-                continue;
+            for lookalike in lookalike::in_object(&object) {
+                built.note(lookalike);
             }
-            if object.text_at("metadata.name").is_none() {
-                let at = object.get("kind").unwrap_or(&object);
-                return Err(Unchecked::fails(
-                    at,
-                    "kustomize needs `metadata.name` on every object",
-                ));
-            }
-            quote_annotations(&mut object);
-            built.resources.push(Resource {
-                object,
-                file: path.clone(),
-                former: Vec::new(),
-            });
         }
+        if !self.focus.keeps(&object) {
+            return Ok(());
+        }
+        if object.text_at("metadata.name").is_none() {
+            let at = object.get("kind").unwrap_or(&object);
+            return Err(Unchecked::fails(
+                at,
+                "kustomize needs `metadata.name` on every object",
+            ));
+        }
+        quote_annotations(&mut object);
+        built.resources.push(Resource {
+            object,
+            file: file.clone(),
+            former: Vec::new(),
+        });
         Ok(())
     }
 }
@@ -245,7 +352,11 @@ impl Builder<'_> {
 fn refuse_duplicates(resources: &[Resource]) -> Result<(), Unchecked> {
     let mut seen = HashSet::new();
     for Resource { object, .. } in resources {
-        if !seen.insert((object.str_at("kind"), Resource::place(object))) {
+        if !seen.insert((
+            api_group(object),
+            object.str_at("kind"),
+            Resource::place(object),
+        )) {
             let cause = format!(
                 "`{}` is included twice",
                 qualified_name(object).unwrap_or_default()

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde_json::{Value as Json, json};
 
 use super::build::build;
-use super::resource::Focus;
+use super::resource::Aim;
 use crate::files::TreePath;
 use crate::kube::object::{is_operator, qualified_name};
 use crate::yaml::{Dialect, Node, Source, parse, to_block};
@@ -178,6 +178,22 @@ impl Generator {
         {
             own[key] = value.clone();
         }
+        if self.sometimes(4) {
+            let k8s = "spec.components.pilot.k8s";
+            let path = self.pick(&[
+                format!("{k8s}.replicaCount"),
+                format!("{k8s}.nodeSelector.[example.com/pool]"),
+                format!("{k8s}.tolerations.*.key"),
+                "spec.components.ingressGateways.[name=c].namespace".into(),
+            ]);
+            // A number in a created field is left out: kustomize quotes it if a merge patch follows, and we do not.
+            let is_number = path.ends_with("Count");
+            let options = json!({"create": !is_number && !self.sometimes(3)});
+            let source = json!({"kind": "ConfigMap", "name": format!("size-{folder}"), "fieldPath": "data.pods", "options": {"delimiter": "/", "index": u8::from(is_number)}});
+            own["configMapGenerator"] =
+                json!([{"name": format!("size-{folder}"), "literals": ["pods=six/7"]}]);
+            own["Replacements"] = json!([{"source": source, "targets": [{"select": {"kind": "IstioOperator"}, "fieldPaths": [path], "options": options}]}]);
+        }
         for (key, list) in [
             ("patches", patches),
             ("patchesStrategicMerge", merges),
@@ -269,7 +285,7 @@ fn random_trees_build_as_with_kustomize() {
         let ours = build(
             &kustomizer,
             &kustomizer.kustomization(&TreePath::new("top/kustomization.yaml")),
-            Focus::Operators,
+            Aim::Operators,
         )
         .map(|built| operators(built.resources.into_iter().map(|resource| resource.object)));
         let theirs = real_build(&files);

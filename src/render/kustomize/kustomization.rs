@@ -2,11 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use super::generators::Generator;
+use super::inflation::local_release;
 use super::reference::{Reference, Referent};
-use super::settings::{defect, is_inline};
+use super::settings::{defect, is_inline, respell_keys};
 use crate::files::{Located, TreePath};
 use crate::kube::object::api_group;
 use crate::kube::template::is_truthy;
+use crate::render::helm::HelmRelease;
 use crate::render::{Inputs, Unchecked, Use, Workspace};
 use crate::yaml::{Dialect, Node};
 
@@ -23,7 +26,10 @@ pub struct Kustomization {
     pub early_patches: Vec<PatchEntry>,
     /// `patchesJson6902`, which run after names and annotations.
     pub late_patches: Vec<PatchEntry>,
-    pub replacement_files: Vec<Reference>,
+    pub replacements: Vec<Node>,
+    pub generators: Vec<Generator>,
+    /// Each item of `helmCharts`, with its release if the chart is in the repository.
+    pub charts: Vec<(Node, Option<HelmRelease>)>,
     pub transformers: Vec<Reference>,
     pub configurations: Vec<Reference>,
     /// Why kustomize would refuse it.
@@ -57,6 +63,7 @@ impl Kustomization {
             Ok(documents) => documents.into_iter().next().unwrap_or_default(),
             Err(unchecked) => return this.salvaged(workspace, unchecked),
         };
+        respell_keys(&mut settings);
         this.defect = defect(&settings, file);
         for key in ["resources", "bases"] {
             for path in settings
@@ -88,38 +95,56 @@ impl Kustomization {
         };
         this.transformers = this.refer_to_each(workspace, listed("transformers"));
         this.configurations = this.refer_to_each(workspace, listed("configurations"));
-        this.replacement_files = this.refer_to_each(
-            workspace,
-            listed("replacements").filter_map(|entry| entry.get("path")),
-        );
-        for generator in settings
-            .items_at("configMapGenerator")
-            .iter()
-            .chain(settings.items_at("secretGenerator"))
-        {
-            for entry in generator
-                .items_at("files")
-                .iter()
-                .chain(generator.items_at("envs"))
-            {
-                let path = Node::from(
-                    entry
-                        .as_str()
-                        .unwrap_or_default()
-                        .rsplit('=')
-                        .next()
-                        .unwrap_or_default(),
-                );
-                Reference::new(
-                    &workspace.files,
-                    &this.folder,
-                    &path,
-                    &mut this.inputs,
-                    Use::Read,
-                );
-            }
+        for entry in settings.items_at("replacements") {
+            this.add_replacements(workspace, entry);
         }
+        this.generators =
+            Generator::all(&workspace.files, &this.folder, &settings, &mut this.inputs);
+        for entry in settings.items_at("helmCharts") {
+            let release =
+                local_release(workspace, &this.folder, &settings, entry, &mut this.inputs);
+            if let Some(release) = &release {
+                this.mesh_files
+                    .extend(release.record_inputs(workspace, &mut this.inputs));
+            }
+            this.charts.push((entry.clone(), release));
+        }
+        // These are not applied, but an edit to one of them must not pass in silence.
+        this.refer_to_each(
+            workspace,
+            listed("generators").chain(settings.at("openapi.path")),
+        );
         Self { settings, ..this }
+    }
+
+    fn add_replacements(&mut self, workspace: &Workspace, entry: &Node) {
+        let Some(path) = entry.get("path") else {
+            return self.replacements.push(entry.clone());
+        };
+        let reference = self.refer(workspace, path, Use::Read);
+        match reference
+            .file()
+            .and_then(|file| workspace.documents(file, Dialect::Kustomize))
+        {
+            Ok(documents) => {
+                for mut document in documents {
+                    respell_keys(&mut document);
+                    self.replacements.extend(if document.is_list() {
+                        document.items().to_vec()
+                    } else {
+                        vec![document]
+                    });
+                }
+            }
+            Err(unchecked) => self.defect = self.defect.take().or(Some(unchecked)),
+        }
+    }
+
+    /// Whether it can copy from one resource into another.
+    pub fn copies(&self) -> bool {
+        ["replacements", "transformers", "vars"]
+            .iter()
+            .any(|key| self.settings.get(key).is_some())
     }
 
     /// A kustomization that does not parse still names its inputs, and those tell whether it concerns us.
@@ -218,6 +243,15 @@ impl Kustomization {
         patches
     }
 
+    pub fn has_patch_file(&self, path: &TreePath) -> bool {
+        let mut files = self
+            .early_patches
+            .iter()
+            .chain(&self.late_patches)
+            .filter_map(|patch| patch.file.as_ref());
+        files.any(|file| matches!(&file.target, Referent::File(own) if own == path))
+    }
+
     pub fn is_component(&self) -> bool {
         self.settings.str_at("kind") == Some("Component")
     }
@@ -228,7 +262,8 @@ impl Kustomization {
     }
 
     pub fn may_rename(&self) -> bool {
-        !(self.early_patches.is_empty() && self.late_patches.is_empty())
+        self.copies()
+            || !(self.early_patches.is_empty() && self.late_patches.is_empty())
             || ["namePrefix", "nameSuffix"]
                 .iter()
                 .any(|key| self.settings.get(key).is_some())

@@ -15,6 +15,7 @@ pub struct Kustomizer {
     /// Those of the tree that was scanned, if this one is an amended copy of it.
     inherited: Option<Arc<Cache<Kustomization>>>,
     pub(super) operator_bases: Cache<Built>,
+    pub(super) deployer_bases: Cache<Built>,
 }
 
 /// By the kustomization's file. Two threads may both work out a missing value; the results are the same.
@@ -51,6 +52,7 @@ impl Kustomizer {
             kustomizations: Arc::default(),
             inherited: None,
             operator_bases: Cache::default(),
+            deployer_bases: Cache::default(),
         }
     }
 
@@ -88,12 +90,13 @@ impl Kustomizer {
         self.kustomizations.keep(file, kustomization)
     }
 
-    /// A path that was not found may be a folder now, so those are read again too.
+    /// A path that was not found may be a folder now, and a chart may have gained a file.
     fn still_holds(&self, inherited: &Kustomization) -> bool {
         let has_missed = inherited
             .references()
             .any(|one| matches!(one.target, Referent::Broken(_) | Referent::Remote));
         !has_missed
+            && inherited.charts.is_empty()
             && !inherited
                 .inputs
                 .files()

@@ -6,6 +6,8 @@
 mod build;
 #[cfg(test)]
 mod differential_tests;
+mod generators;
+mod inflation;
 mod json_patch;
 mod kustomization;
 mod kustomizer;
@@ -13,14 +15,15 @@ mod merge_patch;
 mod metadata;
 mod patches;
 mod reference;
+mod replacements;
 mod resource;
 mod selector;
 mod settings;
 mod unapplied;
 
-pub use build::build;
+pub use build::{build, post_render};
 pub use kustomization::Kustomization;
 pub use kustomizer::Kustomizer;
 pub use metadata::set_pairs;
 pub use reference::{Reference, Referent, kustomization_in};
-pub use resource::Focus;
+pub use resource::{Aim, Resource};

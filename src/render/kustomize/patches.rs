@@ -3,14 +3,14 @@
 
 use super::kustomization::PatchEntry;
 use super::metadata::quote_annotations;
-use super::resource::{Built, Focus, Resource};
+use super::resource::{Aim, Built, Focus, Resource};
 use super::selector::Selector;
 use super::{json_patch, merge_patch};
-use crate::kube::object::{DeployerKind, OPERATOR_KIND, is_operator, istiod_kind};
+use crate::kube::object::{OPERATOR_KIND, is_operator, istiod_kind};
 use crate::kube::template::is_truthy;
 use crate::render::mention::mentions_mesh;
 use crate::render::workspace::embedded_documents;
-use crate::render::{Unchecked, Workspace};
+use crate::render::{Unchecked, UncheckedKind, Workspace, lookalike};
 use crate::yaml::{Dialect, Node};
 
 pub fn apply(
@@ -32,10 +32,13 @@ pub fn apply(
     if let Some(target) = patch.entry.get("target") {
         return apply_to_target(workspace, patch, target, holds_mesh, built);
     }
-    let documents = match focus {
-        Focus::Operators if holds_mesh => documents(workspace, patch, Dialect::Kustomize)?,
-        Focus::Operators => Vec::new(),
-        Focus::Workloads(..) => documents(workspace, patch, Dialect::Kustomize).unwrap_or_default(),
+    let documents = match documents(workspace, patch, Dialect::Kustomize) {
+        Ok(documents) => documents,
+        // A patch that cannot be read at all may be for anything.
+        Err(unchecked) if holds_mesh || unchecked.kind == UncheckedKind::Unreadable => {
+            return Err(unchecked);
+        }
+        Err(_) => Vec::new(),
     };
     for document in &documents {
         apply_by_name(focus, patch, document, built)?;
@@ -60,8 +63,6 @@ fn apply_to_target(
         let kind = target.str_at("kind").unwrap_or_default();
         if kind.contains(OPERATOR_KIND) || (holds_mesh && kind.is_empty()) {
             built.note_unseen();
-        } else if holds_mesh && DeployerKind::named(kind).is_some() {
-            built.note(passed_on(target, kind));
         }
         return Ok(());
     }
@@ -100,12 +101,10 @@ fn apply_by_name(
         return Ok(());
     };
     if !focus.keeps(document) {
-        let name = kind.as_str().unwrap_or_default();
-        if DeployerKind::named(name).is_some()
-            && mentions_mesh(document)
-            && document.at("spec.healthChecks").is_none()
-        {
-            built.note(passed_on(kind, name));
+        if matches!(focus.aim, Aim::Operators) {
+            for lookalike in lookalike::in_object(document) {
+                built.note(lookalike);
+            }
         }
         if istiod_kind(document).is_some() {
             built.note_istiod(&kind.origin);
@@ -137,13 +136,6 @@ fn apply_by_name(
         }
     }
     Ok(())
-}
-
-fn passed_on(at: &Node, kind: &str) -> Unchecked {
-    let cause = format!(
-        "this patch changes what a {kind} does to an IstioOperator, and such objects are read unpatched"
-    );
-    Unchecked::unapplied(at, cause)
 }
 
 fn change(

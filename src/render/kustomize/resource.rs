@@ -3,37 +3,65 @@
 use std::collections::BTreeSet;
 
 use crate::files::TreePath;
-use crate::kube::object::{is_operator, is_workload};
+use crate::kube::object::{DeployerKind, is_config, is_flux_source, is_operator, is_workload};
 use crate::render::{Unchecked, Workspace};
-use crate::yaml::{Dialect, Node, Origin};
+use crate::yaml::{Node, Origin};
 
-/// Which objects a build keeps.
+/// Which objects a build is for.
 #[derive(Clone, Copy)]
-pub enum Focus<'a> {
+pub enum Aim<'a> {
     Operators,
+    /// Flux and Argo CD objects, with the sources, ConfigMaps and Secrets that they may refer to.
+    Deployers,
     /// The workloads in these files; if names are given, only those with one of them.
     Workloads(&'a BTreeSet<TreePath>, Option<&'a [&'a str]>),
 }
 
-impl Focus<'_> {
-    pub fn keeps(self, object: &Node) -> bool {
+impl Aim<'_> {
+    pub fn wants(self, object: &Node) -> bool {
         match self {
             Self::Operators => is_operator(object),
+            Self::Deployers => {
+                DeployerKind::of(object).is_some() || is_flux_source(object) || is_config(object)
+            }
             Self::Workloads(_, names) => {
                 is_workload(object)
                     && names.is_none_or(|names| names.contains(&&*Resource::place(object).1))
             }
         }
     }
+}
 
-    /// Whether a file has to be parsed to find the objects to keep, or the patches for them.
+/// Which objects a build keeps on its way.
+#[derive(Clone, Copy)]
+pub struct Focus<'a> {
+    pub aim: Aim<'a>,
+    /// The kinds that replacements copy from. An empty one stands for any kind.
+    pub source_kinds: &'a [String],
+}
+
+impl Focus<'_> {
+    pub fn keeps(self, object: &Node) -> bool {
+        let is_source = |kind: &str| {
+            self.source_kinds
+                .iter()
+                .any(|source| source.is_empty() || source == kind)
+        };
+        self.aim.wants(object)
+            || (object.at("metadata.name").is_some()
+                && object.str_at("kind").is_some_and(is_source))
+    }
+
+    /// Whether a file has to be parsed to find the objects to keep.
     pub fn reads(self, workspace: &Workspace, path: &TreePath) -> bool {
-        match self {
-            Self::Operators => workspace.holds_mesh(path),
-            Self::Workloads(files, _) => {
-                files.contains(path) && workspace.documents(path, Dialect::Kustomize).is_ok()
+        !self.source_kinds.is_empty()
+            || match self.aim {
+                Aim::Operators => workspace.holds_mesh(path),
+                Aim::Deployers => {
+                    workspace.files.may_hold_deployer(path) || workspace.files.may_hold_config(path)
+                }
+                Aim::Workloads(files, _) => files.contains(path),
             }
-        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::files::TreePath;
 use crate::render::{Unchecked, UncheckedKind, start_of};
-use crate::yaml::{Node, Origin};
+use crate::yaml::{Node, Origin, Text};
 
 const KEYS: [&str; 34] = [
     "apiVersion",
@@ -41,6 +41,82 @@ const KEYS: [&str; 34] = [
     "vars",
 ];
 
+/// The keys below the top that we read. Those that hold the user's own keys end the search.
+const INNER_KEYS: [&str; 37] = [
+    "additionalValuesFiles",
+    "allowNameChange",
+    "annotationSelector",
+    "behavior",
+    "chartHome",
+    "count",
+    "create",
+    "delimiter",
+    "env",
+    "envs",
+    "fieldPath",
+    "fieldPaths",
+    "files",
+    "group",
+    "index",
+    "kind",
+    "labelSelector",
+    "literals",
+    "name",
+    "namespace",
+    "options",
+    "pairs",
+    "patch",
+    "path",
+    "reject",
+    "releaseName",
+    "repo",
+    "select",
+    "source",
+    "sourceValue",
+    "target",
+    "targets",
+    "valuesFile",
+    "valuesInline",
+    "valuesMerge",
+    "version",
+    "annotations",
+];
+const FREE_FORM: [&str; 7] = [
+    "commonAnnotations",
+    "commonLabels",
+    "metadata",
+    "pairs",
+    "valuesInline",
+    "annotations",
+    "patch",
+];
+
+/// Kustomize reads its keys through Go's `encoding/json`, which takes them in any letter case.
+pub fn respell_keys(node: &mut Node) {
+    let spelling = |key: &str| {
+        KEYS.iter()
+            .chain(&INNER_KEYS)
+            .find(|known| known.eq_ignore_ascii_case(key) && **known != key)
+    };
+    let respelt: Vec<(Text, &str)> = node
+        .entries()
+        .filter_map(|(key, _)| Some((key.clone(), *spelling(key)?)))
+        .collect();
+    for (written, known) in respelt {
+        *node.slot(known) = node.remove(&written).unwrap_or_default();
+    }
+    for (key, child) in node.map_mut().into_iter().flat_map(|map| &mut map.entries) {
+        if !FREE_FORM.contains(&&**key)
+            && (child.is_map() || child.items().iter().any(Node::is_map))
+        {
+            respell_keys(child);
+        }
+    }
+    for item in node.items_mut().into_iter().flatten() {
+        respell_keys(item);
+    }
+}
+
 /// Why kustomize would refuse the kustomization in `file`.
 pub fn defect(settings: &Node, file: &TreePath) -> Option<Unchecked> {
     let fails = |origin: &Origin, cause: String| {
@@ -57,7 +133,7 @@ pub fn defect(settings: &Node, file: &TreePath) -> Option<Unchecked> {
         );
     }
     for (key, value) in settings.entries() {
-        if !KEYS.iter().any(|known| known.eq_ignore_ascii_case(key)) {
+        if !KEYS.contains(&&**key) {
             return fails(
                 &value.origin.at_label(),
                 format!("kustomize does not know the key `{key}`"),

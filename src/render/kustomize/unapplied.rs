@@ -1,13 +1,11 @@
 //! The features that our renderer does not apply, and whether each could change an IstioOperator.
 
-use std::iter;
-
 use super::kustomization::Kustomization;
 use super::reference::Referent;
-use super::resource::Built;
+use super::resource::{Aim, Built};
 use super::selector::Selector;
 use super::settings::is_inline;
-use crate::kube::object::{OPERATOR_KIND, is_operator};
+use crate::kube::object::OPERATOR_KIND;
 use crate::render::workspace::embedded_documents;
 use crate::render::{Unchecked, Workspace};
 use crate::yaml::{Dialect, Node};
@@ -23,26 +21,21 @@ const HARMLESS: [&str; 5] = [
 
 /// Notes generators, whose objects we cannot see.
 pub fn note_sources(kustomization: &Kustomization, built: &mut Built) {
-    for key in ["helmCharts", "helmChartInflationGenerator", "generators"] {
-        let Some(source) = kustomization
-            .settings
-            .get(key)
-            .filter(|source| !source.is_empty())
-        else {
-            continue;
-        };
-        let unchecked = Unchecked::unapplied(source, format!("`{key}` is not run"));
-        // Without `--enable-helm`, which we cannot know of, the whole build fails.
-        if key != "generators" && !built.resources.is_empty() {
-            built.note(unchecked.clone());
+    for key in ["helmChartInflationGenerator", "generators"] {
+        if let Some(source) = kustomization.settings.get(key)
+            && !source.is_empty()
+        {
+            built
+                .unseen
+                .get_or_insert(Unchecked::unapplied(source, format!("`{key}` is not run")));
         }
-        built.unseen.get_or_insert(unchecked);
     }
 }
 
-/// Fails if a replacement, transformer or schema could change one of the IstioOperators gathered so far.
+/// Fails if a transformer, variable or schema could change one of the wanted objects gathered so far.
 pub fn check_transformers(
     workspace: &Workspace,
+    aim: Aim,
     kustomization: &Kustomization,
     built: &Built,
 ) -> Result<(), Unchecked> {
@@ -50,7 +43,7 @@ pub fn check_transformers(
     let has_operator = built
         .resources
         .iter()
-        .any(|resource| is_operator(&resource.object));
+        .any(|resource| aim.wants(&resource.object));
     if !has_operator && built.unseen.is_none() {
         return Ok(());
     }
@@ -63,12 +56,19 @@ pub fn check_transformers(
     if has_operator && let Some(schema) = settings.at("openapi.path") {
         return refuse(schema, "an `openapi` schema");
     }
-    if let Some(replacement) = settings
-        .items_at("replacements")
-        .iter()
-        .find(|one| replaces_in(one, built))
-    {
-        return refuse(replacement, "a replacement");
+    for variable in settings.items_at("vars") {
+        let usage = format!("$({})", variable.text_at("name").unwrap_or_default());
+        let wanted = built
+            .resources
+            .iter()
+            .filter(|resource| aim.wants(&resource.object));
+        if wanted
+            .flat_map(|resource| resource.object.descendants())
+            .filter_map(Node::as_str)
+            .any(|text| text.contains(&usage))
+        {
+            return refuse(variable, "this item of `vars`");
+        }
     }
     for inline in settings
         .items_at("transformers")
@@ -107,16 +107,7 @@ pub fn check_transformers(
             return refuse(&reference.written, "this item of `configurations`");
         }
     }
-    for reference in &kustomization.replacement_files {
-        for document in workspace.documents(reference.file()?, Dialect::Kustomize)? {
-            if iter::once(&document)
-                .chain(document.items())
-                .any(|one| replaces_in(one, built))
-            {
-                return refuse(&reference.written, "this item of `replacements`");
-            }
-        }
-    }
+
     Ok(())
 }
 

@@ -1,0 +1,136 @@
+//! What became of each changed file. `--verbose` shows it.
+
+use super::comparison::Comparison;
+use super::result::RootResult;
+use super::state::Analysis;
+use crate::files::TreePath;
+use crate::render::{Root, Use};
+
+#[derive(Default)]
+pub struct Coverage {
+    pub roots: Vec<String>,
+    pub files: Vec<CoveredFile>,
+}
+
+pub struct CoveredFile {
+    pub path: String,
+    pub status: Status,
+    pub roots: Vec<String>,
+    /// For a file that no root reads.
+    pub reason: &'static str,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Judged,
+    Unchecked,
+    Unrelated,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Judged => "judged",
+            Self::Unchecked => "unchecked",
+            Self::Unrelated => "unrelated",
+        }
+    }
+}
+
+pub struct JudgedRoot<'a> {
+    root: &'a Root,
+    has_operator: bool,
+    is_unchecked: bool,
+}
+
+impl<'a> JudgedRoot<'a> {
+    pub fn of(result: &RootResult<'a, '_>) -> Self {
+        let is_unchecked = !result.rendered.unchecked.is_empty()
+            || result.findings.iter().any(|one| one.rule.id == "unchecked");
+        Self {
+            root: result.root,
+            has_operator: !result.iops.is_empty(),
+            is_unchecked,
+        }
+    }
+}
+
+impl Coverage {
+    pub fn add(&mut self, analysis: &Analysis, comparison: &Comparison, judged: &[JudgedRoot]) {
+        let judged: Vec<&JudgedRoot> = judged
+            .iter()
+            .filter(|one| one.has_operator || one.is_unchecked)
+            .collect();
+        self.roots.extend(
+            judged
+                .iter()
+                .filter(|one| one.has_operator || analysis.root_name(one.root).is_some())
+                .map(|one| analysis.describe(one.root)),
+        );
+        let Some(old) = comparison.parents.first() else {
+            return;
+        };
+        for path in &old.changed {
+            let reads = |one: &&&JudgedRoot| {
+                one.root.inputs.has(path)
+                    || old
+                        .counterpart(&one.root.id)
+                        .is_some_and(|root| root.inputs.has(path))
+            };
+            let readers: Vec<&&JudgedRoot> = judged.iter().filter(reads).collect();
+            let (status, reason) = if readers.iter().any(|one| one.is_unchecked) {
+                (Status::Unchecked, "see its finding")
+            } else if !readers.is_empty() {
+                (Status::Judged, "on its own")
+            } else if old
+                .side
+                .roots
+                .all()
+                .iter()
+                .any(|root| root.mesh_files.contains(path))
+                && path.is_covered_by(&comparison.scope)
+            {
+                (Status::Judged, "it gives no IstioOperator now")
+            } else {
+                (Status::Unrelated, why_unrelated(comparison, path))
+            };
+            let roots = readers
+                .iter()
+                .filter_map(|one| analysis.root_name(one.root))
+                .map(|name| name.path)
+                .collect();
+            self.files.push(CoveredFile {
+                path: analysis.places.shown(path),
+                status,
+                roots,
+                reason,
+            });
+        }
+    }
+}
+
+fn why_unrelated(comparison: &Comparison, path: &TreePath) -> &'static str {
+    let mut uses = comparison
+        .new
+        .roots
+        .all()
+        .iter()
+        .filter_map(|root| root.inputs.use_of(path));
+    if comparison
+        .new
+        .workspace()
+        .files
+        .selection()
+        .is_excluded(path)
+    {
+        "it is excluded"
+    } else if !path.is_covered_by(&comparison.scope) {
+        "it is outside the paths that were given"
+    } else if uses.any(|how| matches!(how, Use::Resource | Use::Context)) {
+        "it is deployed beside an IstioOperator, and the edit does not reach that"
+    } else if path.is_prose() {
+        "it is prose"
+    } else {
+        "it feeds no IstioOperator, and looks like none"
+    }
+}

@@ -1,0 +1,210 @@
+//! Whether a changed file may be values of a chart that gives an IstioOperator.
+//!
+//! helmfile, Terraform or a script can pass any file to a chart, and we see none of them do it.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use super::side::{OldSide, Side};
+use crate::files::{CHART_NAME, TreePath};
+use crate::render::helm::HelmRelease;
+use crate::render::{Unchecked, UncheckedKind, start_of};
+use crate::yaml::{Dialect, Node, Source, Span};
+
+/// The charts whose IstioOperator depends on values.
+pub struct Charts<'a> {
+    /// By folder, the text of the templates and the names of the subcharts.
+    texts: BTreeMap<&'a TreePath, String>,
+    /// The files that some root passes to one of them.
+    passed: HashSet<TreePath>,
+}
+
+impl<'a> Charts<'a> {
+    pub fn of(side: &'a Side) -> Self {
+        let workspace = side.workspace();
+        let (mut texts, mut passed) = (BTreeMap::new(), HashSet::new());
+        for release in side.roots.all().iter().flat_map(|root| &root.releases) {
+            passed.extend(
+                release
+                    .value_files()
+                    .map(|path| workspace.files.real_path(path)),
+            );
+            let HelmRelease { chart, .. } = release;
+            if chart.mesh_files.is_empty() || chart.static_templates(workspace).is_some() {
+                continue;
+            }
+            texts.entry(&chart.folder).or_insert_with(|| {
+                let helpers = workspace
+                    .files
+                    .list(&chart.folder.child("templates"))
+                    .into_iter()
+                    .filter(|path| path.file_name().starts_with('_'));
+                let mut text = String::new();
+                for path in helpers.chain(chart.mesh_files.iter().cloned()) {
+                    text.extend(
+                        workspace
+                            .files
+                            .source(&path)
+                            .iter()
+                            .map(|source| source.text()),
+                    );
+                }
+                // A subchart's values stand under its name.
+                for document in workspace.objects(&chart.folder.child(CHART_NAME), Dialect::Kubectl)
+                {
+                    for dependency in document.items_at("dependencies") {
+                        text.extend(
+                            dependency
+                                .str_at("alias")
+                                .or(dependency.str_at("name"))
+                                .map(|name| format!(" .Values.{name} ")),
+                        );
+                    }
+                }
+                text
+            });
+        }
+        Self { texts, passed }
+    }
+
+    pub fn stray_values(&self, path: &TreePath, new: &Side, old: &OldSide) -> Option<Unchecked> {
+        if self.texts.is_empty()
+            || self.passed.contains(path)
+            || path.is_chart_file()
+            || path.is_kustomization()
+            || path.file_name() == ".iop-lint.yaml"
+        {
+            return None;
+        }
+        let workspace = new.workspace();
+        let source = workspace.files.source(path).ok()?;
+        let documents = workspace
+            .documents(path, Dialect::Kubectl)
+            .unwrap_or_default();
+        if documents
+            .iter()
+            .any(|document| document.get("kind").is_some() && document.get("apiVersion").is_some())
+        {
+            return None;
+        }
+        let before = old
+            .side
+            .workspace()
+            .documents(old.path_of(path), Dialect::Kubectl)
+            .unwrap_or_default();
+        if documents == before && documents.iter().any(Node::is_collection) {
+            return None;
+        }
+        let owner = path
+            .ancestors()
+            .map(TreePath::new)
+            .find(|folder| workspace.files.scanned(&folder.child(CHART_NAME)).is_some());
+        for (&chart, text) in &self.texts {
+            let at = match &owner {
+                // Without --helm, the chart's own root is unchecked already.
+                Some(owner)
+                    if owner == chart
+                        && (!workspace.options.run_helm || is_part_of(chart, path)) =>
+                {
+                    None
+                }
+                Some(owner) if owner != chart => None,
+                _ if !path.is_manifest()
+                    && !path.is_generator()
+                    && !source.text().contains("helm") =>
+                {
+                    None
+                }
+                _ if documents.iter().any(Node::is_map) => {
+                    edited_value(path, &before, &documents, text)
+                }
+                _ if path.is_manifest() || path.has_template_suffix() => {
+                    let mut keys = source
+                        .text()
+                        .lines()
+                        .filter_map(|line| Some(line.split_once(':')?.0));
+                    keys.any(|key| uses(text, key)).then(|| start_of(path))
+                }
+                _ => None,
+            };
+            if let Some(at) =
+                at.or_else(|| owner.is_none().then(|| mention_of(chart, path, &source))?)
+            {
+                let cause = format!(
+                    "it may give values to the chart in {}, which has an IstioOperator",
+                    chart.child(CHART_NAME)
+                );
+                return Some(Unchecked::new(UncheckedKind::StrayValues, at, cause));
+            }
+        }
+        None
+    }
+}
+
+fn is_part_of(chart: &TreePath, path: &TreePath) -> bool {
+    ["values.yaml", "templates", "crds", "charts"]
+        .iter()
+        .any(|part| path.is_within(&chart.child(part)))
+}
+
+/// The first top-level key that changed and that the templates use.
+fn edited_value(path: &TreePath, before: &[Node], after: &[Node], templates: &str) -> Option<Span> {
+    fn value<'a>(documents: &'a [Node], key: &str) -> Option<&'a Node> {
+        documents.iter().find_map(|document| document.get(key))
+    }
+    let mut keys = after
+        .iter()
+        .chain(before)
+        .flat_map(Node::entries)
+        .map(|(key, _)| key);
+    let key = keys.find(|key| uses(templates, key) && value(before, key) != value(after, key))?;
+    Some(
+        value(after, key)
+            .and_then(|node| node.origin.focus())
+            .unwrap_or_else(|| start_of(path)),
+    )
+}
+
+/// Whether templates may read a top-level key. Those that take `.Values` whole may read any.
+fn uses(templates: &str, key: &str) -> bool {
+    let is_word = |letter: char| letter.is_alphanumeric() || "_-".contains(letter);
+    !key.is_empty()
+        && key.chars().all(is_word)
+        && templates
+            .split(".Values")
+            .skip(1)
+            .any(|rest| match rest.strip_prefix('.') {
+                Some(rest) => rest
+                    .strip_prefix(key)
+                    .is_some_and(|after| !after.starts_with(is_word)),
+                None => {
+                    !rest.trim_start().starts_with('"')
+                        || rest.trim_start().starts_with(&format!("\"{key}\""))
+                }
+            })
+}
+
+/// Where a helmfile, a Terraform file or a script that sets values names the chart's folder.
+fn mention_of(chart: &TreePath, path: &TreePath, source: &Arc<Source>) -> Option<Span> {
+    let text = source.text();
+    if chart.is_top()
+        || !["set", "values", " -f "]
+            .iter()
+            .any(|word| text.contains(word))
+        || !["helm", "chart"].iter().any(|word| text.contains(word))
+    {
+        return None;
+    }
+    let is_in_path = |letter: char| letter.is_alphanumeric() || "._-/".contains(letter);
+    let leads_there = |word: &&str| {
+        // What stood before a leading slash was a variable, such as `${path.module}`.
+        let relative = word.trim_start_matches('/');
+        word.contains(chart.file_name())
+            && [path.parent(), TreePath::default()]
+                .iter()
+                .any(|start| start.join(relative).as_ref() == Some(chart))
+    };
+    let word = text.split(|letter| !is_in_path(letter)).find(leads_there)?;
+    let at = text.find(word)?;
+    Some(source.span(at..at + word.len()))
+}

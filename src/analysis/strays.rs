@@ -1,0 +1,105 @@
+//! The files that no root accounts for, and that cannot be ruled out.
+//!
+//! A file that looks like an IstioOperator is a root of its own. These do not: they cannot be read,
+//! or they matter only to a chart.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::side::{OldSide, Side};
+use super::stray_values::Charts;
+use crate::files::{ReadError, TreePath};
+use crate::render::helm::search_archive;
+use crate::render::{Root, Unchecked, UncheckedKind, Use, start_of};
+use crate::rules::Mode;
+use crate::yaml::{Dialect, Node};
+
+pub fn find(new: &Side, old: Option<&OldSide>, mode: Mode) -> Vec<Root> {
+    let files = &new.workspace().files;
+    let mut found: BTreeMap<&TreePath, Unchecked> = BTreeMap::new();
+    if mode == Mode::Audit {
+        let garbled = files.unreadable().map(|(path, _)| path);
+        for path in files
+            .opaque_files()
+            .into_iter()
+            .chain(garbled)
+            .filter(|path| path.is_manifest())
+        {
+            found.extend(
+                new.workspace()
+                    .obstacle(path)
+                    .map(|unchecked| (path, unchecked)),
+            );
+        }
+    }
+    if let Some(old) = old {
+        let charts = Charts::of(new);
+        for path in &old.changed {
+            let unchecked = match old.unreadable.get(path) {
+                Some(error) => Some(Unchecked::unreadable(path, error)),
+                None if path.is_prose() || files.tree().entry(path).is_none() => None,
+                None => unreadable(path, new, old).or_else(|| charts.stray_values(path, new, old)),
+            };
+            found.extend(unchecked.map(|unchecked| (path, unchecked)));
+        }
+    }
+    if found.is_empty() {
+        return Vec::new();
+    }
+    // A root that reads the file says itself what it makes of it.
+    let inputs = new.roots.all().iter().flat_map(|root| root.inputs.files());
+    let read: HashSet<&TreePath> = inputs
+        .filter(|&(_, how)| how == Use::Read)
+        .map(|(path, _)| path)
+        .collect();
+    found.retain(|path, _| !read.contains(path) && !files.selection().is_excluded(path));
+    found
+        .into_iter()
+        .filter_map(|(path, unchecked)| Root::unchecked(&new.kustomizer, path, unchecked))
+        .collect()
+}
+
+fn unreadable(path: &TreePath, new: &Side, old: &OldSide) -> Option<Unchecked> {
+    let workspace = new.workspace();
+    if path.is_archive() {
+        let cause = "it is in a packed chart that no chart or release here uses";
+        return search_archive(workspace, path)
+            .ok()?
+            .then(|| Unchecked::new(UncheckedKind::Lookalike, start_of(path), cause));
+    }
+    if !path.is_manifest() {
+        let error = workspace.files.scanned(path)?.synopsis.as_ref().err()?;
+        return (path.is_generator() && **error != ReadError::Missing)
+            .then(|| Unchecked::unreadable(path, error));
+    }
+    workspace.files.scanned(path)?;
+    workspace.obstacle(path).or_else(|| {
+        // transcrypt and the like store base64, which YAML takes for one long string.
+        let is_ciphertext = |side: &Side| match side
+            .workspace()
+            .documents(path, Dialect::Kubectl)
+            .as_deref()
+        {
+            Ok([only]) => Node::as_str(only).is_some_and(is_encoded),
+            _ => false,
+        };
+        let is_hidden = is_ciphertext(new)
+            && (is_ciphertext(&old.side)
+                || old.side.workspace().files.source(path).is_err()
+                || old.side.workspace().holds_mesh(path));
+        is_hidden.then(|| {
+            Unchecked::unreadable(
+                path,
+                "it is encoded; it may be encrypted, or behind a git filter",
+            )
+        })
+    })
+}
+
+fn is_encoded(text: &str) -> bool {
+    text.split_whitespace().any(|word| {
+        word.len() >= 40
+            && word
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte))
+    })
+}

@@ -1,0 +1,163 @@
+//! The Flux and Argo CD objects of a tree as they are written, and what one of them deploys.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::candidate::Candidate;
+use crate::files::TreePath;
+use crate::kube::object::{DeployerKind, is_flux_source, qualified_name};
+use crate::render::kustomize::{Kustomizer, Resource};
+use crate::render::{
+    Catalog, Deployed, Inputs, RootId, RootKind, Surroundings, Workspace, argo, flux,
+};
+use crate::yaml::Dialect;
+
+/// An object's file and offset, which stay the same through any patch.
+pub type ObjectKey = (TreePath, usize);
+
+pub fn key_of(resource: &Resource) -> ObjectKey {
+    (
+        resource.file.clone(),
+        resource
+            .object
+            .origin
+            .span
+            .as_ref()
+            .map_or(0, |span| span.range().start),
+    )
+}
+
+/// The Flux and Argo CD objects of all files, and Flux's sources.
+pub fn as_written(workspace: &Workspace) -> Vec<Resource> {
+    let candidates = workspace
+        .files
+        .deployer_candidates()
+        .into_iter()
+        .filter(|file| workspace.files.selection().is_manifest(file));
+    let files: BTreeSet<TreePath> = candidates
+        .map(|file| workspace.files.real_path(file))
+        .collect();
+    let in_file = |file: TreePath| {
+        let objects = workspace
+            .objects(&file, Dialect::Kubectl)
+            .filter(|object| DeployerKind::of(object).is_some() || is_flux_source(object));
+        objects.map(move |object| Resource {
+            object,
+            file: file.clone(),
+            former: Vec::new(),
+        })
+    };
+    files.into_par_iter().flat_map_iter(in_file).collect()
+}
+
+/// As they are written, so that a root keeps its name whatever deploys it.
+pub fn names_of(written: &[&Resource]) -> HashMap<ObjectKey, String> {
+    let (mut names, mut uses) = (HashMap::new(), HashMap::new());
+    for resource in written {
+        // One file may define the same name for several clusters.
+        let name = qualified_name(&resource.object).unwrap_or_default();
+        let count = uses
+            .entry((&resource.file, name.clone()))
+            .and_modify(|count| *count += 1)
+            .or_insert(1);
+        names.insert(
+            key_of(resource),
+            if *count > 1 {
+                format!("{name} #{count}")
+            } else {
+                name
+            },
+        );
+    }
+    names
+}
+
+pub struct DeployerTree<'a> {
+    pub kustomizer: &'a Kustomizer,
+    pub catalog: Catalog,
+    pub written: &'a [&'a Resource],
+    pub names: HashMap<ObjectKey, String>,
+}
+
+impl DeployerTree<'_> {
+    /// One root for most objects, and one for each Application of a set.
+    pub fn candidates(
+        &self,
+        resource: &Resource,
+        home: &TreePath,
+        builds: &[Arc<Deployed>],
+    ) -> Vec<Candidate> {
+        let (around, object) = (
+            Surroundings {
+                kustomizer: self.kustomizer,
+                catalog: &self.catalog,
+                builds,
+                home,
+            },
+            &resource.object,
+        );
+        let name = self
+            .names
+            .get(&key_of(resource))
+            .cloned()
+            .or_else(|| qualified_name(object))
+            .unwrap_or_default();
+        let candidate = |kind, name, deployment| Candidate {
+            id: RootId::new(&resource.file, name),
+            kind,
+            deployment,
+            is_plain: false,
+        };
+        match DeployerKind::of(object) {
+            Some(DeployerKind::FluxKustomization) => vec![candidate(
+                RootKind::Flux,
+                name,
+                flux::kustomization(&around, object),
+            )],
+            Some(DeployerKind::HelmRelease) => vec![candidate(
+                RootKind::Flux,
+                name,
+                flux::helm_release(&around, object),
+            )],
+            Some(DeployerKind::Application) => vec![candidate(
+                RootKind::Argo,
+                name,
+                argo::application(&around, object),
+            )],
+            Some(DeployerKind::ApplicationSet) => {
+                let (mut all, mut uses) = (Vec::new(), HashMap::new());
+                for generated in argo::application_set(&around, object) {
+                    let count = uses
+                        .entry(generated.name.clone())
+                        .and_modify(|count| *count += 1)
+                        .or_insert(1);
+                    let number = if *count > 1 {
+                        format!(" #{count}")
+                    } else {
+                        String::new()
+                    };
+                    let name = format!("{name}: {}{number}", generated.name);
+                    all.push(Candidate {
+                        is_plain: generated.is_plain,
+                        ..candidate(RootKind::Argo, name, generated.deployment)
+                    });
+                }
+                all
+            }
+            None => Vec::new(),
+        }
+    }
+
+    pub fn inputs_of(&self, candidate: &Candidate) -> Inputs {
+        let mut inputs = Inputs::default();
+        for kustomization in candidate
+            .kustomizations()
+            .flat_map(|top| self.kustomizer.with_bases(top))
+        {
+            inputs.extend(&kustomization.inputs);
+        }
+        inputs
+    }
+}

@@ -1,0 +1,221 @@
+//! Goes down from one outermost object, building each level to find the objects of the next.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::candidate::Candidate;
+use super::deployer_tree::{DeployerTree, ObjectKey, key_of};
+use crate::files::TreePath;
+use crate::kube::object::DeployerKind;
+use crate::render::kustomize::{self, Aim, Kustomizer, Resource};
+use crate::render::{Deployed, ObjectSource, RootKind, Unchecked, Use};
+
+const MAX_LEVELS: usize = 16;
+const MAX_OBJECTS: usize = 20_000;
+
+/// What lies above an object.
+#[derive(Clone, Default)]
+pub struct Lineage {
+    keys: Vec<ObjectKey>,
+    via: Vec<String>,
+    files: Vec<TreePath>,
+    /// Nearest first.
+    builds: Vec<Arc<Deployed>>,
+    /// Why the object is read as it is written, though it may be patched.
+    doubt: Option<Unchecked>,
+}
+
+pub struct Descent<'a> {
+    tree: &'a DeployerTree<'a>,
+    home: &'a TreePath,
+    known_builds: Vec<Arc<Deployed>>,
+    builds: Vec<Arc<Deployed>>,
+    pub found: Vec<Candidate>,
+    pub reached: HashSet<ObjectKey>,
+}
+
+impl<'a> Descent<'a> {
+    /// Everything below one outermost object. An object may refer to one that a sibling deploys, so if
+    /// there are siblings it goes down a second time, knowing all of the cluster's builds.
+    pub fn from_top(
+        tree: &'a DeployerTree<'a>,
+        home: &'a TreePath,
+        start: impl Fn(&mut Descent),
+    ) -> Self {
+        let mut descent = Self::new(tree, home, Vec::new());
+        start(&mut descent);
+        if descent.builds.len() > 1 {
+            descent = Self::new(tree, home, descent.builds);
+            start(&mut descent);
+        }
+        descent
+    }
+
+    fn new(
+        tree: &'a DeployerTree<'a>,
+        home: &'a TreePath,
+        known_builds: Vec<Arc<Deployed>>,
+    ) -> Self {
+        Self {
+            tree,
+            home,
+            known_builds,
+            builds: Vec::new(),
+            found: Vec::new(),
+            reached: HashSet::new(),
+        }
+    }
+
+    pub fn visit(&mut self, resource: &Resource, above: &Lineage) {
+        let key = key_of(resource);
+        self.reached.insert(key.clone());
+        if above.keys.last() == Some(&key) {
+            return;
+        }
+        let dead_end = if above.keys.contains(&key) {
+            Some("the Flux or Argo CD objects deploy each other in a cycle".into())
+        } else if above.keys.len() >= MAX_LEVELS || self.found.len() >= MAX_OBJECTS {
+            Some(format!(
+                "the Flux or Argo CD objects go past the limit of {MAX_LEVELS} levels or {MAX_OBJECTS} objects"
+            ))
+        } else {
+            None
+        };
+        let builds = [&above.builds[..], &self.known_builds].concat();
+        let below = Lineage {
+            keys: [&above.keys[..], &[key]].concat(),
+            ..above.clone()
+        };
+        for mut candidate in self.tree.candidates(resource, self.home, &builds) {
+            let deployment = &mut candidate.deployment;
+            if let Some(cause) = &dead_end {
+                let unchecked = Unchecked::fails(
+                    resource
+                        .object
+                        .at("metadata.name")
+                        .unwrap_or(&resource.object),
+                    cause,
+                );
+                deployment.sources = vec![ObjectSource::Unbuilt(
+                    unchecked,
+                    std::mem::take(&mut deployment.sources),
+                )];
+            }
+            deployment.definition.push(resource.object.clone());
+            deployment.context.extend_from_slice(&above.builds);
+            deployment.anchors.extend_from_slice(&above.files);
+            if let (Some(doubt), Some(parent)) = (&above.doubt, above.builds.first()) {
+                deployment.doubts.push(doubt.clone());
+                deployment.inputs.extend(&parent.inputs);
+            }
+            if dead_end.is_none() {
+                self.enter(&candidate, &below);
+            }
+            candidate.id.via.clone_from(&above.via);
+            self.found.push(candidate);
+        }
+    }
+
+    /// Builds what `parent` deploys, and visits the Flux and Argo CD objects in it.
+    pub fn enter(&mut self, parent: &Candidate, above: &Lineage) {
+        let inputs = self.tree.inputs_of(parent);
+        let files = &self.tree.kustomizer.workspace.files;
+        if !inputs.files().any(|(file, how)| {
+            how != Use::Sought
+                && (files.may_hold_deployer(file)
+                    || files.may_hold_config(file)
+                    || file.is_kustomization())
+        }) {
+            return;
+        }
+        let (resources, doubt) = match self.build(parent) {
+            Ok(resources) => (resources, above.doubt.clone()),
+            Err(mut unchecked) => {
+                unchecked.cause = format!(
+                    "what deploys its Flux or Argo CD object cannot be built: {}",
+                    unchecked.cause
+                );
+                let written = self.tree.written.iter().filter(|one| {
+                    inputs.use_of(&one.file).is_some()
+                        && !is_patch(parent, self.tree.kustomizer, &one.file)
+                });
+                (
+                    written.map(|one| Resource::clone(one)).collect(),
+                    Some(unchecked),
+                )
+            }
+        };
+        // A patch for such an object looks like one, and is none.
+        self.reached.extend(
+            self.tree
+                .written
+                .iter()
+                .filter(|one| {
+                    inputs.use_of(&one.file).is_some()
+                        && is_patch(parent, self.tree.kustomizer, &one.file)
+                })
+                .map(|one| key_of(one)),
+        );
+        if resources.is_empty() {
+            return;
+        }
+        let (build, mut below) = (
+            Arc::new(Deployed { resources, inputs }),
+            Lineage {
+                doubt,
+                ..above.clone()
+            },
+        );
+        self.builds.push(Arc::clone(&build));
+        below.builds.insert(0, Arc::clone(&build));
+        below.files.push(parent.id.file.clone());
+        below.via.push(match parent.kind {
+            RootKind::Kustomization => parent.id.file.parent().to_string(),
+            _ if above.via.is_empty() => format!("{} ({})", parent.id.file, parent.id.object),
+            _ => parent.id.object.clone(),
+        });
+        for child in build
+            .resources
+            .iter()
+            .filter(|one| DeployerKind::of(&one.object).is_some())
+        {
+            self.visit(child, &below);
+        }
+    }
+
+    fn build(&self, parent: &Candidate) -> Result<Vec<Resource>, Unchecked> {
+        let mut resources = Vec::new();
+        for source in &parent.deployment.sources {
+            match source {
+                ObjectSource::Kustomize(top, post_build) => {
+                    for mut resource in
+                        kustomize::build(self.tree.kustomizer, top, Aim::Deployers)?.resources
+                    {
+                        // A ConfigMap may hold a shell script, whose `${...}` we need not understand.
+                        if let Some(Err(unchecked)) = post_build
+                            .as_ref()
+                            .map(|post_build| post_build.apply(&mut resource.object))
+                            && DeployerKind::of(&resource.object)
+                                == Some(DeployerKind::FluxKustomization)
+                        {
+                            return Err(unchecked);
+                        }
+                        resources.push(resource);
+                    }
+                }
+                ObjectSource::Unbuilt(unchecked, inner) if !inner.is_empty() => {
+                    return Err(unchecked.clone());
+                }
+                _ => {}
+            }
+        }
+        Ok(resources)
+    }
+}
+
+fn is_patch(parent: &Candidate, kustomizer: &Kustomizer, file: &TreePath) -> bool {
+    parent
+        .kustomizations()
+        .flat_map(|top| kustomizer.with_bases(top))
+        .any(|one| one.has_patch_file(file))
+}

@@ -1,0 +1,160 @@
+//! The `helm` options of an Application's source (`helmTemplate` in `reposerver/repository/repository.go`).
+
+use super::parameters::{is_glob, matching_files};
+use crate::files::TreePath;
+use crate::kube::template::{is_truthy, may_be_placeholder};
+use crate::render::helm::{HelmRelease, HelmValues};
+use crate::render::{ObjectSource, Surroundings, Unchecked};
+use crate::yaml::Node;
+
+/// Later values win: files, then `valuesObject` or else `values`, then parameters.
+pub fn helm_source(
+    around: &Surroundings,
+    mut release: HelmRelease,
+    application: &Node,
+    source: &Node,
+) -> ObjectSource {
+    let options = source.get("helm").cloned().unwrap_or_default();
+    release.name = options
+        .text_at("releaseName")
+        .or_else(|| application.text_at("metadata.name"))
+        .map(Into::into);
+    release.namespace = options
+        .text_at("namespace")
+        .or_else(|| application.text_at("spec.destination.namespace"))
+        .map(Into::into);
+    release.skips_missing_values = options
+        .get("ignoreMissingValueFiles")
+        .is_some_and(is_truthy);
+    release.kube_version = options
+        .get("kubeVersion")
+        .and_then(Node::spelling)
+        .map(Into::into);
+    release.api_versions = options
+        .items_at("apiVersions")
+        .iter()
+        .filter_map(|one| Some(one.text()?.into()))
+        .collect();
+    let mut unchecked = options
+        .get("fileParameters")
+        .map(|given| Unchecked::unapplied(given, "`fileParameters` is not applied"));
+
+    let mut paths = Vec::new();
+    for entry in options.items_at("valueFiles") {
+        match values_path(
+            around,
+            &release,
+            application,
+            &with_build_variables(entry, application, source),
+        ) {
+            Some(path) => paths.push(path),
+            None => {
+                unchecked = Some(Unchecked::unapplied(
+                    entry,
+                    "this values file is not in the repository",
+                ))
+            }
+        }
+    }
+    for path in &paths {
+        // A file that is also listed by name keeps that position (`getResolvedValueFiles`).
+        let mut files = if is_glob(path.as_str()) {
+            matching_files(&around.kustomizer.workspace, path.as_str())
+        } else {
+            vec![path.clone()]
+        };
+        files.retain(|file| file == path || !paths.contains(file));
+        release
+            .values
+            .extend(files.into_iter().map(HelmValues::File));
+    }
+    release.values.extend(
+        options
+            .get("valuesObject")
+            .or(options.get("values"))
+            .cloned()
+            .map(HelmValues::Inline),
+    );
+    for parameter in options.items_at("parameters") {
+        let Some(name) = parameter.text_at("name") else {
+            continue;
+        };
+        let value = parameter
+            .get("value")
+            .map(|value| with_build_variables(value, application, source))
+            .unwrap_or_default();
+        let as_string = parameter.get("forceString").is_some_and(is_truthy);
+        release.values.push(HelmValues::Set {
+            assignment: format!("{name}={}", escape_commas(&value)),
+            as_string,
+        });
+    }
+    let source = ObjectSource::Helm(release, Vec::new());
+    match unchecked {
+        Some(unchecked) => ObjectSource::Unbuilt(unchecked, vec![source]),
+        None => source,
+    }
+}
+
+/// `/path` starts at the top of the repository, and `$name/path` at that of the source with that `ref`.
+fn values_path(
+    around: &Surroundings,
+    release: &HelmRelease,
+    application: &Node,
+    text: &str,
+) -> Option<TreePath> {
+    let path = match text.split_once('/') {
+        _ if text.contains("://") => return None,
+        Some(("", rest)) => TreePath::default().join(rest)?,
+        Some((first, rest)) if first.starts_with('$') => {
+            let named = application
+                .items_at("spec.sources")
+                .iter()
+                .find(|source| source.str_at("ref") == first.strip_prefix('$'));
+            if named.and_then(|source| around.catalog.is_ours(source.str_at("repoURL")?))
+                == Some(false)
+            {
+                return None;
+            }
+            TreePath::default().join(rest)?
+        }
+        _ => release.chart.folder.join(text)?,
+    };
+    if may_be_placeholder(path.as_str()) {
+        None
+    } else {
+        Some(path)
+    }
+}
+
+/// Those of Argo CD's build variables that the Application itself settles.
+fn with_build_variables(value: &Node, application: &Node, source: &Node) -> String {
+    let mut text = value.spelling().unwrap_or_default().into_owned();
+    // `NAMESPACE` comes before `NAME`, which is the start of it.
+    let variables = [
+        (
+            "NAMESPACE",
+            application.text_at("spec.destination.namespace"),
+        ),
+        ("NAME", application.text_at("metadata.name")),
+        ("PROJECT_NAME", application.text_at("spec.project")),
+        ("SOURCE_PATH", source.text_at("path")),
+    ];
+    for (name, value) in variables {
+        if let Some(value) = value {
+            text = text
+                .replace(&format!("${{ARGOCD_APP_{name}}}"), &value)
+                .replace(&format!("$ARGOCD_APP_{name}"), &value);
+        }
+    }
+    text
+}
+
+/// `cleanSetParameters` in `util/helm/cmd.go`.
+fn escape_commas(value: &str) -> String {
+    if value.starts_with('{') && value.ends_with('}') {
+        value.into()
+    } else {
+        value.replace("\\,", ",").replace(',', "\\,")
+    }
+}

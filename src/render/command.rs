@@ -1,0 +1,133 @@
+//! A renderer that the config names, such as helmfile or jsonnet. It runs on a temporary copy of the tree.
+
+use std::io;
+use std::sync::OnceLock;
+
+use super::programs::{Invocation, RunError, copy};
+use super::unchecked::{Unchecked, UncheckedKind, start_of};
+use super::workspace::{RenderCommand, Workspace};
+use crate::files::{Selection, TreePath};
+use crate::kube::object::{deployed, is_operator};
+use crate::yaml::{Dialect, Node, parse_rendered};
+
+pub fn input_files(workspace: &Workspace, command: &RenderCommand) -> Vec<TreePath> {
+    let places = &workspace.files.selection().places;
+    let mut files = workspace.files.list(&TreePath::default());
+    files.retain(|path| command.inputs.matches(places, path));
+    files
+}
+
+pub fn render(
+    workspace: &Workspace,
+    command: &RenderCommand,
+    inputs: &[TreePath],
+) -> Result<Vec<Node>, Unchecked> {
+    let at = match workspace.files.source(&command.config) {
+        Ok(config) => {
+            let start = config.text().find("commands").unwrap_or(0);
+            let name = config.text()[start..]
+                .find(&command.name)
+                .map_or(0, |at| start + at);
+            config.span(name..name + command.name.len())
+        }
+        Err(_) => start_of(&command.config),
+    };
+    let unchecked = |kind, cause: String| {
+        Unchecked::new(
+            kind,
+            at.clone(),
+            format!("the command `{}` {cause}", command.name),
+        )
+    };
+    if !workspace.options.run_commands {
+        return Err(unchecked(
+            UncheckedKind::CommandNotRun,
+            "is run only with --exec".into(),
+        ));
+    }
+    let output = run(workspace, command, inputs)
+        .map_err(|error| unchecked(UncheckedKind::Fails, brief_failure(&error)))?;
+    let documents = parse_rendered(&output, &at, Dialect::Kubectl).map_err(|error| {
+        unchecked(
+            UncheckedKind::Fails,
+            format!("prints no valid YAML: {error}"),
+        )
+    })?;
+    // jsonnet prints its objects as one array.
+    let unpacked = documents.into_iter().flat_map(|one| {
+        if one.is_list() {
+            one.items().to_vec()
+        } else {
+            vec![one]
+        }
+    });
+    let objects: Vec<Node> = deployed(unpacked.collect()).collect();
+    if !objects.iter().any(is_operator) {
+        return Err(unchecked(
+            UncheckedKind::Fails,
+            "prints no IstioOperator".into(),
+        ));
+    }
+    Ok(objects)
+}
+
+fn run(
+    workspace: &Workspace,
+    command: &RenderCommand,
+    inputs: &[TreePath],
+) -> Result<String, RunError> {
+    let scratch = workspace.programs.scratch()?;
+    let everything = Selection {
+        takes_all: true,
+        ..Selection::default()
+    };
+    let failure = OnceLock::new();
+    workspace
+        .files
+        .tree()
+        .scan(&everything, &|path, is_link, content| {
+            // A link that leaves the tree is not followed.
+            if let Ok(content) = content
+                && (!is_link || workspace.files.locate(&path).is_ok())
+                && let Err(error) = scratch.write(&path, content)
+            {
+                failure.get_or_init(|| error);
+            }
+        });
+    if let Some(error) = failure.into_inner() {
+        return Err(error.into());
+    }
+    // The inputs count even if git ignores them, and may be links to folders.
+    for input in inputs {
+        copy(&workspace.files, input, &*scratch, input)?;
+    }
+    let (program, arguments) = command
+        .run
+        .split_first()
+        .ok_or(io::Error::from(io::ErrorKind::NotFound))?;
+    let (program, arguments) = (program.clone(), arguments.to_vec());
+    scratch.run(&Invocation {
+        program,
+        arguments,
+        folder: command.config.parent(),
+        isolated: &[],
+    })
+}
+
+/// A program's last words say most.
+fn brief_failure(error: &RunError) -> String {
+    let RunError::Failed(stderr) = error else {
+        return error.to_string();
+    };
+    let lines: Vec<&str> = stderr
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+        .collect();
+    let last = lines[lines.len().saturating_sub(3)..].join(" ");
+    if last.is_empty() {
+        "fails".into()
+    } else {
+        format!("fails: {}", last.chars().take(400).collect::<String>())
+    }
+}

@@ -1,0 +1,157 @@
+//! The files of a chart and of its dependencies, and which of them can give an IstioOperator.
+
+use super::archive::holds_operator;
+use crate::files::{CHART_NAME, Located, TreePath};
+use crate::render::{Inputs, Unchecked, UncheckedKind, Use, Workspace, start_of};
+use crate::yaml::Dialect;
+
+const MAX_DEPENDENCIES: usize = 200;
+
+#[derive(Clone, Default)]
+pub struct Chart {
+    pub folder: TreePath,
+    /// Each `file://` dependency that is not in `charts/` yet, with the place where Helm wants it.
+    pub dependencies: Vec<(TreePath, TreePath)>,
+    /// The templates, values and archives that are about an IstioOperator.
+    pub mesh_files: Vec<TreePath>,
+    /// An archive that cannot be searched.
+    pub obstacle: Option<Unchecked>,
+    pub inputs: Inputs,
+}
+
+impl Chart {
+    pub fn read(workspace: &Workspace, folder: &TreePath) -> Self {
+        let mut chart = Self {
+            folder: folder.clone(),
+            ..Self::default()
+        };
+        let mut pending = vec![(folder.clone(), TreePath::default())];
+        while let Some((folder, place)) = pending.pop() {
+            chart.add_files(workspace, &folder);
+            for (name, source) in chart.local_dependencies(workspace, &folder) {
+                if chart.dependencies.len() >= MAX_DEPENDENCIES {
+                    let cause = format!(
+                        "its dependencies form a cycle, or go past the limit of {MAX_DEPENDENCIES}"
+                    );
+                    chart.obstacle = Some(Unchecked::new(
+                        UncheckedKind::Fails,
+                        start_of(&folder.child(CHART_NAME)),
+                        cause,
+                    ));
+                    break;
+                }
+                let inner = place.child("charts").child(&name);
+                chart.dependencies.push((source.clone(), inner.clone()));
+                pending.push((source, inner));
+            }
+        }
+        chart
+    }
+
+    fn add_files(&mut self, workspace: &Workspace, folder: &TreePath) {
+        let files = &workspace.files;
+        self.inputs.add_folder(folder);
+        let in_parts = ["templates", "charts"]
+            .into_iter()
+            .flat_map(|part| files.list(&folder.child(part)));
+        for path in in_parts.chain([folder.child(CHART_NAME), folder.child("values.yaml")]) {
+            match self.inputs.locate(files, &path, Use::Read) {
+                Ok(Located::File(real)) if path.is_archive() => self.add_archive(workspace, &real),
+                Ok(Located::File(real)) if !path.is_prose() && workspace.holds_mesh(&real) => {
+                    self.mesh_files.push(real)
+                }
+                // A link to a folder, such as a subchart that is kept elsewhere.
+                Ok(Located::Folder(real)) => {
+                    self.inputs.add_folder(&real);
+                    self.mesh_files.extend(
+                        files
+                            .find(&real, |file| workspace.holds_mesh(&file.path))
+                            .into_iter()
+                            .cloned(),
+                    );
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn add_archive(&mut self, workspace: &Workspace, path: &TreePath) {
+        match search_archive(workspace, path) {
+            Ok(false) => return,
+            Ok(true) => {}
+            Err(unchecked) => self.obstacle = Some(unchecked),
+        }
+        self.mesh_files.push(path.clone());
+    }
+
+    /// Flux and Argo CD both build these before they render, as `helm dependency build` does.
+    fn local_dependencies(
+        &mut self,
+        workspace: &Workspace,
+        folder: &TreePath,
+    ) -> Vec<(String, TreePath)> {
+        let mut found = Vec::new();
+        for file in [CHART_NAME, "requirements.yaml"] {
+            for document in workspace.objects(
+                &workspace.files.real_path(&folder.child(file)),
+                Dialect::Kubectl,
+            ) {
+                for dependency in document.items_at("dependencies") {
+                    if let Some(name) = dependency.str_at("name")
+                        && let Some(path) = dependency
+                            .str_at("repository")
+                            .and_then(|url| folder.join(url.strip_prefix("file://")?))
+                        && let Ok(Located::Folder(source)) =
+                            self.inputs.locate(&workspace.files, &path, Use::Sought)
+                        && !source.is_within(&folder.child("charts"))
+                        && !is_vendored(workspace, folder, name)
+                    {
+                        found.push((name.into(), source));
+                    }
+                }
+            }
+        }
+        found
+    }
+
+    /// Its templates with an IstioOperator, if Helm would print each of them as it stands.
+    pub fn static_templates(&self, workspace: &Workspace) -> Option<&[TreePath]> {
+        let is_static = |path: &TreePath| {
+            path.is_within(&self.folder.child("templates"))
+                && path.is_manifest()
+                && !path.file_name().starts_with('_')
+                && workspace
+                    .files
+                    .source(path)
+                    .is_ok_and(|source| !source.text().contains("{{"))
+        };
+        (!self.mesh_files.is_empty() && self.mesh_files.iter().all(is_static))
+            .then_some(&self.mesh_files)
+    }
+}
+
+fn is_vendored(workspace: &Workspace, chart: &TreePath, name: &str) -> bool {
+    let charts = chart.child("charts");
+    workspace
+        .files
+        .list(&charts)
+        .iter()
+        .filter_map(|path| path.below(&charts)?.strip_prefix(name))
+        .any(|rest| {
+            rest.starts_with('/')
+                || rest.strip_prefix('-').is_some_and(|version| {
+                    version
+                        .trim_start_matches('v')
+                        .starts_with(char::is_numeric)
+                })
+        })
+}
+
+/// Whether a packed chart can give an IstioOperator.
+pub fn search_archive(workspace: &Workspace, path: &TreePath) -> Result<bool, Unchecked> {
+    let bytes = workspace
+        .files
+        .read(path)
+        .map_err(|error| Unchecked::unreadable(path, error))?;
+    holds_operator(&bytes).map_err(|cause| Unchecked::unreadable(path, cause))
+}

@@ -1,0 +1,71 @@
+//! `helmCharts`, for a chart that is in the repository
+//! (`api/internal/builtins/HelmChartInflationGenerator.go`).
+
+use crate::files::TreePath;
+use crate::render::helm::{HelmRelease, HelmValues};
+use crate::render::{Inputs, Workspace};
+use crate::yaml::Node;
+
+/// `None` for a chart that kustomize would download.
+pub fn local_release(
+    workspace: &Workspace,
+    folder: &TreePath,
+    settings: &Node,
+    entry: &Node,
+    inputs: &mut Inputs,
+) -> Option<HelmRelease> {
+    let (mut home, name) = (
+        folder.join(settings.str_at("helmGlobals.chartHome").unwrap_or("charts"))?,
+        entry.str_at("name")?,
+    );
+    if let (Some(_), Some(version)) = (
+        entry.get("repo"),
+        entry.get("version").and_then(Node::spelling),
+    ) {
+        home = home.join(&format!("{name}-{version}"))?;
+    }
+    let mut release = HelmRelease::at(workspace, &home.join(name)?, inputs)?;
+    release.name = Some(
+        entry
+            .text_at("releaseName")
+            .unwrap_or("release-name".into())
+            .into(),
+    );
+    release.namespace = entry
+        .text_at("namespace")
+        .or_else(|| settings.text_at("namespace"))
+        .map(Into::into);
+    release.kube_version = entry
+        .get("kubeVersion")
+        .and_then(Node::spelling)
+        .map(Into::into);
+    release.api_versions = entry
+        .items_at("apiVersions")
+        .iter()
+        .filter_map(|one| Some(one.text()?.into()))
+        .collect();
+    // A path that leaves the tree, or a URL, is kept as it is, and then fails to load by name.
+    let file =
+        |path: &str| HelmValues::File(folder.join(path).unwrap_or_else(|| TreePath::new(path)));
+    let values_file = entry.str_at("valuesFile").map(file);
+    let inline = entry.get("valuesInline").cloned().map(HelmValues::Inline);
+    let layers = match entry.str_at("valuesMerge") {
+        Some("replace") if inline.is_some() => [None, inline],
+        Some("merge") => [
+            inline,
+            values_file.or(Some(HelmValues::File(
+                release.chart.folder.child("values.yaml"),
+            ))),
+        ],
+        _ => [values_file, inline],
+    };
+    release.values.extend(layers.into_iter().flatten());
+    release.values.extend(
+        entry
+            .items_at("additionalValuesFiles")
+            .iter()
+            .filter_map(Node::as_str)
+            .map(file),
+    );
+    Some(release)
+}

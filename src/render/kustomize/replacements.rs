@@ -1,0 +1,245 @@
+//! `replacements`, which copy a field of one object into others (`api/filters/replacement/replacement.go`).
+
+use super::resource::Built;
+use super::selector::Selector;
+use crate::kube::object::{is_config, is_ordinary};
+use crate::kube::template::is_truthy;
+use crate::render::Unchecked;
+use crate::render::mention::mentions_mesh;
+use crate::yaml::{Dialect, MAX_DEPTH, Node, Origin, resolve_plain};
+
+/// One step of a field path such as `spec.containers.[name=main].args.0`.
+enum FieldStep<'a> {
+    /// A key, or in a list an index.
+    Key(&'a str),
+    Where(&'a str, &'a str),
+    Each,
+}
+
+pub fn apply(replacement: &Node, built: &mut Built) -> Result<(), Unchecked> {
+    let mut value = None;
+    for target in replacement.items_at("targets") {
+        let selector =
+            |node: &Node| Selector::new(node).map_err(|cause| Unchecked::fails(node, cause));
+        let Some(select) = target.get("select") else {
+            return Err(Unchecked::fails(target, "a target needs `select`"));
+        };
+        let (selected, rejected) = (
+            selector(select)?,
+            target
+                .items_at("reject")
+                .iter()
+                .map(selector)
+                .collect::<Result<Vec<_>, _>>()?,
+        );
+        let chosen = built.select(|resource| {
+            selected.matches(resource) && !rejected.iter().any(|one| one.matches(resource))
+        });
+        if chosen.is_empty() && mentions_mesh(select) {
+            built.note_unseen();
+        }
+        for index in chosen {
+            // Most replacements are about objects that were never loaded, so the source is looked for only now.
+            let value = match &value {
+                Some(known) => known,
+                None => value.insert(source_value(replacement, built)?),
+            };
+            let default_path = [Node::from("metadata.name").with_origin(target.origin.clone())];
+            let paths = target
+                .get("fieldPaths")
+                .map_or(&default_path[..], Node::items);
+            for path in paths {
+                let text = path.text().unwrap_or_default();
+                let steps = parse_path(&text);
+                if steps.len() + height(value) > MAX_DEPTH
+                    || !set(
+                        &mut built.resources[index].object,
+                        &steps,
+                        value,
+                        target.get("options"),
+                    )
+                {
+                    return Err(Unchecked::fails(
+                        path,
+                        format!("the replacement finds no field `{text}` in its target"),
+                    ));
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+fn height(node: &Node) -> usize {
+    node.children()
+        .map(|child| 1 + height(child))
+        .max()
+        .unwrap_or(0)
+}
+
+fn source_value(replacement: &Node, built: &Built) -> Result<Node, Unchecked> {
+    if let Some(literal) = replacement.get("sourceValue") {
+        return Ok(literal.clone());
+    }
+    let Some(source) = replacement.get("source") else {
+        return Err(Unchecked::fails(
+            replacement,
+            "a replacement needs a `source`",
+        ));
+    };
+    let selector = Selector::new(source).map_err(|cause| Unchecked::fails(source, cause))?;
+    let [index] = built.select(|resource| selector.matches(resource))[..] else {
+        return Err(Unchecked::unapplied(
+            source,
+            "the replacement's source is not exactly one of the objects that can be seen",
+        ));
+    };
+    let (mut node, path) = (
+        &built.resources[index].object,
+        source.str_at("fieldPath").unwrap_or("metadata.name"),
+    );
+    // Other transformers reach these parts of Kubernetes' own kinds, and we do not follow them there.
+    let may_be_transformed = ["template", "selector", "containers", "volume", "subjects"]
+        .iter()
+        .any(|part| path.contains(part));
+    if (is_ordinary(node) && may_be_transformed)
+        || (is_config(node) && node.get("stringData").is_some())
+    {
+        return Err(Unchecked::unapplied(
+            source,
+            format!("a replacement from `{path}` of such an object is not applied"),
+        ));
+    }
+    for step in parse_path(path) {
+        let next = match step {
+            FieldStep::Key(key) if node.is_list() => key
+                .parse()
+                .ok()
+                .and_then(|index: usize| node.items().get(index)),
+            FieldStep::Key(key) => node.get(key),
+            FieldStep::Where(key, wanted) => {
+                node.items().iter().find(|item| has(item, key, wanted))
+            }
+            FieldStep::Each => None,
+        };
+        node = next.ok_or_else(|| {
+            Unchecked::fails(source, format!("the replacement's source has no `{path}`"))
+        })?;
+    }
+    if node.descendants().nth(10_000).is_some() {
+        return Err(Unchecked::unapplied(
+            source,
+            "the replacement's source goes past the limit of 10000 nodes",
+        ));
+    }
+    let Some(delimiter) = source.text_at("options.delimiter") else {
+        return Ok(node.clone());
+    };
+    let (text, index) = (
+        node.spelling().unwrap_or_default(),
+        index_in(source.get("options")),
+    );
+    let part = usize::try_from(index)
+        .ok()
+        .and_then(|index| text.split(&*delimiter).nth(index));
+    let part =
+        part.ok_or_else(|| Unchecked::fails(source, "the replacement's `index` is out of bounds"))?;
+    Ok(Node::from(part).with_origin(node.origin.derived()))
+}
+
+fn index_in(options: Option<&Node>) -> i64 {
+    options
+        .and_then(|options| options.text_at("index")?.parse().ok())
+        .unwrap_or(0)
+}
+
+fn has(item: &Node, key: &str, wanted: &str) -> bool {
+    if key.is_empty() {
+        Some(item)
+    } else {
+        item.get(key)
+    }
+    .and_then(Node::text)
+    .is_some_and(|text| text == wanted)
+}
+
+/// A dot between brackets is part of its step.
+fn parse_path(path: &str) -> Vec<FieldStep<'_>> {
+    let (mut steps, mut rest) = (Vec::new(), path.trim_start_matches('.'));
+    while !rest.is_empty() {
+        let bracketed = rest.strip_prefix('[').and_then(|open| open.split_once(']'));
+        let (step, after) = bracketed
+            .or_else(|| rest.split_once('.'))
+            .unwrap_or((rest, ""));
+        steps.push(match step.split_once('=') {
+            Some((key, wanted)) if bracketed.is_some() => FieldStep::Where(key, wanted),
+            _ if step == "*" => FieldStep::Each,
+            _ => FieldStep::Key(step),
+        });
+        rest = after.trim_start_matches('.');
+    }
+    steps
+}
+
+/// Returns whether the path led to a field.
+fn set(node: &mut Node, steps: &[FieldStep], value: &Node, options: Option<&Node>) -> bool {
+    let creates = options.is_some_and(|options| options.get("create").is_some_and(is_truthy));
+    let Some((step, rest)) = steps.split_first() else {
+        *node = replaced(node, value, options);
+        return true;
+    };
+    let is_wanted = |index: usize, item: &Node| match *step {
+        FieldStep::Key(key) => key.parse() == Ok(index),
+        FieldStep::Where(key, wanted) => has(item, key, wanted),
+        FieldStep::Each => true,
+    };
+    match *step {
+        _ if !node.is_collection() && !node.is_null() => return false,
+        FieldStep::Key(key)
+            if node.is_map() || (node.is_null() && key.parse::<usize>().is_err()) =>
+        {
+            return (creates || node.entry(key).is_some())
+                && set(node.slot(key), rest, value, options);
+        }
+        FieldStep::Key(key) if creates && key.parse() == Ok(node.items().len()) => {
+            node.push(Node::default())
+        }
+        FieldStep::Where(key, wanted)
+            if creates && !node.items().iter().any(|item| has(item, key, wanted)) =>
+        {
+            node.push(Node::map([(key, Node::from(wanted))]));
+        }
+        _ => {}
+    }
+    let mut is_found = false;
+    for (index, item) in node.items_mut().into_iter().flatten().enumerate() {
+        is_found |= is_wanted(index, item) && set(item, rest, value, options);
+    }
+    is_found
+}
+
+/// A scalar takes the new text and keeps its own type.
+fn replaced(old: &Node, value: &Node, options: Option<&Node>) -> Node {
+    let Some(mut text) = value.spelling().map(String::from) else {
+        return value.map_origins(&Origin::derived);
+    };
+    if let Some(delimiter) = options.and_then(|options| options.text_at("delimiter")) {
+        let own = old.spelling().unwrap_or_default();
+        let mut parts: Vec<&str> = own.split(&*delimiter).collect();
+        match usize::try_from(index_in(options)) {
+            Err(_) => parts.insert(0, &text),
+            Ok(index) if index >= parts.len() => parts.push(&text),
+            Ok(index) => parts[index] = &text,
+        }
+        text = parts.join(&delimiter);
+    }
+    let value_of_type = if old.as_str().is_some() {
+        Node::from(text).value
+    } else {
+        resolve_plain(&text, Dialect::Kustomize)
+    };
+    // The field keeps its quotes too, which a later merge patch looks at.
+    let mut origin = value.origin.derived();
+    origin.style = old.origin.style;
+    Node::new(value_of_type).with_origin(origin)
+}

@@ -1,0 +1,233 @@
+//! The other objects that a Flux or Argo CD object refers to, and whether a URL is this repository's.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::deployment::{Deployed, Deployment};
+use super::inputs::Use;
+use super::kustomize::{self, Aim, Kustomizer, Resource};
+use crate::files::TreePath;
+use crate::kube::object::is_flux_source;
+use crate::kube::template::may_be_placeholder;
+use crate::prefilter::may_lead_anywhere;
+use crate::yaml::{Dialect, Node};
+
+/// What is known of the whole tree.
+pub struct Catalog {
+    /// The Flux sources, as they are written.
+    sources: Vec<Resource>,
+    own_urls: BTreeSet<String>,
+    /// Whether some source has exactly one of those URLs. If none has, this may be a fork or a mirror.
+    is_url_used: bool,
+}
+
+pub struct Surroundings<'a> {
+    pub kustomizer: &'a Kustomizer,
+    pub catalog: &'a Catalog,
+    /// The builds of the object's own cluster, nearest first.
+    pub builds: &'a [Arc<Deployed>],
+    /// The file of the outermost object that deploys it, or its own.
+    pub home: &'a TreePath,
+}
+
+pub enum Lookup {
+    Found(Node),
+    /// It is only in the cluster.
+    Missing,
+    /// Several clusters have one of that name, and nothing tells which is meant.
+    Ambiguous,
+}
+
+impl Catalog {
+    /// `objects` are all those in the files that have Flux or Argo CD objects.
+    pub fn new(objects: &[Resource], remote_urls: &[String]) -> Self {
+        let sources: Vec<Resource> = objects
+            .iter()
+            .filter(|one| is_flux_source(&one.object))
+            .cloned()
+            .collect();
+        let bootstrap = sources
+            .iter()
+            .filter(|one| one.object.str_at("metadata.name") == Some("flux-system"));
+        let urls = remote_urls
+            .iter()
+            .map(String::as_str)
+            .chain(bootstrap.filter_map(|one| one.object.str_at("spec.url")));
+        let own_urls: BTreeSet<String> = urls.filter_map(normalised).collect();
+        let is_own = |node: &Node| {
+            node.as_str()
+                .and_then(normalised)
+                .is_some_and(|url| own_urls.contains(&url))
+        };
+        let is_url_used = objects
+            .iter()
+            .flat_map(|one| one.object.descendants())
+            .any(|node| node.get("repoURL").or(node.get("url")).is_some_and(is_own));
+        Self {
+            sources,
+            own_urls,
+            is_url_used,
+        }
+    }
+
+    /// `None` if that cannot be told.
+    pub fn is_ours(&self, url: &str) -> Option<bool> {
+        let url = normalised(url)?;
+        let name = |url: &str| url.rsplit('/').next().map(String::from);
+        if self.own_urls.contains(&url) {
+            return Some(true);
+        }
+        let may_be_fork =
+            !self.is_url_used && self.own_urls.iter().any(|own| name(own) == name(&url));
+        // A mirror on another host keeps the owner and the name.
+        let path = |url: &str| url.split_once('/').map(|(_, path)| path.to_owned());
+        let may_be_mirror = self.own_urls.iter().any(|own| path(own) == path(&url));
+        if self.own_urls.is_empty() || may_be_fork || may_be_mirror {
+            None
+        } else {
+            Some(false)
+        }
+    }
+}
+
+/// `host/owner/name`, whatever the protocol; `None` for a local path or a placeholder.
+fn normalised(url: &str) -> Option<String> {
+    let rest = match url.split_once("://") {
+        _ if may_be_placeholder(url) => return None,
+        Some(("file", _)) => return None,
+        Some((_, rest)) => rest.to_owned(),
+        None => url
+            .split_once(':')
+            .map(|(host, path)| format!("{host}/{path}"))?,
+    };
+    let (authority, path) = rest.split_once('/')?;
+    let host = authority.rsplit('@').next()?.split(':').next()?;
+    Some(format!("{host}/{}", path.trim_matches('/').trim_end_matches(".git")).to_lowercase())
+}
+
+impl Surroundings<'_> {
+    /// The object that `reference` names by `kind`, `name` and `namespace`, on behalf of `user`. What the
+    /// answer rests on is recorded in `deployment`.
+    pub fn find(
+        &self,
+        user: &Node,
+        reference: &Node,
+        default_kind: &str,
+        deployment: &mut Deployment,
+    ) -> Lookup {
+        let (kind, name) = (
+            reference.str_at("kind").unwrap_or(default_kind),
+            reference.text_at("name").unwrap_or_default(),
+        );
+        let namespace = reference
+            .str_at("namespace")
+            .or(user.str_at("metadata.namespace"));
+        let is_meant = |resource: &&Resource| {
+            let own_namespace = resource.object.str_at("metadata.namespace");
+            resource.object.str_at("kind") == Some(kind)
+                && (Resource::place(&resource.object).1 == name
+                    || resource.former.iter().any(|(_, former)| *former == name))
+                && (namespace.is_none() || own_namespace.is_none() || namespace == own_namespace)
+        };
+        for build in self.builds {
+            if let Some(found) = build.resources.iter().find(is_meant) {
+                deployment.context.push(Arc::clone(build));
+                deployment.definition.push(found.object.clone());
+                return Lookup::Found(found.object.clone());
+            }
+        }
+        let written = if matches!(kind, "ConfigMap" | "Secret") {
+            self.configs_named(&name, deployment)
+        } else {
+            self.catalog.sources.clone()
+        };
+        let candidates: Vec<&Resource> = written.iter().filter(is_meant).collect();
+        for candidate in &candidates {
+            deployment.inputs.add(&candidate.file, Use::Context);
+            deployment.definition.push(candidate.object.clone());
+        }
+        // Clusters often each have one of the same name, each in its own folder.
+        let nearness = |one: &Resource| {
+            one.file
+                .ancestors()
+                .filter(|folder| self.home.is_within(&TreePath::new(folder)))
+                .count()
+        };
+        let nearest = candidates.iter().map(|one| nearness(one)).max();
+        let mut best = candidates
+            .iter()
+            .filter(|one| Some(nearness(one)) == nearest)
+            .map(|one| &one.object);
+        match best.next() {
+            Some(first) if best.all(|other| other == first) => Lookup::Found(first.clone()),
+            Some(_) => Lookup::Ambiguous,
+            None => Lookup::Missing,
+        }
+    }
+
+    /// The ConfigMaps and Secrets that may have this name, written or generated anywhere in the tree.
+    fn configs_named(&self, name: &str, deployment: &mut Deployment) -> Vec<Resource> {
+        let (workspace, mut found) = (&self.kustomizer.workspace, Vec::new());
+        for file in workspace
+            .files
+            .config_candidates(name)
+            .into_iter()
+            .filter(|file| file.is_manifest())
+        {
+            found.extend(
+                workspace
+                    .objects(file, Dialect::Kustomize)
+                    .map(|object| Resource {
+                        object,
+                        file: file.clone(),
+                        former: Vec::new(),
+                    }),
+            );
+        }
+        for file in workspace
+            .files
+            .find(&TreePath::default(), |file| file.path.is_kustomization())
+        {
+            if !may_lead_anywhere(&workspace.files, file) {
+                continue;
+            }
+            let kustomization = self.kustomizer.kustomization(file);
+            if kustomization
+                .generators
+                .iter()
+                .any(|generator| generator.name() == Some(name))
+            {
+                deployment
+                    .inputs
+                    .extend_as(&kustomization.inputs, Use::Context);
+                let built = kustomize::build(self.kustomizer, &kustomization, Aim::Deployers)
+                    .unwrap_or_default();
+                found.extend(
+                    built
+                        .resources
+                        .into_iter()
+                        .filter(|resource| resource.file == *file),
+                );
+            }
+        }
+        found
+    }
+
+    /// Whether a Flux `sourceRef` is this repository; `None` if that cannot be told.
+    pub fn is_our_source(
+        &self,
+        user: &Node,
+        reference: &Node,
+        deployment: &mut Deployment,
+    ) -> Option<bool> {
+        if reference.str_at("name") == Some("flux-system") {
+            return Some(true);
+        }
+        match self.find(user, reference, "GitRepository", deployment) {
+            Lookup::Found(source) if source.str_at("kind") == Some("GitRepository") => {
+                self.catalog.is_ours(source.str_at("spec.url")?)
+            }
+            _ => None,
+        }
+    }
+}
