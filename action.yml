@@ -27,6 +27,9 @@ inputs:
   helm:
     description: Whether to render charts with the runner's helm
     default: "false"
+  exec:
+    description: Whether to run the commands in the config. A pull request can change them, so keep it off for forks
+    default: "false"
   sarif:
     description: A file to write SARIF to, for code scanning
     default: ""
@@ -84,6 +87,7 @@ runs:
         INPUT_MESH_VERSION: ${{ inputs.mesh-version }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_HELM: ${{ inputs.helm }}
+        INPUT_EXEC: ${{ inputs.exec }}
         INPUT_SARIF: ${{ inputs.sarif }}
         EVENT_PULL_REQUEST_BASE: ${{ github.event.pull_request.base.sha }}
         EVENT_PULL_REQUEST_HEAD: ${{ github.event.pull_request.head.sha }}

@@ -121,3 +121,18 @@ find_baseline() {
     *) without_baseline "a $GITHUB_EVENT_NAME event has no base" ;;
   esac
 }
+
+# A blobless or sparse checkout lacks the content of some files, and iop-lint never fetches. A diff makes git
+# fetch what it compares. If that fails, iop-lint names any file that it needs and cannot read.
+fetch_contents() {
+  [[ $(git config --get remote.origin.promisor) == true ]] || return 0
+  local start
+  if ((${#baseline[@]} > 0)); then
+    start=$(git merge-base "${baseline[1]}" HEAD 2>/dev/null) || start=${baseline[1]}
+    GIT_TERMINAL_PROMPT=0 git diff --numstat "$start" HEAD >/dev/null 2>&1 || true
+    GIT_TERMINAL_PROMPT=0 git diff --numstat "${baseline[1]}" HEAD >/dev/null 2>&1 || true
+  fi
+  if [[ $(git config --get core.sparseCheckout) == true ]]; then
+    GIT_TERMINAL_PROMPT=0 git diff --numstat "$(git hash-object -t tree --stdin </dev/null)" HEAD >/dev/null 2>&1 || true
+  fi
+}

@@ -30,6 +30,24 @@ lines_of() {
   sed 's/^[[:space:]]*//; s/[[:space:]]*$//; /^$/d' <<<"$1"
 }
 
+# Adds the flag of an input that is true or false.
+add_switch() {
+  case $2 in
+    true | True | TRUE) arguments+=("--$1") ;;
+    false | False | FALSE | "") ;;
+    *) fail "The \`$1\` input must be true or false, and is $2." ;;
+  esac
+}
+
+# In a container job the checkout belongs to another user, and git refuses to read it. actions/checkout
+# allows it only for its own step. This allows it for this step, and writes no config file.
+trust_checkout() {
+  local folder count=${GIT_CONFIG_COUNT:-0}
+  folder=$(pwd -P)
+  until [[ -e $folder/.git || $folder == / ]]; do folder=$(dirname "$folder"); done
+  export "GIT_CONFIG_KEY_$count=safe.directory" "GIT_CONFIG_VALUE_$count=$folder" "GIT_CONFIG_COUNT=$((count + 1))"
+}
+
 # Sets `arguments` to what the check and the plan share.
 read_inputs() {
   local line
@@ -37,11 +55,8 @@ read_inputs() {
   [[ -z $INPUT_CONFIG ]] || arguments+=("--config=$INPUT_CONFIG")
   [[ -z $INPUT_POLICY ]] || arguments+=("--policy=$INPUT_POLICY")
   [[ -z $INPUT_MESH_VERSION ]] || arguments+=("--mesh-version=$INPUT_MESH_VERSION")
-  case $INPUT_HELM in
-    true | True | TRUE) arguments+=(--helm) ;;
-    false | False | FALSE | "") ;;
-    *) fail "The \`helm\` input must be true or false, and is $INPUT_HELM." ;;
-  esac
+  add_switch helm "$INPUT_HELM"
+  add_switch exec "${INPUT_EXEC:-}"
   while IFS= read -r line; do arguments+=("--live=$line"); done < <(lines_of "$INPUT_LIVE")
   arguments+=(--)
   while IFS= read -r line; do arguments+=("$line"); done < <(lines_of "$INPUT_PATH")
@@ -59,7 +74,9 @@ lint() {
 
 exec 4>&1
 baseline=()
+trust_checkout
 find_baseline
+fetch_contents
 read_inputs
 
 lint --format=markdown >>"$GITHUB_STEP_SUMMARY"

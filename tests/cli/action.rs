@@ -313,3 +313,28 @@ fn the_cache_key_follows_the_source_even_when_the_action_is_a_folder_of_the_repo
     assert_eq!(key_with("one"), first);
     assert_ne!(key_with("two"), first);
 }
+#[test]
+fn a_blobless_checkout_fetches_the_old_side() {
+    let job = Job::of_the_edit("push");
+    job.sandbox.git("config uploadpack.allowFilter true");
+    std::fs::remove_dir_all(job.sandbox.path("../job")).unwrap();
+    job.sandbox.git(&format!(
+        "clone -q --filter=blob:none file://{} ../job",
+        job.sandbox.path("").display()
+    ));
+    assert_holds(&job.run(&[]).expect_status(1).stdout, &["ignored-edit"]);
+}
+
+#[test]
+fn commands_run_only_with_the_exec_input() {
+    let job = Job::of_the_edit("push");
+    job.sandbox.write(
+        "../job/.iop-lint.yaml",
+        "commands: [{name: prod, inputs: [iop.yaml], run: [cat, iop.yaml]}]",
+    );
+    assert_holds(&job.run(&[]).expect_status(0).stdout, &["unchecked"]);
+    assert_holds(
+        &job.run(&[("exec", "true")]).expect_status(1).stdout,
+        &["ignored-edit", "root: prod"],
+    );
+}
