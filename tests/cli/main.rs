@@ -20,8 +20,10 @@ mod hook;
 mod inputs;
 mod live;
 mod plan;
+mod planted;
 #[cfg(unix)]
 mod prefilter;
+mod real_tools;
 mod remedies;
 mod rule_pages;
 mod sandbox;
