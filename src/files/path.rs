@@ -130,11 +130,16 @@ impl TreePath {
     }
 
     pub fn is_kustomization(&self) -> bool {
-        KUSTOMIZATION_NAMES.contains(&self.file_name())
+        KUSTOMIZATION_NAMES.iter().any(|name| self.is_named(name))
     }
 
     pub fn is_chart_file(&self) -> bool {
-        self.file_name() == CHART_NAME
+        self.is_named(CHART_NAME)
+    }
+
+    /// Every file is asked several times, and nearly always the first test settles it.
+    fn is_named(&self, name: &str) -> bool {
+        self.0.ends_with(name) && self.file_name() == name
     }
 
     /// YAML or JSON, or a template of those.

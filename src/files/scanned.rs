@@ -227,9 +227,12 @@ fn collect<S: Synopsis>(selection: &Selection, scan: impl FnOnce(&Visit)) -> Vec
                 synopsis,
             });
     });
-    let mut files = Vec::new();
-    for list in lists {
-        files.append(&mut list.into_inner().unwrap_or_else(PoisonError::into_inner));
+    let mut lists = lists
+        .into_iter()
+        .map(|list| list.into_inner().unwrap_or_else(PoisonError::into_inner));
+    let mut files = lists.next().unwrap_or_default();
+    for mut list in lists {
+        files.append(&mut list);
     }
     files.par_sort_by(|a, b| a.path.cmp(&b.path));
     files

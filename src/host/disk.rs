@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
 use super::input::{absolute, read_file};
-use super::opener::Opener;
+use super::opener::{Opener, stamp_at};
 use crate::files::{
     Entry, ReadError, Selection, Stamp, TrackedFile, Tree, TreePath, Visit, relative_path,
 };
@@ -55,29 +55,13 @@ impl Disk {
             .stamps
             .as_ref()
             .map(|sum| *sum.lock().unwrap_or_else(PoisonError::into_inner));
-        let look_up = |file: &&TrackedFile| {
-            stamp_of(fs::symlink_metadata(self.root.join(file.path.as_str())))
-        };
+        let look_up = |file: &&TrackedFile| stamp_at(&self.root.join(file.path.as_str()));
         others
             .par_iter()
             .filter_map(look_up)
             .reduce(Stamp::default, |a, b| a + b)
             + scanned.unwrap_or_default()
     }
-}
-
-#[cfg(unix)]
-fn stamp_of(metadata: io::Result<fs::Metadata>) -> Option<Stamp> {
-    use std::os::unix::fs::MetadataExt;
-    let metadata = metadata.ok()?;
-    let changed = [metadata.ctime(), metadata.ctime_nsec()].map(|part| part as u32);
-    let modified = [metadata.mtime(), metadata.mtime_nsec()].map(|part| part as u32);
-    Some(Stamp::new(changed, modified, metadata.size() as u32))
-}
-
-#[cfg(not(unix))]
-fn stamp_of(_: io::Result<fs::Metadata>) -> Option<Stamp> {
-    None
 }
 
 impl Tree for Disk {
@@ -209,7 +193,7 @@ impl Scan<'_> {
                 Ok(mut file) => {
                     (self.visit)(path.clone(), is_link, Ok(&mut file));
                     if self.disk.stamps.is_some() && !is_link {
-                        stamps = stamps + stamp_of(file.metadata()).unwrap_or_default();
+                        stamps = stamps + file.stamp().unwrap_or_default();
                     }
                 }
                 Err(error) => (self.visit)(path.clone(), is_link, Err(error.into())),

@@ -1,8 +1,10 @@
 //! Opens and reads the files of one folder with little work for the kernel, which is most of what a scan costs.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
+
+use crate::files::Stamp;
 
 /// Network file systems hand a file over in pieces, but not in smaller ones than this.
 const PAGE: usize = 4096;
@@ -49,9 +51,31 @@ impl Opener {
 }
 
 impl OpenFile {
-    pub fn metadata(&self) -> io::Result<fs::Metadata> {
-        self.file.metadata()
+    /// `fstat` is cheaper than the `statx` behind `File::metadata`, and an audit calls it for each file.
+    pub fn stamp(&self) -> Option<Stamp> {
+        #[cfg(unix)]
+        return rustix::fs::fstat(&self.file).ok().map(stamp_of);
+        #[cfg(not(unix))]
+        None
     }
+}
+
+/// That of a link is the link's own.
+#[cfg(unix)]
+pub fn stamp_at(path: &Path) -> Option<Stamp> {
+    rustix::fs::lstat(path).ok().map(stamp_of)
+}
+
+#[cfg(not(unix))]
+pub fn stamp_at(_: &Path) -> Option<Stamp> {
+    None
+}
+
+#[cfg(unix)]
+fn stamp_of(stat: rustix::fs::Stat) -> Stamp {
+    let changed = [stat.st_ctime as u32, stat.st_ctime_nsec as u32];
+    let modified = [stat.st_mtime as u32, stat.st_mtime_nsec as u32];
+    Stamp::new(changed, modified, stat.st_size as u32)
 }
 
 impl Read for OpenFile {
