@@ -96,6 +96,11 @@ impl Analysis {
             );
         }
         summary.files = files.len();
+        if comparison.mode == Mode::Change {
+            let unreadable = new.workspace().files.unreadable();
+            summary.tally.unreadable_files =
+                unreadable.filter(|(path, _)| path.is_manifest()).count();
+        }
         Ok((kept, summary))
     }
 }

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::side::{OldSide, Side};
 use crate::files::{Located, TreePath};
 use crate::kube::object::qualified_name;
-use crate::render::{Rendered, RenderedIop, Root, RootId, Unchecked, UncheckedKind, Use};
+use crate::render::{Rendered, RenderedIop, Root, RootId, RootKind, Unchecked, UncheckedKind, Use};
 use crate::yaml::Dialect;
 
 pub struct RenderedRoot<'a> {
@@ -51,6 +51,10 @@ impl<'a> Pairing<'a> {
     pub fn new(new_side: &Side, old_side: &'a OldSide, new: &[RenderedRoot]) -> Self {
         // A root that lives on is no other's past, so a cluster that is added beside it is new.
         let counterpart = |new: &RenderedRoot| {
+            // A command that just failed or hung is not run again.
+            if new.root.kind == RootKind::Command && new.rendered.iops.is_empty() {
+                return None;
+            }
             let old = &old_side.counterpart(&new.root.id)?.id;
             (old.via == new.root.id.via || new_side.roots.get(old).is_none()).then_some(old)
         };
@@ -91,7 +95,11 @@ impl<'a> Pairing<'a> {
             .into_iter()
             .enumerate()
         {
-            for (place, iop) in iops {
+            // A base that only gains or loses its last user has not moved.
+            for (place, iop) in iops
+                .into_iter()
+                .filter(|(_, iop)| self.old_side.changed.contains(&iop.file))
+            {
                 by_name
                     .entry(qualified_name(&iop.document).unwrap_or_default())
                     .or_default()[side]

@@ -111,6 +111,10 @@ impl OldSide {
         self.renamed.get(new_path).unwrap_or(new_path)
     }
 
+    pub(super) fn was_renamed(&self, old_path: &TreePath) -> bool {
+        self.renamed.values().any(|path| path == old_path)
+    }
+
     /// The same root on this side.
     pub(super) fn counterpart(&self, id: &RootId) -> Option<&Root> {
         let renamed = || RootId {

@@ -95,10 +95,7 @@ impl<'a> Charts<'a> {
         if documents == before && documents.iter().any(Node::is_collection) {
             return None;
         }
-        let owner = path
-            .ancestors()
-            .map(TreePath::new)
-            .find(|folder| workspace.files.scanned(&folder.child(CHART_NAME)).is_some());
+        let owner = chart_around(new, path);
         for (&chart, text) in &self.texts {
             let at = match &owner {
                 // Without --helm, the chart's own root is unchecked already.
@@ -130,15 +127,52 @@ impl<'a> Charts<'a> {
             if let Some(at) =
                 at.or_else(|| owner.is_none().then(|| mention_of(chart, path, &source))?)
             {
-                let cause = format!(
-                    "it may give values to the chart in {}, which has an IstioOperator",
-                    chart.child(CHART_NAME)
-                );
-                return Some(Unchecked::new(UncheckedKind::StrayValues, at, cause));
+                return Some(stray(chart, at));
             }
         }
         None
     }
+
+    /// Whoever passed the file falls back on other values now.
+    pub fn deleted_values(&self, path: &TreePath, old: &OldSide) -> Option<Unchecked> {
+        if self.texts.is_empty() || !path.is_manifest() {
+            return None;
+        }
+        let before = old
+            .side
+            .workspace()
+            .documents(path, Dialect::Kubectl)
+            .ok()?;
+        let (chart, _) = self
+            .texts
+            .iter()
+            .find(|(_, text)| edited_value(path, &before, &[], text).is_some())?;
+        let is_accounted_for = before.iter().any(|document| document.get("kind").is_some())
+            || old
+                .side
+                .roots
+                .all()
+                .iter()
+                .any(|root| root.inputs.has(path))
+            || chart_around(&old.side, path).is_some()
+            || old.was_renamed(path);
+        (!is_accounted_for).then(|| stray(chart, start_of(path)))
+    }
+}
+
+fn stray(chart: &TreePath, at: Span) -> Unchecked {
+    let cause = format!(
+        "it may give values to the chart in {}, which has an IstioOperator",
+        chart.child(CHART_NAME)
+    );
+    Unchecked::new(UncheckedKind::StrayValues, at, cause)
+}
+
+fn chart_around(side: &Side, path: &TreePath) -> Option<TreePath> {
+    let files = &side.workspace().files;
+    path.ancestors()
+        .map(TreePath::new)
+        .find(|folder| files.scanned(&folder.child(CHART_NAME)).is_some())
 }
 
 fn is_part_of(chart: &TreePath, path: &TreePath) -> bool {
@@ -188,7 +222,7 @@ fn uses(templates: &str, key: &str) -> bool {
 fn mention_of(chart: &TreePath, path: &TreePath, source: &Arc<Source>) -> Option<Span> {
     let text = source.text();
     if chart.is_top()
-        || !["set", "values", " -f "]
+        || !["--set", "set {", "set =", "set:", "values", " -f "]
             .iter()
             .any(|word| text.contains(word))
         || !["helm", "chart"].iter().any(|word| text.contains(word))

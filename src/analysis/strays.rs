@@ -36,7 +36,8 @@ pub fn find(new: &Side, old: Option<&OldSide>, mode: Mode) -> Vec<Root> {
         for path in &old.changed {
             let unchecked = match old.unreadable.get(path) {
                 Some(error) => Some(Unchecked::unreadable(path, error)),
-                None if path.is_prose() || files.tree().entry(path).is_none() => None,
+                None if path.is_prose() => None,
+                None if files.tree().entry(path).is_none() => charts.deleted_values(path, old),
                 None => unreadable(path, new, old).or_else(|| charts.stray_values(path, new, old)),
             };
             found.extend(unchecked.map(|unchecked| (path, unchecked)));

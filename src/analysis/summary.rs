@@ -25,6 +25,8 @@ pub struct Tally {
     pub operators: usize,
     /// In a change, the IstioOperators that were audited though the change leaves them alone.
     pub only_audited: usize,
+    /// In a change, the manifests that it leaves alone and that cannot be read.
+    pub unreadable_files: usize,
     pub suppressed: usize,
     pub without_snapshot: usize,
     /// Of those without a snapshot, the ones that have the annotation.
@@ -60,6 +62,7 @@ impl Summary {
         self.files += other.files;
         self.tally.operators += other.tally.operators;
         self.tally.only_audited += other.tally.only_audited;
+        self.tally.unreadable_files += other.tally.unreadable_files;
         self.tally.suppressed += other.tally.suppressed;
         self.tally.without_snapshot += other.tally.without_snapshot;
         self.tally.enforced_blindly += other.tally.enforced_blindly;

@@ -7,7 +7,7 @@ use super::baseline::GitChange;
 use super::project::Project;
 use super::request::{Baseline, Request};
 use crate::error::Result;
-use crate::files::{Content, Diff, TreePath, relative_path};
+use crate::files::{Content, Diff, Entry, TreePath, relative_path};
 use crate::host::{GitState, Repository, absolute};
 use crate::output::{Format, Report};
 
@@ -62,12 +62,15 @@ pub fn change(
         );
     }
     scope.extend(deleted.iter().chain(change.diff.unreadable.keys()).cloned());
-    // Nor does it pass a link or a submodule.
-    scope.extend(
-        old.iter()
-            .filter(|(_, content)| content.as_ref().is_some_and(Content::is_link))
-            .map(|(path, _)| path.clone()),
-    );
+    // Nor does it pass a submodule or a link.
+    scope.extend(change.diff.submodules.iter().cloned());
+    let disk = repository.tree(&GitState::WorkingTree)?;
+    for (path, content) in old {
+        let is_link = !scope.contains(path) && matches!(disk.entry(path), Some(Entry::Link(_)));
+        if is_link || content.as_ref().is_some_and(Content::is_link) {
+            scope.insert(path.clone());
+        }
+    }
     Ok(GitChange {
         named,
         also_audited,

@@ -61,6 +61,8 @@ pub type Amendments = BTreeMap<TreePath, Option<Content>>;
 /// What turns the new side of a change back into the old one.
 #[derive(Clone, Default)]
 pub struct Diff {
+    /// The submodules whose own changes are part of it.
+    pub submodules: BTreeSet<TreePath>,
     pub old: Amendments,
     /// From the new path to the old.
     pub renamed: HashMap<TreePath, TreePath>,
@@ -86,6 +88,7 @@ impl Diff {
 
     /// Adds the diff of a tree that lies in `folder`.
     pub fn add_nested(&mut self, folder: &TreePath, inner: Self) {
+        self.submodules.insert(folder.clone());
         let outer = |path: &TreePath| folder.child(path.as_str());
         self.old
             .extend(inner.old.into_iter().map(|(path, old)| (outer(&path), old)));

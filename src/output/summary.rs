@@ -66,6 +66,12 @@ impl Summary {
                 );
             }
         }
+        if self.tally.unreadable_files > 0 {
+            let files = counted(self.tally.unreadable_files, "unreadable manifest");
+            notes.push(format!(
+                "{files}, which may deploy what changed: fetch them, or check their permissions"
+            ));
+        }
         if without_snapshot > 0 {
             let scope = if without_snapshot < operators {
                 format!(" for {without_snapshot} of them")

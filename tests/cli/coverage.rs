@@ -96,7 +96,9 @@ fn a_submodule_bump_is_judged_if_it_is_checked_out_and_else_unchecked() {
         }
     }
     repository.git("add mesh");
-    for mode in ["--staged", "--base HEAD"] {
+    repository.write("README.md", "pre-commit passes this file alone");
+    repository.git("add README.md");
+    for mode in ["--staged", "--base HEAD", "--pre-commit README.md"] {
         assert_eq!(repository.report(mode).rules(), ["ignored-edit"], "{mode}");
     }
     std::fs::remove_dir_all(repository.path("mesh")).unwrap();
@@ -160,5 +162,45 @@ fn the_hook_says_that_all_files_leaves_committed_edits_unjudged() {
             .expect_status(0)
             .stdout,
         "Not checked: committed edits: use --base REV.\n"
+    );
+}
+#[test]
+fn a_manifest_that_git_lacks_is_counted_and_other_missing_blobs_are_not() {
+    let repository = Sandbox::committed(&[
+        ("iop.yaml", &gateway(2)),
+        ("flux.yaml", "a: 1"),
+        ("logo.png", "old"),
+    ]);
+    let lost =
+        ["flux.yaml", "logo.png"].map(|path| repository.git(&format!("rev-parse HEAD:{path}")));
+    repository.write("iop.yaml", gateway(3));
+    repository.write("logo.png", "new");
+    repository.commit();
+    for id in lost {
+        std::fs::remove_file(repository.path(&format!(".git/objects/{}/{}", &id[..2], &id[2..])))
+            .unwrap();
+    }
+    let outcome = repository
+        .lint("--base HEAD~1 --head HEAD")
+        .expect_status(1);
+    assert_holds(
+        &outcome.stdout,
+        &["ignored-edit", "Not checked: 1 unreadable manifest,"],
+    );
+}
+#[test]
+fn a_deleted_file_of_possible_values_is_unchecked() {
+    let repository = Sandbox::committed(&[
+        (
+            "chart/Chart.yaml",
+            "{apiVersion: v2, name: mesh, version: 1.0.0}",
+        ),
+        ("chart/templates/iop.yaml", &gateway("{{ .Values.pods }}")),
+        ("prod.yaml", "pods: 4"),
+    ]);
+    repository.git("rm -q prod.yaml");
+    assert_eq!(
+        repository.report("--staged").only_finding()["path"],
+        "prod.yaml"
     );
 }

@@ -31,9 +31,11 @@ fn verdict(seed: u64) -> &'static str {
         let mut findings = repository.report(arguments).findings();
         // A base that the overlay does not use is a root too, though `cluster/` does not deploy it.
         findings.retain(|one| {
-            !one["root"]
-                .as_str()
-                .is_some_and(|root| root.starts_with("mesh/v"))
+            let path = one["path"].as_str().unwrap();
+            change.old.get(path) == change.new.get(path)
+                || !one["root"]
+                    .as_str()
+                    .is_some_and(|root| root.starts_with("mesh/v"))
         });
         findings
     };
