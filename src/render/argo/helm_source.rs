@@ -26,15 +26,7 @@ pub fn helm_source(
     release.skips_missing_values = options
         .get("ignoreMissingValueFiles")
         .is_some_and(is_truthy);
-    release.kube_version = options
-        .get("kubeVersion")
-        .and_then(Node::spelling)
-        .map(Into::into);
-    release.api_versions = options
-        .items_at("apiVersions")
-        .iter()
-        .filter_map(|one| Some(one.text()?.into()))
-        .collect();
+    release.read_capabilities(&options);
     let mut unchecked = options
         .get("fileParameters")
         .map(|given| Unchecked::unapplied(given, "`fileParameters` is not applied"));

@@ -54,6 +54,19 @@ impl HelmRelease {
         Some(Self::with_files(workspace, &chart, &[]))
     }
 
+    /// Argo CD and kustomize use the same two keys for what the cluster offers.
+    pub fn read_capabilities(&mut self, settings: &Node) {
+        self.kube_version = settings
+            .get("kubeVersion")
+            .and_then(Node::spelling)
+            .map(Into::into);
+        self.api_versions = settings
+            .items_at("apiVersions")
+            .iter()
+            .filter_map(|one| Some(one.text()?.into()))
+            .collect();
+    }
+
     pub fn value_files(&self) -> impl Iterator<Item = &TreePath> {
         self.values.iter().filter_map(|values| {
             if let HelmValues::File(path) = values {

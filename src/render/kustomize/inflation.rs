@@ -35,15 +35,7 @@ pub fn local_release(
         .text_at("namespace")
         .or_else(|| settings.text_at("namespace"))
         .map(Into::into);
-    release.kube_version = entry
-        .get("kubeVersion")
-        .and_then(Node::spelling)
-        .map(Into::into);
-    release.api_versions = entry
-        .items_at("apiVersions")
-        .iter()
-        .filter_map(|one| Some(one.text()?.into()))
-        .collect();
+    release.read_capabilities(entry);
     // A path that leaves the tree, or a URL, is kept as it is, and then fails to load by name.
     let file =
         |path: &str| HelmValues::File(folder.join(path).unwrap_or_else(|| TreePath::new(path)));
