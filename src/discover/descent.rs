@@ -128,6 +128,15 @@ impl<'a> Descent<'a> {
         }) {
             return;
         }
+        // A patch for such an object looks like one, and is none.
+        let (patches, objects): (Vec<&Resource>, Vec<&Resource>) = self
+            .tree
+            .written
+            .iter()
+            .copied()
+            .filter(|one| inputs.use_of(&one.file).is_some())
+            .partition(|one| is_patch(parent, self.tree.kustomizer, &one.file));
+        self.reached.extend(patches.into_iter().map(key_of));
         let (resources, doubt) = match self.build(parent) {
             Ok(resources) => (resources, above.doubt.clone()),
             Err(mut unchecked) => {
@@ -135,27 +144,9 @@ impl<'a> Descent<'a> {
                     "what deploys its Flux or Argo CD object cannot be built: {}",
                     unchecked.cause
                 );
-                let written = self.tree.written.iter().filter(|one| {
-                    inputs.use_of(&one.file).is_some()
-                        && !is_patch(parent, self.tree.kustomizer, &one.file)
-                });
-                (
-                    written.map(|one| Resource::clone(one)).collect(),
-                    Some(unchecked),
-                )
+                (objects.into_iter().cloned().collect(), Some(unchecked))
             }
         };
-        // A patch for such an object looks like one, and is none.
-        self.reached.extend(
-            self.tree
-                .written
-                .iter()
-                .filter(|one| {
-                    inputs.use_of(&one.file).is_some()
-                        && is_patch(parent, self.tree.kustomizer, &one.file)
-                })
-                .map(|one| key_of(one)),
-        );
         if resources.is_empty() {
             return;
         }
