@@ -12,14 +12,14 @@ use crate::render::{Unchecked, UncheckedKind, start_of};
 use crate::yaml::{Dialect, Node, Source, Span};
 
 /// The charts whose IstioOperator depends on values.
-pub struct Charts<'a> {
+pub struct OperatorCharts<'a> {
     /// By folder, the text of the templates and the names of the subcharts.
     texts: BTreeMap<&'a TreePath, String>,
     /// The files that some root passes to one of them.
     passed: HashSet<TreePath>,
 }
 
-impl<'a> Charts<'a> {
+impl<'a> OperatorCharts<'a> {
     pub fn of(side: &'a Side) -> Self {
         let workspace = side.workspace();
         let (mut texts, mut passed) = (BTreeMap::new(), HashSet::new());

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::side::{OldSide, Side};
-use super::stray_values::Charts;
+use super::stray_values::OperatorCharts;
 use crate::files::{ReadError, TreePath};
 use crate::render::helm::search_archive;
 use crate::render::{Root, Unchecked, UncheckedKind, Use, start_of};
@@ -32,7 +32,7 @@ pub fn find(new: &Side, old: Option<&OldSide>, mode: Mode) -> Vec<Root> {
         }
     }
     if let Some(old) = old {
-        let charts = Charts::of(new);
+        let charts = OperatorCharts::of(new);
         for path in &old.changed {
             let unchecked = match old.unreadable.get(path) {
                 Some(error) => Some(Unchecked::unreadable(path, error)),

@@ -33,15 +33,16 @@ pub struct ConfigFile {
     /// Settings for the clusters of one repository. For each setting, the last match wins.
     pub overrides: Vec<Override>,
     /// With `--helm`, how charts are installed. One that is not listed gets its default values.
-    pub helm: Vec<Chart>,
+    pub helm: Vec<ChartEntry>,
     /// With `--exec`, other renderers to run, such as helmfile or jsonnet.
-    pub commands: Vec<Command>,
+    pub commands: Vec<CommandEntry>,
 }
 
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-pub struct Command {
+#[serde(rename = "Command", expecting = "struct Command")]
+pub struct CommandEntry {
     /// What findings call this root.
     pub name: String,
     /// Globs for the files that its output rests on.
@@ -64,7 +65,8 @@ pub struct Override {
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-pub struct Chart {
+#[serde(rename = "Chart", expecting = "struct Chart")]
+pub struct ChartEntry {
     /// The chart's folder.
     pub chart: String,
     /// Values files; later ones win.

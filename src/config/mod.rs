@@ -55,7 +55,7 @@ pub struct Config {
     run_commands: bool,
     /// The config file, and each of its commands with its inputs.
     location: PathBuf,
-    commands: Vec<(file::Command, Globs)>,
+    commands: Vec<(file::CommandEntry, Globs)>,
     excluded: Vec<Globs>,
     roots: Vec<PathBuf>,
     charts: Vec<(PathBuf, Vec<PathBuf>)>,
@@ -220,8 +220,11 @@ impl FileReader<'_> {
         Ok(())
     }
 
-    fn read_commands(&self, commands: Vec<file::Command>) -> Result<Vec<(file::Command, Globs)>> {
-        let mut read: Vec<(file::Command, Globs)> = Vec::new();
+    fn read_commands(
+        &self,
+        commands: Vec<file::CommandEntry>,
+    ) -> Result<Vec<(file::CommandEntry, Globs)>> {
+        let mut read: Vec<(file::CommandEntry, Globs)> = Vec::new();
         for command in commands {
             let name = &command.name;
             if name.is_empty() || command.run.is_empty() || command.inputs.is_empty() {
