@@ -2,8 +2,9 @@
 # Only what reaches a modelled field is listed. `since` and `until` are inclusive; entries that
 # apply are merged in order.
 
-# The versions that were examined. Any other is modelled as the nearest one below it.
-examined: ["1.8", "1.13", "1.15", "1.18", "1.23", "1.28"]
+# Each minor in this range is modelled as itself, and one outside it as the nearest.
+oldest: "1.8"
+newest: "1.31"
 when-unknown: "1.18"
 
 defaults:
@@ -39,6 +40,7 @@ defaults:
           resources: *gateway-resources
       cni:
         chained: true
+        logLevel: debug
         cniConfDir: /etc/cni/net.d
         repair:
           enabled: true
@@ -47,29 +49,25 @@ defaults:
           initContainerName: istio-validation
           brokenPodLabelKey: cni.istio.io/uninitialized
           brokenPodLabelValue: "true"
+  - {until: "1.12", values: {global: {arch: {amd64: 2, ppc64le: 2, s390x: 2}}}}
+  - {until: "1.11", values: {telemetry: {v2: {enabled: true}}}}
   - until: "1.8"
-    values:
-      global: {arch: {amd64: 2, ppc64le: 2, s390x: 2}}
-      telemetry: {v2: {enabled: true}}
-  - since: "1.13"
-    values:
-      meshConfig: {trustDomain: cluster.local}
-      cni: {resources: {requests: {cpu: 100m, memory: 100Mi}}}
+    values: {gateways: {istio-ingressgateway: {env: {ISTIO_META_ROUTER_MODE: sni-dnat}}, istio-egressgateway: {env: {ISTIO_META_ROUTER_MODE: sni-dnat}}}}
+  - since: "1.9"
+    until: "1.11"
+    values: {gateways: {istio-ingressgateway: &router {env: {ISTIO_META_ROUTER_MODE: standard}}, istio-egressgateway: *router}}
+  - {since: "1.10", values: {meshConfig: {trustDomain: cluster.local}}}
+  - {since: "1.12", values: {cni: {resources: {requests: {cpu: 100m, memory: 100Mi}}}}}
   - since: "1.18"
     values:
-      cni: {logLevel: debug, repair: {labelPods: false}}
-      ztunnel: {resources: {requests: {cpu: 500m, memory: 2048Mi}}}
-  - since: "1.23"
-    values:
-      ztunnel:
-        resources: {requests: {cpu: 200m, memory: 512Mi}}
-        istioNamespace: istio-system
-        logLevel: info
-        terminationGracePeriodSeconds: 30
-  - since: "1.28"
-    values:
-      global: {resourceScope: all}
-      ztunnel: {resourceScope: all}
+      cni: {repair: {labelPods: false}}
+      ztunnel: {resources: {requests: {cpu: 500m, memory: 2048Mi}}, istioNamespace: istio-system}
+  - {since: "1.21", values: {cni: {repair: {deletePods: false, repairPods: true}}, ztunnel: {logLevel: info}}}
+  - {since: "1.22", values: {ztunnel: {resources: {requests: {cpu: 200m, memory: 512Mi}}}}}
+  - {since: "1.23", values: {ztunnel: {terminationGracePeriodSeconds: 30}}}
+  - {since: "1.24", values: {cni: {global: {defaultResources: {requests: {cpu: 100m, memory: 100Mi}}}}}}
+  - {since: "1.28", values: {global: {resourceScope: all}, ztunnel: {resourceScope: all}}}
+  - {since: "1.30", values: {pilot: {taint: {name: cni.istio.io/not-ready}}}}
 
 # What each chart writes whatever the values say, and which values it copies to which field.
 # A path that starts with a dot is read under the component's own values.
@@ -79,9 +77,11 @@ charts:
       copies:
         strategy.rollingUpdate.maxSurge: .rollingMaxSurge
         strategy.rollingUpdate.maxUnavailable: .rollingMaxUnavailable
+    - since: "1.11"
+      copies: {nodeSelector: .nodeSelector}
     - since: "1.13"
-      copies: {nodeSelector: .nodeSelector, affinity: .affinity, tolerations: .tolerations}
-    - since: "1.23"
+      copies: {affinity: .affinity, tolerations: .tolerations}
+    - since: "1.22"
       fixed: {tolerations: [{key: cni.istio.io/not-ready, operator: Exists}]}
   gateway:
     - container: istio-proxy
@@ -100,22 +100,27 @@ charts:
           - {effect: NoExecute, operator: Exists}
     - since: "1.18"
       copies: {affinity: .affinity}
-    - since: "1.18"
-      until: "1.23"
+    - since: "1.17"
+      until: "1.25"
       copies: {updateStrategy.rollingUpdate.maxUnavailable: .rollingMaxUnavailable}
-    - since: "1.28"
-      copies: {updateStrategy: .updateStrategy, tolerations: .tolerations}
+    - since: "1.26"
+      copies: {updateStrategy: .updateStrategy}
+    - since: "1.27"
+      copies: {tolerations: .tolerations}
   ztunnel:
     - container: istio-proxy
       fixed:
         updateStrategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}
         tolerations: *everywhere
-    - since: "1.23"
+    - since: "1.19"
       fixed: {nodeSelector: {kubernetes.io/os: linux}}
+    - since: "1.23"
       copies: {nodeSelector: .nodeSelector, affinity: .affinity}
-    - since: "1.28"
+    - since: "1.26"
       fixed: {updateStrategy: {type: RollingUpdate}}
-      copies: {updateStrategy: .updateStrategy, tolerations: .tolerations}
+      copies: {updateStrategy: .updateStrategy}
+    - since: "1.27"
+      copies: {tolerations: .tolerations}
 
 # `spec.profile`. Each lies on top of `default`.
 profiles:
@@ -144,13 +149,16 @@ profiles:
   - names: [empty]
     spec: &nothing
       components: {pilot: {enabled: false}, ingressGateways: [{name: istio-ingressgateway, enabled: false}]}
-  - {names: [external], since: "1.13", until: "1.18", spec: *nothing}
-  - {names: [remote], since: "1.18", until: "1.23", spec: *nothing}
-  - {names: [remote], since: "1.28", spec: {<<: *no-ingress, values: {profile: remote}}}
+  - {names: [external], since: "1.10", until: "1.21", spec: *nothing}
+  - {names: [external], since: "1.11", until: "1.21", spec: {values: {global: {externalIstiod: true}}}}
+  - {names: [remote], until: "1.14", spec: {}}
+  - {names: [remote], since: "1.16", until: "1.23", spec: *nothing}
+  - {names: [remote], since: "1.24", spec: {<<: *no-ingress, values: {profile: remote}}}
+  - {names: [stable], since: "1.22", spec: {}}
   - names: [demo]
     spec: {components: {egressGateways: [{name: istio-egressgateway, enabled: true}]}}
   - names: [demo]
-    until: "1.18"
+    until: "1.20"
     spec:
       components:
         pilot:
@@ -164,78 +172,88 @@ profiles:
         gateways:
           istio-ingressgateway: {autoscaleEnabled: false}
           istio-egressgateway: {autoscaleEnabled: false}
-  - {names: [demo], since: "1.23", spec: {values: {profile: demo}}}
+  - {names: [demo], since: "1.21", spec: {values: {profile: demo}}}
   - names: [preview]
-    until: "1.18"
+    until: "1.20"
     spec: &dns-capture
       meshConfig: {defaultConfig: {proxyMetadata: {ISTIO_META_DNS_CAPTURE: "true"}}}
-  - names: [preview]
-    since: "1.13"
-    until: "1.18"
-    spec: {meshConfig: {defaultConfig: {proxyMetadata: {BOOTSTRAP_XDS_AGENT: "true"}}}}
-  - {names: [preview], since: "1.23", spec: {values: {profile: preview}}}
+  - {names: [preview], since: "1.11", until: "1.20", spec: {meshConfig: {defaultConfig: {proxyMetadata: {BOOTSTRAP_XDS_AGENT: "true"}}}}}
+  - {names: [preview], since: "1.21", spec: {values: {profile: preview}}}
   - names: [openshift]
     spec: {components: {cni: {enabled: true, namespace: kube-system}}}
   - names: [openshift]
-    until: "1.18"
+    until: "1.20"
     spec:
       values:
-        cni: {chained: false, cniConfDir: /etc/cni/multus/net.d, cniConfFileName: istio-cni.conf, logLevel: info}
+        cni: &multus {chained: false, cniConfDir: /etc/cni/multus/net.d, cniConfFileName: istio-cni.conf, logLevel: info}
+  - {names: [openshift], since: "1.19", until: "1.20", spec: {values: &openshift {global: {platform: openshift}}}}
+  - {names: [openshift], since: "1.21", until: "1.23", spec: {values: {profile: openshift}}}
+  - {names: [openshift, openshift-ambient], since: "1.24", spec: {values: *openshift}}
+  - names: [ambient]
+    since: "1.16"
+    until: "1.20"
+    spec:
+      meshConfig: &hbone {defaultConfig: {proxyMetadata: {ISTIO_META_ENABLE_HBONE: "true"}}}
+      values: {pilot: {env: {PILOT_ENABLE_HBONE: "true"}}}
+  - {names: [ambient], since: "1.16", until: "1.17", spec: {values: {pilot: {env: {PILOT_ENABLE_INBOUND_PASSTHROUGH: "false"}}}}}
   - {names: [ambient], since: "1.18", spec: *no-ingress}
   - {names: [ambient], since: "1.18", spec: {components: {cni: {enabled: true}, ztunnel: {enabled: true}}}}
   - names: [ambient]
     since: "1.18"
-    until: "1.18"
+    until: "1.20"
     spec:
-      meshConfig: &hbone {defaultConfig: {proxyMetadata: {ISTIO_META_ENABLE_HBONE: "true"}}}
-      values:
+      values: &early-ambient
         cni: {logLevel: info, ambient: {enabled: true}}
         pilot:
           env:
-            CA_TRUSTED_NODE_ACCOUNTS: istio-system/ztunnel,kube-system/ztunnel
+            <<: &trusted-nodes {CA_TRUSTED_NODE_ACCOUNTS: "istio-system/ztunnel,kube-system/ztunnel"}
             ENABLE_AUTO_SNI: "true"
             PILOT_ENABLE_AMBIENT_CONTROLLERS: "true"
             PILOT_ENABLE_HBONE: "true"
             VERIFY_CERTIFICATE_AT_CLIENT: "true"
-  - {names: [ambient, openshift-ambient], since: "1.23", spec: {<<: *no-ingress, values: {profile: ambient}}}
+  - {names: [ambient], since: "1.21", spec: {values: {profile: ambient}}}
+  - {names: [openshift-ambient], since: "1.22", spec: *no-ingress}
   - names: [openshift-ambient]
-    since: "1.23"
+    since: "1.22"
     spec:
       components: {cni: {enabled: true, namespace: kube-system}, ztunnel: {enabled: true, namespace: kube-system}}
-  - {names: [openshift], since: "1.23", until: "1.23", spec: {values: {profile: openshift}}}
-  - {names: [openshift-ambient], since: "1.23", until: "1.23", spec: {values: {profile: openshift-ambient}}}
-  - {names: [openshift, openshift-ambient], since: "1.28", spec: {values: {global: {platform: openshift}}}}
+  - {names: [openshift-ambient], since: "1.22", until: "1.23", spec: {values: {profile: openshift-ambient}}}
+  - {names: [openshift-ambient], since: "1.24", spec: {values: {profile: ambient}}}
 
-# Values that a chart brings in when one of the values under `when` is one of `names`.
+# The values that choose a bundle. Of each kind, the first that is set counts.
+choices:
+  - {kind: profile, since: "1.21", path: profile}
+  - {kind: profile, since: "1.25", path: global.profile}
+  - {kind: compatibility, since: "1.21", path: compatibilityVersion}
+  - {kind: platform, since: "1.25", path: platform}
+  - {kind: platform, since: "1.24", path: global.platform}
+
+# The values that a chart brings in when the choice of that kind is one of `names`.
 bundles:
-  - when: &profile [profile, global.profile]
+  - kind: profile
     names: [demo]
-    since: "1.23"
     values:
       pilot: {autoscaleEnabled: false, traceSampling: 100, resources: {requests: {cpu: 10m, memory: 100Mi}}}
       gateways:
         istio-ingressgateway: {<<: *small, autoscaleEnabled: false}
         istio-egressgateway: {<<: *small, autoscaleEnabled: false}
-  - {when: *profile, names: [demo], since: "1.28", values: {cni: *small}}
-  - {when: *profile, names: [preview], since: "1.23", values: *dns-capture}
-  - {when: *profile, names: [remote], since: "1.28", values: {istiodRemote: {enabled: true}}}
-  - when: *profile
-    names: [ambient, openshift-ambient]
-    since: "1.23"
-    values: {meshConfig: *hbone, pilot: {env: {PILOT_ENABLE_AMBIENT: "true"}}, cni: {ambient: {enabled: true}}}
-  - when: *profile
-    names: [openshift, openshift-ambient]
-    since: "1.23"
-    until: "1.23"
-    values: {global: {platform: openshift}}
-  - when: *profile
+  - {kind: profile, names: [demo], since: "1.24", values: {cni: *small}}
+  - {kind: profile, names: [preview], values: *dns-capture}
+  - {kind: profile, names: [remote], since: "1.24", values: {istiodRemote: {enabled: true}}}
+  - {kind: profile, names: [ambient, openshift-ambient], values: {meshConfig: *hbone, cni: {ambient: {enabled: true}}}}
+  - {kind: profile, names: [ambient], until: "1.21", values: *early-ambient}
+  - {kind: profile, names: [ambient, openshift-ambient], since: "1.22", values: {pilot: {env: {PILOT_ENABLE_AMBIENT: "true"}}}}
+  - {kind: profile, names: [ambient, openshift-ambient], until: "1.22", values: {pilot: {env: *trusted-nodes}}}
+  - {kind: profile, names: [openshift, openshift-ambient], until: "1.23", values: {<<: *openshift, cni: *multus}}
+  - kind: profile
     names: [openshift-ambient]
-    since: "1.23"
     until: "1.23"
     values: {pilot: {env: {PILOT_ENABLE_SENDING_HBONE: "true", PILOT_ENABLE_SIDECAR_LISTENING_HBONE: "true"}}}
-  - when: &compatibility [compatibilityVersion]
+  - {kind: platform, names: [openshift], values: {trustedZtunnelNamespace: kube-system}}
+
+  # `compatibilityVersion` turns off what later minors brought. Each entry is one minor's share.
+  - kind: compatibility
     names: ["1.20"]
-    since: "1.23"
     until: "1.23"
     values:
       pilot:
@@ -244,38 +262,46 @@ bundles:
           ENABLE_EXTERNAL_NAME_ALIAS: "false"
           PERSIST_OLDEST_FIRST_HEURISTIC_FOR_VIRTUAL_SERVICE_HOST_MATCHING: "true"
           VERIFY_CERTIFICATE_AT_CLIENT: "false"
-  - when: *compatibility
-    names: ["1.20", "1.21"]
-    since: "1.23"
-    until: "1.23"
-    values:
-      pilot: {env: {ENABLE_ENHANCED_RESOURCE_SCOPING: "false", ENABLE_RESOLUTION_NONE_TARGET_PORT: "false"}}
-      meshConfig: {defaultConfig: {proxyMetadata: {ISTIO_DELTA_XDS: "false", ENABLE_DELIMITED_STATS_TAG_REGEX: "false"}}}
-  - when: *compatibility
-    names: ["1.21", "1.22"]
-    since: "1.23"
-    until: "1.23"
-    values: {pilot: {env: {ENABLE_DELIMITED_STATS_TAG_REGEX: "false"}}}
-  - when: *compatibility
-    names: ["1.22"]
-    since: "1.23"
-    until: "1.23"
-    values:
-      meshConfig:
-        defaultConfig: {proxyMetadata: {ENABLE_DEFERRED_CLUSTER_CREATION: "false", ENABLE_DELIMITED_STATS_TAG_REGEX: "false"}}
-  - when: *compatibility
-    names: ["1.25"]
-    since: "1.28"
-    values: {ambient: {shareHostNetworkNamespace: true}}
-  - when: *compatibility
-    names: ["1.25", "1.26"]
-    since: "1.28"
-    values: {pilot: {env: {ENABLE_NATIVE_SIDECARS: "false"}}}
-  - when: *compatibility
+  - {kind: compatibility, names: ["1.20"], since: "1.22", until: "1.23", values: &before-22 {
+      pilot: {env: {ENABLE_ENHANCED_RESOURCE_SCOPING: "false", ENABLE_RESOLUTION_NONE_TARGET_PORT: "false"}},
+      meshConfig: {defaultConfig: {proxyMetadata: {ISTIO_DELTA_XDS: "false"}}}}}
+  - {kind: compatibility, names: ["1.21"], since: "1.22", until: "1.24", values: *before-22}
+  - {kind: compatibility, names: ["1.20"], since: "1.23", until: "1.23", values: {meshConfig: {defaultConfig: {proxyMetadata: &stats {ENABLE_DELIMITED_STATS_TAG_REGEX: "false"}}}}}
+  - {kind: compatibility, names: ["1.21"], since: "1.23", until: "1.24", values: &before-23 {pilot: {env: *stats}, meshConfig: {defaultConfig: {proxyMetadata: *stats}}}}
+  - {kind: compatibility, names: ["1.22"], since: "1.23", until: "1.25", values: *before-23}
+  - {kind: compatibility, names: ["1.22"], since: "1.23", until: "1.25", values: {meshConfig: {defaultConfig: {proxyMetadata: {ENABLE_DEFERRED_CLUSTER_CREATION: "false"}}}}}
+  - kind: compatibility
+    names: ["1.21"]
+    since: "1.24"
+    until: "1.24"
+    values: &before-24
+      meshConfig: {defaultConfig: {proxyMetadata: {BYPASS_OVERLOAD_MANAGER_FOR_STATIC_LISTENERS: "false", ENABLE_DEFERRED_STATS_CREATION: "false"}}}
+      pilot:
+        env:
+          ENABLE_ENHANCED_DESTINATIONRULE_MERGE: "false"
+          ENABLE_INBOUND_RETRY_POLICY: "false"
+          EXCLUDE_UNSAFE_503_FROM_DEFAULT_RETRY: "false"
+          PILOT_UNIFIED_SIDECAR_SCOPE: "false"
+          PREFER_DESTINATIONRULE_TLS_FOR_EXTERNAL_SERVICES: "false"
+  - {kind: compatibility, names: ["1.22"], since: "1.24", until: "1.25", values: *before-24}
+  - {kind: compatibility, names: ["1.23"], since: "1.24", until: "1.26", values: *before-24}
+  - {kind: compatibility, names: ["1.24"], since: "1.25", until: "1.27", values: {pilot: {env: {PILOT_ENABLE_IP_AUTOALLOCATE: "false"}}}}
+  - {kind: compatibility, names: ["1.23"], since: "1.26", until: "1.26", values: &before-26 {ambient: {shareHostNetworkNamespace: true}}}
+  - {kind: compatibility, names: ["1.24"], since: "1.26", until: "1.27", values: *before-26}
+  - {kind: compatibility, names: ["1.25"], since: "1.26", values: *before-26}
+  - {kind: compatibility, names: ["1.24"], since: "1.27", until: "1.27", values: &before-27 {pilot: {env: {ENABLE_NATIVE_SIDECARS: "false"}}}}
+  - {kind: compatibility, names: ["1.25", "1.26"], since: "1.27", values: *before-27}
+  - kind: compatibility
     names: ["1.25", "1.26", "1.27"]
     since: "1.28"
     values: {pilot: {env: {DISABLE_SHADOW_HOST_SUFFIX: "false", PILOT_SPAWN_UPSTREAM_SPAN_FOR_GATEWAY: "false"}}}
-  - when: [platform, global.platform]
-    names: [openshift]
-    since: "1.28"
-    values: {trustedZtunnelNamespace: kube-system}
+  - {kind: compatibility, names: ["1.25", "1.26", "1.27", "1.28"], since: "1.29", values: {pilot: {env: {DISABLE_TRACK_REMAINING_CB_METRICS: "false"}}}}
+  - kind: compatibility
+    names: ["1.25", "1.26", "1.27", "1.28", "1.29"]
+    since: "1.30"
+    values: {pilot: {env: {PILOT_SIDECAR_PICK_BEST_SERVICE_NAMESPACE: "false"}}}
+  - kind: compatibility
+    names: ["1.25", "1.26", "1.27", "1.28", "1.29", "1.30"]
+    since: "1.31"
+    values: {pilot: {env: {PILOT_AUTO_SEND_UNHEALTHY_ENDPOINTS: "false", PILOT_ENABLE_STRICT_GATEWAY_MERGING: "false"}}}
+  - {kind: compatibility, names: ["1.30"], since: "1.31", values: {pilot: {env: {PILOT_SPAWN_UPSTREAM_SPAN_FOR_GATEWAY: "false"}}}}

@@ -24,12 +24,18 @@ pub fn of_gateway(values: &ChartValues) -> Node {
     let weights: Vec<(&str, u64)> = weights.filter(|&(_, weight)| weight > 0).collect();
     let selector = values.first_truthy(&[".nodeSelector", "global.defaultNodeSelector"]);
     if let Some(from) = selector.or(arch) {
-        let on_arch = arch.map(|_| {
-            one_of(
-                "kubernetes.io/arch",
-                weights.iter().map(|&(name, _)| name).collect(),
-            )
-        });
+        let names: Vec<&str> = weights.iter().map(|&(name, _)| name).collect();
+        let mut on_arch = Vec::new();
+        // 1.13 alone writes an expression for each architecture.
+        if values.release.is_since(13) && !values.release.is_since(14) {
+            on_arch.extend(
+                names
+                    .iter()
+                    .map(|name| one_of("kubernetes.io/arch", vec![name])),
+            );
+        } else if arch.is_some() {
+            on_arch.push(one_of("kubernetes.io/arch", names));
+        }
         let on_labels = sorted(selector)
             .into_iter()
             .map(|(key, value)| one_of(key, vec![&value]));
@@ -54,7 +60,9 @@ pub fn of_gateway(values: &ChartValues) -> Node {
     if let Some(terms) = values.truthy(".podAntiAffinityLabelSelector") {
         let required = |item: &Node| {
             let mut term = anti_affinity_term(item);
-            term["namespaces"] = comma_list(item, "namespaces");
+            if values.release.is_since(11) {
+                term["namespaces"] = comma_list(item, "namespaces");
+            }
             term
         };
         put(

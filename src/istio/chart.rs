@@ -21,6 +21,8 @@ pub struct Objects {
     pub labels: Node,
     /// Where a count of zero was declared that the operator reads as no count.
     pub dropped_zero: Option<Origin>,
+    /// The revision that keeps `k8s` from reaching the workload.
+    pub k8s_missed_by: Option<Origin>,
     /// The overlay patches that reach each field.
     pub patches: Vec<(Field, Origin)>,
     /// Known only from an overlay.
@@ -74,6 +76,7 @@ impl Objects {
         Some(Workload {
             component,
             labels: self.labels,
+            k8s_missed_by: self.k8s_missed_by,
             patches: self.patches,
             assumed: self.assumed,
             ..workload
@@ -140,20 +143,25 @@ pub fn render(component: &Component, values: &ChartValues) -> Option<Objects> {
 }
 
 fn is_switched_off(role: Role, values: &ChartValues) -> bool {
+    let release = values.release;
     let scope = values.get(if role == Role::Ztunnel {
         ".resourceScope"
     } else {
         "global.resourceScope"
     });
-    let cluster_objects_only = scope
-        .and_then(Node::as_str)
-        .is_some_and(|scope| !matches!(scope, "all" | "namespace"));
-    let remote = role == Role::Pilot
-        && values.truthy(".istiodRemote.enabled").is_some()
+    let cluster_objects_only = release.is_since(28)
+        && scope
+            .and_then(Node::as_str)
+            .is_some_and(|scope| !matches!(scope, "all" | "namespace"));
+    let injects_locally = release.is_since(27)
         && values
             .truthy(".istiodRemote.enabledLocalInjectorIstiod")
-            .is_none();
-    values.release.is_rewritten() && !role.is_gateway() && (cluster_objects_only || remote)
+            .is_some();
+    let is_remote = role == Role::Pilot
+        && release.is_rewritten()
+        && values.truthy(".istiodRemote.enabled").is_some()
+        && !injects_locally;
+    !role.is_gateway() && (cluster_objects_only || is_remote)
 }
 
 fn workload_name(component: &Component, values: &ChartValues) -> String {
@@ -162,7 +170,7 @@ fn workload_name(component: &Component, values: &ChartValues) -> String {
         values.truthy(".resourceName").and_then(Node::text),
     ) {
         (Role::Pilot, _) => values.revisioned(&component.name),
-        (Role::Ztunnel, Some(name)) if values.release.is_rewritten() => name.into(),
+        (Role::Ztunnel, Some(name)) if values.release.is_since(25) => name.into(),
         _ => component.name.clone(),
     }
 }
@@ -177,9 +185,20 @@ fn add_gateway_parts(
         *fields.slot("tolerations") = tolerations.clone();
     }
     *fields.slot("affinity") = affinity::of_gateway(values);
-    objects.labels = values.get(".labels").cloned().unwrap_or_default();
-    if let Some(label) = component.merged.get("label") {
-        merge(&mut objects.labels, label);
+    // The entry's `label` takes the place of `labels` in the values. From 1.24 it does so even when it is absent.
+    let own = component
+        .merged
+        .get("label")
+        .filter(|label| is_truthy(label));
+    let shared = values
+        .get(".labels")
+        .filter(|_| !values.release.is_rewritten());
+    let defaults = values.release.defaults.at(component.role.values_path());
+    for labels in [defaults.and_then(|own| own.get("labels")), own.or(shared)]
+        .into_iter()
+        .flatten()
+    {
+        merge(&mut objects.labels, labels);
     }
 }
 
@@ -209,13 +228,16 @@ fn add_scaling(objects: &mut Objects, fields: &mut Node, values: &ChartValues) {
 
 fn resources(role: Role, values: &ChartValues) -> Node {
     let found = match role {
-        Role::Cni if !values.release.is_since(13) => None,
+        Role::Cni if !values.release.is_since(12) => None,
         Role::Ztunnel => values.truthy(".resources"),
         _ => {
             let own = values
                 .get(".resources")
                 .filter(|own| own.children().any(|part| !part.is_null()) || is_placeholder(own));
-            own.or_else(|| values.truthy("global.defaultResources"))
+            // From 1.24 the CNI chart has a fallback of its own.
+            own.or_else(|| {
+                values.first_truthy(&[".global.defaultResources", "global.defaultResources"])
+            })
         }
     };
     found.cloned().unwrap_or_default()
@@ -236,13 +258,17 @@ fn image(component: &Component, values: &ChartValues) -> Node {
     }
     let mut parts = Node::empty_map();
     for part in ["hub", "tag"] {
-        let own_values = if gateway {
+        let of_entry = component.merged.get(part);
+        let own = if gateway && (part == "hub" || !values.release.is_since(26)) {
             None
+        } else if values.release.is_rewritten() {
+            of_entry.or(values.truthy(&format!(".{part}")))
         } else {
-            values.truthy(&format!(".{part}"))
+            let under_its_prefix =
+                values.truthy(&format!("{}.{part}", component.role.values_path()));
+            under_its_prefix.or(of_entry)
         };
-        let global = values.truthy(&format!("global.{part}"));
-        if let Some(value) = component.merged.get(part).or(own_values).or(global) {
+        if let Some(value) = own.or(values.truthy(&format!("global.{part}"))) {
             *parts.slot(part) = value.clone();
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::facts::Release;
-use super::merge::{merge, merge_by_name, merge_set};
+use super::merge::{merge, merge_by_name, strip_nulls};
 use super::schema::field;
 use crate::kube::WorkloadKind;
 use crate::kube::object::env_variable;
@@ -105,7 +105,9 @@ pub(super) fn over_profile(declared: &Node, release: &Release) -> Node {
     }
     let mut declared = declared.clone();
     if !release.is_rewritten() {
-        copy_pilot_values(&mut declared);
+        // Old code reads the spec into typed structs, where a null is the same as no value.
+        strip_nulls(&mut declared);
+        copy_pilot_values(&mut declared, release);
     }
     lay_over(&mut spec, &declared, release.is_rewritten());
     spec
@@ -131,14 +133,18 @@ fn lay_over(spec: &mut Node, layer: &Node, replace_gateways: bool) {
         } else if role.is_gateway() && entry.is_list() {
             merge_by_name(slot, entry);
         } else if !role.is_gateway() && entry.is_map() {
-            merge_set(slot, entry);
+            merge(slot, entry);
         }
     }
 }
 
 /// Old operators copy some of `values.pilot` onto `components.pilot.k8s` before all else, so for
 /// istiod alone the values win (`operator/pkg/translate/translate_value.go`).
-fn copy_pilot_values(spec: &mut Node) {
+fn copy_pilot_values(spec: &mut Node, release: &Release) {
+    const UNTIL_1_13: [(&str, &str); 2] = [
+        ("autoscaleMin", "hpaSpec.minReplicas"),
+        ("autoscaleMax", "hpaSpec.maxReplicas"),
+    ];
     const COPIED: [(&str, &str); 8] = [
         ("replicaCount", "replicaCount"),
         ("resources", "resources"),
@@ -155,18 +161,21 @@ fn copy_pilot_values(spec: &mut Node) {
     let Some(values) = spec.at("values.pilot").cloned() else {
         return;
     };
-    for (from, to) in COPIED {
+    let copies_bounds =
+        !release.is_since(14) && values.get("autoscaleEnabled").is_none_or(is_truthy);
+    let bounds = UNTIL_1_13.into_iter().filter(|_| copies_bounds);
+    for (from, to) in COPIED.into_iter().chain(bounds) {
         let is_set = |value: &&Node| is_truthy(value) || from.starts_with("rolling");
         let Some(value) = values.get(from).filter(is_set) else {
             continue;
         };
         let target = spec.slot_at("components.pilot.k8s").slot_at(to);
         if from == "env" {
-            for (name, value) in value.entries().filter(|(_, value)| !value.is_null()) {
+            for (name, value) in value.entries() {
                 target.push(env_variable(name, value.clone()));
             }
         } else {
-            merge_set(target, value);
+            merge(target, value);
         }
     }
 }

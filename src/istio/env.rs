@@ -27,12 +27,12 @@ pub fn of_main_container(component: &Component, workload: &str, values: &ChartVa
     };
     env.add_table(table);
     if component.role == Role::Egress
-        && !values.release.is_since(13)
+        && !values.release.is_since(9)
         && values.get(".env.ISTIO_META_NETWORK").is_none()
     {
         env.variables.shift_remove("ISTIO_META_NETWORK");
     }
-    if component.role == Role::Pilot && values.release.is_rewritten() {
+    if component.role == Role::Pilot && values.release.is_since(26) {
         for item in values.get(".envVarFrom").map_or(&[][..], Node::items) {
             env.variables.insert(
                 item.text_at("name").unwrap_or_default().into(),
@@ -46,7 +46,7 @@ pub fn of_main_container(component: &Component, workload: &str, values: &ChartVa
 /// The containers that older CNI charts run beside the main one.
 pub fn side_containers(component: &Component, values: &ChartValues) -> Vec<Node> {
     let optional = [
-        ("repair-cni", ".repair.enabled", 13),
+        ("repair-cni", ".repair.enabled", 11),
         ("taint-controller", ".taint.enabled", 18),
     ];
     let is_on = |&(_, switch, gone_in): &(&str, &str, u32)| {
@@ -61,7 +61,13 @@ pub fn side_containers(component: &Component, values: &ChartValues) -> Vec<Node>
         };
         env.add_table(name);
         if name == "taint-controller" {
-            env.compute("TAINT_CONFIGMAP-NAMESPACE", &component.namespace, &[switch]);
+            let is_own = values.release.is_since(10);
+            let namespace = if is_own {
+                &component.namespace
+            } else {
+                "kube-system"
+            };
+            env.compute("TAINT_CONFIGMAP-NAMESPACE", namespace, &[switch]);
         }
         Node::map([
             ("name", Node::from(name)),
@@ -75,7 +81,7 @@ pub fn side_containers(component: &Component, values: &ChartValues) -> Vec<Node>
 impl Env<'_> {
     fn start_istiod(&mut self, namespace: &str) -> &'static str {
         let (values, release) = (self.values, self.values.release);
-        if !release.is_since(13) {
+        if !release.is_since(9) {
             let suffix = if namespace == "istio-system" {
                 String::new()
             } else {
@@ -84,17 +90,31 @@ impl Env<'_> {
             let webhook = values.revisioned("istio-sidecar-injector") + &suffix;
             self.compute("INJECTION_WEBHOOK_CONFIG_NAME", &webhook, &["revision"]);
         }
+        if release.is_since(9)
+            && !release.is_since(12)
+            && values.truthy("telemetry.v2.enabled").is_none()
+        {
+            self.compute(
+                "PILOT_ENDPOINT_TELEMETRY_LABEL",
+                "false",
+                &["telemetry.v2.enabled"],
+            );
+        }
+        let compliance = values.get(".env.COMPLIANCE_POLICY").and_then(Node::as_str);
+        if release.is_since(31) && compliance == Some("fips-140-3") {
+            self.compute("GODEBUG", "fips140=only", &[".env.COMPLIANCE_POLICY"]);
+        }
         if release.is_since(23) {
             let causes = [".trustedZtunnelNamespace", ".trustedZtunnelName"];
             let [home, name] = causes.map(|path| values.truthy(path).and_then(Node::text));
-            let name = if release.is_rewritten() { name } else { None };
+            let name = if release.is_since(25) { name } else { None };
             let account = format!(
                 "{}/{}",
                 home.as_deref().unwrap_or(namespace),
                 name.as_deref().unwrap_or("ztunnel")
             );
             self.compute("CA_TRUSTED_NODE_ACCOUNTS", &account, &causes);
-        } else {
+        } else if !release.is_since(20) {
             self.compute(
                 "ISTIOD_ADDR",
                 &self.istiod_address(namespace),
@@ -109,17 +129,17 @@ impl Env<'_> {
         if values.truthy(".runAsRoot").is_none() {
             self.compute("ISTIO_META_UNPRIVILEGED_POD", "true", &[".runAsRoot"]);
         }
-        if values.release.is_since(13) && values.truthy(".injectionTemplate").is_some() {
+        if values.release.is_since(9) && values.truthy(".injectionTemplate").is_some() {
             return "injected-gateway";
         }
-        self.compute_address("CA_ADDR", "global.caAddress", "global.istioNamespace");
+        self.compute_address("CA_ADDR", Some("global.caAddress"), "global.istioNamespace");
         self.compute("ISTIO_META_WORKLOAD_NAME", name, &[]);
         self.compute(
             "ISTIO_META_OWNER",
             &format!("kubernetes://apis/apps/v1/namespaces/{namespace}/deployments/{name}"),
             &[],
         );
-        if !values.release.is_since(13)
+        if !values.release.is_since(11)
             && let Some(annotations) = values.truthy(".podAnnotations")
         {
             let mut json = annotations.to_json();
@@ -137,10 +157,10 @@ impl Env<'_> {
         let (values, release) = (self.values, self.values.release);
         let ambient = values.truthy(".ambient.enabled").is_some();
         let ebpf = values.get(".ambient.redirectMode").and_then(Node::as_str) == Some("ebpf");
-        if ambient && ebpf && release.is_since(18) && !release.is_since(23) {
+        if ambient && ebpf && release.is_since(18) && !release.is_since(21) {
             self.compute("EBPF_ENABLED", "true", &[".ambient.redirectMode"]);
         }
-        if release.is_rewritten()
+        if release.is_since(26)
             && !(ambient
                 && values
                     .truthy(".ambient.shareHostNetworkNamespace")
@@ -156,12 +176,14 @@ impl Env<'_> {
     }
 
     fn start_ztunnel(&mut self) -> &'static str {
-        if self.values.release.is_since(23) {
-            self.compute_address("CA_ADDRESS", ".caAddress", ".istioNamespace");
-            self.compute_address("XDS_ADDRESS", ".xdsAddress", ".istioNamespace");
-        }
-        if self.values.release.is_rewritten() && self.values.truthy(".logAsJson").is_some() {
-            self.compute("LOG_FORMAT", "json", &[".logAsJson"]);
+        let release = self.values.release;
+        if release.is_since(20) {
+            let [ca, xds] = [
+                Some(".caAddress"),
+                release.is_since(23).then_some(".xdsAddress"),
+            ];
+            self.compute_address("CA_ADDRESS", ca, ".istioNamespace");
+            self.compute_address("XDS_ADDRESS", xds, ".istioNamespace");
         }
         "ztunnel"
     }
@@ -171,13 +193,17 @@ impl Env<'_> {
     }
 
     /// The address at `explicit`, else that of istiod in the namespace at `namespace`.
-    fn compute_address(&mut self, name: &str, explicit: &str, namespace: &str) {
+    fn compute_address(&mut self, name: &str, explicit: Option<&str>, namespace: &str) {
         let text = |path| self.values.truthy(path).and_then(Node::text);
-        let address = text(explicit).map_or_else(
+        let address = explicit.and_then(text).map_or_else(
             || self.istiod_address(&text(namespace).unwrap_or_default()),
             Into::into,
         );
-        self.compute(name, &address, &[explicit, "revision", namespace]);
+        let causes: Vec<&str> = explicit
+            .into_iter()
+            .chain(["revision", namespace])
+            .collect();
+        self.compute(name, &address, &causes);
     }
 
     /// The variable is the chart's own; the first of `causes` that the IstioOperator gives is what to point at.
@@ -201,6 +227,13 @@ impl Env<'_> {
     fn add_table(&mut self, table: &str) {
         let values = self.values;
         for row in values.release.variables(table) {
+            if row
+                .when
+                .as_ref()
+                .is_some_and(|switch| values.truthy(switch).is_none())
+            {
+                continue;
+            }
             if let Some(path) = &row.each {
                 let entries = values.get(path).into_iter().flat_map(Node::entries);
                 for (name, value) in entries.filter(|(_, value)| !value.is_null()) {

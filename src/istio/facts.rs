@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::merge::merge;
 use super::version::{MeshVersion, Versions, WITH_CONTROLLER};
+use crate::kube::template::is_truthy;
 use crate::yaml::Node;
 
 /// Parses a file of `rules/`.
@@ -33,11 +34,13 @@ static ENV: LazyLock<HashMap<String, Vec<Ranged<Variable>>>> =
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 struct Charts {
-    examined: Vec<MeshVersion>,
+    oldest: MeshVersion,
+    newest: MeshVersion,
     when_unknown: MeshVersion,
     defaults: Vec<Ranged<Defaults>>,
     charts: HashMap<String, Vec<Ranged<Template>>>,
     profiles: Vec<Ranged<Profile>>,
+    choices: Vec<Ranged<Choice>>,
     bundles: Vec<Ranged<Bundle>>,
 }
 
@@ -61,8 +64,14 @@ struct Profile {
 }
 
 #[derive(Deserialize)]
+struct Choice {
+    kind: String,
+    path: String,
+}
+
+#[derive(Deserialize)]
 pub struct Bundle {
-    pub when: Vec<String>,
+    pub kind: String,
     pub names: Vec<String>,
     pub values: Node,
 }
@@ -86,6 +95,7 @@ pub struct Variable {
     value: Option<String>,
     #[serde(rename = "ref")]
     reference: Option<Node>,
+    pub when: Option<String>,
     pub each: Option<String>,
     #[serde(skip)]
     item: OnceLock<Node>,
@@ -105,7 +115,7 @@ impl Variable {
     }
 }
 
-/// One examined version of upstream Istio.
+/// One minor of upstream Istio.
 pub struct Release {
     version: MeshVersion,
     pub defaults: Node,
@@ -113,20 +123,14 @@ pub struct Release {
 }
 
 impl Release {
-    /// The nearest examined version at or below `version`, and the oldest for anything older.
     pub fn modelling(version: Option<MeshVersion>) -> &'static Self {
-        static RELEASES: LazyLock<Vec<OnceLock<Release>>> =
-            LazyLock::new(|| CHARTS.examined.iter().map(|_| OnceLock::new()).collect());
-        let version = Some(version.unwrap_or(CHARTS.when_unknown));
-        let reached = |&since: &MeshVersion| {
-            Versions {
-                since: Some(since),
-                until: None,
-            }
-            .may_contain(version)
-        };
-        let index = CHARTS.examined.iter().rposition(reached).unwrap_or(0);
-        RELEASES[index].get_or_init(|| Self::load(CHARTS.examined[index]))
+        static RELEASES: LazyLock<Vec<OnceLock<Release>>> = LazyLock::new(|| {
+            (0..=CHARTS.newest.minor_number())
+                .map(|_| OnceLock::new())
+                .collect()
+        });
+        let line = modelled_as(version);
+        RELEASES[line.minor_number() as usize].get_or_init(|| Self::load(line))
     }
 
     fn load(version: MeshVersion) -> Self {
@@ -156,11 +160,7 @@ impl Release {
     }
 
     pub fn is_since(&self, minor: u32) -> bool {
-        Versions {
-            since: Some(MeshVersion::minor(minor)),
-            until: None,
-        }
-        .may_contain(Some(self.version))
+        self.version.minor_number() >= minor
     }
 
     /// Whether it renders with the new code in `operator/pkg/render` (1.28.10).
@@ -174,6 +174,13 @@ impl Release {
         self.current(&CHARTS.profiles)
             .filter(named)
             .map(|profile| &profile.spec)
+    }
+
+    /// The value that chooses among the bundles of this kind.
+    pub fn choice<'a>(&self, kind: &str, values: &'a Node) -> Option<&'a Node> {
+        self.current(&CHARTS.choices)
+            .filter(|choice| choice.kind == kind)
+            .find_map(|choice| values.at(&choice.path).filter(|name| is_truthy(name)))
     }
 
     pub fn bundles(&self) -> impl Iterator<Item = &'static Bundle> + use<> {
@@ -197,7 +204,13 @@ impl Release {
     }
 }
 
-/// Whether any chart of any examined version sets a variable of this name.
+/// The minor whose charts stand for this version.
+pub fn modelled_as(version: Option<MeshVersion>) -> MeshVersion {
+    let minor = version.unwrap_or(CHARTS.when_unknown).minor_number();
+    MeshVersion::minor(minor.clamp(CHARTS.oldest.minor_number(), CHARTS.newest.minor_number()))
+}
+
+/// Whether any chart of any version sets a variable of this name.
 pub fn is_chart_variable(name: &str) -> bool {
     ENV.values().flatten().any(|row| row.fact.name == name)
 }

@@ -4,15 +4,20 @@
 use super::chart::Objects;
 use super::facts::Release;
 use super::field::Field;
-use super::merge::{merge_by_name, merge_set};
+use super::merge::{merge, merge_by_name};
 use super::schema::field;
+use super::values::ChartValues;
 use crate::kube::WorkloadKind;
 use crate::kube::template::is_truthy;
 use crate::yaml::{Node, Value};
 
 pub fn apply(objects: &mut Objects, k8s: &Node, release: &Release) {
     for target in Field::ALL {
-        let Some(value) = target.k8s_key().and_then(|key| field(k8s, key)) else {
+        // A null gets here only from 1.24, where the patch is sent as it is written and a null deletes.
+        let Some(value) = target
+            .k8s_key()
+            .and_then(|key| field(k8s, key).or(k8s.entry(key)))
+        else {
             continue;
         };
         // Every chart's workload has a pod template, and a DaemonSet gets `strategy` where a Deployment would.
@@ -30,22 +35,22 @@ pub fn apply(objects: &mut Objects, k8s: &Node, release: &Release) {
             }
             Field::Resources => {
                 if let Some(container) = objects.main_container() {
-                    merge_set(container.slot("resources"), value);
+                    merge(container.slot("resources"), value);
                 }
             }
             Field::Autoscaling => {
                 if let Some(autoscaler) = &mut objects.autoscaler {
-                    merge_set(autoscaler.slot(&location), value);
+                    merge(autoscaler.slot(&location), value);
                 }
             }
             Field::Service => {
                 if let Some(service) = &mut objects.service {
-                    merge_set(service.slot(&location), value);
+                    merge(service.slot(&location), value);
                 }
             }
-            // An empty list does not survive the typed struct, so the chart's stays.
-            Field::Tolerations if !is_truthy(value) => {}
-            _ => merge_set(objects.manifest.slot_at(&location), value),
+            // An empty list does not survive old code's typed struct, so the chart's stays.
+            Field::Tolerations if !is_truthy(value) && !release.is_rewritten() => {}
+            _ => merge(objects.manifest.slot_at(&location), value),
         }
     }
 }
@@ -57,4 +62,17 @@ fn set_count(objects: &mut Objects, count: &Node, release: &Release) {
         objects.dropped_zero = is_dropped.then(|| count.origin.clone());
         *slot = count.clone();
     }
+}
+
+/// The revision that makes the patches aim at another name than the chart gives istiod, so that they miss.
+pub fn misleading_revision<'a>(spec: &'a Node, values: &'a ChartValues) -> Option<&'a Node> {
+    let rendered = values.revision();
+    if values.release.is_rewritten() {
+        return rendered.filter(|revision| revision.as_str() == Some("default"));
+    }
+    let aimed_at = spec.get("revision").filter(|revision| is_truthy(revision));
+    if aimed_at.and_then(Node::text) == rendered.and_then(Node::text) {
+        return None;
+    }
+    rendered.or(aimed_at)
 }

@@ -74,11 +74,17 @@ impl Workload {
 
     /// With the defaults of another kind, for a workload whose kind an overlay has swapped.
     pub fn leaves_as(&self, kind: WorkloadKind, field: Field) -> Leaves {
+        let mut leaves = self.written_leaves(field);
+        add_server_defaults(kind, field, &mut leaves);
+        leaves
+    }
+
+    /// Only those that the manifest has.
+    pub fn written_leaves(&self, field: Field) -> Leaves {
         let mut leaves = Leaves::new();
         if let Some(node) = self.field(field) {
             collect(field, node, &mut Vec::new(), &mut leaves);
         }
-        add_server_defaults(kind, field, &mut leaves);
         leaves
     }
 

@@ -29,7 +29,7 @@ mod version;
 mod workload;
 
 pub use component::{Component, Role};
-pub use facts::{embedded, is_main_container};
+pub use facts::{embedded, is_main_container, modelled_as};
 pub use field::{Field, ManifestStep};
 pub use leaves::{Leaf, LeafPath, Leaves};
 pub use overlay::OverlayProblem;
@@ -61,11 +61,15 @@ impl Mesh {
         let components = component::all(&declared, &spec, release);
         let (mut workloads, mut overlay_problems) = (Vec::new(), Vec::new());
         for component in components.iter().filter(|component| component.enabled) {
-            let Some(mut objects) = chart::render(component, &values.for_role(component.role))
-            else {
+            let values = values.for_component(component);
+            let Some(mut objects) = chart::render(component, &values) else {
                 continue;
             };
-            k8s::apply(&mut objects, &component.k8s, release);
+            match k8s::misleading_revision(&spec, &values).filter(|_| component.role == Role::Pilot)
+            {
+                Some(revision) => objects.k8s_missed_by = Some(revision.origin.clone()),
+                None => k8s::apply(&mut objects, &component.k8s, release),
+            }
             let assumed = overlay::apply(&mut objects, component, release, &mut overlay_problems);
             workloads.extend(objects.finish(component));
             workloads.extend(

@@ -1,234 +1,118 @@
-//! The model against what upstream's charts render (`tests/fixtures/upstream`).
+//! The model against what upstream's charts render, on every minor (`tests/fixtures/upstream`).
 
-use serde_json::{Value as Json, json};
+use std::collections::BTreeMap;
+
+use serde_json::Value as Json;
 
 use super::*;
-use crate::kube::{Iop, quantity};
+use crate::kube::equality::canonical;
+use crate::yaml::{Dialect, Source, parse};
 
-fn fixture(name: &str) -> String {
-    std::fs::read_to_string(format!(
-        "{}/tests/fixtures/upstream/{name}",
-        env!("CARGO_MANIFEST_DIR")
-    ))
-    .unwrap()
+const CASES: &str = include_str!("../../tests/fixtures/upstream/cases.yaml");
+const RENDERED: &str = include_str!("../../tests/fixtures/upstream/rendered.tsv");
+/// The other cases list only how they differ from this one.
+const BASE_CASE: &str = "all-on";
+
+/// By workload and leaf, such as `istio-system/deployment/istiod` and `resources discovery limits cpu`.
+type Rendering = BTreeMap<(String, String), String>;
+
+fn is_among(minor: u32, ranges: &str) -> bool {
+    ranges.split(',').any(|range| {
+        let (first, last) = range.split_once('-').unwrap();
+        (first.parse().unwrap()..=last.parse().unwrap()).contains(&minor)
+    })
 }
 
-fn model(spec: &Node, version: &str) -> Mesh {
-    let declared = spec.map_origins(&|_| {
-        crate::yaml::Origin::rendered(crate::yaml::Source::new("", vec![]).span(0..0))
-    });
-    Mesh::of(
-        &Iop::new(Node::map([("spec", declared)])),
-        version.parse().ok(),
-    )
-}
-
-fn role_of(workload: &str) -> Role {
-    Role::ALL
-        .into_iter()
-        .find(|role| role.default_name() == workload)
-        .unwrap()
-}
-
-fn rendered(mesh: Mesh, role: Role) -> Option<Workload> {
-    mesh.workloads
-        .into_iter()
-        .find(|workload| workload.component.as_ref().unwrap().role == role)
-}
-
-fn enable(spec: &mut Node, role: Role) {
-    let entry = json!({"name": role.default_name(), "enabled": true});
-    *spec.slot("components").slot(role.key()) = Node::from(&if role.is_gateway() {
-        json!([entry])
-    } else {
-        entry
-    });
-}
-
-fn as_manifest(row: &Json) -> Node {
-    let containers = row["containers"].as_object().unwrap().iter().map(|(name, container)| {
-        let env = container["env"].as_object().unwrap().iter();
-        let env = env.map(|(name, value)| json!({"name": name, if value.is_object() { "valueFrom" } else { "value" }: value}));
-        json!({"name": name, "resources": container["resources"], "env": env.collect::<Json>()})
-    });
-    let mut pod = row.clone();
-    pod["containers"] = containers.collect();
-    let mut spec = row.clone();
-    spec["template"] = json!({"spec": pod});
-    Node::from(&json!({"kind": row["kind"], "metadata": row, "spec": spec}))
-}
-
-#[test]
-fn every_profile_gives_upstreams_defaults() {
-    let table = fixture("defaults.jsonl");
-    for line in table.lines() {
-        let row: Json = serde_json::from_str(line).unwrap();
-        let (version, case) = (row["version"].as_str().unwrap(), &line[..80]);
-        let role = Role::ALL
-            .into_iter()
-            .find(|role| row["component"] == role.key())
-            .unwrap();
-        let mut spec = Node::from(&json!({"profile": row["profile"]}));
-        assert_eq!(
-            rendered(model(&spec, version), role).is_some(),
-            row["enabled"] == true,
-            "{case}"
-        );
-
-        if row["enabled"] == false {
-            enable(&mut spec, role);
-        }
-        let Some(ours) = rendered(model(&spec, version), role) else {
-            assert!(row["kind"].is_null(), "{case}");
-            continue;
-        };
-        let theirs = Workload::read(&as_manifest(&row), None, None).unwrap();
-        assert_eq!(ours.id, theirs.id, "{case}");
-        assert_eq!(
-            ours.field(Field::Replicas),
-            theirs.field(Field::Replicas),
-            "{case}"
-        );
-        for field in Field::ALL.into_iter().filter(|&field| field <= Field::Env) {
-            assert_eq!(
-                ours.leaves(field),
-                theirs.leaves(field),
-                "{field} of {case}"
-            );
-        }
-    }
-    assert_eq!(table.lines().count(), 233);
-}
-
-/// Values to try at a path, of which one must change the field.
-fn candidates(path: &str, condition: &str) -> Vec<Json> {
-    if let Some((_, example)) = condition.split_once("e.g. ") {
-        return vec![example.into()];
-    }
-    let term = json!([{"key": "a", "operator": "In", "values": "b", "topologyKey": "c"}]);
-    match path.rsplit('.').next().unwrap() {
-        "resources" => vec![json!({"requests": {"cpu": "7"}})],
-        "defaultResources" => vec![json!({"requests": {"ephemeral-storage": "7Gi"}})],
-        "env" | "proxyMetadata" | "nodeSelector" | "defaultNodeSelector" | "podAnnotations" => {
-            vec![json!({"ANY_KEY": "x"})]
-        }
-        "tolerations" | "defaultTolerations" => vec![json!([{"key": "x"}])],
-        "affinity" => {
-            vec![json!({"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": term}})]
-        }
-        "podAntiAffinityLabelSelector" | "podAntiAffinityTermLabelSelector" => vec![term],
-        "arch" => vec![json!({"arm64": 3})],
-        "updateStrategy" => vec![json!({"rollingUpdate": {"maxUnavailable": 7}})],
-        "envVarFrom" => {
-            vec![json!([{"name": "ANY_KEY", "valueFrom": {"fieldRef": {"fieldPath": "x"}}}])]
-        }
-        "additionalContainers" | "initContainers" => {
-            vec![json!([{"name": "ANY_NAME", "resources": {"limits": {"cpu": 1}}}])]
-        }
-        "redirectMode" => vec!["ebpf".into()],
-        _ => vec!["x7".into(), false.into()],
-    }
-}
-
-/// The part of the workload that a row's `workload_field` names.
-fn observe(workload: Option<Workload>, target: &str) -> String {
-    let Some(workload) = workload else {
-        return "absent".into();
+/// `None` if this minor refuses the case, as it does a profile that it lacks.
+fn upstream(rows: &[Vec<&str>], case: &str, minor: u32) -> Option<Rendering> {
+    let rows_of = |case| {
+        rows.iter()
+            .filter(move |row| row[0] == case && is_among(minor, row[1]))
     };
-    let parts: Vec<&str> = target
-        .split(['.', '[', ']'])
-        .filter(|part| !part.is_empty())
-        .collect();
-    let (field, leaf) = match parts[..] {
-        ["(name)" | "(exists)"] => return workload.id.name,
-        [.., "containers", container, "env", name] => (Field::Env, vec![container, name]),
-        [.., "containers", container, "resources"] => (Field::Resources, vec![container]),
-        [.., name] => (Field::named(name).unwrap(), vec![]),
-        [] => panic!("an empty field"),
-    };
-    let leaves = workload
-        .leaves(field)
-        .into_iter()
-        .filter(|(path, _)| leaf.iter().zip(path).all(|(a, b)| *a == &**b));
-    let meanings: Vec<_> = leaves
-        .map(|(path, leaf)| (path, leaf.canonical().to_owned()))
-        .collect();
-    format!(
-        "{meanings:?} {:?}",
-        (field == Field::Replicas).then_some(workload.count)
-    )
-}
-
-/// Whether the observed `result` holds the value that was given, or what a switch is meant to give.
-fn shows(result: &str, given: &Json, path: &str) -> bool {
-    let given = Node::from(given);
-    match path.rsplit('.').next().unwrap() {
-        "injectionTemplate" | "runAsRoot" | "shareHostNetworkNamespace" => result == "[] None",
-        "resourceScope" => result == "absent",
-        "enabled" if path.contains("istiodRemote") => result == "absent",
-        "enabled" if path == "cni.repair.enabled" && result == "[] None" => true,
-        "enabled" if path == "cni.taint.enabled" => result.contains("taint-controller"),
-        "autoscaleEnabled" => result.ends_with("Some(Fixed)"),
-        "logAsJson" if result.contains("LOG_FORMAT") => result.contains("json"),
-        "redirectMode" => result.contains("true"),
-        // These choose a bundle of values, which the table does not list.
-        "profile" | "platform" | "compatibilityVersion" => result != "[] None",
-        _ => given.descendants().filter_map(Node::text).all(|text| {
-            let amount = quantity::thousandths(&text).map(|amount| amount.to_string());
-            result.contains(&*text) || amount.is_some_and(|amount| result.contains(&amount))
-        }),
-    }
-}
-
-fn meet_condition(spec: &mut Node, role: Role, condition: &str) {
-    let own = spec.slot("values").slot_at(role.values_path());
-    match condition {
-        "autoscaleEnabled=false" => *own.slot("autoscaleEnabled") = Node::from(&json!(false)),
-        "replicaCount is set" => *own.slot("replicaCount") = Node::from(&json!(3)),
-        "component resources=null" => *own.slot("resources") = Node::default(),
-        "cni.ambient.enabled=true" => *own.slot_at("ambient.enabled") = Node::from(&json!(true)),
-        _ => {}
-    }
-}
-
-#[test]
-fn every_value_reaches_the_field_that_it_reaches_upstream() {
-    let table = fixture("values-to-fields.tsv");
-    let (mut agreed, mut init_containers, mut wrong) = (0, 0, Vec::new());
-    for row in table.lines().skip(1) {
-        let [version, path, workload, target, condition, under, _] =
-            row.split('\t').collect::<Vec<_>>()[..]
-        else {
-            panic!("{row}")
-        };
-        // No policy protects an init container, so they are not modelled.
-        if target.contains("initContainers") {
-            init_containers += 1;
-            continue;
+    rows_of(case).next()?;
+    let mut rendering = Rendering::new();
+    for row in rows_of(BASE_CASE).chain(rows_of(case)) {
+        match row[2..] {
+            ["-", ..] => {}
+            [workload, "exists", "null"] => rendering.retain(|(other, _), _| other != workload),
+            [workload, leaf, "null"] => drop(rendering.remove(&(workload.into(), leaf.into()))),
+            [workload, leaf, value] => {
+                let value = Node::from(&serde_json::from_str::<Json>(value).unwrap());
+                rendering.insert((workload.into(), leaf.into()), canonical(&value));
+            }
+            _ => panic!("{row:?}"),
         }
-        let role = role_of(workload);
-        let mut before = Node::empty_map();
-        enable(&mut before, role);
-        meet_condition(&mut before, role, condition);
-        let seen = |spec: &Node| observe(rendered(model(spec, version), role), target);
-        let mut results = Vec::new();
-        for value in candidates(path, condition) {
-            let mut after = before.clone();
-            *after.slot(under).slot_at(path) = (&value).into();
-            if seen(&after) != seen(&before) {
-                results.push((value, seen(&after)));
+    }
+    Some(rendering)
+}
+
+fn modelled(spec: &Node, minor: u32) -> Rendering {
+    let operator = Iop::new(Node::map([("spec", spec.clone())]));
+    let mut rendering = Rendering::new();
+    for workload in Mesh::of(&operator, Some(MeshVersion::minor(minor))).workloads {
+        let name = format!("{}/{}", workload.id.namespace, workload.id);
+        let mut add =
+            |leaf: String, value: &Node| rendering.insert((name.clone(), leaf), canonical(value));
+        add("exists".into(), &"true".into());
+        for (key, value) in workload.labels.entries() {
+            add(format!("labels {key}"), value);
+        }
+        if workload.count == Count::DroppedZero {
+            add("replicas".into(), &"1".into());
+        }
+        for field in Field::ALL {
+            // Only a count that decides the number of pods is in the table.
+            let is_left_out = matches!(field, Field::PodAnnotations | Field::Service)
+                || (field == Field::Replicas && workload.count != Count::Fixed);
+            for (path, leaf) in workload.written_leaves(field) {
+                if !is_left_out {
+                    add(
+                        path.iter()
+                            .fold(field.to_string(), |name, key| name + " " + key),
+                        &leaf.node,
+                    );
+                }
             }
         }
-        let agrees = match results.first() {
-            None => condition.starts_with("masked"),
-            Some((value, result)) => !condition.starts_with("masked") && shows(result, value, path),
-        };
-        if agrees {
-            agreed += 1
-        } else {
-            wrong.push(format!("{row} {:?}", results.first()))
-        }
     }
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
-    assert_eq!((agreed, init_containers), (851, 12));
+    rendering
+}
+
+#[test]
+fn every_minor_gives_the_values_that_its_charts_give() {
+    let cases = parse(&Source::new("cases.yaml", CASES.into()), Dialect::Kubectl)
+        .unwrap()
+        .remove(0);
+    let rows: Vec<Vec<&str>> = RENDERED
+        .lines()
+        .map(|line| line.split('\t').collect())
+        .collect();
+    let mut wrong: BTreeMap<String, Vec<u32>> = BTreeMap::new();
+    let newest = modelled_as("1.999".parse().ok()).minor_number();
+    for minor in 8..=newest {
+        let mut compared = 0;
+        for (case, spec) in cases.entries() {
+            let Some(theirs) = upstream(&rows, case, minor) else {
+                continue;
+            };
+            let ours = modelled(spec, minor);
+            compared += theirs.len();
+            for key in theirs
+                .keys()
+                .chain(ours.keys().filter(|key| !theirs.contains_key(key)))
+            {
+                let (theirs, ours) = (theirs.get(key), ours.get(key));
+                if theirs != ours {
+                    let difference = format!("{case} {key:?}: upstream {theirs:?}, model {ours:?}");
+                    wrong.entry(difference).or_default().push(minor);
+                }
+            }
+        }
+        assert!(compared > 4000, "1.{minor} has only {compared} values");
+    }
+    let lines: Vec<String> = wrong
+        .iter()
+        .map(|(difference, minors)| format!("{difference} on {minors:?}"))
+        .collect();
+    assert!(lines.is_empty(), "{}", lines.join("\n"));
 }

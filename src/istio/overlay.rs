@@ -248,7 +248,7 @@ fn modelled_list(segments: &[Segment], miss: &Miss, kind: WorkloadKind) -> Optio
     let keys = keys_of(before);
     let list = keys.strip_prefix(kind.pod_spec())?.trim_matches('.');
     let is_known = match (list, selector) {
-        // A version between the examined ones may have a variable of a neighbour.
+        // The version may be a guess, and the vendor's chart may have a variable of another.
         ("containers.env", Segment::Select(key, name)) => key == "name" && !is_chart_variable(name),
         ("containers", Segment::Select(key, _)) => key == "name",
         ("tolerations", _) => true,

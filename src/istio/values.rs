@@ -1,6 +1,6 @@
 //! The values that the charts are rendered with.
 
-use super::component::Role;
+use super::component::{Component, Role};
 use super::facts::Release;
 use super::merge::merge;
 use super::schema::field;
@@ -45,25 +45,7 @@ impl Values {
         {
             lay(&mut given, Some(values));
         }
-        let mut bundled = Node::empty_map();
-        for bundle in release.bundles() {
-            let choice = bundle
-                .when
-                .iter()
-                .find_map(|path| given.at(path).filter(|choice| is_truthy(choice)));
-            let is_chosen = |choice: &&Node| {
-                bundle
-                    .names
-                    .iter()
-                    .any(|name| choice.spelling().as_deref() == Some(name))
-            };
-            if let Some(choice) = choice.filter(is_chosen) {
-                merge(
-                    &mut bundled,
-                    &bundle.values.map_origins(&|_| choice.origin.as_cause()),
-                );
-            }
-        }
+        let bundled = bundled_by(&given, release);
         let mut all = release.defaults.clone();
         merge(&mut all, &bundled);
         merge(&mut all, &given);
@@ -75,8 +57,8 @@ impl Values {
         }
     }
 
-    pub fn for_role(&self, role: Role) -> ChartValues {
-        let path = role.values_path();
+    pub fn for_component(&self, component: &Component) -> ChartValues {
+        let (role, path) = (component.role, component.role.values_path());
         let mut own = self
             .release
             .defaults
@@ -84,14 +66,7 @@ impl Values {
             .cloned()
             .unwrap_or_else(Node::empty_map);
         if role == Role::Ztunnel {
-            // This chart has no prefix: it gets `global` and the top-level scalars spread under its own values.
-            lay(&mut own, Some(&self.bundled));
-            lay(&mut own, self.given.get("global"));
-            for (key, value) in self.given.entries().filter(|(_, value)| !value.is_map()) {
-                if self.release.is_rewritten() || &**key == "revision" {
-                    *own.slot(key) = value.clone();
-                }
-            }
+            self.spread_for_ztunnel(&mut own);
         } else if !role.is_gateway() && self.release.is_rewritten() {
             // These charts dropped their prefix, and copy what is still given under it to the top
             // (`zzy_descope_legacy.yaml` in their templates, at 1.28.10).
@@ -100,12 +75,60 @@ impl Values {
         }
         lay(&mut own, self.bundled.at(path));
         lay(&mut own, self.given.at(path));
+        // `applyComponentValuesToHelmValues` in `operator/pkg/render/manifest.go` at 1.31.0-rc.0.
+        for amount in ["resources.limits.cpu", "resources.requests.cpu"] {
+            if self.release.is_since(31)
+                && let Some(cpu) = component.k8s.at(amount)
+            {
+                *own.slot_at(amount) = cpu.clone();
+            }
+        }
         ChartValues {
             release: self.release,
             all: self.all.clone(),
             own,
         }
     }
+
+    /// This chart has no prefix, so the operator spreads `global` and some top-level values under its own
+    /// (`TranslateHelmValues` in `operator/pkg/translate/translate.go`).
+    fn spread_for_ztunnel(&self, own: &mut Node) {
+        let (release, global) = (self.release, self.given.get("global"));
+        if release.is_since(22) {
+            lay(own, Some(&self.bundled));
+        } else if let Some(global) = global {
+            lay(own, Some(&bundled_by(global, release)));
+        }
+        lay(own, global);
+        // 1.24 spreads nothing unless there are values for ztunnel, and the chart then reads the top level.
+        if release.is_rewritten() && !release.is_since(25) && self.given.get("ztunnel").is_none() {
+            return lay(own, Some(&self.given));
+        }
+        for (key, value) in self.given.entries().filter(|(_, value)| !value.is_map()) {
+            if release.is_rewritten() || (&**key == "revision" && release.is_since(20)) {
+                *own.slot(key) = value.clone();
+            }
+        }
+    }
+}
+
+/// What the choices among these values bring in (`zzz_profile.yaml` in each chart's templates).
+fn bundled_by(values: &Node, release: &Release) -> Node {
+    let mut bundled = Node::empty_map();
+    for bundle in release.bundles() {
+        if let Some(choice) = release.choice(&bundle.kind, values)
+            && bundle
+                .names
+                .iter()
+                .any(|name| choice.spelling().as_deref() == Some(name))
+        {
+            merge(
+                &mut bundled,
+                &bundle.values.map_origins(&|_| choice.origin.as_cause()),
+            );
+        }
+    }
+    bundled
 }
 
 fn lay(base: &mut Node, over: Option<&Node>) {
@@ -134,11 +157,7 @@ impl ChartValues {
     }
 
     pub fn revision(&self) -> Option<&Node> {
-        if self.release.is_since(23) {
-            self.first_truthy(&[".revision", "revision"])
-        } else {
-            self.truthy("revision")
-        }
+        self.first_truthy(&[".revision", "revision"])
     }
 
     /// `name`, with the revision as a suffix if there is one.

@@ -8,8 +8,8 @@ use serde::{Deserialize, Deserializer};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct MeshVersion {
-    /// Major and minor.
-    line: (u32, u32),
+    /// The major is always 1.
+    minor: u32,
     patch: Option<u32>,
     /// The vendor's `-rN`.
     build: Option<u32>,
@@ -18,15 +18,47 @@ pub struct MeshVersion {
 impl MeshVersion {
     pub const fn minor(minor: u32) -> Self {
         Self {
-            line: (1, minor),
+            minor,
             patch: None,
             build: None,
         }
     }
 
+    /// The same version without its patch and build.
+    pub fn line(self) -> Self {
+        Self::minor(self.minor)
+    }
+
+    pub fn minor_number(self) -> u32 {
+        self.minor
+    }
+
+    /// Whether it has a vendor's `-rN`.
+    pub fn has_build(self) -> bool {
+        self.build.is_some()
+    }
+
+    /// Whether the parts that both have put it before `other`.
+    pub fn is_before(self, other: Self) -> bool {
+        self.compare(other) == Some(Ordering::Less)
+    }
+
+    /// The version that a revision spells with dashes, as `1-18-7-r4` does.
+    pub fn of_revision(revision: &str) -> Option<Self> {
+        let dotted = |dots| revision.replacen('-', ".", dots).parse::<Self>().ok();
+        // Istio has had revisions since 1.6, so `1-2` counts something else.
+        dotted(2)
+            .or_else(|| dotted(1))
+            .filter(|version| version.minor >= 6)
+    }
+
+    pub fn as_revision(self) -> String {
+        self.to_string().replace('.', "-")
+    }
+
     /// Compares as many parts as `bound` has; `None` if a part that this version lacks would decide.
     fn compare(self, bound: Self) -> Option<Ordering> {
-        let mut order = self.line.cmp(&bound.line);
+        let mut order = self.minor.cmp(&bound.minor);
         for (own, other) in [(self.patch, bound.patch), (self.build, bound.build)] {
             if let (Ordering::Equal, Some(other)) = (order, other) {
                 order = own?.cmp(&other);
@@ -43,15 +75,18 @@ impl FromStr for MeshVersion {
     fn from_str(text: &str) -> Result<Self, String> {
         let invalid = || format!("`{text}` is not a mesh version such as 1.18.7-r3");
         let number = |digits: &str| digits.parse().ok();
-        let mut parts = text.strip_prefix('v').unwrap_or(text).split(['-', '+']);
+        let mut parts = text.trim().trim_start_matches(['v', 'V']).split(['-', '+']);
         let numbers: Option<Vec<u32>> = parts
             .next()
             .and_then(|numbers| numbers.split('.').map(number).collect());
-        let build = parts.find_map(|part| number(part.strip_prefix('r')?));
+        let build = parts.find_map(|part| number(part.strip_prefix(['r', 'R'])?));
         match numbers.as_deref() {
-            Some(&[1, minor]) => Ok(Self::minor(minor)),
+            Some(&[1, minor]) => Ok(Self {
+                build,
+                ..Self::minor(minor)
+            }),
             Some(&[1, minor, patch]) => Ok(Self {
-                line: (1, minor),
+                minor,
                 patch: Some(patch),
                 build,
             }),
@@ -62,7 +97,7 @@ impl FromStr for MeshVersion {
 
 impl fmt::Display for MeshVersion {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}.{}", self.line.0, self.line.1)?;
+        write!(out, "1.{}", self.minor)?;
         if let Some(patch) = self.patch {
             write!(out, ".{patch}")?;
         }
@@ -128,6 +163,8 @@ mod tests {
         };
         assert_eq!(read("v1.18.7-r3-arm64").as_deref(), Some("1.18.7-r3"));
         assert_eq!(read("1.20.1-distroless").as_deref(), Some("1.20.1"));
+        assert_eq!(read("1.8.6-r1-20220512225026").as_deref(), Some("1.8.6-r1"));
+        assert_eq!(read("1.28-R1 ").as_deref(), Some("1.28-r1"));
         for tag in [
             "latest",
             "",
@@ -139,6 +176,14 @@ mod tests {
         ] {
             assert_eq!(read(tag), None, "{tag}");
         }
+    }
+
+    #[test]
+    fn a_revision_may_spell_a_version() {
+        let read = |revision| MeshVersion::of_revision(revision).map(|version| version.to_string());
+        let spelt = ["1-18-7-r4", "v1-22", "1-20-canary"].map(|revision| read(revision).unwrap());
+        assert_eq!(spelt, ["1.18.7-r4", "1.22", "1.20"]);
+        assert_eq!(["canary", "1-2", "2024-05"].map(read), [None, None, None]);
     }
 
     #[test]

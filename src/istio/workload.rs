@@ -1,5 +1,6 @@
 //! A workload as its fields, whether it comes from an IstioOperator, a snapshot or a manifest.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::component::Component;
@@ -29,6 +30,8 @@ pub struct Workload {
     pub labels: Node,
     /// Known only from an overlay, so nothing can be said of what that does not mention.
     pub assumed: bool,
+    /// The revision that keeps `k8s` from reaching it.
+    pub k8s_missed_by: Option<Origin>,
     pub(super) patches: Vec<(Field, Origin)>,
     pub(super) fields: BTreeMap<Field, Node>,
 }
@@ -77,9 +80,15 @@ impl Workload {
             component: None,
             labels: Node::default(),
             assumed: false,
+            k8s_missed_by: None,
             patches: Vec::new(),
             id,
         })
+    }
+
+    /// The name that the chart gives it, and that overlays aim at. In `id` a vendor may have added to it.
+    pub fn rendered_name(&self) -> Cow<'_, str> {
+        self.manifest.text_at("metadata.name").unwrap_or_default()
     }
 
     /// The field as it is written, without the API server's defaults.
