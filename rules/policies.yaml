@@ -1,4 +1,5 @@
-# Which fields of an existing workload an operator leaves as they are in the cluster: its key fields.
+# How a vendor's operator differs from upstream's. Above all, which fields of an existing workload it leaves as
+# they are in the cluster: its key fields.
 # `since` and `until` are inclusive. Another vendor, or a new version of one, is a new entry here.
 
 # From Huawei Cloud's "Handling Policy of Resource Configuration Using IstioOperator" (asm_01_0092) and
@@ -21,6 +22,31 @@ huawei-asm:
     - {since: 1.15.7-r3, until: "1.15", kinds: {Deployment: [env]}}
     - {since: 1.18.7-r3, kinds: {Deployment: [env]}}
     - {since: 1.18.7-r3, workload: istio-cni-node, kinds: {DaemonSet: [env]}}
+
+  # istiod and the gateways may have the revision in their names (asm_01_0105 and asm_faq_0054).
+  revisioned-names: true
+
+  # The next two hold only for a version with the vendor's `-rN`.
+
+  # The documented routine unpauses the IstioOperator for each edit, and pauses it again (asm_faq_0039).
+  # That it is installed paused is our inference.
+  rests-paused: {since: 1.18.7-r4}
+
+  # No operator reads the IstioOperator. The upgrade to such a version keeps what was enabled in the console, and
+  # these ("Configurations Retained After Upgrading to v1.28", asm_01_0198).
+  no-operator:
+    since: "1.28"
+    kept-settings:
+      - values.pilot.env.PILOT_ENABLE_INBOUND_PASSTHROUGH
+      - values.telemetry.enabled
+      - values.global.proxy.holdApplicationUntilProxyStarts
+      - components.egressGateways.k8s.readinessProbe.initialDelaySeconds
+    # These are taken from the running workload, by component.
+    kept-fields:
+      pilot: &deployment [replicas, strategy, nodeSelector, affinity, tolerations, resources]
+      ingressGateways: *deployment
+      egressGateways: *deployment
+      cni: [updateStrategy, nodeSelector, affinity, tolerations, resources, env]
 
 # Upstream's operator writes every field.
 istio:

@@ -305,3 +305,10 @@ bundles:
     since: "1.31"
     values: {pilot: {env: {PILOT_AUTO_SEND_UNHEALTHY_ENDPOINTS: "false", PILOT_ENABLE_STRICT_GATEWAY_MERGING: "false"}}}
   - {kind: compatibility, names: ["1.30"], since: "1.31", values: {pilot: {env: {PILOT_SPAWN_UPSTREAM_SPAN_FOR_GATEWAY: "false"}}}}
+
+# Settings under `spec` that are still accepted, and that no chart reads from this version on.
+retired:
+  - {since: "1.19", paths: [values.pilot.enableProtocolSniffingForInbound, values.pilot.enableProtocolSniffingForOutbound]}
+  - {since: "1.22", paths: [values.global.jwtPolicy]}
+  - {since: "1.24", paths: [values.global.proxy.enableCoreDump]}
+  - {since: "1.26", paths: [components.istiodRemote.enabled]}

@@ -69,6 +69,17 @@ pub fn drop_known<'a>(
     found.retain(|one| one.finding.always_report || !known.contains(&one.identity));
 }
 
+/// An upgrade reports what it loses, what only the new version refuses, and what could not be judged.
+pub fn keep_for_upgrade(settings: &Settings, found: &mut Vec<Found>, today: &RuleContext) {
+    let known: HashSet<Identity> = run_rules(settings, today)
+        .into_iter()
+        .map(|old| old.identity)
+        .collect();
+    found.retain(|one| {
+        one.finding.limits_plan || (one.rule.bears_on_upgrade() && !known.contains(&one.identity))
+    });
+}
+
 /// Also returns how many findings comments silenced.
 pub fn report(
     analysis: &Analysis,

@@ -1,24 +1,21 @@
 //! Picks the roots to judge, and plans and checks each.
 
 use std::collections::HashSet;
-use std::sync::Arc;
-use std::time::Duration;
 
 use rayon::prelude::*;
 
 use super::comparison::Comparison;
-use super::findings::{drop_known, report, run_rules};
+use super::findings::{Found, drop_known, keep_for_upgrade, report, run_rules};
 use super::pairing::{IopPlace, Pairing, RenderedRoot};
+use super::planner::Planner;
 use super::result::RootResult;
-use super::settings::Cluster;
 use super::side::Side;
 use super::state::Analysis;
 use super::summary::Summary;
 use crate::error::Result;
 use crate::finding::Severity;
-use crate::istio::{Mesh, MeshVersion, Workload};
-use crate::live::snapshot::Snapshot;
-use crate::plan::{Model, Plan, PlanInputs, Policy};
+use crate::istio::{MeshVersion, Workload};
+use crate::plan::Site;
 use crate::render::{RenderedIop, Root, Use};
 use crate::rules::{IopChange, Mode, RuleContext};
 
@@ -53,7 +50,13 @@ impl Analysis {
             .map(|old| Pairing::new(new, old, &touched));
 
         let judge = |new: &RenderedRoot<'c>, past: Option<Past>| {
-            let (result, summary) = RootJudge::new(self, comparison, new)?.judge(new, past);
+            let planner = Planner::new(self, new)?;
+            let (result, summary) = RootJudge {
+                analysis: self,
+                comparison,
+                planner,
+            }
+            .judge(new, past)?;
             let read = if new.rendered.is_empty() {
                 None
             } else {
@@ -118,49 +121,24 @@ struct Past<'a> {
 struct RootJudge<'a> {
     analysis: &'a Analysis,
     comparison: &'a Comparison,
-    cluster: Cluster,
-    snapshot: Option<Arc<Snapshot>>,
+    planner: Planner<'a>,
 }
 
-impl<'a> RootJudge<'a> {
-    fn new(analysis: &'a Analysis, comparison: &'a Comparison, new: &RenderedRoot) -> Result<Self> {
-        let cluster = analysis.settings.cluster(&analysis.places, new.root);
-        let is_needed = !cluster.live.is_empty() && !new.rendered.iops.is_empty();
-        let snapshot = if is_needed {
-            Some(analysis.services.snapshots.get(&cluster.live)?)
-        } else {
-            None
-        };
-        Ok(Self {
-            analysis,
-            comparison,
-            cluster,
-            snapshot,
-        })
-    }
-
+impl RootJudge<'_> {
     fn judge<'c, 'r>(
         &self,
         new: &'r RenderedRoot<'c>,
         past: Option<Past>,
-    ) -> (RootResult<'c, 'r>, Summary) {
+    ) -> Result<(RootResult<'c, 'r>, Summary)> {
         let mode = if past.is_some() {
             self.comparison.mode
         } else {
             Mode::Audit
         };
-        let iops = (0..new.rendered.iops.len())
-            .into_par_iter()
-            .map(|at| self.with_past(new, at, past))
-            .collect();
-        let context = context(mode, &self.comparison.new, new, iops);
-
-        let mut found = run_rules(&self.analysis.settings, &context);
-        if let (Mode::Change, Some(past)) = (mode, past) {
-            drop_known(&self.analysis.settings, &mut found, || {
-                self.old_contexts(&context, past)
-            });
-        }
+        let (context, found) = match self.analysis.settings.upgrade_to {
+            Some(version) => self.find_for_upgrade(new, version)?,
+            None => self.find(mode, new, past),
+        };
         // A change does not fail over the warnings of a root that it leaves alone.
         let mildest = if mode == self.comparison.mode {
             Severity::Warning
@@ -178,7 +156,7 @@ impl<'a> RootJudge<'a> {
         for iop in &context.iops {
             summary.count(iop, || self.analysis.describe(new.root));
         }
-        (
+        Ok((
             RootResult {
                 root: new.root,
                 rendered: &new.rendered,
@@ -186,14 +164,67 @@ impl<'a> RootJudge<'a> {
                 findings,
             },
             summary,
-        )
+        ))
+    }
+
+    fn find<'r>(
+        &self,
+        mode: Mode,
+        new: &'r RenderedRoot,
+        past: Option<Past>,
+    ) -> (RuleContext<'r>, Vec<Found>) {
+        let context = self.context_of(mode, new, past);
+        let mut found = run_rules(&self.analysis.settings, &context);
+        if let (Mode::Change, Some(past)) = (mode, past) {
+            drop_known(&self.analysis.settings, &mut found, || {
+                self.old_contexts(&context, past)
+            });
+        }
+        (context, found)
+    }
+
+    fn find_for_upgrade<'r>(
+        &self,
+        new: &'r RenderedRoot,
+        to: MeshVersion,
+    ) -> Result<(RuleContext<'r>, Vec<Found>)> {
+        let iops = new
+            .rendered
+            .iops
+            .iter()
+            .map(|iop| self.planner.upgrade(new.root, iop, to));
+        let upgraded = context(
+            Mode::Audit,
+            &self.comparison.new,
+            new,
+            iops.collect::<Result<_>>()?,
+        );
+        let mut found = run_rules(&self.analysis.settings, &upgraded);
+        keep_for_upgrade(
+            &self.analysis.settings,
+            &mut found,
+            &self.context_of(Mode::Audit, new, None),
+        );
+        Ok((upgraded, found))
+    }
+
+    fn context_of<'r>(
+        &self,
+        mode: Mode,
+        new: &'r RenderedRoot,
+        past: Option<Past>,
+    ) -> RuleContext<'r> {
+        let iops = (0..new.rendered.iops.len())
+            .into_par_iter()
+            .map(|at| self.with_past(new, at, past));
+        context(mode, &self.comparison.new, new, iops.collect())
     }
 
     fn with_past(&self, new: &RenderedRoot, at: usize, past: Option<Past>) -> IopChange {
         let iop = &new.rendered.iops[at];
-        let version = self.version_of(iop);
+        let site = self.planner.site(new.root, iop);
         let Some(past) = past else {
-            return self.plan(iop, &[], None, version);
+            return self.planner.change(site, iop, &[], None);
         };
         let place = IopPlace {
             root: past.index,
@@ -204,67 +235,12 @@ impl<'a> RootJudge<'a> {
             .iter()
             .filter_map(|pairing| pairing.old_iop(place))
             .collect();
-        let mut change = self.plan(
-            iop,
-            &parents,
-            past.shipped.and_then(|pairing| pairing.old_iop(place)),
-            version,
-        );
+        let shipped = past.shipped.and_then(|pairing| pairing.old_iop(place));
+        let mut change = self.planner.change(site, iop, &parents, shipped);
         if let (Some(pairing), true) = (past.parents.first(), parents.is_empty()) {
             change.old_side_unchecked = pairing.obstacle(past.index, iop);
         }
         change
-    }
-
-    fn version_of(&self, iop: &RenderedIop) -> Option<MeshVersion> {
-        self.cluster
-            .version
-            .or_else(|| Mesh::tagged_version(&iop.document))
-    }
-
-    /// Every side is modelled as `version`.
-    fn plan(
-        &self,
-        iop: &RenderedIop,
-        parents: &[&RenderedIop],
-        shipped: Option<&RenderedIop>,
-        version: Option<MeshVersion>,
-    ) -> IopChange {
-        let model = |iop: &RenderedIop| Model::new(&iop.document, version);
-        let (new, shipped) = (model(iop), shipped.map(model));
-        let parents: Vec<Model> = parents.iter().copied().map(model).collect();
-        let (policy, staleness) = (
-            self.cluster.policy.unwrap_or_else(Policy::standard),
-            self.staleness(),
-        );
-        let plan = Plan::of(&PlanInputs {
-            new: &new,
-            parents: &parents,
-            shipped: shipped.as_ref(),
-            snapshot: self.snapshot.as_deref(),
-            is_fresh: staleness.is_none(),
-            policy,
-            version,
-        });
-        let (own_version, snapshot) = (self.version_of(iop), self.snapshot.clone());
-        IopChange {
-            new,
-            parents,
-            old_side_unchecked: None,
-            plan,
-            policy,
-            version,
-            own_version,
-            snapshot,
-            staleness,
-        }
-    }
-
-    fn staleness(&self) -> Option<(Duration, Duration)> {
-        let (taken, _) = self.snapshot.as_ref()?.stamp.as_ref()?;
-        let age = self.analysis.services.now.duration_since(*taken).ok()?;
-        let limit = self.analysis.settings.max_snapshot_age;
-        (age > limit).then_some((age, limit))
     }
 
     /// The roots that this one was before the change, each audited on its own.
@@ -274,10 +250,15 @@ impl<'a> RootJudge<'a> {
             for (old, successors) in pairing.old_roots(past.index, new.iops.len()) {
                 let mut iops = Vec::new();
                 for (at, iop) in old.rendered.iops.iter().enumerate() {
-                    let version = successors
-                        .get(&at)
-                        .map_or_else(|| self.version_of(iop), |&own| new.iops[own].version);
-                    iops.push(self.plan(iop, &[], None, version));
+                    let own = self.planner.site(old.root, iop);
+                    let site = match successors.get(&at) {
+                        Some(&successor) => Site {
+                            is_synced: own.is_synced,
+                            ..new.iops[successor].site.clone()
+                        },
+                        None => own,
+                    };
+                    iops.push(self.planner.change(site, iop, &[], None));
                 }
                 contexts.push(context(Mode::Audit, pairing.side(), old, iops));
             }

@@ -10,6 +10,7 @@ mod edited_line;
 mod findings;
 mod judge;
 mod pairing;
+mod planner;
 mod result;
 mod settings;
 mod side;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::files::{Globs, Places};
 use crate::finding::Severity;
 use crate::istio::MeshVersion;
-use crate::plan::Policy;
+use crate::plan::{Policy, StatedVersion};
 use crate::render::Root;
 use crate::rules::Rule;
 
@@ -15,7 +15,7 @@ use crate::rules::Rule;
 #[derive(Clone, Default)]
 pub struct Cluster {
     pub policy: Option<&'static Policy>,
-    pub version: Option<MeshVersion>,
+    pub version: Option<StatedVersion>,
     /// The files of its snapshot, by absolute path.
     pub live: Vec<PathBuf>,
 }
@@ -27,6 +27,8 @@ pub struct Settings {
     /// The rules whose level is not their own; `None` turns one off.
     pub levels: HashMap<&'static str, Option<Severity>>,
     pub max_snapshot_age: Duration,
+    /// Judge each IstioOperator against itself on this version, in place of all else.
+    pub upgrade_to: Option<MeshVersion>,
 }
 
 impl Settings {

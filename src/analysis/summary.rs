@@ -1,11 +1,13 @@
 //! What a comparison covered, and whether its snapshots are of the clusters that they were used for.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::coverage::Coverage;
 use crate::error::{Error, Result};
+use crate::istio::{MeshVersion, modelled_as};
 use crate::live::snapshot::{Snapshot, export_command};
+use crate::plan::Prospect;
 use crate::rules::{IopChange, Mode};
 
 pub struct Summary {
@@ -17,6 +19,10 @@ pub struct Summary {
     pub tally: Tally,
     /// Only if it was asked for.
     pub coverage: Option<Coverage>,
+    /// With `--upgrade-to`.
+    pub upgrade_to: Option<MeshVersion>,
+    /// The minors in use that are modelled as another.
+    pub unmodelled_minors: BTreeSet<u32>,
     pub(super) snapshot_uses: Vec<SnapshotUse>,
 }
 
@@ -33,6 +39,10 @@ pub struct Tally {
     pub enforced_blindly: usize,
     /// Workloads that their snapshot lacks.
     pub unseen_workloads: usize,
+    /// The settings that the vendor's upgrade carries over.
+    pub kept_settings: usize,
+    /// Of those, the ones that it takes from a workload that no snapshot shows.
+    pub unconfirmed_settings: usize,
 }
 
 /// One IstioOperator's use of a snapshot.
@@ -53,6 +63,8 @@ impl Summary {
             files: 0,
             tally: Tally::default(),
             coverage: None,
+            upgrade_to: None,
+            unmodelled_minors: BTreeSet::new(),
             snapshot_uses: Vec::new(),
         }
     }
@@ -67,13 +79,35 @@ impl Summary {
         self.tally.without_snapshot += other.tally.without_snapshot;
         self.tally.enforced_blindly += other.tally.enforced_blindly;
         self.tally.unseen_workloads += other.tally.unseen_workloads;
+        self.tally.kept_settings += other.tally.kept_settings;
+        self.tally.unconfirmed_settings += other.tally.unconfirmed_settings;
+        self.upgrade_to = self.upgrade_to.or(other.upgrade_to);
+        self.unmodelled_minors.extend(other.unmodelled_minors);
         self.snapshot_uses.extend(other.snapshot_uses);
     }
 
     /// `root` names the root that it is in.
     pub(super) fn count(&mut self, iop: &IopChange, root: impl FnOnce() -> String) {
         self.tally.operators += 1;
-        let Some(snapshot) = &iop.snapshot else {
+        if let Some(version) = iop.site.version
+            && iop.plan.has_operator()
+            && modelled_as(Some(version)).minor_number() != version.minor_number()
+        {
+            self.unmodelled_minors.insert(version.minor_number());
+        }
+        if let Some(upgrade) = &iop.upgrade {
+            self.upgrade_to = Some(upgrade.to);
+            for (_, prospect) in &upgrade.settings {
+                self.tally.kept_settings += usize::from(prospect.is_kept());
+                self.tally.unconfirmed_settings += usize::from(matches!(
+                    prospect,
+                    Prospect::KeptInWorkload {
+                        is_confirmed: false
+                    }
+                ));
+            }
+        }
+        let Some(snapshot) = &iop.site.snapshot else {
             self.tally.without_snapshot += 1;
             self.tally.enforced_blindly += usize::from(iop.plan.is_enforced);
             return;

@@ -14,7 +14,7 @@ use crate::host::{Environment, PathKind, absolute, kind_of};
 use crate::istio::MeshVersion;
 use crate::output::Format;
 use crate::output::plan::PlanFormat;
-use crate::plan::Policy;
+use crate::plan::{Policy, StatedVersion};
 
 /// Catches IstioOperator edits that will be ignored, or will overwrite console edits.
 #[derive(Parser)]
@@ -130,9 +130,18 @@ pub struct InputArgs {
     #[arg(long, help_heading = "Cluster", value_parser = PossibleValuesParser::new(Policy::all().map(|(name, _)| name)).map(String::from))]
     pub policy: Option<String>,
 
-    /// Such as 1.18.7-r3 [default: the config's, else spec.tag]
+    /// Such as 1.18.7-r3 [default: the config's, else what the IstioOperator or snapshot states]
     #[arg(long, value_name = "VERSION", help_heading = "Cluster")]
     pub mesh_version: Option<MeshVersion>,
+
+    /// Report only what an upgrade to this version loses or refuses
+    #[arg(
+        long,
+        value_name = "VERSION",
+        conflicts_with = "baseline",
+        help_heading = "Cluster"
+    )]
+    pub upgrade_to: Option<MeshVersion>,
 
     /// Render charts with the `helm` program
     #[arg(long, help_heading = "Files")]
@@ -176,7 +185,7 @@ impl InputArgs {
                 .map(Policy::named)
                 .transpose()
                 .map_err(Error::new)?,
-            version: self.mesh_version,
+            version: self.mesh_version.map(StatedVersion::by_flag),
             live: self
                 .live
                 .iter()
@@ -188,6 +197,7 @@ impl InputArgs {
             exclude: self.exclude,
             run_helm: self.helm,
             run_commands: self.exec,
+            upgrade_to: self.upgrade_to,
         };
         Request::new(
             environment,

@@ -68,6 +68,11 @@ fn execute(cli: Cli) -> Result<Verdict> {
             enforce,
             diff,
         } => {
+            if inputs.upgrade_to.is_some() {
+                return Err(Error::new(
+                    "--upgrade-to is for a check or a plan, and adopt writes for today's version",
+                ));
+            }
             let proposal = within(&inputs.into_request()?, |run| adopt::propose(run, enforce))?;
             carry_out(&proposal, diff)?;
             if proposal.rewrites.is_empty() && proposal.warnings.is_empty() {

@@ -16,7 +16,7 @@ pub const CONFIG_NAME: &str = ".iop-lint.yaml";
 pub struct ConfigFile {
     /// Which operator's behaviour to assume.
     pub policy: Option<String>,
-    /// Such as "1.18.7-r3". Without it, each IstioOperator's `spec.tag` is used.
+    /// Such as "1.18.7-r3". Without it, the version that each IstioOperator or its snapshot states is used.
     pub mesh_version: Option<String>,
     /// A snapshot of the cluster, or several files that make one.
     pub live: Option<Paths>,

@@ -15,7 +15,8 @@ use crate::files::{
     CHART_NAME, Globs, KUSTOMIZATION_NAMES, Places, Selection, TreePath, relative_path,
 };
 use crate::finding::Severity;
-use crate::plan::Policy;
+use crate::istio::MeshVersion;
+use crate::plan::{Policy, StatedVersion};
 use crate::render::{ChartUse, RenderCommand, RenderOptions};
 use crate::rules::Rule;
 use file::{Paths, RuleLevel};
@@ -29,6 +30,7 @@ pub struct Flags {
     pub exclude: Vec<String>,
     pub run_helm: bool,
     pub run_commands: bool,
+    pub upgrade_to: Option<MeshVersion>,
 }
 
 /// A config file, and where it is.
@@ -76,6 +78,7 @@ impl Config {
     ) -> Result<Self> {
         let mut settings = Settings {
             max_snapshot_age: DEFAULT_MAX_SNAPSHOT_AGE,
+            upgrade_to: flags.upgrade_to,
             ..Settings::default()
         };
         let excluded = Globs::new(working_directory, &flags.exclude)
@@ -282,7 +285,8 @@ impl FileReader<'_> {
                 .as_deref()
                 .map(str::parse)
                 .transpose()
-                .map_err(|cause| self.error("mesh-version", cause))?,
+                .map_err(|cause| self.error("mesh-version", cause))?
+                .map(StatedVersion::by_config),
             live: live.iter().map(|path| self.path(path)).collect(),
         })
     }

@@ -1,84 +1,169 @@
-//! The `kubectl` command that gives a workload git's values by hand.
+//! The `kubectl` command that gives a workload git's values by hand, and leaves all else as it is.
+
+use std::collections::BTreeSet;
 
 use super::remedy::ShellCommand;
-use crate::istio::{Field, ManifestStep};
-use crate::kube::{WorkloadId, WorkloadKind};
-use crate::plan::{FieldPlan, LeafPlan};
-use crate::yaml::{Node, Value};
+use super::strategic_patch;
+use super::wording::{leaf_name, listed};
+use crate::istio::validity::{Clash, clashes};
+use crate::istio::{Count, Field, LeafPath, Leaves, Workload, add_server_defaults};
+use crate::kube::quantity::thousandths;
+use crate::plan::LeafPlan;
 
-impl ShellCommand {
-    /// It changes only these leaves, so other console edits to the same field stay.
-    pub fn setting(workload: &WorkloadId, plan: &FieldPlan, leaves: &[&LeafPlan]) -> Self {
-        if plan.field == Field::Replicas {
-            let count = leaves
-                .iter()
-                .find_map(|leaf| leaf.after.as_ref()?.node.text());
-            return Self::Scale {
-                workload: workload.clone(),
-                replicas: count.unwrap_or_default().into(),
-            };
-        }
-        let mut patch = Node::empty_map();
-        for leaf in leaves {
-            add_leaf(&mut patch, workload.kind, plan, leaf);
-        }
-        Self::Patch {
-            workload: workload.clone(),
-            patch,
-        }
+#[derive(Default)]
+pub struct ByHand {
+    /// `None` where none is safe.
+    pub command: Option<ShellCommand>,
+    /// Why there is no command, or what else it changes.
+    pub caveat: Option<String>,
+}
+
+impl ByHand {
+    /// Without a snapshot, the old side is the best guess at what the cluster runs.
+    pub fn of(
+        wanted: &Workload,
+        live: Option<&Workload>,
+        old: Option<&Workload>,
+        field: Field,
+        leaves: &[&LeafPlan],
+    ) -> Self {
+        let paths: BTreeSet<LeafPath> = leaves.iter().map(|leaf| leaf.path.clone()).collect();
+        let built = if live.is_some_and(|live| live.id.kind != wanted.id.kind) {
+            Err("the cluster runs it as another kind".into())
+        } else if field == Field::Replicas {
+            scale(wanted, live)
+        } else {
+            patch(wanted, live, old, field, paths)
+        };
+        built.unwrap_or_else(|why| Self {
+            command: None,
+            caveat: Some(format!("there is no command for that: {why}")),
+        })
     }
 }
 
-fn add_leaf(patch: &mut Node, kind: WorkloadKind, plan: &FieldPlan, leaf: &LeafPlan) {
-    let value = leaf.after.as_ref().map(|after| &after.node);
-    // The API server refuses an empty `rollingUpdate` beside `Recreate`, and an empty node affinity term.
-    let takes_parent = value.is_none()
-        && matches!(
-            plan.field,
-            Field::Strategy | Field::UpdateStrategy | Field::Affinity
-        );
-    let path = if takes_parent {
-        leaf.removal(plan.after.as_ref())
-    } else {
-        &leaf.path
+fn scale(wanted: &Workload, live: Option<&Workload>) -> Result<ByHand, String> {
+    let declared = wanted.field(Field::Replicas);
+    let replicas: u64 = match declared.and_then(|count| count.text()) {
+        Some(count) => count
+            .parse()
+            .map_err(|_| "git's count is not a number yet")?,
+        None => 1,
     };
-    let slot = plan.field.address(kind, path).iter().fold(patch, descend);
-    match (plan.field, value) {
-        (Field::Env, None) if path.len() > 1 => *slot.slot("$patch") = "delete".into(),
-        (Field::Env, Some(value)) if path.len() > 1 => {
-            let (set, cleared) = if value.is_map() {
-                ("valueFrom", "value")
-            } else {
-                ("value", "valueFrom")
-            };
-            *slot.slot(set) = value.clone();
-            if leaf
-                .before
-                .as_ref()
-                .is_some_and(|before| before.node.is_map() != value.is_map())
-            {
-                *slot.slot(cleared) = Node::default();
+    for workload in live
+        .into_iter()
+        .chain([wanted])
+        .filter(|workload| workload.count == Count::Autoscaled)
+    {
+        match workload.autoscaler_minimum() {
+            _ if declared.is_none() => return Err("git leaves the count to the autoscaler".into()),
+            Some(minimum) if replicas >= minimum => {}
+            Some(minimum) => {
+                return Err(format!(
+                    "{replicas} is below the autoscaler's minimum of {minimum}"
+                ));
             }
+            None => return Err("the autoscaler's minimum is not a number yet".into()),
         }
-        (Field::NodeSelector, Some(value)) => {
-            *slot = value
-                .text()
-                .map_or_else(|| value.clone(), |text| Node::from(&*text))
-        }
-        // A count in quotes would be read as a percentage.
-        (Field::Strategy | Field::UpdateStrategy, Some(value)) => {
-            *slot = value
-                .as_str()
-                .and_then(|text| text.parse().ok())
-                .map_or_else(|| value.clone(), |count| Node::new(Value::Int(count)));
-        }
-        _ => *slot = value.cloned().unwrap_or_default(),
     }
+    Ok(ByHand {
+        command: Some(ShellCommand::Scale {
+            workload: wanted.id.clone(),
+            replicas,
+        }),
+        caveat: None,
+    })
 }
 
-fn descend<'a>(node: &'a mut Node, step: &ManifestStep) -> &'a mut Node {
-    match step {
-        ManifestStep::Key(key) => node.slot(key),
-        ManifestStep::Named(name) => node.named_slot(name),
+fn patch(
+    wanted: &Workload,
+    live: Option<&Workload>,
+    old: Option<&Workload>,
+    field: Field,
+    asked: BTreeSet<LeafPath>,
+) -> Result<ByHand, String> {
+    let (kind, target) = (wanted.id.kind, wanted.leaves(field));
+    let running = live
+        .or(old)
+        .map(|workload| workload.leaves(field))
+        .unwrap_or_default();
+    let with_targets = |paths: &BTreeSet<LeafPath>| {
+        let mut result = running.clone();
+        result.retain(|path, _| !paths.contains(path));
+        result.extend(
+            paths
+                .iter()
+                .filter_map(|path| Some((path.clone(), target.get(path)?.clone()))),
+        );
+        add_server_defaults(kind, field, &mut result);
+        result
+    };
+    // A value of the cluster's that cannot stand beside git's has to get git's too.
+    let (mut paths, mut forced_by) = (asked.clone(), None);
+    while let Some(Clash { kind, leaves }) = clashes(kind, field, &with_targets(&paths)).pop() {
+        if leaves.iter().all(|path| paths.contains(path)) {
+            return Err(format!(
+                "the API server refuses git's value, for {}",
+                kind.describe()
+            ));
+        }
+        paths.extend(leaves);
+        // A rollout is one whole: with git's type, the server's defaults would fill in for git's bounds.
+        if field != Field::Resources {
+            paths.extend(target.keys().cloned());
+        }
+        forced_by = Some(kind);
     }
+    for path in &paths {
+        check_writable(field, path, &target, live)?;
+    }
+    let caveat = forced_by.map(|clash| {
+        let others = listed(
+            paths.difference(&asked).map(|path| leaf_name(field, path)),
+            ", ",
+        );
+        format!(
+            "it also sets {others} as in git, since the API server refuses {}",
+            clash.describe()
+        )
+    });
+    let remaining = live.map(|_| with_targets(&paths));
+    let patch = strategic_patch::of(kind, field, &paths, &target, remaining.as_ref());
+    Ok(ByHand {
+        command: Some(ShellCommand::Patch {
+            workload: wanted.id.clone(),
+            patch,
+        }),
+        caveat,
+    })
+}
+
+fn check_writable(
+    field: Field,
+    path: &LeafPath,
+    target: &Leaves,
+    live: Option<&Workload>,
+) -> Result<(), String> {
+    if let Some(container) = path.first().filter(|_| field.is_per_container())
+        && live.is_some_and(|live| !live.has_container(container))
+    {
+        return Err(format!("the workload has no container called {container}"));
+    }
+    let Some(leaf) = target.get(path) else {
+        return Ok(());
+    };
+    if leaf.is_unknown() {
+        return Err(format!(
+            "{} is a placeholder in git",
+            leaf_name(field, path)
+        ));
+    } else if field == Field::Resources
+        && leaf
+            .node
+            .text()
+            .is_some_and(|amount| thousandths(&amount).is_none())
+    {
+        return Err(format!("{} is no quantity", leaf_name(field, path)));
+    }
+    Ok(())
 }

@@ -4,6 +4,7 @@ pub mod comments;
 mod identity;
 mod kubectl;
 mod remedy;
+mod strategic_patch;
 pub mod wording;
 
 use serde::Serialize;
@@ -14,6 +15,7 @@ use crate::plan::{FieldPlan, LeafPlan};
 use crate::yaml::{Node, Origin, Span, Splice};
 
 pub use identity::{Identity, Offending};
+pub use kubectl::ByHand;
 pub use remedy::{Fix, Remedy, ShellCommand};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -91,6 +93,25 @@ impl Finding {
             fix: None,
         });
         self
+    }
+
+    /// Adds a remedy that changes the workload itself.
+    pub fn set_by_hand(self, advice: &str, by_hand: ByHand) -> Self {
+        let finding = match by_hand.command {
+            Some(command) => self.run(format!("{advice}:"), [command]),
+            None => self.help(advice),
+        };
+        match by_hand.caveat {
+            Some(caveat) => finding.help(format!("({caveat})")),
+            None => finding,
+        }
+    }
+
+    pub fn doubtful(self) -> Self {
+        Self {
+            is_doubtful: true,
+            ..self
+        }
     }
 
     /// Lets `--fix` carry out the last remedy, if its text can be edited.

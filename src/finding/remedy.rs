@@ -26,10 +26,13 @@ pub struct Fix {
 pub enum ShellCommand {
     Scale {
         workload: WorkloadId,
-        replicas: String,
+        replicas: u64,
     },
     /// A strategic merge patch.
-    Patch { workload: WorkloadId, patch: Node },
+    Patch {
+        workload: WorkloadId,
+        patch: Node,
+    },
     /// Saves an export of these namespaces, raw or trimmed by `iop-lint snapshot`.
     Export {
         namespaces: Vec<String>,
@@ -61,12 +64,7 @@ impl fmt::Display for ShellCommand {
         };
         match self {
             Self::Scale { workload, replicas } => {
-                write!(
-                    out,
-                    "{} --replicas={}",
-                    kubectl("scale", workload),
-                    quote(replicas)
-                )
+                write!(out, "{} --replicas={replicas}", kubectl("scale", workload))
             }
             Self::Patch { workload, patch } => {
                 write!(

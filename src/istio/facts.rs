@@ -42,6 +42,7 @@ struct Charts {
     profiles: Vec<Ranged<Profile>>,
     choices: Vec<Ranged<Choice>>,
     bundles: Vec<Ranged<Bundle>>,
+    retired: Vec<Ranged<Retired>>,
 }
 
 #[derive(Deserialize)]
@@ -61,6 +62,11 @@ struct Defaults {
 struct Profile {
     names: Vec<String>,
     spec: Node,
+}
+
+#[derive(Deserialize)]
+struct Retired {
+    paths: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -185,6 +191,12 @@ impl Release {
 
     pub fn bundles(&self) -> impl Iterator<Item = &'static Bundle> + use<> {
         self.current(&CHARTS.bundles)
+    }
+
+    /// The paths under `spec` that an earlier version read, and this one does not.
+    pub fn retired(&self) -> impl Iterator<Item = &'static String> + use<> {
+        self.current(&CHARTS.retired)
+            .flat_map(|retired| &retired.paths)
     }
 
     pub fn template(&self, chart: &str) -> Option<&Template> {

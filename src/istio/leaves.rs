@@ -107,7 +107,7 @@ fn collect(field: Field, node: &Node, path: &mut LeafPath, leaves: &mut Leaves) 
     }
 }
 
-fn add_server_defaults(kind: WorkloadKind, field: Field, leaves: &mut Leaves) {
+pub fn add_server_defaults(kind: WorkloadKind, field: Field, leaves: &mut Leaves) {
     let number = |value| Node::new(Value::Int(value));
     let is_rolling = leaves
         .get(&vec!["type".into()])

@@ -20,6 +20,8 @@ mod overlay_path;
 
 pub mod schema;
 mod settings;
+pub mod upgrade;
+pub mod validity;
 
 #[cfg(test)]
 pub mod tests;
@@ -31,13 +33,15 @@ mod workload;
 pub use component::{Component, Role};
 pub use facts::{embedded, is_main_container, modelled_as};
 pub use field::{Field, ManifestStep};
-pub use leaves::{Leaf, LeafPath, Leaves};
+pub use leaves::{Leaf, LeafPath, Leaves, add_server_defaults};
 pub use overlay::OverlayProblem;
 pub use overlay_path::overlay_path_to;
 pub use settings::Setting;
 
-pub use version::{MeshVersion, Versions, WITH_CONTROLLER};
+pub use version::{MeshVersion, Versions, WITH_CONTROLLER, WITH_MERGE_PATCH};
 pub use workload::{Count, VALUE_DROPPED, Workload};
+
+use std::borrow::Cow;
 
 use crate::kube::Iop;
 use crate::yaml::Node;
@@ -50,6 +54,7 @@ pub struct Mesh {
     pub components: Vec<Component>,
     pub workloads: Vec<Workload>,
     pub overlay_problems: Vec<OverlayProblem>,
+    release: &'static Release,
 }
 
 impl Mesh {
@@ -82,11 +87,33 @@ impl Mesh {
             components,
             workloads,
             overlay_problems,
+            release,
         }
     }
 
-    /// The version in an IstioOperator's `spec.tag`, if that is one.
-    pub fn tagged_version(operator: &Node) -> Option<MeshVersion> {
-        operator.at("spec.tag")?.spelling()?.parse().ok()
+    /// What the charts have at this path of the values when nothing is said.
+    pub fn chart_default(&self, path: &str) -> Option<&'static Node> {
+        self.release.defaults.at(path)
+    }
+
+    /// The version that an IstioOperator states, and the key that states it.
+    pub fn stated_version(operator: &Node) -> Option<(MeshVersion, &'static str)> {
+        for key in ["spec.tag", "spec.values.global.tag"] {
+            if let Some(Ok(version)) = operator
+                .at(key)
+                .and_then(Node::spelling)
+                .map(|tag| tag.parse())
+            {
+                return Some((version, key));
+            }
+        }
+        let key = "spec.revision";
+        Some((MeshVersion::of_revision(&operator.text_at(key)?)?, key))
+    }
+
+    pub fn revision(operator: &Node) -> Option<Cow<'_, str>> {
+        operator
+            .text_at("spec.values.revision")
+            .or_else(|| operator.text_at("spec.revision"))
     }
 }

@@ -1,11 +1,9 @@
 //! The places in an IstioOperator that are meant to set a workload's fields, whether or not they get there.
 
 use super::component::Role;
-use super::facts::Release;
 use super::field::Field;
-use super::schema;
-use super::version::MeshVersion;
 use super::workload::Workload;
+use super::{Mesh, schema};
 use crate::kube::WorkloadKind;
 use crate::yaml::{KeyPath, Node};
 
@@ -35,10 +33,8 @@ impl Setting<'_> {
     }
 
     /// What the charts have in its place when nothing is said.
-    pub fn chart_default(&self, version: Option<MeshVersion>) -> Option<&'static Node> {
-        Release::modelling(version)
-            .defaults
-            .at(self.values_path.as_ref()?)
+    pub fn chart_default(&self, mesh: &Mesh) -> Option<&'static Node> {
+        mesh.chart_default(self.values_path.as_ref()?)
     }
 }
 

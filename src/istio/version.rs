@@ -24,11 +24,6 @@ impl MeshVersion {
         }
     }
 
-    /// The same version without its patch and build.
-    pub fn line(self) -> Self {
-        Self::minor(self.minor)
-    }
-
     pub fn minor_number(self) -> u32 {
         self.minor
     }
@@ -127,6 +122,12 @@ pub struct Versions {
 pub const WITH_CONTROLLER: Versions = Versions {
     since: None,
     until: Some(MeshVersion::minor(23)),
+};
+
+/// Later operators use server-side apply.
+pub const WITH_MERGE_PATCH: Versions = Versions {
+    since: None,
+    until: Some(MeshVersion::minor(8)),
 };
 
 impl Versions {

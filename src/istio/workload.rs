@@ -96,6 +96,14 @@ impl Workload {
         self.fields.get(&field)
     }
 
+    /// The fewest pods that its autoscaler allows, if it has one and that is a number.
+    pub fn autoscaler_minimum(&self) -> Option<u64> {
+        match self.field(Field::Autoscaling)?.text_at("minReplicas") {
+            Some(minimum) => minimum.parse().ok(),
+            None => Some(1),
+        }
+    }
+
     /// The last overlay patch that reaches a field.
     pub fn overlay_on(&self, field: Field) -> Option<&Origin> {
         self.patches

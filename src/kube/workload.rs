@@ -68,6 +68,19 @@ impl WorkloadId {
         (&self.namespace, &self.name)
     }
 
+    /// The names that it may have where workloads carry a revision, with and without the namespace.
+    pub fn revisioned(&self, revision: &str) -> [Self; 2] {
+        let (namespace, name) = self.place();
+        [
+            format!("{name}-{revision}"),
+            format!("{name}-{revision}-{namespace}"),
+        ]
+        .map(|name| Self {
+            name,
+            ..self.clone()
+        })
+    }
+
     /// The candidate in the same place, preferring one of the same kind.
     pub fn find_in<'a, T>(
         &self,

@@ -199,6 +199,10 @@ impl Snapshot {
         id.find_in(candidates, |live| &live.workload.id)
     }
 
+    pub fn workloads(&self) -> impl Iterator<Item = &Workload> {
+        self.workloads.values().flatten().map(|live| &live.workload)
+    }
+
     /// The cluster's copy of an IstioOperator. One that git gives no namespace gets it when it is applied.
     pub fn operator(&self, ours: &Node) -> Option<&Iop> {
         let agrees = |live: &Node, path| {

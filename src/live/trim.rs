@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::time::SystemTime;
 
 use super::snapshot::{FORMAT, is_owned_pod};
-use crate::istio::{Field, Mesh, VALUE_DROPPED};
+use crate::istio::{Field, Mesh, MeshVersion, VALUE_DROPPED};
 use crate::kube::object::{SNAPSHOT_FORMAT_KEY, SNAPSHOT_TIME_KEY, is_operator};
 use crate::kube::{Iop, WorkloadId, WorkloadKind};
 use crate::yaml::{Node, Origin, Value};
@@ -62,21 +62,28 @@ pub fn trim(objects: &[Node], taken: SystemTime, keeps_annotation: impl Fn(&str)
 fn declared_variables(objects: &[Node]) -> Declared {
     let mut declared = Declared::new();
     for operator in objects.iter().filter(|object| is_operator(object)) {
-        for workload in
-            Mesh::of(&Iop::new(operator.clone()), Mesh::tagged_version(operator)).workloads
-        {
+        let version = Mesh::stated_version(operator).map(|(version, _)| version);
+        let revision = Mesh::revision(operator)
+            .map(String::from)
+            .or(version.map(MeshVersion::as_revision));
+        for workload in Mesh::of(&Iop::new(operator.clone()), version).workloads {
+            let mut ids = vec![workload.id.clone()];
+            ids.extend(
+                revision
+                    .iter()
+                    .flat_map(|revision| workload.id.revisioned(revision)),
+            );
             let leaves = workload
                 .leaves(Field::Env)
                 .into_iter()
                 .filter(|(_, leaf)| leaf.declared_at().is_some());
             let names = leaves.filter_map(|(path, _)| path.last().map(ToString::to_string));
-            declared.extend(names.map(|name| {
-                (
-                    workload.id.namespace.clone(),
-                    workload.id.name.clone(),
-                    name,
-                )
-            }));
+            for name in names {
+                declared.extend(
+                    ids.iter()
+                        .map(|id| (id.namespace.clone(), id.name.clone(), name.clone())),
+                );
+            }
         }
     }
     declared

@@ -5,6 +5,7 @@ use super::text::printable;
 use crate::analysis::{Coverage, Summary, Tally};
 use crate::finding::Severity;
 use crate::finding::wording::counted;
+use crate::istio::{MeshVersion, modelled_as};
 use crate::rules::Mode;
 
 const COMMITTED_EDITS: &str = "committed edits: use --base REV";
@@ -55,6 +56,21 @@ impl Summary {
             ..
         } = self.tally;
         let mut notes = Vec::new();
+        for &minor in &self.unmodelled_minors {
+            let version = MeshVersion::minor(minor);
+            let model = modelled_as(Some(version));
+            notes.push(format!(
+                "how Istio {version} differs from {model}, as which it is modelled"
+            ));
+        }
+        if self.upgrade_to.is_some() {
+            notes.push("all but the upgrade: run without --upgrade-to".into());
+            if self.tally.unconfirmed_settings > 0 {
+                let settings = counted(self.tally.unconfirmed_settings, "setting");
+                notes.push(format!("{settings} that the upgrade keeps only if the workload has git's value: use --live FILE"));
+            }
+            return notes;
+        }
         if self.tally.only_audited > 0 {
             notes.push(COMMITTED_EDITS.into());
         } else if self.mode == Mode::Audit && operators > 0 {
@@ -130,13 +146,20 @@ impl Report {
         } else {
             String::new()
         };
-        let scope = if self.summary.mode == Mode::Change {
-            " that the change touches"
-        } else {
-            ""
+        let scope = match self.summary.upgrade_to {
+            Some(version) => format!(" on the upgrade to {version}"),
+            None if self.summary.mode == Mode::Change => " that the change touches".into(),
+            None => String::new(),
+        };
+        let kept = match self.summary.tally.kept_settings {
+            0 => String::new(),
+            count => format!(
+                " It keeps {}; `iop-lint plan` shows which.",
+                counted(count, "setting")
+            ),
         };
         format!(
-            "{found} in {}{scope}{suppressed}.",
+            "{found} in {}{scope}{suppressed}.{kept}",
             counted(operators, "IstioOperator")
         )
     }

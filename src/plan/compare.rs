@@ -2,26 +2,36 @@
 
 use std::collections::BTreeSet;
 
+use super::site::{Pause, Reconciler};
 use super::{
     Certainty, FieldPlan, LeafPlan, Live, Model, Outcome, PlanInputs, Protection, WorkloadPlan,
     locate,
 };
-use crate::istio::{Count, Field, Leaf, LeafPath, Leaves, Workload};
+use crate::istio::{Count, Field, Leaf, LeafPath, Leaves, WITH_MERGE_PATCH, Workload};
 use crate::kube::template::is_encrypted;
 use crate::live::snapshot::LiveWorkload;
 use crate::yaml::Node;
 
+/// What all workloads of one IstioOperator have in common.
+pub struct Shared<'a> {
+    pub inputs: &'a PlanInputs<'a>,
+    pub reconciler: Reconciler,
+    pub is_enforced: bool,
+    /// The snapshot's own IstioOperator.
+    pub applied: Option<Model>,
+    /// The old side on the versions that the cluster may still run.
+    pub former: Vec<Model>,
+}
+
 /// One workload, as each side has it.
 struct Sides<'a> {
+    shared: &'a Shared<'a>,
     inputs: &'a PlanInputs<'a>,
     new: &'a Workload,
     /// The old side's comes first; then those of any other side that a value may go back to.
     olds: Vec<(&'a Model, &'a Workload)>,
-    /// As the snapshot's own IstioOperator gives it.
-    applied: Option<&'a Workload>,
     live: Option<&'a LiveWorkload>,
     is_created: bool,
-    is_enforced: bool,
 }
 
 /// One field's leaves on each of those sides.
@@ -31,16 +41,13 @@ struct Columns {
     new: Leaves,
     olds: Vec<Leaves>,
     applied: Option<Leaves>,
+    former: Vec<Leaves>,
     live: Option<Leaves>,
 }
 
-pub fn workload(
-    inputs: &PlanInputs,
-    new: &Workload,
-    applied: Option<&Model>,
-    is_enforced: bool,
-) -> WorkloadPlan {
-    let counterpart = |model| Some((model, Model::workload(model, &new.id)?));
+pub fn workload(shared: &Shared, new: &Workload) -> WorkloadPlan {
+    let inputs = shared.inputs;
+    let counterpart = |model| Some((model, Model::counterpart(model, &new.id)?));
     let mut olds: Vec<_> = inputs.parents.iter().filter_map(counterpart).collect();
     match inputs.shipped.map(counterpart) {
         Some(Some(shipped)) if !olds.is_empty() => olds.push(shipped),
@@ -48,19 +55,25 @@ pub fn workload(
         Some(None) => olds.clear(),
         _ => {}
     }
+    let is_swapped = olds.is_empty()
+        && inputs
+            .parents
+            .iter()
+            .any(|old| old.workload(&new.id).is_some());
     let live = inputs
+        .site
         .snapshot
+        .as_ref()
         .and_then(|snapshot| snapshot.workload(&new.id));
+    let live = live.filter(|live| !is_swapped || live.workload.id == new.id);
     let is_created = olds.is_empty() && !inputs.parents.is_empty() && live.is_none();
-    let applied = applied.and_then(|model| model.workload(&new.id));
     let sides = Sides {
+        shared,
         inputs,
         new,
         olds,
-        applied,
         live,
         is_created,
-        is_enforced,
     };
     let fields = Field::ALL
         .into_iter()
@@ -88,15 +101,15 @@ impl Sides<'_> {
             return None;
         }
         let leaves_of = |workload: &Workload| workload.leaves_as(self.new.id.kind, field);
+        let leaves_in = |model: &Model| model.workload(&self.new.id).map(leaves_of);
+        let site = self.inputs.site;
         let columns = Columns {
             field,
-            protection: self
-                .inputs
-                .policy
-                .protection(&self.new.id, field, self.inputs.version),
+            protection: site.policy.protection(&self.new.id, field, site.version),
             new: leaves_of(self.new),
             olds: self.olds.iter().map(|(_, old)| leaves_of(old)).collect(),
-            applied: self.applied.map(leaves_of),
+            applied: self.shared.applied.as_ref().and_then(leaves_in),
+            former: self.shared.former.iter().filter_map(leaves_in).collect(),
             live: self.live.map(|live| leaves_of(&live.workload)),
         };
         let paths: BTreeSet<&LeafPath> = columns
@@ -126,33 +139,11 @@ impl Sides<'_> {
 
     fn leaf(&self, columns: &Columns, path: &LeafPath) -> Option<LeafPlan> {
         let (field, after) = (columns.field, columns.new.get(path));
-        let declared_at = after.and_then(Leaf::declared_at);
         let is_edited = self.is_edited(columns, path);
         let live = self.live(columns, path, is_edited);
-        let is_kept = columns.protection != Protection::None && !self.is_enforced;
-        let is_surely_kept = is_kept && columns.protection == Protection::Key;
-        let outcome = match &live {
-            Live::Same if is_edited && self.inputs.is_fresh => Outcome::CaughtUp,
-            _ if is_edited && is_kept => Outcome::Ignored,
-            Live::Other(found) => {
-                match (is_surely_kept, was_asked_for(columns, path, found.as_ref())) {
-                    (true, asked) if asked || declared_at.is_some() => Outcome::Drifted,
-                    (true, _) => Outcome::Kept,
-                    (false, true) => Outcome::Applied,
-                    (false, false) => Outcome::Overwrites,
-                }
-            }
-            _ if is_edited && field == Field::Replicas && self.new.count != Count::Fixed => {
-                Outcome::NoEffect
-            }
-            _ if is_edited => Outcome::Applied,
-            _ if declared_at.is_none() => return None,
-            _ if self.is_created => Outcome::Created,
-            _ if is_surely_kept && self.live.is_none() => Outcome::Unenforced,
-            _ => Outcome::Unchanged,
-        };
+        let (outcome, certainty) = self.outcome(columns, path, is_edited, &live)?;
         let before = columns.olds.first().and_then(|old| old.get(path));
-        let at = match (self.olds.first(), declared_at) {
+        let at = match (self.olds.first(), after.and_then(Leaf::declared_at)) {
             (Some(&old), _) if is_edited => {
                 locate::edit(old, (self.inputs.new, self.new), field, [after, before])
             }
@@ -162,13 +153,6 @@ impl Sides<'_> {
         let manager = match (self.live, &live) {
             (Some(workload), Live::Other(Some(_))) => workload.manager(field, path),
             _ => None,
-        };
-        let certainty = match outcome {
-            Outcome::Ignored | Outcome::Overwrites if is_kept && !is_surely_kept => {
-                Certainty::DependsOnVersion
-            }
-            Outcome::Overwrites if declared_at.is_none() => Certainty::DependsOnChart,
-            _ => Certainty::Certain,
         };
         Some(LeafPlan {
             path: path.clone(),
@@ -180,6 +164,94 @@ impl Sides<'_> {
             manager,
             at,
         })
+    }
+
+    /// `None` for a leaf that is not worth listing.
+    fn outcome(
+        &self,
+        columns: &Columns,
+        path: &LeafPath,
+        is_edited: bool,
+        live: &Live,
+    ) -> Option<(Outcome, Certainty)> {
+        let (outcome, certainty) = self.outcome_if_reconciled(columns, path, is_edited, live)?;
+        let is_written = outcome == Outcome::Created || (is_edited && outcome == Outcome::Applied);
+        Some(match self.shared.reconciler {
+            Reconciler::Absent(_) => {
+                let outcome = match live {
+                    _ if outcome == Outcome::CaughtUp => outcome,
+                    _ if is_edited || is_written => Outcome::NoEffect,
+                    Live::Other(_) => Outcome::Kept,
+                    _ => Outcome::Unchanged,
+                };
+                (outcome, Certainty::Certain)
+            }
+            Reconciler::Paused(Pause::ByRoutine) if is_written => {
+                (Outcome::NoEffect, Certainty::DependsOnPause)
+            }
+            Reconciler::Paused(_) if is_written => (Outcome::NoEffect, Certainty::Certain),
+            _ => (outcome, certainty),
+        })
+    }
+
+    fn outcome_if_reconciled(
+        &self,
+        columns: &Columns,
+        path: &LeafPath,
+        is_edited: bool,
+        live: &Live,
+    ) -> Option<(Outcome, Certainty)> {
+        let field = columns.field;
+        let is_declared = columns.new.get(path).and_then(Leaf::declared_at).is_some();
+        let is_kept = columns.protection != Protection::None && !self.shared.is_enforced;
+        let is_surely_kept = is_kept && columns.protection == Protection::Key;
+        let outcome = match live {
+            Live::Same if is_edited && self.inputs.is_fresh => Outcome::CaughtUp,
+            _ if is_edited && is_kept => Outcome::Ignored,
+            _ if is_edited && self.lingers(field, path) => {
+                return Some((Outcome::Ignored, Certainty::DependsOnWriteMethod));
+            }
+            Live::Other(found) => {
+                let is_in = |leaves: &Leaves| is_met(field, leaves.get(path), found.as_ref());
+                // Whether git, or the cluster's own IstioOperator, had the cluster's value before.
+                let was_asked_for = columns.olds.iter().chain(&columns.applied).any(is_in);
+                match is_surely_kept {
+                    true if was_asked_for || is_declared => Outcome::Drifted,
+                    true => Outcome::Kept,
+                    false if was_asked_for || columns.former.iter().any(is_in) => Outcome::Applied,
+                    false => Outcome::Overwrites,
+                }
+            }
+            _ if is_edited && field == Field::Replicas && self.new.count != Count::Fixed => {
+                Outcome::NoEffect
+            }
+            _ if is_edited => Outcome::Applied,
+            _ if !is_declared => return None,
+            _ if self.is_created => Outcome::Created,
+            _ if is_surely_kept && self.live.is_none() => Outcome::Unenforced,
+            _ => Outcome::Unchanged,
+        };
+        let certainty = match outcome {
+            Outcome::Ignored | Outcome::Overwrites if is_kept && !is_surely_kept => {
+                Certainty::DependsOnVersion
+            }
+            Outcome::Overwrites if !is_declared => Certainty::DependsOnChart,
+            _ => Certainty::Certain,
+        };
+        Some((outcome, certainty))
+    }
+
+    /// 1.8 updates with a JSON merge patch of the new manifest. That replaces the list of containers, and removes
+    /// nothing else (`operator/pkg/helmreconciler/apply.go` in istio/istio 1.8.6).
+    fn lingers(&self, field: Field, path: &LeafPath) -> bool {
+        let is_merged = match field {
+            Field::Replicas => self.new.count == Count::Fixed,
+            Field::PodAnnotations => true,
+            _ => field.is_compared_whole() && !field.is_per_container(),
+        };
+        is_merged
+            && WITH_MERGE_PATCH.contains(self.inputs.site.version) == Some(true)
+            && !self.new.written_leaves(field).contains_key(path)
     }
 
     fn is_edited(&self, columns: &Columns, path: &LeafPath) -> bool {
@@ -248,15 +320,6 @@ fn is_met(field: Field, wanted: Option<&Leaf>, found: Option<&Leaf>) -> bool {
         (Some(wanted), Some(found)) => wanted.is_met_by(field, found),
         _ => wanted.is_none() && found.is_none(),
     }
-}
-
-/// Whether the cluster's value is one that git, or the cluster's own IstioOperator, had before.
-fn was_asked_for(columns: &Columns, path: &LeafPath, found: Option<&Leaf>) -> bool {
-    columns
-        .olds
-        .iter()
-        .chain(&columns.applied)
-        .any(|before| is_met(columns.field, before.get(path), found))
 }
 
 /// Variables that nobody declared may hold secrets, and must not reach a report.

@@ -40,7 +40,7 @@ pub fn edit(
         .chain(broad)
         .find(|key| !key.is_empty() && old.0.node(key) != new.0.node(key));
     match changed.as_ref().map(|key| (key, new.0.node(key))) {
-        Some((key, Some(node))) => narrow(old.0.node(key), node),
+        Some((key, Some(node))) => first_difference(old.0.node(key), node),
         Some((key, None)) => removal(new.0, key),
         None => undeclared(new.0, new.1, field),
     }
@@ -65,7 +65,7 @@ pub fn undeclared(model: &Model, workload: &Workload, field: Field) -> Origin {
 }
 
 /// The first value below `new` that differs from `old`.
-fn narrow(old: Option<&Node>, new: &Node) -> Origin {
+pub fn first_difference(old: Option<&Node>, new: &Node) -> Origin {
     let Some(old) = old else {
         return new.origin.clone();
     };
@@ -73,7 +73,7 @@ fn narrow(old: Option<&Node>, new: &Node) -> Origin {
         .entries()
         .find(|(key, child)| old.entry(key) != Some(child))
     {
-        return narrow(old.entry(key), child);
+        return first_difference(old.entry(key), child);
     }
     if let Some((index, item)) = new
         .items()
@@ -81,7 +81,7 @@ fn narrow(old: Option<&Node>, new: &Node) -> Origin {
         .enumerate()
         .find(|(_, item)| !old.items().contains(item))
     {
-        return narrow(
+        return first_difference(
             old.items()
                 .get(index)
                 .filter(|replaced| !new.items().contains(replaced)),

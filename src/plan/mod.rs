@@ -8,16 +8,24 @@ mod model;
 mod policy;
 #[cfg(test)]
 mod property_tests;
+mod site;
+mod stated_version;
+mod upgrade;
+
+use std::collections::HashSet;
 
 use serde::Serialize;
 
-use crate::istio::{Count, Field, Leaf, LeafPath, MeshVersion, Workload};
+use crate::istio::{Count, Field, Leaf, LeafPath, Mesh, modelled_as};
 use crate::kube::WorkloadId;
-use crate::live::snapshot::Snapshot;
 use crate::yaml::{Node, Origin, Text};
 
+pub use locate::first_difference;
 pub use model::Model;
 pub use policy::{AnnotationState, PAUSE_ANNOTATION, Policy, Protection};
+pub use site::{Absence, Pause, Reconciler, Site, pause_of};
+pub use stated_version::StatedVersion;
+pub use upgrade::{Prospect, Upgrade};
 
 /// Everything that decides what happens to one IstioOperator's workloads.
 #[derive(Clone, Copy)]
@@ -27,14 +35,13 @@ pub struct PlanInputs<'a> {
     pub parents: &'a [Model],
     /// In the hook, the IstioOperator as it last shipped. Going back to that is no edit either.
     pub shipped: Option<&'a Model>,
-    pub snapshot: Option<&'a Snapshot>,
+    pub site: &'a Site,
     /// A stale snapshot still shows drift, but excuses no edit.
     pub is_fresh: bool,
-    pub policy: &'static Policy,
-    pub version: Option<MeshVersion>,
 }
 
 pub struct Plan {
+    pub reconciler: Reconciler,
     /// Whether the operator writes key fields too.
     pub is_enforced: bool,
     /// In the order of the new side's workloads.
@@ -94,6 +101,10 @@ pub enum Certainty {
     DependsOnVersion,
     /// It rests on upstream's charts, and the vendor's may differ.
     DependsOnChart,
+    /// Upstream's 1.8 writes with a patch that cannot remove the value, and the vendor's may differ.
+    DependsOnWriteMethod,
+    /// The vendor's routine leaves the IstioOperator paused, and nothing shows whether it is.
+    DependsOnPause,
 }
 
 /// From the most harmless to the gravest.
@@ -108,7 +119,7 @@ pub enum Outcome {
     CaughtUp,
     Created,
     Applied,
-    /// A count that the operator would write, if an autoscaler or a zero did not keep it out.
+    /// An edit that is paused or that nothing reads, or a count that an autoscaler or a zero keeps out.
     NoEffect,
     /// Declared, but the operator keeps whatever the cluster has, and we cannot see that.
     Unenforced,
@@ -123,14 +134,9 @@ pub enum Outcome {
 impl Plan {
     pub fn of(inputs: &PlanInputs) -> Self {
         let PlanInputs {
-            new,
-            parents,
-            policy,
-            ..
+            new, parents, site, ..
         } = *inputs;
-        let live_operator = inputs
-            .snapshot
-            .and_then(|snapshot| snapshot.operator(&new.document));
+        let (policy, live_operator) = (site.policy, site.live_operator(&new.document));
         // An annotation that was set only in the cluster survives a sync that does not mention it.
         let is_mentioned = parents
             .iter()
@@ -141,23 +147,38 @@ impl Plan {
         } else {
             live_operator.unwrap_or(&new.document)
         };
-        let is_enforced = policy.annotation_state(decider) == AnnotationState::On;
-        let applied = live_operator.map(|document| Model::new(document, inputs.version));
-        let plan = |workload: &Workload| {
-            compare::workload(inputs, workload, applied.as_ref(), is_enforced)
+        let reconciler = site.reconciler(new, parents);
+        let shared = compare::Shared {
+            inputs,
+            reconciler,
+            is_enforced: policy.annotation_state(decider) == AnnotationState::On
+                && !matches!(reconciler, Reconciler::Absent(_)),
+            applied: live_operator.map(|document| site.model(document)),
+            former: on_former_versions(inputs),
         };
         let old = parents
             .first()
             .into_iter()
             .flat_map(|old| &old.mesh.workloads);
         Self {
-            is_enforced,
-            workloads: new.mesh.workloads.iter().map(plan).collect(),
+            reconciler,
+            is_enforced: shared.is_enforced,
+            workloads: new
+                .mesh
+                .workloads
+                .iter()
+                .map(|workload| compare::workload(&shared, workload))
+                .collect(),
             removed: old
-                .filter(|old| new.workload(&old.id).is_none())
+                .filter(|old| new.counterpart(&old.id).is_none())
                 .map(|old| old.id.clone())
                 .collect(),
         }
+    }
+
+    /// Whether anything reads the IstioOperator. If not, its key fields and annotations mean nothing.
+    pub fn has_operator(&self) -> bool {
+        !matches!(self.reconciler, Reconciler::Absent(_))
     }
 
     pub fn fields(&self) -> impl Iterator<Item = (&WorkloadPlan, &FieldPlan)> {
@@ -165,6 +186,27 @@ impl Plan {
             .iter()
             .flat_map(|workload| workload.fields.iter().map(move |field| (workload, field)))
     }
+}
+
+/// The old side on each other version that the cluster may still run, whose defaults are no console edits.
+fn on_former_versions(inputs: &PlanInputs) -> Vec<Model> {
+    let PlanInputs {
+        new, parents, site, ..
+    } = *inputs;
+    let Some(snapshot) = &site.snapshot else {
+        return Vec::new();
+    };
+    let old = &parents.first().unwrap_or(new).document;
+    let stated = [old]
+        .into_iter()
+        .chain(site.live_operator(old))
+        .filter_map(|document| Mesh::stated_version(document));
+    let versions = stated
+        .map(|(version, _)| version)
+        .chain(stated_version::running_version(old, snapshot));
+    let mut seen = HashSet::from([modelled_as(site.version)]);
+    let others = versions.filter(|&version| seen.insert(modelled_as(Some(version))));
+    others.map(|version| site.on(version).model(old)).collect()
 }
 
 impl FieldPlan {

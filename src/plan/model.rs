@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashMapExt};
 
-use crate::istio::{Mesh, MeshVersion, Workload};
+use crate::istio::{Mesh, Workload};
 use crate::kube::{Iop, WorkloadId};
 use crate::yaml::{KeyPath, Node};
 
@@ -16,8 +16,7 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn new(document: &Iop, version: Option<MeshVersion>) -> Self {
-        let mesh = Mesh::of(document, version);
+    pub(super) fn new(document: &Iop, mesh: Mesh) -> Self {
         let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
         for (index, workload) in mesh.workloads.iter().enumerate() {
             by_name
@@ -44,6 +43,12 @@ impl Model {
     /// By namespace and name, preferring the same kind.
     pub fn workload(&self, id: &WorkloadId) -> Option<&Workload> {
         id.find_in(self.workloads_named(&id.name), |workload| &workload.id)
+    }
+
+    /// The same workload on another side of a change. One whose kind is swapped is created anew.
+    pub fn counterpart(&self, id: &WorkloadId) -> Option<&Workload> {
+        self.workloads_named(&id.name)
+            .find(|workload| workload.id == *id)
     }
 
     /// Indexed, since looking through a list of gateways for each of them would be quadratic.

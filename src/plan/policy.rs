@@ -1,4 +1,4 @@
-//! Which fields an operator leaves alone, from `rules/policies.yaml`.
+//! How a vendor's operator behaves, from `rules/policies.yaml`.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -22,6 +22,22 @@ static POLICIES: LazyLock<IndexMap<String, Policy>> =
 pub struct Policy {
     pub annotation: Option<String>,
     key_fields: Vec<KeyFields>,
+    #[serde(default)]
+    pub revisioned_names: bool,
+    pub rests_paused: Option<Versions>,
+    pub no_operator: Option<Handover>,
+}
+
+/// The vendor's versions that have no operator, and what the upgrade to one of them keeps.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Handover {
+    #[serde(flatten)]
+    pub versions: Versions,
+    /// Dotted paths under `spec`, without the items of lists.
+    pub kept_settings: Vec<String>,
+    /// By the component's key under `spec.components`.
+    pub kept_fields: HashMap<String, Vec<Field>>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -96,7 +112,7 @@ impl Policy {
                 && entry
                     .workload
                     .as_ref()
-                    .is_none_or(|name| *name == workload.name)
+                    .is_none_or(|name| workload.name.starts_with(name))
         };
         let strength = |entry: &KeyFields| match entry.versions.contains(version) {
             Some(false) => Protection::None,

@@ -5,16 +5,14 @@ use crate::testing::{VERSIONS, cases, operator, pick, read, write};
 
 /// The key and the underlined text of each ignored edit.
 fn edits(old: &str, new: &str, version: &str) -> Vec<(String, String)> {
-    let version = version.parse().ok();
-    let [old, new] = [old, new].map(|text| Model::new(&read(text), version));
+    let site = Site::new(Policy::standard(), version.parse().ok(), None);
+    let [old, new] = [old, new].map(|text| site.model(&read(text)));
     let inputs = PlanInputs {
         new: &new,
         parents: &[old],
         shipped: None,
-        snapshot: None,
+        site: &site,
         is_fresh: true,
-        policy: Policy::standard(),
-        version,
     };
     let plan = Plan::of(&inputs);
     let leaves = plan

@@ -15,7 +15,6 @@ fn finding(workload: &WorkloadPlan, plan: &FieldPlan) -> Option<Finding> {
     leaves.sort_by_key(|leaf| !leaf.is_declared());
     let first = leaves.first()?;
     let label = match (first.certainty, &first.after) {
-        (Certainty::Certain, _) => "the operator writes this value",
         (Certainty::DependsOnVersion, _) => {
             "written or kept, depending on the mesh's exact version (--mesh-version)"
         }
@@ -25,6 +24,7 @@ fn finding(workload: &WorkloadPlan, plan: &FieldPlan) -> Option<Finding> {
         (Certainty::DependsOnChart, None) => {
             "not declared; the addition may survive, depending on how the operator writes"
         }
+        _ => "the operator writes this value",
     };
     let how = if plan.protection.is_tracked(plan.field) {
         " with `iop-lint adopt` and the same snapshot"

@@ -1,15 +1,16 @@
 //! All that a rule may look at: one root, as it renders and as it is planned.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::Finding;
+use crate::finding::ByHand;
 use crate::istio::{MeshVersion, Workload};
-use crate::kube::Iop;
 use crate::kube::object::qualified_name;
-use crate::live::snapshot::Snapshot;
-use crate::plan::{FieldPlan, Model, Plan, Policy, WorkloadPlan};
+use crate::kube::{Iop, WorkloadId};
+use crate::plan::{
+    FieldPlan, LeafPlan, Model, Plan, Site, StatedVersion, Upgrade, WorkloadPlan, first_difference,
+};
 use crate::render::{Rendered, Root, Unchecked};
 use crate::yaml::{Node, Origin};
 
@@ -38,12 +39,12 @@ pub struct IopChange {
     /// Why it has no parent, although the old side seems to have had it.
     pub old_side_unchecked: Option<Unchecked>,
     pub plan: Plan,
-    pub policy: &'static Policy,
-    /// The version that it is modelled with: on either side, the new side's.
-    pub version: Option<MeshVersion>,
-    /// This side's own version, by which names are judged.
-    pub own_version: Option<MeshVersion>,
-    pub snapshot: Option<Arc<Snapshot>>,
+    /// On either side, it has the new side's version.
+    pub site: Site,
+    /// This side's own version.
+    pub own_version: Option<StatedVersion>,
+    /// With `--upgrade-to`. The parent is then the same IstioOperator on today's version.
+    pub upgrade: Option<Upgrade>,
     /// The snapshot's age and the most that is allowed, if it is too old.
     pub staleness: Option<(Duration, Duration)>,
 }
@@ -96,6 +97,12 @@ impl IopChange {
         qualified_name(self.document())
     }
 
+    /// The version by which the names in this side are judged.
+    pub fn version_of_names(&self) -> Option<MeshVersion> {
+        let upgraded = self.upgrade.as_ref().map(|upgrade| upgrade.to);
+        upgraded.or(self.own_version.map(|stated| stated.version))
+    }
+
     /// Where to point for something about the whole IstioOperator.
     pub fn heading(&self) -> &Origin {
         &self
@@ -114,6 +121,18 @@ impl IopChange {
                 .all(|parent| part(parent) != part(&self.new))
     }
 
+    /// The first place where the change edits `spec`, if it does.
+    pub fn spec_edit(&self) -> Option<Origin> {
+        if !self.edits(|model| model.document.get("spec")) {
+            return None;
+        }
+        let old = self.parents.first()?.document.get("spec");
+        Some(match self.document().get("spec") {
+            Some(spec) => first_difference(old, spec),
+            None => self.heading().clone(),
+        })
+    }
+
     /// The namespaces that an export of its workloads has to cover.
     pub fn namespaces(&self) -> Vec<String> {
         let of_workloads = self
@@ -127,11 +146,34 @@ impl IopChange {
         all.into_iter().map(String::from).collect()
     }
 
+    /// How to give a workload git's values at these leaves.
+    pub fn by_hand(&self, id: &WorkloadId, plan: &FieldPlan, leaves: &[&LeafPlan]) -> ByHand {
+        let live = self
+            .site
+            .snapshot
+            .as_ref()
+            .and_then(|snapshot| snapshot.workload(id));
+        let old = self
+            .parents
+            .first()
+            .and_then(|parent| parent.counterpart(id));
+        let Some(wanted) = self.new.workload(id) else {
+            return ByHand::default();
+        };
+        ByHand::of(
+            wanted,
+            live.map(|live| &live.workload),
+            old,
+            plan.field,
+            leaves,
+        )
+    }
+
     /// The annotation as a line of YAML.
     pub fn annotation(&self, value: bool) -> String {
         format!(
             "{}: '{value}'",
-            self.policy.annotation.as_deref().unwrap_or_default()
+            self.site.policy.annotation.as_deref().unwrap_or_default()
         )
     }
 }

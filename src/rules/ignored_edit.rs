@@ -1,6 +1,6 @@
 use super::context::{IopChange, RuleContext};
+use crate::finding::Finding;
 use crate::finding::wording::{in_cluster, leaf_name, listed, value};
-use crate::finding::{Finding, ShellCommand};
 use crate::istio::{Count, Field};
 use crate::plan::{Certainty, FieldPlan, LeafPlan, Outcome, WorkloadPlan};
 
@@ -22,16 +22,23 @@ fn finding(iop: &IopChange, workload: &WorkloadPlan, plan: &FieldPlan) -> Option
     } else {
         "will not"
     };
-    let mut finding = Finding::new(&first.at, format!("{} {verb} {}", workload.id, effect(plan.field, &leaves)))
-        .label(format!("was {was}; the operator keeps {kept}"))
-        .run(
-            "change the workload itself, and accept this edit with `# iop-lint: accept <reason>`:",
-            [ShellCommand::setting(&workload.id, plan, &leaves)],
-        )
-        .help(format!(
+    let mut finding = Finding::new(
+        &first.at,
+        format!("{} {verb} {}", workload.id, effect(plan.field, &leaves)),
+    )
+    .label(format!("was {was}; the operator keeps {kept}"))
+    .set_by_hand(
+        "change the workload itself, and accept this edit with `# iop-lint: accept <reason>`",
+        iop.by_hand(&workload.id, plan, &leaves),
+    );
+    finding = if first.certainty == Certainty::DependsOnWriteMethod {
+        finding.help("upstream's 1.8 updates a workload with a merge patch, which cannot remove this; no annotation changes that")
+    } else {
+        finding.help(format!(
             "or let this resource own every key field, which overwrites console edits (check with --live):\n    {}",
             iop.annotation(true)
-        ));
+        ))
+    };
     if plan.field == Field::Replicas && workload.count == Count::Autoscaled {
         finding = finding.help(
             "an autoscaler owns the count, so the annotation alone will not do, and scaling by hand will not last:\n\

@@ -7,14 +7,17 @@ use crate::yaml::{Splice, Value};
 const MAX_TYPOS: usize = 4;
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
-    context.each(|iop| wrong_value(iop).into_iter().chain(wrong_keys(iop)))
+    context.each(|iop| {
+        let findings = wrong_value(iop).into_iter().chain(wrong_keys(iop));
+        findings.filter(|_| iop.plan.has_operator())
+    })
 }
 
 fn wrong_value(iop: &IopChange) -> Option<Finding> {
-    if iop.policy.annotation_state(iop.document()) != AnnotationState::Invalid {
+    if iop.site.policy.annotation_state(iop.document()) != AnnotationState::Invalid {
         return None;
     }
-    let value = iop.policy.annotation_of(iop.document())?;
+    let value = iop.site.policy.annotation_of(iop.document())?;
     let finding = Finding::new(
         &value.origin,
         format!(
@@ -44,7 +47,7 @@ fn wrong_value(iop: &IopChange) -> Option<Finding> {
 }
 
 fn wrong_keys(iop: &IopChange) -> Vec<Finding> {
-    let Some(annotation) = &iop.policy.annotation else {
+    let Some(annotation) = &iop.site.policy.annotation else {
         return Vec::new();
     };
     let home = iop

@@ -1,16 +1,16 @@
-use super::context::{Mode, RuleContext};
+use super::context::{IopChange, Mode, RuleContext};
+use crate::finding::Finding;
 use crate::finding::wording::conflicts;
-use crate::finding::{Finding, ShellCommand};
 use crate::plan::{FieldPlan, Outcome, WorkloadPlan};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     if context.mode != Mode::Audit {
         return Vec::new();
     }
-    context.each_field(|_, workload, field| finding(workload, field))
+    context.each_field(finding)
 }
 
-fn finding(workload: &WorkloadPlan, plan: &FieldPlan) -> Option<Finding> {
+fn finding(iop: &IopChange, workload: &WorkloadPlan, plan: &FieldPlan) -> Option<Finding> {
     let leaves = plan.leaves_that(Outcome::Drifted);
     let first = leaves.first()?;
     let message = format!(
@@ -21,9 +21,9 @@ fn finding(workload: &WorkloadPlan, plan: &FieldPlan) -> Option<Finding> {
     let finding = Finding::new(&first.at, message)
         .label("the operator keeps the cluster's value")
         .help("write the cluster's value into git with `iop-lint adopt` and the same snapshot,")
-        .run(
-            "or give the workload git's value:",
-            [ShellCommand::setting(&workload.id, plan, &leaves)],
+        .set_by_hand(
+            "or give the workload git's value",
+            iop.by_hand(&workload.id, plan, &leaves),
         );
     Some(finding.planned(&workload.id, plan, &leaves))
 }

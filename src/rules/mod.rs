@@ -13,6 +13,8 @@ mod invalid_comment;
 mod invalid_yaml;
 mod istiod_not_a_resource;
 mod live_drift;
+mod lost_on_upgrade;
+mod no_operator;
 mod operator_drift;
 mod overlay_misses;
 mod reconcile_paused;
@@ -76,6 +78,8 @@ pub static RULES: &[Rule] = &[
     rule!("overlay-misses", Error, overlay_misses::check),
     rule!("rejected-setting", Error, rejected_setting::check),
     rule!("reconcile-paused", Error, reconcile_paused::check),
+    rule!("no-operator", Error, no_operator::check),
+    rule!("lost-on-upgrade", Warning, lost_on_upgrade::check),
     rule!("shared-workload", Warning, shared_workload::check),
     rule!("duplicate-key", Error, duplicate_key::check),
     rule!("invalid-comment", Warning, invalid_comment::check),
@@ -88,6 +92,18 @@ impl Rule {
             let guess = nearest(id, RULES.iter().map(|rule| rule.id)).unwrap_or_default();
             format!("`{id}` is no rule; the nearest is `{guess}`")
         })
+    }
+
+    /// Whether `--upgrade-to` reports it. The other rules would repeat `lost-on-upgrade`, or an audit.
+    pub fn bears_on_upgrade(&self) -> bool {
+        matches!(
+            self.id,
+            "lost-on-upgrade"
+                | "no-operator"
+                | "unknown-field"
+                | "overlay-misses"
+                | "rejected-setting"
+        )
     }
 
     pub fn summary(&self) -> String {

@@ -12,6 +12,7 @@ const COPY_OR_REFRESH: &str = "if somebody edited it in the console, copy that i
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each(|iop| {
         let live = iop
+            .site
             .snapshot
             .as_ref()
             .and_then(|snapshot| snapshot.operator(iop.document()));
@@ -29,7 +30,7 @@ fn sides(iop: &IopChange) -> impl Iterator<Item = &Iop> {
 }
 
 fn annotation(iop: &IopChange, live: &Node) -> Option<Finding> {
-    let policy = iop.policy;
+    let policy = iop.site.policy;
     if sides(iop).any(|side| {
         (policy.annotation_state(side) == AnnotationState::On)
             == (policy.annotation_state(live) == AnnotationState::On)

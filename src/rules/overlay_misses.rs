@@ -89,11 +89,18 @@ fn scale_target(workload: &Workload) -> Option<Finding> {
     if may_be_placeholder(&id.name) {
         return None;
     }
-    for (key, right) in [("name", id.name.as_str()), ("kind", id.kind.name())] {
+    for (key, right) in [
+        ("name", &*workload.rendered_name()),
+        ("kind", id.kind.name()),
+    ] {
         let Some(given) = target.get(key) else {
             continue;
         };
-        if is_placeholder(given) || given.as_str() == Some(right) {
+        if is_placeholder(given)
+            || given
+                .as_str()
+                .is_some_and(|given| given == right || given == id.name)
+        {
             continue;
         }
         let message = format!(

@@ -1,26 +1,33 @@
 use super::context::{IopChange, RuleContext};
 use crate::finding::Finding;
-use crate::istio::WITH_CONTROLLER;
-use crate::plan::PAUSE_ANNOTATION;
+use crate::plan::{PAUSE_ANNOTATION, Pause, Reconciler, pause_of};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each(finding)
 }
 
 fn finding(iop: &IopChange) -> Option<Finding> {
-    let pause = iop
-        .document()
-        .at("metadata.annotations")?
-        .get(PAUSE_ANNOTATION)?;
-    let is_paused = pause.as_str() == Some("true") && WITH_CONTROLLER.may_contain(iop.version);
-    if !is_paused || !iop.edits(|model| model.document.get("spec")) {
+    let Reconciler::Paused(pause) = iop.plan.reconciler else {
         return None;
-    }
-    let finding =
-        Finding::new(&pause.origin, "the operator will apply none of this change: reconciling is paused")
-            .label("the operator skips this resource")
-            .help(
-                "remove the annotation in the same change as the edit; removing it alone starts no reconcile",
-            );
-    Some(finding)
+    };
+    let edit = iop.spec_edit()?;
+    let finding = match pause {
+        Pause::InGit => Finding::new(&pause_of(iop.document())?.origin, "the operator will apply none of this change: reconciling is paused")
+            .label("the operator skips this resource"),
+        Pause::InCluster => Finding::new(&edit, "the operator will apply none of this change: reconciling is paused in the cluster")
+            .label("a sync leaves the pause, since git does not mention it"),
+        Pause::ByRoutine => Finding::new(&edit, "the operator may apply none of this change: on this version, ASM's routine leaves reconciling paused")
+            .label("a snapshot that has the IstioOperator would tell (--live)")
+            .doubtful(),
+    };
+    let unpaused = format!("\n    {PAUSE_ANNOTATION}: 'false'");
+    Some(if iop.site.rests_paused() {
+        finding
+            .help(format!("follow the routine that the vendor documents. Put this under `metadata.annotations` in the same change:{unpaused}"))
+            .help("wait until `kubectl get iop` shows HEALTHY, and then set it back to 'true'")
+    } else if pause == Pause::InGit {
+        finding.help("remove the annotation in the same change as the edit; removing it alone starts no reconcile")
+    } else {
+        finding.help(format!("put this under `metadata.annotations` in the same change; on its own it starts no reconcile:{unpaused}"))
+    })
 }

@@ -9,16 +9,22 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
 }
 
 fn finding(mode: Mode, iop: &IopChange) -> Option<Finding> {
-    let is_on = |model: &Model| iop.policy.annotation_state(&model.document) == AnnotationState::On;
+    let is_on =
+        |model: &Model| iop.site.policy.annotation_state(&model.document) == AnnotationState::On;
     // An IstioOperator that is new to the repository probably exists in the cluster already.
     let is_changed = mode == Mode::Change || !iop.parents.is_empty();
-    if !is_changed || !is_on(&iop.new) || iop.parents.iter().any(is_on) {
+    if !is_changed || !iop.plan.has_operator() || !is_on(&iop.new) || iop.parents.iter().any(is_on)
+    {
         return None;
     }
     let mut at_risk = Vec::new();
     for workload in &iop.plan.workloads {
-        let is_key =
-            |field| iop.policy.protection(&workload.id, field, iop.version) == Protection::Key;
+        let is_key = |field| {
+            iop.site
+                .policy
+                .protection(&workload.id, field, iop.site.version)
+                == Protection::Key
+        };
         let is_shown = workload.is_in_snapshot && iop.staleness.is_none();
         if Field::ALL.into_iter().any(is_key) && !workload.is_created && !is_shown {
             at_risk.push(workload.id.to_string());
@@ -39,11 +45,14 @@ fn finding(mode: Mode, iop: &IopChange) -> Option<Finding> {
         ShellCommand::Lint(&["plan", "--live", "live.yaml"]),
         ShellCommand::Lint(&["adopt", "--live", "live.yaml"]),
     ];
-    let finding = Finding::new(&iop.policy.annotation_of(iop.document())?.origin, message)
-        .label("turned on, and no fresh snapshot shows what it overwrites")
-        .run(
-            "see what will be overwritten, and write the cluster's values into git first:",
-            commands,
-        );
+    let finding = Finding::new(
+        &iop.site.policy.annotation_of(iop.document())?.origin,
+        message,
+    )
+    .label("turned on, and no fresh snapshot shows what it overwrites")
+    .run(
+        "see what will be overwritten, and write the cluster's values into git first:",
+        commands,
+    );
     Some(finding)
 }

@@ -49,7 +49,7 @@ fn recreate(workload: &Workload) -> Option<Finding> {
     let help = format!(
         "delete `rollingUpdate` with an overlay:\n    overlays:\n      - kind: Deployment\n        \
          name: {}\n        patches: [{{path: spec.strategy.rollingUpdate}}]",
-        workload.id.name
+        workload.rendered_name()
     );
     let finding = Finding::new(
         &kind.origin,
@@ -71,7 +71,7 @@ fn relabelled(iop: &IopChange, workload: &Workload) -> Option<Finding> {
     let olds: Vec<&Node> = iop
         .parents
         .iter()
-        .filter_map(|parent| Some(&parent.workload(&workload.id)?.labels))
+        .filter_map(|parent| Some(&parent.counterpart(&workload.id)?.labels))
         .collect();
     let is_new = |old: &Node, key: &str| {
         old.get(key).and_then(Node::text) != labels.get(key).and_then(Node::text)

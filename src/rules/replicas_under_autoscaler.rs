@@ -20,7 +20,7 @@ fn finding(iop: &IopChange, workload: &Workload) -> Option<Finding> {
     let settings = workload.settings(iop.document());
     if settings.iter().any(|setting| {
         setting.node.origin.key == count.origin.key
-            && setting.chart_default(iop.version) == Some(count)
+            && setting.chart_default(&iop.new.mesh) == Some(count)
     }) {
         return None;
     }

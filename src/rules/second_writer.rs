@@ -1,6 +1,6 @@
 use crate::finding::Offending;
 use crate::finding::wording::{leaf_name, value};
-use crate::istio::{Field, Leaf, Workload};
+use crate::istio::{Field, Leaf, LeafPath, Workload};
 use crate::plan::Protection;
 use crate::rules::{Finding, IopChange, RuleContext};
 
@@ -21,13 +21,22 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
 }
 
 fn finding(iop: &IopChange, ours: &Workload, other: &Workload, field: Field) -> Option<Finding> {
-    let is_key = iop.policy.protection(&ours.id, field, iop.version) == Protection::Key;
-    if !is_key && !field.is_compared_whole() {
+    let is_key = iop
+        .site
+        .policy
+        .protection(&ours.id, field, iop.site.version)
+        == Protection::Key;
+    if !iop.plan.has_operator() || (!is_key && !field.is_compared_whole()) {
         return None;
     }
     let own = ours.leaves(field);
+    // What the IstioOperator does not declare is a default, which only a known version has.
+    let is_known = |path: &LeafPath| {
+        iop.site.version.is_some() || own.get(path).and_then(Leaf::declared_at).is_some()
+    };
     let (path, theirs) = other.leaves(field).into_iter().find(|(path, theirs)| {
         theirs.declared_at().is_some()
+            && is_known(path)
             && !theirs.is_unknown()
             && own
                 .get(path)

@@ -65,7 +65,7 @@ fn unfed_settings(iop: &IopChange) -> Vec<Finding> {
         }) {
             let (leaves, default) = (
                 LazyCell::new(|| workload.leaves(setting.field)),
-                setting.chart_default(iop.version),
+                setting.chart_default(&iop.new.mesh),
             );
             for part in parts(setting).into_iter().filter(|part| !is_fed(part.node)) {
                 let skipped = usize::from(setting.field.is_per_container());
@@ -182,7 +182,14 @@ fn explain(
         .path
         .first()
         .is_none_or(|key| matches!(&**key, "limits" | "requests" | "claims"));
-    let explained = match (winner, rival) {
+    let missed_by = workload
+        .k8s_missed_by
+        .as_ref()
+        .filter(|_| setting.values_path.is_none());
+    let explained = match (missed_by.cloned().or(winner), rival) {
+        (Some(revision), _) if missed_by.is_some() => finding("with this revision, the operator aims `k8s` at another name than the chart gives istiod")
+            .related(&revision, "this revision")
+            .help("name the revision in `spec.revision` alone, and leave it out if it is `default`"),
         _ if field == Field::Autoscaling && workload.count != Count::Autoscaled => {
             let switch = role.map_or("", Role::values_path);
             finding("autoscaling is off").help(format!(
@@ -280,6 +287,27 @@ fn never_read(iop: &IopChange) -> Vec<Finding> {
                 "the operator maps it to nothing",
                 "add them with an overlay instead",
             );
+        }
+        if component.role.is_gateway() {
+            let image = iop
+                .new
+                .workloads_named(&component.name)
+                .next()
+                .and_then(|workload| workload.field(Field::Image)?.children().next());
+            for part in ["hub", "tag"] {
+                // The charts read a gateway's own tag from 1.26, so with an unknown version it may work.
+                let is_known = part == "hub" || iop.site.version.is_some();
+                let own = component.declared.get(part);
+                if let Some(image) = image.filter(|_| is_known)
+                    && own.and_then(Node::text) != image.text_at(part)
+                {
+                    report(
+                        own,
+                        &format!("a gateway's chart takes the mesh's {part}"),
+                        "set the container's `image` with an overlay instead",
+                    );
+                }
+            }
         }
         let has_usual_name = [Role::Ingress, Role::Egress]
             .iter()

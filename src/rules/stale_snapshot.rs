@@ -15,7 +15,9 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
 }
 
 fn finding(iop: &IopChange) -> Option<Finding> {
-    let ((age, limit), (_, file)) = iop.staleness.zip(iop.snapshot.as_ref()?.stamp.as_ref())?;
+    let ((age, limit), (_, file)) = iop
+        .staleness
+        .zip(iop.site.snapshot.as_ref()?.stamp.as_ref())?;
     let message = format!(
         "the snapshot {file} is {} old, past the limit of {}",
         roughly(age),

@@ -10,10 +10,15 @@ const CONSEQUENCE: &str = "the API server stores it, and the operator then stall
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each(|iop| {
         let mut walk = Walk {
-            version: iop.own_version,
+            version: iop.version_of_names(),
             findings: Vec::new(),
         };
-        if let Some(spec) = iop.document().get("spec") {
+        // With no operator, nothing is left to refuse a name.
+        if let Some(spec) = iop
+            .document()
+            .get("spec")
+            .filter(|_| iop.plan.has_operator())
+        {
             walk.value(spec, Some(Shape::Map), Some("spec"));
         }
         walk.findings

@@ -48,6 +48,11 @@ fn the_page_on_console_edits_shows_real_output() {
 }
 
 #[test]
+fn the_page_on_versions_shows_real_output() {
+    assert_eq!(run_examples("docs/versions.md"), 1);
+}
+
+#[test]
 fn the_command_line_page_has_every_flag() {
     let (page, sandbox) = (shipped("docs/command-line.md"), Sandbox::new());
     let help = sandbox.lint("-h").stdout + &sandbox.lint("adopt -h").stdout;

@@ -6,7 +6,11 @@
 #[cfg(unix)]
 mod action;
 mod adopt;
+#[cfg(unix)]
+mod api_server;
 mod architecture;
+#[cfg(unix)]
+mod commands_for_real;
 mod config;
 mod coverage;
 mod docs;
@@ -28,4 +32,5 @@ mod remedies;
 mod rule_pages;
 mod sandbox;
 mod usage;
+mod versions;
 mod wording;

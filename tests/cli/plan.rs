@@ -54,7 +54,7 @@ fn the_json_has_all_three_values() {
     let workload = &plan["operators"][0]["workloads"][0];
     let name =
         json!({"kind": "Deployment", "namespace": "istio-system", "name": "istio-egressgateway"});
-    let leaf = json!({"path": [], "outcome": "ignored", "before": 2, "after": 3, "live": 5, "manager": null});
+    let leaf = json!({"path": [], "outcome": "ignored", "certain": true, "before": 2, "after": 3, "live": 5, "manager": null});
     assert_eq!(
         [&workload["workload"], &workload["fields"][0]["leaves"][0]],
         [&name, &leaf]

@@ -85,6 +85,40 @@ fn a_patch_names_the_container() {
 }
 
 #[test]
+fn no_command_is_given_where_none_is_safe() {
+    let autoscaled = |count| {
+        pilot(&format!(
+            "{count}\nhpaSpec: {{minReplicas: 6, maxReplicas: 10}}"
+        ))
+    };
+    let limit = |cpu| pilot(&format!("resources: {{limits: {{cpu: '{cpu}'}}}}"));
+    for (old, new, why) in [
+        (
+            autoscaled("replicaCount: 6"),
+            autoscaled(""),
+            "leaves the count to the autoscaler",
+        ),
+        (
+            autoscaled("replicaCount: 6"),
+            autoscaled("replicaCount: 2"),
+            "minimum of 6",
+        ),
+        (limit("1"), limit("${CPU}"), "placeholder"),
+        (limit("1"), limit("100m"), "a request above its limit"),
+    ] {
+        let sandbox = Sandbox::with(&[("old/iop.yaml", &old), ("new/iop.yaml", &new)]);
+        let findings = sandbox.report("new --base-dir old").findings();
+        let help = text(
+            &findings
+                .iter()
+                .find(|finding| finding["rule"] == "ignored-edit")
+                .unwrap()["help"],
+        );
+        assert!(help.contains(why) && !help.contains("kubectl"), "{help}");
+    }
+}
+
+#[test]
 fn a_value_is_never_code() {
     let value = "it's $(exit 3); `exit 3` \"\\\n";
     let changed = patch(

@@ -1,7 +1,7 @@
 //! Runs the examples on each page in `rules/`.
 //!
 //! A `yaml` block is audited as `iop.yaml`, and a `diff` block is judged as a change to it. A block that
-//! starts with `# NAME.yaml` is another file beside it, and `live.yaml` is the snapshot.
+//! starts with `# NAME.yaml` is another file beside it, and `live.yaml` is the snapshot. An `sh` block gives flags.
 
 use std::collections::BTreeSet;
 
@@ -48,6 +48,7 @@ pub fn set_up(rule: &str, example: &str) -> (Sandbox, String) {
                 flags += " --live live.yaml";
             }
             ("yaml", name) => sandbox.write(&format!("new/{}", name.unwrap_or("iop.yaml")), body),
+            ("sh", _) => flags += body.trim().strip_prefix("iop-lint").unwrap(),
             ("diff", _) => {
                 sandbox.write("old/iop.yaml", side('+'));
                 sandbox.write("new/iop.yaml", side('-'));

@@ -15,7 +15,7 @@ use crate::istio::Field;
 use crate::kube::object::OPERATOR_KIND;
 use crate::kube::{Iop, WorkloadId};
 use crate::live::snapshot::export_command;
-use crate::plan::{AnnotationState, LeafPlan, Live, Model, Plan};
+use crate::plan::{AnnotationState, LeafPlan, Live, Plan};
 use crate::render::{Root, Unchecked};
 use crate::rules::IopChange;
 use crate::yaml::{Node, Style, diff, to_block};
@@ -80,14 +80,12 @@ struct Adopter<'a, 'side> {
 impl Adopter<'_, '_> {
     fn run(mut self, enforce: bool) {
         let iop = self.iop;
-        let Some(snapshot) = &iop.snapshot else {
+        if iop.site.snapshot.is_none() {
             return self.warn("nothing was adopted, since it has no snapshot");
-        };
-        let adoption = Adoption {
-            snapshot,
-            policy: iop.policy,
-            version: iop.version,
-        };
+        } else if !iop.plan.has_operator() {
+            return self.warn("nothing was adopted, since no operator reads it on this version");
+        }
+        let adoption = Adoption { site: &iop.site };
         let (model, plan) = adoption.plan(iop.document());
         let mut is_complete = self.warn_of_unknowns(&plan);
         let (mut document, mut deferred) = (Node::clone(&model.document), Vec::new());
@@ -129,8 +127,8 @@ impl Adopter<'_, '_> {
                 }
             }
         }
-        if enforce && iop.policy.annotation_state(&document) != AnnotationState::On {
-            match &iop.policy.annotation {
+        if enforce && iop.site.policy.annotation_state(&document) != AnnotationState::On {
+            match &iop.site.policy.annotation {
                 Some(annotation) if is_complete => {
                     self.enforce(annotation, &mut document, &mut patched)
                 }
@@ -195,8 +193,8 @@ impl Adopter<'_, '_> {
 
     /// A value under `values`, or behind an anchor, may feed other workloads too.
     fn spares_others(&self, current: &Node, desired: &Node, id: &WorkloadId) -> bool {
-        let [current, desired] = [current, desired]
-            .map(|document| Model::new(&Iop::new(document.clone()), self.iop.version));
+        let [current, desired] =
+            [current, desired].map(|document| self.iop.site.model(&Iop::new(document.clone())));
         current.mesh.workloads.len() == desired.mesh.workloads.len()
             && current
                 .mesh

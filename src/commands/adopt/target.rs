@@ -1,18 +1,16 @@
 //! The IstioOperator that would give a workload the cluster's key values. This works on trees, not text.
 
-use crate::istio::{Component, Field, Leaf, MeshVersion, Workload, overlay_path_to};
+use crate::istio::{Component, Field, Leaf, Workload, overlay_path_to};
 use crate::kube::{Iop, WorkloadId, WorkloadKind};
-use crate::live::snapshot::Snapshot;
-use crate::plan::{FieldPlan, LeafPlan, Live, Model, Plan, PlanInputs, Policy};
+use crate::plan::{FieldPlan, LeafPlan, Live, Model, Plan, PlanInputs, Site};
 use crate::yaml::{KeyPath, Node, Origin, Step, Style, Text, Value};
 
 /// `spec.components.pilot` stays even when it is empty, since from 1.24 its mere presence turns a component on.
 const SHALLOWEST_PRUNED: usize = 4;
 
 pub struct Adoption<'a> {
-    pub snapshot: &'a Snapshot,
-    pub policy: &'static Policy,
-    pub version: Option<MeshVersion>,
+    /// It has a snapshot.
+    pub site: &'a Site,
 }
 
 /// Where a value is written.
@@ -26,15 +24,13 @@ pub enum Destination {
 
 impl Adoption<'_> {
     pub fn plan(&self, document: &Node) -> (Model, Plan) {
-        let model = Model::new(&Iop::new(document.clone()), self.version);
+        let model = self.site.model(&Iop::new(document.clone()));
         let inputs = PlanInputs {
             new: &model,
             parents: &[],
             shipped: None,
-            snapshot: Some(self.snapshot),
+            site: self.site,
             is_fresh: true,
-            policy: self.policy,
-            version: self.version,
         };
         let plan = Plan::of(&inputs);
         (model, plan)
@@ -241,15 +237,16 @@ impl Editor<'_> {
         } else {
             self.component.role.kind()
         };
+        let name = self.workload.rendered_name();
         let overlays = self.k8s().slot("overlays");
         let is_ours = |overlay: &Node| {
-            overlay.str_at("name") == Some(&id.name)
+            overlay.str_at("name") == Some(&name)
                 && overlay.str_at("kind").and_then(WorkloadKind::named) == Some(kind)
         };
         if !overlays.items().iter().any(is_ours) {
             overlays.push(Node::map([
                 ("kind", Node::from(kind.name())),
-                ("name", id.name.as_str().into()),
+                ("name", Node::from(&*name)),
             ]));
         }
         let last = overlays

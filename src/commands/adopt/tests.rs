@@ -10,6 +10,7 @@ use super::Proposal;
 use crate::analysis::Cluster;
 use crate::commands::{Baseline, Run};
 use crate::istio::{Field, Mesh};
+use crate::plan::StatedVersion;
 use crate::testing::{VERSIONS, cases, key_fields, operator, pick, read, request, write};
 use crate::yaml::Node;
 
@@ -53,7 +54,7 @@ fn console_edited(rng: &mut Rng, text: &str, version: &str) -> Vec<Node> {
 fn adopt_in(folder: &Path, version: &str) -> Proposal {
     let cluster = Cluster {
         policy: None,
-        version: version.parse().ok(),
+        version: version.parse().ok().map(StatedVersion::by_flag),
         live: vec![folder.canonicalize().unwrap().join("live.json")],
     };
     let request = request(folder, "iop.yaml", Baseline::Audit, cluster);

@@ -4,6 +4,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::OperatorPlan;
 use super::rows::{HEADINGS, Row, look, remark};
+use super::upgrade::SettingRow;
 use crate::output::text::{Ink, Palette, printable};
 use crate::plan::WorkloadPlan;
 
@@ -26,6 +27,8 @@ pub(super) fn table(operator: &OperatorPlan, palette: Palette) -> String {
     }
 
     let mut out = palette.paint(Ink::Bold, &operator.title()) + "\n";
+    out += &format!("  {}\n", palette.paint(Ink::Dim, &operator.subtitle()));
+    out += &settings(operator.settings(), palette);
     if tables.iter().any(|(_, rows)| !rows.is_empty()) {
         out += &format!(
             "      {}\n",
@@ -56,6 +59,32 @@ pub(super) fn table(operator: &OperatorPlan, palette: Palette) -> String {
         );
     }
     out + "\n"
+}
+
+fn settings(rows: &[SettingRow], palette: Palette) -> String {
+    let locations: Vec<String> = rows.iter().map(|row| printable(&row.location())).collect();
+    let width = rows
+        .iter()
+        .map(|row| row.verdict.len())
+        .max()
+        .unwrap_or_default();
+    let location_width = locations
+        .iter()
+        .map(|location| location.chars().count())
+        .max()
+        .unwrap_or_default();
+    let mut out = String::new();
+    for (row, location) in rows.iter().zip(locations) {
+        let (sign, ink) = if row.is_kept() {
+            ("=", Ink::Green)
+        } else {
+            ("x", Ink::Red)
+        };
+        let verdict = palette.paint(ink, &format!("{sign} {:width$}", row.verdict));
+        let location = palette.paint(Ink::Dim, &format!("{location:location_width$}"));
+        out += &format!("    {verdict}  {location}  {}\n", printable(&row.key));
+    }
+    out
 }
 
 /// Pads by terminal columns, of which a Chinese character takes two.

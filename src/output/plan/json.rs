@@ -11,6 +11,9 @@ pub(super) fn record(operator: &OperatorPlan) -> Json {
         "operator": operator.name,
         "path": operator.path,
         "root": operator.root.as_ref().map(|root| &root.path),
+        "mesh_version": operator.version.map(|stated| stated.version.to_string()),
+        "mesh_version_source": operator.version.map(|stated| stated.source),
+        "upgrade": operator.upgrade,
         "enforced": operator.plan.is_enforced,
         "workloads": operator.plan.workloads.iter().map(workload).collect::<Json>(),
         "removed": operator.plan.removed,
@@ -47,6 +50,7 @@ fn leaf(leaf: &LeafPlan) -> Json {
     json!({
         "path": leaf.path.iter().map(|key| &**key).collect::<Json>(),
         "outcome": leaf.outcome,
+        "certain": !leaf.is_doubtful(),
         "before": value(leaf.before.as_ref()),
         "after": value(leaf.after.as_ref()),
         "live": value(live),

@@ -6,8 +6,24 @@ use crate::output::markdown::escape;
 
 pub(super) fn table(operator: &OperatorPlan) -> String {
     let mut out = format!(
-        "**{}**\n\n| workload | {} | outcome |\n|---|---|---|---|---|---|\n",
+        "**{}**, {}\n\n",
         escape(&operator.title()),
+        escape(&operator.subtitle())
+    );
+    if !operator.settings().is_empty() {
+        out += "| setting | at | on the upgrade |\n|---|---|---|\n";
+        for row in operator.settings() {
+            out += &format!(
+                "| {} | {} | {} |\n",
+                escape(&row.key),
+                escape(&row.location()),
+                row.verdict
+            );
+        }
+        out += "\n";
+    }
+    out += &format!(
+        "| workload | {} | outcome |\n|---|---|---|---|---|---|\n",
         HEADINGS.join(" | ")
     );
     let mut add = |name: String, cells: &[String; 4], verdict: &str| {

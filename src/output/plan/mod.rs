@@ -4,6 +4,9 @@ mod human;
 mod json;
 mod markdown;
 mod rows;
+mod upgrade;
+
+pub use upgrade::UpgradePlan;
 
 use std::collections::BTreeMap;
 
@@ -15,7 +18,7 @@ use super::markdown::{escape, within_limit};
 use super::text::{Ink, Palette, pretty_json};
 use crate::analysis::RootName;
 use crate::finding::wording::counted;
-use crate::plan::{Outcome, Plan};
+use crate::plan::{Outcome, Plan, StatedVersion};
 use rows::look;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,6 +34,8 @@ pub struct OperatorPlan {
     pub path: String,
     pub root: Option<RootName>,
     pub has_baseline: bool,
+    pub version: Option<StatedVersion>,
+    pub upgrade: Option<UpgradePlan>,
     pub plan: Plan,
 }
 
@@ -102,11 +107,18 @@ impl PlanReport {
                 look(outcome).2
             }
         };
-        let parts: Vec<String> = counts
-            .into_iter()
-            .rev()
-            .map(|(outcome, count)| format!("{count} {}", name(outcome)))
-            .collect();
+        let upgrades = self
+            .operators
+            .iter()
+            .filter_map(|operator| operator.upgrade.as_ref());
+        let mut parts: Vec<String> = upgrade::totals(upgrades).into_iter().collect();
+
+        parts.extend(
+            counts
+                .into_iter()
+                .rev()
+                .map(|(outcome, count)| format!("{count} {}", name(outcome))),
+        );
         let parts = if parts.is_empty() {
             "no values to change".into()
         } else {

@@ -1,10 +1,13 @@
 //! The rows of a plan's table, which the human and Markdown forms share.
 
 use super::OperatorPlan;
+use super::upgrade::SettingRow;
 use crate::finding::wording::{leaf_name, value};
-use crate::istio::Field;
+use crate::istio::{Field, modelled_as};
 use crate::output::text::{Ink, printable};
-use crate::plan::{FieldPlan, LeafPlan, Live, Outcome, WorkloadPlan};
+use crate::plan::{
+    FieldPlan, LeafPlan, Live, Outcome, Pause, Reconciler, StatedVersion, WorkloadPlan,
+};
 use crate::yaml::Text;
 
 pub(super) const HEADINGS: [&str; 4] = ["field", "before", "proposed", "live"];
@@ -47,6 +50,29 @@ impl OperatorPlan {
             self.name.as_deref().unwrap_or("IstioOperator"),
             self.path
         ))
+    }
+
+    /// The version, where it came from, and whether anything acts on the IstioOperator.
+    pub(super) fn subtitle(&self) -> String {
+        let mut line = match self.version {
+            Some(StatedVersion { version, source }) => format!("version {version} (from {source})"),
+            None => format!("version unknown, modelled as {}", modelled_as(None)),
+        };
+        if let Some(upgrade) = &self.upgrade {
+            line += &format!(", upgraded to {}", upgrade.to);
+        }
+        line + match self.plan.reconciler {
+            Reconciler::Active => "",
+            Reconciler::Paused(Pause::ByRoutine) => ", probably paused",
+            Reconciler::Paused(_) => ", paused",
+            Reconciler::Absent(_) => ", with no operator",
+        }
+    }
+
+    pub(super) fn settings(&self) -> &[SettingRow] {
+        self.upgrade
+            .as_ref()
+            .map_or(&[], |upgrade| &upgrade.settings)
     }
 
     pub(super) fn rows(&self, workload: &WorkloadPlan) -> Vec<Row> {

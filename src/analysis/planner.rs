@@ -1,0 +1,141 @@
+//! Plans the IstioOperators of one root, for the cluster that it is deployed to.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::pairing::RenderedRoot;
+use super::settings::Cluster;
+use super::state::Analysis;
+use crate::error::{Error, Result};
+use crate::istio::MeshVersion;
+use crate::live::snapshot::Snapshot;
+use crate::plan::{Model, Plan, PlanInputs, Policy, Site, StatedVersion, Upgrade};
+use crate::render::{RenderedIop, Root, RootKind};
+use crate::rules::IopChange;
+
+pub struct Planner<'a> {
+    analysis: &'a Analysis,
+    cluster: Cluster,
+    snapshot: Option<Arc<Snapshot>>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(analysis: &'a Analysis, new: &RenderedRoot) -> Result<Self> {
+        let cluster = analysis.settings.cluster(&analysis.places, new.root);
+        let is_needed = !cluster.live.is_empty() && !new.rendered.iops.is_empty();
+        let snapshot = if is_needed {
+            Some(analysis.services.snapshots.get(&cluster.live)?)
+        } else {
+            None
+        };
+        Ok(Self {
+            analysis,
+            cluster,
+            snapshot,
+        })
+    }
+
+    fn version_of(&self, iop: &RenderedIop) -> Option<StatedVersion> {
+        StatedVersion::find(
+            self.cluster.version,
+            &iop.document,
+            self.snapshot.as_deref(),
+        )
+    }
+
+    /// Where an IstioOperator of this root is applied.
+    pub fn site(&self, root: &Root, iop: &RenderedIop) -> Site {
+        let policy = self.cluster.policy.unwrap_or_else(Policy::standard);
+        let version = self.version_of(iop).map(|stated| stated.version);
+        Site {
+            is_synced: matches!(root.kind, RootKind::Flux | RootKind::Argo),
+            ..Site::new(policy, version, self.snapshot.clone())
+        }
+    }
+
+    pub fn change(
+        &self,
+        site: Site,
+        iop: &RenderedIop,
+        parents: &[&RenderedIop],
+        shipped: Option<&RenderedIop>,
+    ) -> IopChange {
+        let model = |iop: &RenderedIop| site.model(&iop.document);
+        let (new, shipped) = (model(iop), shipped.map(model));
+        let parents = parents.iter().copied().map(model).collect();
+        self.plan(site, iop, new, parents, shipped.as_ref())
+    }
+
+    /// The IstioOperator on the version `to`, against itself on today's.
+    pub fn upgrade(&self, root: &Root, iop: &RenderedIop, to: MeshVersion) -> Result<IopChange> {
+        let place = self.analysis.places.shown(&iop.file);
+        let Some(StatedVersion {
+            version: from,
+            source,
+        }) = self.version_of(iop)
+        else {
+            return Err(Error::about(
+                place,
+                "an upgrade needs today's version, and nothing states it",
+            )
+            .help("give it with --mesh-version, or with `mesh-version` in .iop-lint.yaml"));
+        };
+        if to.is_before(from) {
+            return Err(Error::about(
+                place,
+                format!("--upgrade-to {to} is older than today's version, {from} (from {source})"),
+            ));
+        }
+        let current = self.site(root, iop);
+        let upgraded = current.on(to);
+        let (old, new) = (
+            current.model(&iop.document),
+            Upgrade::model(&current, &upgraded, &iop.document),
+        );
+        let mut change = self.plan(upgraded, iop, new, vec![old], None);
+        let settings = Upgrade::settings(
+            &current,
+            &change.site,
+            &change.parents[0],
+            &change.new,
+            &change.plan,
+        );
+        change.upgrade = Some(Upgrade { from, to, settings });
+        Ok(change)
+    }
+
+    fn plan(
+        &self,
+        site: Site,
+        iop: &RenderedIop,
+        new: Model,
+        parents: Vec<Model>,
+        shipped: Option<&Model>,
+    ) -> IopChange {
+        let staleness = self.staleness();
+        let plan = Plan::of(&PlanInputs {
+            new: &new,
+            parents: &parents,
+            shipped,
+            site: &site,
+            is_fresh: staleness.is_none(),
+        });
+        IopChange {
+            new,
+            parents,
+            old_side_unchecked: None,
+            plan,
+            site,
+            own_version: self.version_of(iop),
+            upgrade: None,
+            staleness,
+        }
+    }
+
+    fn staleness(&self) -> Option<(Duration, Duration)> {
+        let (taken, _) = self.snapshot.as_ref()?.stamp.as_ref()?;
+        let age = self.analysis.services.now.duration_since(*taken).ok()?;
+        let limit = self.analysis.settings.max_snapshot_age;
+        (age > limit).then_some((age, limit))
+    }
+}

@@ -1,0 +1,99 @@
+//! Leaves of one field that the API server refuses together
+//! (`pkg/apis/core/validation/validation.go` and `pkg/apis/apps/validation/validation.go` in kubernetes/kubernetes).
+
+use super::field::Field;
+use super::leaves::{LeafPath, Leaves};
+use crate::kube::WorkloadKind;
+use crate::kube::quantity::thousandths;
+
+pub struct Clash {
+    pub kind: ClashKind,
+    pub leaves: Vec<LeafPath>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ClashKind {
+    RequestAboveLimit,
+    BothBoundsZero,
+    /// A DaemonSet either surges or takes pods down.
+    BothBoundsSet,
+    BoundsWithoutRollingUpdate,
+}
+
+impl ClashKind {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::RequestAboveLimit => "a request above its limit",
+            Self::BothBoundsZero => "`maxSurge` and `maxUnavailable` both zero",
+            Self::BothBoundsSet => "both `maxSurge` and `maxUnavailable` above zero",
+            Self::BoundsWithoutRollingUpdate => "`rollingUpdate` beside another `type`",
+        }
+    }
+}
+
+/// `leaves` have the API server's defaults.
+pub fn clashes(kind: WorkloadKind, field: Field, leaves: &Leaves) -> Vec<Clash> {
+    match field {
+        Field::Resources => requests_above_limits(leaves),
+        Field::Strategy | Field::UpdateStrategy => rollout(kind, leaves).into_iter().collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn requests_above_limits(leaves: &Leaves) -> Vec<Clash> {
+    let amount = |path: &LeafPath| thousandths(&leaves.get(path)?.node.text()?);
+    let mut clashes = Vec::new();
+    for request in leaves.keys() {
+        let [container, part, resource] = &request[..] else {
+            continue;
+        };
+        let limit = vec![container.clone(), "limits".into(), resource.clone()];
+        if &**part == "requests"
+            && amount(request)
+                .zip(amount(&limit))
+                .is_some_and(|(request, limit)| request > limit)
+        {
+            clashes.push(Clash {
+                kind: ClashKind::RequestAboveLimit,
+                leaves: vec![request.clone(), limit],
+            });
+        }
+    }
+    clashes
+}
+
+fn rollout(kind: WorkloadKind, leaves: &Leaves) -> Option<Clash> {
+    let type_path: LeafPath = vec!["type".into()];
+    let type_name = leaves.get(&type_path)?.node.as_str()?;
+    if type_name != "RollingUpdate" {
+        // A DaemonSet may keep its bounds beside `OnDelete`.
+        let is_refused = matches!(type_name, "Recreate" | "OnDelete")
+            && kind != WorkloadKind::DaemonSet
+            && leaves.len() > 1;
+        return is_refused.then(|| Clash {
+            kind: ClashKind::BoundsWithoutRollingUpdate,
+            leaves: leaves.keys().cloned().collect(),
+        });
+    }
+    let bounds: [LeafPath; 2] =
+        ["maxSurge", "maxUnavailable"].map(|bound| vec!["rollingUpdate".into(), bound.into()]);
+    let is_zero = |path: &LeafPath| {
+        let number: u64 = leaves
+            .get(path)?
+            .node
+            .text()?
+            .trim_end_matches('%')
+            .parse()
+            .ok()?;
+        Some(number == 0)
+    };
+    let kind = match (is_zero(&bounds[0])?, is_zero(&bounds[1])?) {
+        (true, true) => ClashKind::BothBoundsZero,
+        (false, false) if kind == WorkloadKind::DaemonSet => ClashKind::BothBoundsSet,
+        _ => return None,
+    };
+    Some(Clash {
+        kind,
+        leaves: bounds.into(),
+    })
+}

@@ -1,0 +1,87 @@
+//! The part of a plan that says what an upgrade does to each setting.
+
+use serde::Serialize;
+
+use crate::files::{Places, TreePath};
+use crate::finding::wording::counted;
+use crate::plan::{Prospect, Upgrade};
+
+#[derive(Serialize)]
+pub struct UpgradePlan {
+    pub(super) from: String,
+    pub(super) to: String,
+    pub(super) settings: Vec<SettingRow>,
+}
+
+#[derive(Serialize)]
+pub(super) struct SettingRow {
+    pub key: String,
+    pub path: Option<String>,
+    pub line: Option<usize>,
+    /// `kept`, `may-be-lost` or `lost`.
+    pub fate: &'static str,
+    #[serde(skip)]
+    pub verdict: &'static str,
+}
+
+impl UpgradePlan {
+    pub fn of(places: &Places, upgrade: Upgrade) -> Self {
+        let mut settings = Vec::new();
+        for (setting, prospect) in &upgrade.settings {
+            let (fate, verdict) = match prospect {
+                Prospect::Kept => ("kept", "kept"),
+                Prospect::KeptInWorkload { is_confirmed: true } => {
+                    ("kept", "kept: the workload has it")
+                }
+                Prospect::KeptInWorkload {
+                    is_confirmed: false,
+                } => ("kept", "kept if the workload has it"),
+                Prospect::NotInWorkload(..) => ("lost", "lost: the workload lacks it"),
+                Prospect::MayBeLost => ("may-be-lost", "may be lost"),
+                Prospect::Lost(_) => ("lost", "loses its effect"),
+            };
+            let span = setting.origin.focus();
+            settings.push(SettingRow {
+                key: setting.origin.key.to_string(),
+                path: span
+                    .as_ref()
+                    .map(|span| places.shown(&TreePath::new(span.path()))),
+                line: span.map(|span| span.start().line),
+                fate,
+                verdict,
+            });
+        }
+        settings.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
+        Self {
+            from: upgrade.from.to_string(),
+            to: upgrade.to.to_string(),
+            settings,
+        }
+    }
+}
+
+impl SettingRow {
+    pub fn is_kept(&self) -> bool {
+        self.fate == "kept"
+    }
+
+    pub fn location(&self) -> String {
+        self.path
+            .as_ref()
+            .zip(self.line)
+            .map(|(path, line)| format!("{path}:{line}"))
+            .unwrap_or_default()
+    }
+}
+
+pub(super) fn totals<'a>(upgrades: impl Iterator<Item = &'a UpgradePlan>) -> Option<String> {
+    let (kept, at_risk): (Vec<_>, Vec<_>) = upgrades
+        .flat_map(|upgrade| &upgrade.settings)
+        .partition(|row| row.is_kept());
+    let at_risk_text = format!("{} at risk", counted(at_risk.len(), "setting"));
+    match (at_risk.len(), kept.len()) {
+        (0, 0) => None,
+        (_, 0) => Some(at_risk_text),
+        (_, kept) => Some(format!("{at_risk_text}, {kept} kept")),
+    }
+}

@@ -1,0 +1,42 @@
+use super::context::{IopChange, RuleContext};
+use crate::finding::Finding;
+use crate::plan::{Absence, Reconciler};
+
+pub fn check(context: &RuleContext) -> Vec<Finding> {
+    context.each(finding)
+}
+
+fn finding(iop: &IopChange) -> Option<Finding> {
+    let Reconciler::Absent(absence) = iop.plan.reconciler else {
+        return None;
+    };
+    let version = iop.site.version?;
+    let (cause, help) = match absence {
+        Absence::Vendor => (
+            format!("ASM {version} has no operator"),
+            "on that version, configure the mesh in the ASM console or on the workloads, and take this resource out of git",
+        ),
+        Absence::Upstream => (
+            format!("Istio {version} has no operator in the cluster"),
+            "apply it with `istioctl install -f`, sync the output of `istioctl manifest generate` instead, or move to Istio's Helm charts",
+        ),
+    };
+    let finding = match iop.spec_edit() {
+        Some(edit) => {
+            Finding::new(&edit, format!("this edit does nothing: {cause}")).always_reported()
+        }
+        None => {
+            let verb = if iop.upgrade.is_some() {
+                "will configure"
+            } else {
+                "configures"
+            };
+            Finding::new(
+                iop.heading(),
+                format!("this IstioOperator {verb} nothing: {cause}"),
+            )
+            .doubtful()
+        }
+    };
+    Some(finding.label("nothing reads it").help(help))
+}
