@@ -23,6 +23,13 @@ huawei-asm:
     - {since: 1.18.7-r3, kinds: {Deployment: [env]}}
     - {since: 1.18.7-r3, workload: istio-cni-node, kinds: {DaemonSet: [env]}}
 
+  # The vendor's charts have values that upstream's lack. These are the ones that its pages show.
+  own-values:
+    - gateways.*.customService
+    - gateways.*.replicaCount
+    - global.proxy.autoInject
+    - global.remotePilotAddress
+
   # istiod and the gateways may have the revision in their names (asm_01_0105 and asm_faq_0054).
   revisioned-names: true
 

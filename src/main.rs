@@ -19,6 +19,7 @@ mod plan;
 mod prefilter;
 mod render;
 mod rules;
+mod schema;
 #[cfg(test)]
 mod testing;
 mod yaml;

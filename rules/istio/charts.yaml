@@ -14,6 +14,7 @@ defaults:
         pilotCertProvider: istiod
         jwtPolicy: third-party-jwt
         istiod: {enableAnalysis: false}
+        defaultPodDisruptionBudget: {enabled: true}
         defaultResources: {requests: {cpu: 10m}}
       pilot:
         <<: &deployment
@@ -31,12 +32,17 @@ defaults:
         istio-ingressgateway:
           <<: *deployment
           labels: {app: istio-ingressgateway, istio: ingressgateway}
+          ports:
+            - &status {name: status-port, port: 15021, targetPort: 15021}
+            - &http {name: http2, port: 80, targetPort: 8080}
+            - &https {name: https, port: 443, targetPort: 8443}
           resources: &gateway-resources
             requests: {cpu: 100m, memory: 128Mi}
             limits: {cpu: 2000m, memory: 1024Mi}
         istio-egressgateway:
           <<: *deployment
           labels: {app: istio-egressgateway, istio: egressgateway}
+          ports: [*http, *https]
           resources: *gateway-resources
       cni:
         chained: true
@@ -49,6 +55,14 @@ defaults:
           initContainerName: istio-validation
           brokenPodLabelKey: cni.istio.io/uninitialized
           brokenPodLabelValue: "true"
+  - until: "1.9"
+    values:
+      gateways:
+        istio-ingressgateway: {ports: [*status, *http, *https, &tls {name: tls, port: 15443, targetPort: 15443}]}
+        istio-egressgateway: {ports: [*http, *https, *tls]}
+  - since: "1.9"
+    until: "1.9"
+    values: {gateways: {istio-ingressgateway: &with-istiod {ports: [*status, *http, *https, {name: tcp-istiod, port: 15012, targetPort: 15012}, *tls]}}}
   - {until: "1.12", values: {global: {arch: {amd64: 2, ppc64le: 2, s390x: 2}}}}
   - {until: "1.11", values: {telemetry: {v2: {enabled: true}}}}
   - until: "1.8"
@@ -143,6 +157,7 @@ profiles:
               resources: *gateway-resources
               strategy: *rollout
         egressGateways: [{name: istio-egressgateway, k8s: *gateway-1-8}]
+  - {names: [default], until: "1.8", spec: {components: {ingressGateways: [{name: istio-ingressgateway, k8s: {service: *with-istiod}}]}}}
   - names: [minimal]
     spec: &no-ingress
       components: {ingressGateways: [{name: istio-ingressgateway, enabled: false}]}
@@ -172,6 +187,13 @@ profiles:
         gateways:
           istio-ingressgateway: {autoscaleEnabled: false}
           istio-egressgateway: {autoscaleEnabled: false}
+  - names: [demo]
+    until: "1.20"
+    spec:
+      components:
+        ingressGateways:
+          - name: istio-ingressgateway
+            k8s: {service: &demo-ports {ports: [*status, *http, *https, {name: tcp, port: 31400, targetPort: 31400}, *tls]}}
   - {names: [demo], since: "1.21", spec: {values: {profile: demo}}}
   - names: [preview]
     until: "1.20"
@@ -235,7 +257,7 @@ bundles:
     values:
       pilot: {autoscaleEnabled: false, traceSampling: 100, resources: {requests: {cpu: 10m, memory: 100Mi}}}
       gateways:
-        istio-ingressgateway: {<<: *small, autoscaleEnabled: false}
+        istio-ingressgateway: {<<: [*small, *demo-ports], autoscaleEnabled: false}
         istio-egressgateway: {<<: *small, autoscaleEnabled: false}
   - {kind: profile, names: [demo], since: "1.24", values: {cni: *small}}
   - {kind: profile, names: [preview], values: *dns-capture}

@@ -1,6 +1,6 @@
 //! Runs the rules on one root, and keeps the findings that are to be reported.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::comparison::Comparison;
 use super::edited_line;
@@ -61,23 +61,40 @@ pub fn drop_known<'a>(
     if found.iter().all(|one| one.finding.always_report) {
         return;
     }
-    let known: HashSet<Identity> = old_sides()
-        .iter()
-        .flat_map(|old| run_rules(settings, old))
-        .map(|old| old.identity)
-        .collect();
-    found.retain(|one| one.finding.always_report || !known.contains(&one.identity));
+    let known = Known::in_contexts(settings, &old_sides());
+    found.retain(|one| one.finding.always_report || !known.has(one));
+}
+
+/// The findings that were there before, each at its gravest.
+struct Known(HashMap<Identity, Severity>);
+
+impl Known {
+    fn in_contexts(settings: &Settings, contexts: &[RuleContext]) -> Self {
+        let mut known = HashMap::new();
+        for Found {
+            identity, severity, ..
+        } in contexts
+            .iter()
+            .flat_map(|context| run_rules(settings, context))
+        {
+            let gravest = known.entry(identity).or_insert(severity);
+            *gravest = severity.max(*gravest);
+        }
+        Self(known)
+    }
+
+    /// A warning that becomes an error, as it can when the version moves, is news.
+    fn has(&self, found: &Found) -> bool {
+        self.0
+            .get(&found.identity)
+            .is_some_and(|&severity| severity >= found.severity)
+    }
 }
 
 /// An upgrade reports what it loses, what only the new version refuses, and what could not be judged.
-pub fn keep_for_upgrade(settings: &Settings, found: &mut Vec<Found>, today: &RuleContext) {
-    let known: HashSet<Identity> = run_rules(settings, today)
-        .into_iter()
-        .map(|old| old.identity)
-        .collect();
-    found.retain(|one| {
-        one.finding.limits_plan || (one.rule.bears_on_upgrade() && !known.contains(&one.identity))
-    });
+pub fn keep_for_upgrade(settings: &Settings, found: &mut Vec<Found>, today: RuleContext) {
+    let known = Known::in_contexts(settings, &[today]);
+    found.retain(|one| one.finding.limits_plan || (one.rule.bears_on_upgrade() && !known.has(one)));
 }
 
 /// Also returns how many findings comments silenced.

@@ -203,7 +203,7 @@ impl RootJudge<'_> {
         keep_for_upgrade(
             &self.analysis.settings,
             &mut found,
-            &self.context_of(Mode::Audit, new, None),
+            self.context_of(Mode::Audit, new, None),
         );
         Ok((upgraded, found))
     }

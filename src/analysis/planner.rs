@@ -60,7 +60,7 @@ impl<'a> Planner<'a> {
         parents: &[&RenderedIop],
         shipped: Option<&RenderedIop>,
     ) -> IopChange {
-        let model = |iop: &RenderedIop| site.model(&iop.document);
+        let model = |iop: &RenderedIop| site.model(iop.as_merged(site.is_rewritten()));
         let (new, shipped) = (model(iop), shipped.map(model));
         let parents = parents.iter().copied().map(model).collect();
         self.plan(site, iop, new, parents, shipped.as_ref())
@@ -88,10 +88,14 @@ impl<'a> Planner<'a> {
         }
         let current = self.site(root, iop);
         let upgraded = current.on(to);
-        let (old, new) = (
-            current.model(&iop.document),
-            Upgrade::model(&current, &upgraded, &iop.document),
-        );
+        // With no operator, no chart is rendered again, and the workloads stay as today's version made them.
+        let rendering = if upgraded.handover().is_some() {
+            &current
+        } else {
+            &upgraded
+        };
+        let [old, new] =
+            [&current, rendering].map(|site| site.model(iop.as_merged(site.is_rewritten())));
         let mut change = self.plan(upgraded, iop, new, vec![old], None);
         let settings = Upgrade::settings(
             &current,

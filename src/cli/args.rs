@@ -57,7 +57,7 @@ pub struct Check {
     #[arg(long, short, help_heading = "Output")]
     pub verbose: bool,
 
-    /// Quote a boolean annotation, and rename `istiod` to `pilot`
+    /// Correct misspelt keys, and missing or needless quotes, where only one thing can be meant
     #[arg(long, help_heading = "Output")]
     pub fix: bool,
 

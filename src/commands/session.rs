@@ -141,7 +141,7 @@ impl Session {
                 .diff
                 .old
                 .keys()
-                .any(|path| request.config.feeds_command(&project.places, path));
+                .any(|path| request.config.names_as_input(&project.places, path));
         let tracked = || repository.tracked(&change.state);
         if !needs_roots
             && !may_matter(

@@ -34,6 +34,8 @@ pub struct ConfigFile {
     pub overrides: Vec<Override>,
     /// With `--helm`, how charts are installed. One that is not listed gets its default values.
     pub helm: Vec<ChartEntry>,
+    /// Files that `istioctl install` merges. Each item is one root, named after its last file.
+    pub layers: Vec<LayersEntry>,
     /// With `--exec`, other renderers to run, such as helmfile or jsonnet.
     pub commands: Vec<CommandEntry>,
 }
@@ -72,6 +74,18 @@ pub struct ChartEntry {
     /// Values files; later ones win.
     #[serde(default)]
     pub values: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[serde(rename = "Layers", expecting = "a mapping with `files`")]
+pub struct LayersEntry {
+    /// Those given to `-f`, in order.
+    pub files: Vec<String>,
+    /// What is given to `--set`, each as `path=value`.
+    #[serde(default)]
+    pub set: Vec<String>,
 }
 
 #[derive(Deserialize)]

@@ -17,7 +17,7 @@ use crate::files::{
 use crate::finding::Severity;
 use crate::istio::MeshVersion;
 use crate::plan::{Policy, StatedVersion};
-use crate::render::{ChartUse, RenderCommand, RenderOptions};
+use crate::render::{ChartUse, Layers, RenderCommand, RenderOptions};
 use crate::rules::Rule;
 use file::{Paths, RuleLevel};
 
@@ -51,7 +51,7 @@ pub struct Config {
     pub folder: Option<PathBuf>,
     pub fail_on: Option<FailOn>,
     pub settings: Arc<Settings>,
-    /// The folders that the config file names, each of which must hold a certain file.
+    /// The files that the config file names, or that the folders which it names must hold.
     pub required: Vec<RequiredFile>,
     run_helm: bool,
     run_commands: bool,
@@ -61,6 +61,8 @@ pub struct Config {
     excluded: Vec<Globs>,
     roots: Vec<PathBuf>,
     charts: Vec<(PathBuf, Vec<PathBuf>)>,
+    /// The files of each item of `layers`, and its `set`.
+    layers: Vec<(Vec<PathBuf>, Vec<String>)>,
 }
 
 pub struct RequiredFile {
@@ -163,7 +165,19 @@ impl Config {
                 run: command.run.clone(),
             }));
         }
+        let mut layers = Vec::new();
+        for (files, set) in &self.layers {
+            // All its files have to be in the tree, or it is another tree's root.
+            if let Some(files) = files.iter().map(|file| places.in_tree(file)).collect() {
+                layers.push(Arc::new(Layers {
+                    files,
+                    set: set.clone(),
+                    config: config.clone(),
+                }));
+            }
+        }
         RenderOptions {
+            layers,
             run_helm: self.run_helm,
             run_commands: self.run_commands,
             roots,
@@ -173,10 +187,13 @@ impl Config {
         }
     }
 
-    pub fn feeds_command(&self, places: &Places, path: &TreePath) -> bool {
+    /// Whether a command or a layer reads the file, which nothing in the tree would tell.
+    pub fn names_as_input(&self, places: &Places, path: &TreePath) -> bool {
+        let mut layered = self.layers.iter().flat_map(|(files, _)| files);
         self.commands
             .iter()
             .any(|(_, inputs)| inputs.matches(places, path))
+            || layered.any(|file| *file == places.on_disk(path))
     }
 }
 
@@ -251,6 +268,24 @@ impl FileReader<'_> {
                 .required
                 .push(self.require("roots", root, &KUSTOMIZATION_NAMES));
             config.roots.push(self.path(root));
+        }
+        for entry in &file.layers {
+            if entry.files.is_empty() {
+                return Err(self.error("layers", "an item needs at least one of `files`"));
+            } else if let Some(flag) = entry.set.iter().find(|flag| !flag.contains('=')) {
+                return Err(self.error("layers", format!("`{flag}` is no `path=value`")));
+            }
+            for path in &entry.files {
+                let if_missing = self.error("layers", format!("there is no file `{path}`"));
+                config.required.push(RequiredFile {
+                    locations: vec![self.path(path)],
+                    if_missing,
+                });
+            }
+            config.layers.push((
+                entry.files.iter().map(|path| self.path(path)).collect(),
+                entry.set.clone(),
+            ));
         }
         for entry in &file.helm {
             config

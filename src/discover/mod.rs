@@ -4,6 +4,7 @@
 
 mod candidate;
 mod charts;
+mod configured;
 mod deployer_tree;
 mod deployers;
 mod descent;

@@ -1,15 +1,14 @@
 //! All the roots of one tree.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::candidate::Candidate;
-use super::{charts, deployers, kustomizations};
+use super::{charts, configured, deployers, kustomizations};
 use crate::files::TreePath;
 use crate::render::kustomize::Kustomizer;
-use crate::render::{ObjectSource, Root, RootId, RootKind, input_files};
+use crate::render::{ObjectSource, Root, RootId, RootKind};
 use crate::yaml::Span;
 
 pub struct Roots {
@@ -30,18 +29,7 @@ impl Roots {
             &candidates,
         ));
         candidates.retain(|candidate| !candidate.is_plain);
-        for command in &workspace.options.commands {
-            let source =
-                ObjectSource::Command(Arc::clone(command), input_files(workspace, command));
-            let mut candidate = Candidate::of_source(
-                RootKind::Command,
-                &command.config,
-                command.name.clone(),
-                source,
-            );
-            candidate.deployment.names_operator = true;
-            candidates.push(candidate);
-        }
+        candidates.extend(configured::all(workspace));
         candidates.extend(charts::unused(workspace, &all_kustomizations, &candidates));
         let mut all: Vec<Root> = candidates
             .into_par_iter()
@@ -105,7 +93,16 @@ impl Roots {
 /// The files about an IstioOperator that none of `roots` takes over.
 fn plain_files(kustomizer: &Kustomizer, roots: &[Root]) -> Vec<Root> {
     let files = &kustomizer.workspace.files;
-    let taken: HashSet<&TreePath> = roots.iter().flat_map(|root| &root.mesh_files).collect();
+    let mut taken: HashSet<&TreePath> = roots.iter().flat_map(|root| &root.mesh_files).collect();
+    // Its `set` flags look like parts of an IstioOperator, and are judged with their layers.
+    taken.extend(
+        kustomizer
+            .workspace
+            .options
+            .layers
+            .iter()
+            .map(|layers| &layers.config),
+    );
     let root = |path: &TreePath| {
         // A link within the tree is read at its target, which is where an edit shows.
         let real = files.real_path(path);

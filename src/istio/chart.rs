@@ -8,7 +8,7 @@ use super::workload::{Count, Workload};
 use super::{affinity, env};
 use crate::kube::WorkloadKind;
 use crate::kube::template::{is_placeholder, is_truthy};
-use crate::yaml::{Node, Origin};
+use crate::yaml::{Node, Origin, Value};
 
 /// One workload's manifest and its companions, on their way through `k8s` and `overlays`.
 #[derive(Default)]
@@ -16,7 +16,11 @@ pub struct Objects {
     pub manifest: Node,
     /// Absent when autoscaling is off.
     pub autoscaler: Option<Node>,
+    /// Only what is declared, since that alone is held against a cluster.
     pub service: Option<Node>,
+    /// A gateway's Service with the chart's ports.
+    pub whole_service: Option<Node>,
+    pub budget: Option<Node>,
     /// A gateway's selector labels.
     pub labels: Node,
     /// Where a count of zero was declared that the operator reads as no count.
@@ -75,6 +79,10 @@ impl Objects {
         let component = Some(component.clone());
         Some(Workload {
             component,
+            ports: self
+                .whole_service
+                .and_then(|service| service.at("spec.ports").cloned()),
+            budget: self.budget.and_then(|budget| budget.get("spec").cloned()),
             labels: self.labels,
             k8s_missed_by: self.k8s_missed_by,
             patches: self.patches,
@@ -120,6 +128,7 @@ pub fn render(component: &Component, values: &ChartValues) -> Option<Objects> {
     if kind == WorkloadKind::Deployment {
         add_scaling(&mut objects, &mut fields, values);
         objects.service = Some(Node::empty_map());
+        objects.budget = budget(values);
     }
     for (key, value) in fields.entries().filter(|(_, value)| !value.is_null()) {
         *objects.manifest.slot_at(&Field::named(key)?.location(kind)) = value.clone();
@@ -185,6 +194,15 @@ fn add_gateway_parts(
         *fields.slot("tolerations") = tolerations.clone();
     }
     *fields.slot("affinity") = affinity::of_gateway(values);
+    let own_ports = component
+        .k8s
+        .at("service.ports")
+        .filter(|ports| is_truthy(ports));
+    let ports = own_ports
+        .or(values.get(".ports"))
+        .cloned()
+        .unwrap_or_default();
+    objects.whole_service = Some(Node::map([("spec", Node::map([("ports", ports)]))]));
     // The entry's `label` takes the place of `labels` in the values. From 1.24 it does so even when it is absent.
     let own = component
         .merged
@@ -224,6 +242,24 @@ fn add_scaling(objects: &mut Objects, fields: &mut Node, values: &ChartValues) {
         objects.dropped_zero = (!is_truthy(count)).then(|| count.origin.clone());
         *fields.slot("replicas") = count.clone();
     }
+}
+
+/// `None` too where the values shape the budget, which is not modelled.
+fn budget(values: &ChartValues) -> Option<Node> {
+    values.truthy("global.defaultPodDisruptionBudget.enabled")?;
+    let count = values.get(if values.truthy(".autoscaleEnabled").is_some() {
+        ".autoscaleMin"
+    } else {
+        ".replicaCount"
+    });
+    let has_several = count.is_some_and(|count| matches!(count.value, Value::Int(2..)));
+    if values.get(".pdb").is_some() || (values.release.is_since(28) && !has_several) {
+        return None;
+    }
+    Some(Node::map([(
+        "spec",
+        Node::map([("minAvailable", Node::new(Value::Int(1)))]),
+    )]))
 }
 
 fn resources(role: Role, values: &ChartValues) -> Node {

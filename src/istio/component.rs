@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::facts::Release;
 use super::merge::{merge, merge_by_name, strip_nulls};
-use super::schema::field;
+use super::spelling::field;
 use crate::kube::WorkloadKind;
 use crate::kube::object::env_variable;
 use crate::kube::template::is_truthy;
@@ -82,7 +82,8 @@ pub struct Component {
     pub declared: Node,
     /// Its entry over the profile's.
     pub(super) merged: Node,
-    pub(super) k8s: Node,
+    /// The `k8s` of that.
+    pub k8s: Node,
 }
 
 /// The `spec` laid over its profile, which is itself laid over `default`

@@ -222,6 +222,15 @@ pub fn modelled_as(version: Option<MeshVersion>) -> MeshVersion {
     MeshVersion::minor(minor.clamp(CHARTS.oldest.minor_number(), CHARTS.newest.minor_number()))
 }
 
+/// The profiles of every version.
+pub fn profile_names() -> impl Iterator<Item = &'static str> {
+    CHARTS
+        .profiles
+        .iter()
+        .flat_map(|profile| &profile.fact.names)
+        .map(String::as_str)
+}
+
 /// Whether any chart of any version sets a variable of this name.
 pub fn is_chart_variable(name: &str) -> bool {
     ENV.values().flatten().any(|row| row.fact.name == name)

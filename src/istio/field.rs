@@ -147,3 +147,12 @@ impl fmt::Display for Field {
         out.write_str(self.name())
     }
 }
+
+/// The path of an overlay's patch that takes these steps.
+pub fn overlay_path_to(steps: &[ManifestStep]) -> String {
+    let segment = |step: &ManifestStep| match step {
+        ManifestStep::Key(key) => key.replace('.', "\\."),
+        ManifestStep::Named(name) => format!("[name:{}]", name.replace('.', "\\.")),
+    };
+    steps.iter().map(segment).collect::<Vec<_>>().join(".")
+}

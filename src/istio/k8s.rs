@@ -5,8 +5,9 @@ use super::chart::Objects;
 use super::facts::Release;
 use super::field::Field;
 use super::merge::{merge, merge_by_name};
-use super::schema::field;
+use super::spelling::field;
 use super::values::ChartValues;
+use super::version::{MeshVersion, Versions};
 use crate::kube::WorkloadKind;
 use crate::kube::template::is_truthy;
 use crate::yaml::{Node, Value};
@@ -52,6 +53,32 @@ pub fn apply(objects: &mut Objects, k8s: &Node, release: &Release) {
             Field::Tolerations if !is_truthy(value) && !release.is_rewritten() => {}
             _ => merge(objects.manifest.slot_at(&location), value),
         }
+    }
+}
+
+/// The API server refuses a budget with both limits, so most versions drop `minAvailable` beside `maxUnavailable`
+/// (`resolvePDBConflict` in `operator/pkg/object/objects.go`; `postProcessPodDisruptionBudget` from 1.24.2).
+pub fn apply_budget(objects: &mut Objects, k8s: &Node, version: Option<MeshVersion>) {
+    const OLD_RESOLVES: Versions = Versions::minors(10, 23);
+    const NEW_RESOLVES: Versions = Versions {
+        since: Some(MeshVersion::patch(24, 2)),
+        until: None,
+    };
+    let (Some(budget), Some(patch)) = (&mut objects.budget, field(k8s, "podDisruptionBudget"))
+    else {
+        return;
+    };
+    let spec = budget.slot("spec");
+    merge(spec, patch);
+    let limits = ["minAvailable", "maxUnavailable"].map(|key| {
+        spec.text_at(key)
+            .map(|limit| limit.trim_end_matches('%') != "0")
+    });
+    // Old code leaves the two alone if one of them is zero.
+    let resolves = NEW_RESOLVES.may_contain(version)
+        || (OLD_RESOLVES.may_contain(version) && limits == [Some(true); 2]);
+    if resolves && limits[1].is_some() {
+        spec.remove("minAvailable");
     }
 }
 

@@ -16,10 +16,8 @@ mod merge;
 #[cfg(test)]
 mod oracle_tests;
 mod overlay;
-mod overlay_path;
-
-pub mod schema;
 mod settings;
+mod spelling;
 pub mod upgrade;
 pub mod validity;
 
@@ -31,11 +29,11 @@ mod version;
 mod workload;
 
 pub use component::{Component, Role};
-pub use facts::{embedded, is_main_container, modelled_as};
-pub use field::{Field, ManifestStep};
+pub use facts::{embedded, is_main_container, modelled_as, profile_names};
+pub use field::{Field, ManifestStep, overlay_path_to};
 pub use leaves::{Leaf, LeafPath, Leaves, add_server_defaults};
-pub use overlay::OverlayProblem;
-pub use overlay_path::overlay_path_to;
+pub use overlay::{OverlayProblem, patch_segments, patch_value};
+
 pub use settings::Setting;
 
 pub use version::{MeshVersion, Versions, WITH_CONTROLLER, WITH_MERGE_PATCH};
@@ -73,7 +71,10 @@ impl Mesh {
             match k8s::misleading_revision(&spec, &values).filter(|_| component.role == Role::Pilot)
             {
                 Some(revision) => objects.k8s_missed_by = Some(revision.origin.clone()),
-                None => k8s::apply(&mut objects, &component.k8s, release),
+                None => {
+                    k8s::apply(&mut objects, &component.k8s, release);
+                    k8s::apply_budget(&mut objects, &component.k8s, version);
+                }
             }
             let assumed = overlay::apply(&mut objects, component, release, &mut overlay_problems);
             workloads.extend(objects.finish(component));

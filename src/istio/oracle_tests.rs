@@ -57,6 +57,17 @@ fn modelled(spec: &Node, minor: u32) -> Rendering {
         for (key, value) in workload.labels.entries() {
             add(format!("labels {key}"), value);
         }
+        if let Some(ports) = &workload.ports {
+            add(
+                "ports".into(),
+                &Node::list(
+                    ports
+                        .items()
+                        .iter()
+                        .filter_map(|port| port.get("port").cloned()),
+                ),
+            );
+        }
         if workload.count == Count::DroppedZero {
             add("replicas".into(), &"1".into());
         }

@@ -7,7 +7,7 @@ use super::chart::Objects;
 use super::component::Component;
 use super::facts::{Release, is_chart_variable};
 use super::field::Field;
-use super::overlay_path::{self, Miss, Patch, Segment};
+use crate::kube::operator_path::{self, Miss, Patch, Segment};
 use crate::kube::template::is_placeholder;
 use crate::kube::{WorkloadId, WorkloadKind};
 use crate::yaml::{Dialect, Node, Origin, parse_embedded};
@@ -16,6 +16,12 @@ use crate::yaml::{Dialect, Node, Origin, parse_embedded};
 pub enum OverlayProblem {
     /// The component renders no workload of that kind and name.
     NoTarget { overlay: Node, rendered: WorkloadId },
+    /// The component renders no Service, autoscaler or budget of that name. It may have one of `name`.
+    NoCompanion {
+        overlay: Node,
+        workload: WorkloadId,
+        name: Option<String>,
+    },
     /// A selector in `path` matches nothing in `list`.
     NoItem {
         path: Node,
@@ -67,10 +73,18 @@ pub fn apply(
                 });
                 patch_workload(&mut assumed[index], overlay, overlay_problems);
             }
-            _ if is_named && kind == "HorizontalPodAutoscaler" => {
-                patch_companion(&mut objects.autoscaler, overlay)
+            _ if matches!(
+                &*kind,
+                "Service" | "HorizontalPodAutoscaler" | "PodDisruptionBudget"
+            ) =>
+            {
+                overlay_problems.extend(patch_companions(
+                    objects,
+                    overlay,
+                    &rendered,
+                    (&kind, &name),
+                ));
             }
-            _ if is_named && kind == "Service" => patch_companion(&mut objects.service, overlay),
             _ if ["deployment", "daemonset"].contains(&kind.to_lowercase().as_str()) => {
                 overlay_problems.push(OverlayProblem::NoTarget {
                     overlay: overlay.clone(),
@@ -124,7 +138,7 @@ fn note_overwritten(
     let mut later: HashMap<(&OverlayTarget, Vec<Segment>), &Node> = HashMap::new();
     for (overlay, target) in overlays.iter().rev() {
         for patch in overlay.items_at("patches").iter().rev() {
-            let segments = segments_of(patch);
+            let segments = patch_segments(patch);
             // An index may append, so two patches with one path can both count.
             let named = segments
                 .iter()
@@ -143,14 +157,18 @@ fn note_overwritten(
     }
 }
 
-fn segments_of(patch: &Node) -> Vec<Segment> {
-    overlay_path::parse(&patch.text_at("path").unwrap_or_default())
+pub fn patch_segments(patch: &Node) -> Vec<Segment> {
+    operator_path::parse(&patch.text_at("path").unwrap_or_default())
+}
+
+/// `None` if the patch deletes.
+pub fn patch_value(patch: &Node) -> Option<Node> {
+    let value = patch.get("value")?;
+    Some(embedded_map(value).unwrap_or_else(|| value.clone()))
 }
 
 fn run(object: &mut Node, patch: &Node, segments: &[Segment], trusting: bool) -> Result<(), Miss> {
-    let value = patch
-        .get("value")
-        .map(|value| embedded_map(value).unwrap_or_else(|| value.clone()));
+    let value = patch_value(patch);
     Patch {
         segments,
         value: value.as_ref(),
@@ -176,12 +194,37 @@ fn embedded_map(value: &Node) -> Option<Node> {
     }))
 }
 
-/// Only what the IstioOperator declares of these objects is modelled, so a miss says nothing.
-fn patch_companion(object: &mut Option<Node>, overlay: &Node) {
-    let Some(object) = object else { return };
-    for patch in overlay.items_at("patches") {
-        let _ = run(object, patch, &segments_of(patch), false);
+/// Only a part of these objects is modelled, so a path that misses says nothing.
+fn patch_companions(
+    objects: &mut Objects,
+    overlay: &Node,
+    workload: &WorkloadId,
+    (kind, name): (&str, &str),
+) -> Option<OverlayProblem> {
+    // A remote istiod has a second Service, and a DaemonSet's chart may have one for metrics.
+    if workload.kind != WorkloadKind::Deployment || name.starts_with("istiod-remote") {
+        return None;
     }
+    let is_absent = kind == "HorizontalPodAutoscaler" && objects.autoscaler.is_none();
+    if is_absent || name != workload.name {
+        let name = (!is_absent).then(|| workload.name.clone());
+        return Some(OverlayProblem::NoCompanion {
+            overlay: overlay.clone(),
+            workload: workload.clone(),
+            name,
+        });
+    }
+    let targets = match kind {
+        "Service" => vec![&mut objects.service, &mut objects.whole_service],
+        "HorizontalPodAutoscaler" => vec![&mut objects.autoscaler],
+        _ => vec![&mut objects.budget],
+    };
+    for object in targets.into_iter().flatten() {
+        for patch in overlay.items_at("patches") {
+            let _ = run(object, patch, &patch_segments(patch), false);
+        }
+    }
+    None
 }
 
 fn patch_workload(
@@ -193,7 +236,7 @@ fn patch_workload(
         return;
     };
     for patch in overlay.items_at("patches") {
-        let segments = segments_of(patch);
+        let segments = patch_segments(patch);
         let keys = keys_of(&segments);
         let reached = Field::ALL
             .into_iter()

@@ -3,7 +3,7 @@
 use super::component::Role;
 use super::field::Field;
 use super::workload::Workload;
-use super::{Mesh, schema};
+use super::{Mesh, spelling};
 use crate::kube::WorkloadKind;
 use crate::yaml::{KeyPath, Node};
 
@@ -83,7 +83,7 @@ impl Workload {
             return Vec::new();
         };
         let k8s = Field::ALL.into_iter().filter_map(|field| {
-            let node = schema::field(component.declared.get("k8s")?, field.k8s_key()?)?;
+            let node = spelling::field(component.declared.get("k8s")?, field.k8s_key()?)?;
             Some(Setting {
                 field,
                 node,
@@ -143,5 +143,5 @@ impl Workload {
 fn values_blocks(operator: &Node) -> impl Iterator<Item = &Node> {
     ["values", "unvalidatedValues"]
         .into_iter()
-        .filter_map(|key| schema::field(operator.get("spec")?, key))
+        .filter_map(|key| spelling::field(operator.get("spec")?, key))
 }

@@ -189,8 +189,8 @@ fn no_quantity_path_or_version_panics() {
         if let Ok(version) = text.parse::<MeshVersion>() {
             assert_eq!(version.to_string().parse(), Ok(version), "{text}");
         }
-        let (segments, value) = (overlay_path::parse(&text), Node::from("x"));
-        let patch = overlay_path::Patch {
+        let (segments, value) = (crate::kube::operator_path::parse(&text), Node::from("x"));
+        let patch = crate::kube::operator_path::Patch {
             segments: &segments,
             value: rng.bool().then_some(&value),
             origin: &value.origin,

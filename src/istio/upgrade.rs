@@ -7,7 +7,7 @@ use super::facts::Release;
 use super::field::Field;
 use super::leaves::Leaf;
 use super::workload::{Count, Workload};
-use super::{Mesh, schema};
+use super::{Mesh, spelling};
 use crate::kube::template::is_truthy;
 use crate::kube::{Iop, WorkloadId};
 use crate::yaml::{KeyPath, Node, Origin};
@@ -136,7 +136,7 @@ fn dropped_gateway(operator: &Iop, was: &Workload) -> Option<(Node, Loss)> {
         .component
         .as_ref()
         .filter(|component| component.role.is_gateway())?;
-    let list = schema::field(operator.at("spec.components")?, component.role.key())?;
+    let list = spelling::field(operator.at("spec.components")?, component.role.key())?;
     Some((list.clone(), Loss::GatewayDropped(was.id.clone())))
 }
 

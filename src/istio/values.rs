@@ -3,7 +3,7 @@
 use super::component::{Component, Role};
 use super::facts::Release;
 use super::merge::merge;
-use super::schema::field;
+use super::spelling::field;
 use crate::kube::template::is_truthy;
 use crate::yaml::Node;
 

@@ -24,6 +24,14 @@ impl MeshVersion {
         }
     }
 
+    pub const fn patch(minor: u32, patch: u32) -> Self {
+        Self {
+            minor,
+            patch: Some(patch),
+            build: None,
+        }
+    }
+
     pub fn minor_number(self) -> u32 {
         self.minor
     }
@@ -131,6 +139,12 @@ pub const WITH_MERGE_PATCH: Versions = Versions {
 };
 
 impl Versions {
+    pub const fn minors(first: u32, last: u32) -> Self {
+        Self {
+            since: Some(MeshVersion::minor(first)),
+            until: Some(MeshVersion::minor(last)),
+        }
+    }
     /// `None` if too little of the version is known to tell.
     pub fn contains(self, version: Option<MeshVersion>) -> Option<bool> {
         let within = |bound: Option<MeshVersion>, outside: Ordering| match bound {

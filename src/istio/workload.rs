@@ -28,6 +28,10 @@ pub struct Workload {
     pub component: Option<Component>,
     /// A gateway's selector labels.
     pub labels: Node,
+    /// All ports of a gateway's Service, the chart's too.
+    pub ports: Option<Node>,
+    /// The `spec` of its PodDisruptionBudget, if that is known.
+    pub budget: Option<Node>,
     /// Known only from an overlay, so nothing can be said of what that does not mention.
     pub assumed: bool,
     /// The revision that keeps `k8s` from reaching it.
@@ -79,6 +83,8 @@ impl Workload {
             },
             component: None,
             labels: Node::default(),
+            ports: None,
+            budget: None,
             assumed: false,
             k8s_missed_by: None,
             patches: Vec::new(),

@@ -4,6 +4,7 @@ pub mod equality;
 mod iop;
 mod label_selector;
 pub mod object;
+pub mod operator_path;
 pub mod quantity;
 pub mod template;
 mod workload;

@@ -32,3 +32,14 @@ pub fn has_placeholder(text: &str) -> bool {
 pub fn may_be_placeholder(text: &str) -> bool {
     text.contains('$') || has_placeholder(text)
 }
+
+/// A word such as `REVISION` or `MESH_ID`, as people leave one for `sed` to replace.
+pub fn has_stand_in(text: &str) -> bool {
+    let mut words = text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
+    words.any(|word| {
+        word.len() >= 4
+            && word
+                .chars()
+                .all(|letter| letter.is_ascii_uppercase() || letter == '_')
+    })
+}

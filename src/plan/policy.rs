@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::istio::{Field, MeshVersion, Versions, embedded};
 use crate::kube::{WorkloadId, WorkloadKind};
-use crate::yaml::Node;
+use crate::yaml::{KeyPath, Node};
 
 /// Upstream's controller skips an IstioOperator on which this is exactly `true`
 /// (`operator/pkg/controller/istiocontrolplane/istiocontrolplane_controller.go` in istio/istio 1.18.7).
@@ -22,6 +22,8 @@ static POLICIES: LazyLock<IndexMap<String, Policy>> =
 pub struct Policy {
     pub annotation: Option<String>,
     key_fields: Vec<KeyFields>,
+    /// Dotted paths under `values`, in which `*` is any key. `None` if the charts are upstream's.
+    own_values: Option<Vec<String>>,
     #[serde(default)]
     pub revisioned_names: bool,
     pub rests_paused: Option<Versions>,
@@ -125,6 +127,26 @@ impl Policy {
             .map(strength)
             .max()
             .unwrap_or(Protection::None)
+    }
+
+    /// Whether the vendor's charts may read values that upstream's do not.
+    pub fn has_own_charts(&self) -> bool {
+        self.own_values.is_some()
+    }
+
+    /// Whether they are known to read the one at this key of the IstioOperator.
+    pub fn reads_value(&self, key: &KeyPath) -> bool {
+        let key = key.to_string();
+        let Some(path) = key.strip_prefix("spec.values.") else {
+            return false;
+        };
+        self.own_values.iter().flatten().any(|own| {
+            let (own, given) = (own.split('.'), path.split('.'));
+            own.clone().count() == given.clone().count()
+                && own
+                    .zip(given)
+                    .all(|(own, given)| own == "*" || own == given)
+        })
     }
 
     /// Whether any policy protects the field, on any kind and version.

@@ -62,6 +62,11 @@ impl Site {
         }
     }
 
+    /// Whether it has the code that 1.24 brought, with no controller.
+    pub fn is_rewritten(&self) -> bool {
+        !WITH_CONTROLLER.may_contain(self.version)
+    }
+
     /// The same mesh on another version.
     pub fn on(&self, version: MeshVersion) -> Self {
         Self {
@@ -127,7 +132,7 @@ impl Site {
     }
 
     pub(super) fn reconciler(&self, new: &Model, parents: &[Model]) -> Reconciler {
-        let has_controller = WITH_CONTROLLER.may_contain(self.version);
+        let has_controller = !self.is_rewritten();
         if self.handover().is_some() {
             return Reconciler::Absent(Absence::Vendor);
         } else if !has_controller && self.is_synced {

@@ -6,7 +6,7 @@ use super::policy::Handover;
 use super::{Live, Model, Plan, Site};
 use crate::istio::upgrade::{Loss, losses};
 use crate::istio::{Field, MeshVersion, Role};
-use crate::kube::{Iop, WorkloadId};
+use crate::kube::WorkloadId;
 use crate::yaml::{KeyPath, Node, Step};
 
 /// What these say, the upgrade itself decides or carries over: the version, and which workloads there are.
@@ -44,15 +44,6 @@ pub enum Prospect {
 }
 
 impl Upgrade {
-    /// The model that stands for the mesh after the upgrade. With no operator, no chart is rendered again.
-    pub fn model(current: &Site, upgraded: &Site, document: &Iop) -> Model {
-        if upgraded.handover().is_some() {
-            current.model(document)
-        } else {
-            upgraded.model(document)
-        }
-    }
-
     /// `plan` leads from `old` to `new`.
     pub fn settings(
         current: &Site,

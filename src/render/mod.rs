@@ -1,4 +1,4 @@
-//! A root to the IstioOperators that it deploys: plain, or through kustomize, Flux, Argo CD or Helm.
+//! A root to the IstioOperators that it deploys: plain, or through kustomize, Flux, Argo CD, Helm or istioctl's layers.
 //!
 //! It takes two steps. Reading a kustomization or a deployer's object gives [`ObjectSource`]s with
 //! their [`Inputs`], and builds nothing. [`Root::render`] then builds, with only the objects that matter.
@@ -10,6 +10,7 @@ pub mod flux;
 pub mod helm;
 mod inputs;
 pub mod kustomize;
+mod layers;
 mod lookalike;
 mod mention;
 mod neighbours;
@@ -26,6 +27,7 @@ mod workspace;
 pub use command::input_files;
 pub use deployment::{Deployed, Deployment};
 pub use inputs::{Inputs, Use};
+pub use layers::Layers;
 pub use programs::{Invocation, Programs, RunError, Scratch};
 pub use rendered::{Rendered, RenderedIop};
 pub use root::{Root, RootId, RootKind};

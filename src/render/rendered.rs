@@ -19,8 +19,20 @@ pub struct Rendered {
 #[derive(Clone)]
 pub struct RenderedIop {
     pub document: Iop,
+    /// What istioctl makes of the same layers from 1.24.
+    pub(super) from_1_24: Option<Iop>,
     /// Where it is first defined, before any patch.
     pub file: TreePath,
+}
+
+impl RenderedIop {
+    /// `document`, unless it is merged from layers by the istioctl that 1.24 rewrote.
+    pub fn as_merged(&self, is_rewritten: bool) -> &Iop {
+        self.from_1_24
+            .as_ref()
+            .filter(|_| is_rewritten)
+            .unwrap_or(&self.document)
+    }
 }
 
 impl Rendered {
@@ -31,6 +43,7 @@ impl Rendered {
         if is_operator(&object) {
             self.iops.push(RenderedIop {
                 document: Iop::new(object),
+                from_1_24: None,
                 file: file.clone(),
             });
         }

@@ -11,7 +11,7 @@ use super::rendered::Rendered;
 use super::source::ObjectSource;
 use super::unchecked::{Unchecked, UncheckedKind};
 use super::workspace::Workspace;
-use super::{command, lookalike, plain};
+use super::{command, layers, lookalike, plain};
 use crate::files::TreePath;
 use crate::yaml::{Node, Span};
 
@@ -43,6 +43,7 @@ pub enum RootKind {
     Flux,
     Argo,
     Chart,
+    Layers,
     Command,
 }
 
@@ -112,13 +113,10 @@ impl Root {
                     mesh_files.extend(chart.mesh_files.iter().cloned());
                 }
                 ObjectSource::Command(_, files) => {
-                    for file in files
-                        .iter()
-                        .flat_map(|file| [file.clone(), workspace.files.real_path(file)])
-                    {
-                        inputs.add(&file, Use::Read);
-                        mesh_files.insert(file);
-                    }
+                    mesh_files.extend(with_targets(workspace, files))
+                }
+                ObjectSource::Layers(layers) => {
+                    mesh_files.extend(with_targets(workspace, &layers.files))
                 }
                 ObjectSource::Unbuilt(..) => {}
             }
@@ -225,7 +223,7 @@ impl Root {
         match self.kind {
             RootKind::File | RootKind::Command => None,
             RootKind::Kustomization | RootKind::Chart => Some(self.id.file.parent()),
-            RootKind::Flux | RootKind::Argo => Some(self.id.file.clone()),
+            RootKind::Flux | RootKind::Argo | RootKind::Layers => Some(self.id.file.clone()),
         }
     }
 
@@ -289,6 +287,9 @@ impl Root {
                     rendered.take_output(object, &self.id.file);
                 }
             }
+            ObjectSource::Layers(layers) => {
+                layers::render(&kustomizer.workspace, layers, rendered)?
+            }
             ObjectSource::PassedOver(_) => {}
             ObjectSource::Unbuilt(unchecked, _) => return Err(unchecked.clone()),
         }
@@ -308,4 +309,11 @@ impl Root {
         };
         self.names_operator || self.mesh_files.iter().any(has_one)
     }
+}
+
+/// Each file, and where it leads if it is a link.
+fn with_targets(workspace: &Workspace, files: &[TreePath]) -> impl Iterator<Item = TreePath> {
+    files
+        .iter()
+        .flat_map(|file| [file.clone(), workspace.files.real_path(file)])
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::helm::{Chart, HelmRelease};
 use super::kustomize::Kustomization;
+use super::layers::Layers;
 use super::post_build::PostBuild;
 use super::unchecked::Unchecked;
 use super::workspace::RenderCommand;
@@ -19,6 +20,7 @@ pub enum ObjectSource {
     Helm(HelmRelease, Vec<Node>),
     /// A chart that is not rendered, because Argo CD prefers the kustomization beside it.
     PassedOver(Chart),
+    Layers(Arc<Layers>),
     /// With its input files.
     Command(Arc<RenderCommand>, Vec<TreePath>),
     /// Sources that we cannot build, and why. Their files are still inputs.

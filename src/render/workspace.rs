@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::layers::Layers;
 use super::lookalike;
 use super::mention::{mentions_mesh, operator_kind, shape_in};
 use super::programs::Programs;
@@ -21,6 +22,7 @@ pub struct RenderOptions {
     pub roots: BTreeSet<TreePath>,
     pub charts: Vec<ChartUse>,
     pub commands: Vec<Arc<RenderCommand>>,
+    pub layers: Vec<Arc<Layers>>,
     /// Gives the URLs of git's remotes. It is called only for a tree that has Flux or Argo CD objects.
     pub remote_urls: Option<Box<dyn Fn() -> Vec<String> + Send + Sync>>,
 }

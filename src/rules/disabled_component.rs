@@ -31,11 +31,17 @@ fn findings(iop: &IopChange) -> Vec<Finding> {
         let Some(k8s) = component.declared.get("k8s") else {
             continue;
         };
-        let mut olds = before
+        let olds = before
             .get(&(component.role, &component.name))
-            .into_iter()
-            .flatten();
-        if olds.any(|old| old.enabled || old.declared.get("k8s") == Some(k8s)) {
+            .map_or(&[][..], Vec::as_slice);
+        // Whoever adds an entry that says `enabled: false` knows that it is off.
+        let is_added_as_off = component.declared.get("enabled").is_some()
+            && olds.iter().all(|old| old.declared.is_null());
+        if is_added_as_off
+            || olds
+                .iter()
+                .any(|old| old.enabled || old.declared.get("k8s") == Some(k8s))
+        {
             continue;
         }
         let message = format!(

@@ -8,6 +8,7 @@ mod console_overwrite;
 mod disabled_component;
 mod duplicate_key;
 mod ignored_edit;
+mod implicit_removal;
 mod invalid_annotation;
 mod invalid_comment;
 mod invalid_yaml;
@@ -77,6 +78,7 @@ pub static RULES: &[Rule] = &[
     rule!("unknown-field", Error, unknown_field::check),
     rule!("overlay-misses", Error, overlay_misses::check),
     rule!("rejected-setting", Error, rejected_setting::check),
+    rule!("implicit-removal", Error, implicit_removal::check),
     rule!("reconcile-paused", Error, reconcile_paused::check),
     rule!("no-operator", Error, no_operator::check),
     rule!("lost-on-upgrade", Warning, lost_on_upgrade::check),

@@ -50,6 +50,37 @@ fn from_overlay_problem(problem: &OverlayProblem) -> Option<Finding> {
                     .offending(offending),
             )
         }
+        OverlayProblem::NoCompanion {
+            overlay,
+            workload,
+            name,
+        } => {
+            let (kind, given) = (overlay.get("kind")?, overlay.get("name")?);
+            if given.as_str().is_some_and(may_be_placeholder) || may_be_placeholder(&workload.name)
+            {
+                return None;
+            }
+            let (at, help) = match name {
+                Some(name) => (given, format!("write `name: {name}`")),
+                None => (kind, "remove the overlay, or turn autoscaling on".into()),
+            };
+            let message = format!(
+                "this overlay is for {} {}, and the chart of {workload} renders none",
+                brief(kind),
+                brief(given)
+            );
+            let offending = Offending::OverlayTarget {
+                kind: spelt_out(kind),
+                name: Some(spelt_out(given)),
+            };
+            Some(
+                Finding::new(&at.origin, message)
+                    .label("matches nothing")
+                    .help(help)
+                    .workload(workload)
+                    .offending(offending),
+            )
+        }
         OverlayProblem::NoItem {
             path,
             workload,

@@ -17,6 +17,10 @@ fn finding(iop: &IopChange, workload: &Workload) -> Option<Finding> {
     let count = workload
         .field(Field::Replicas)
         .filter(|count| count.origin.is_declared() && workload.count == Count::Autoscaled)?;
+    // The autoscaler starts from this very count, so nothing is lost.
+    if count.text() == workload.field(Field::Autoscaling)?.text_at("minReplicas") {
+        return None;
+    }
     let settings = workload.settings(iop.document());
     if settings.iter().any(|setting| {
         setting.node.origin.key == count.origin.key

@@ -22,6 +22,13 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
             .into_iter()
             .chain(overlays)
             .chain(zeros)
+            .chain(
+                iop.new
+                    .mesh
+                    .workloads
+                    .iter()
+                    .filter_map(dropped_budget_limit),
+            )
             .chain(never_read(iop))
     })
 }
@@ -234,6 +241,33 @@ fn dropped_zero(workload: &Workload) -> Option<Finding> {
     )
 }
 
+fn dropped_budget_limit(workload: &Workload) -> Option<Finding> {
+    let declared = workload
+        .component
+        .as_ref()?
+        .declared
+        .at("k8s.podDisruptionBudget")?;
+    let (least, most) = (
+        declared.get("minAvailable")?,
+        declared.get("maxUnavailable")?,
+    );
+    if workload.budget.as_ref()?.get("minAvailable").is_some() || !is_truthy(least) {
+        return None;
+    }
+    let message = format!(
+        "{} does not reach the budget of {}: the operator drops it beside `maxUnavailable`",
+        least.origin.key, workload.id
+    );
+    let finding = Finding::new(&least.origin, message)
+        .label("has no effect")
+        .related(&most.origin, "this wins");
+    Some(
+        finding
+            .help("keep only one of the two")
+            .workload(&workload.id),
+    )
+}
+
 fn from_overlay_problem(problem: &OverlayProblem) -> Option<Finding> {
     let report = |at: &Origin, message: &str, by: &Origin| {
         Finding::new(at, message)
@@ -255,7 +289,7 @@ fn from_overlay_problem(problem: &OverlayProblem) -> Option<Finding> {
             report(&overlay.origin, "of two overlays for one object, the operator applies only the last", by)
                 .help("move these patches into the last overlay"),
         ),
-        OverlayProblem::NoTarget { .. } | OverlayProblem::NoItem { .. } => None,
+        _ => None,
     }
 }
 
@@ -312,7 +346,8 @@ fn never_read(iop: &IopChange) -> Vec<Finding> {
         let has_usual_name = [Role::Ingress, Role::Egress]
             .iter()
             .any(|role| role.default_name() == component.name);
-        if component.role.is_gateway() && !has_usual_name {
+        // Where the charts are upstream's, `unknown-field` has this one.
+        if component.role.is_gateway() && !has_usual_name && iop.site.policy.has_own_charts() {
             let by_name = iop
                 .document()
                 .at("spec.values.gateways")

@@ -100,6 +100,7 @@ fn recipe(context: &RuleContext) -> String {
         RootKind::Flux => "`flux build`",
         RootKind::Argo => "`argocd app manifests`",
         RootKind::Chart => "`helm template`",
+        RootKind::Layers => "`istioctl profile dump`",
     };
     format!("render the old and the new side with {renderer}, and compare them:")
 }

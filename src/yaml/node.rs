@@ -45,12 +45,14 @@ pub struct RemovedEntry {
     pub origin: Origin,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Removal {
     /// The key occurs again later; the origin is that of the value that lost.
     Duplicate,
     /// A patch removed the key; the origin is in the patch.
     Deleted,
+    /// The key is still there, but another list has taken the place of this one. The origin is the other's.
+    Replaced(Node),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -398,6 +400,31 @@ impl Node {
     pub fn remove(&mut self, key: &str) -> Option<Self> {
         self.entry(key)?;
         self.map_mut()?.entries.shift_remove(key)
+    }
+
+    /// Sets `key`. If that puts one list in the place of another, it remembers the first.
+    pub fn replace(&mut self, key: &str, value: Self) {
+        let origin = value.origin.clone();
+        let old = std::mem::replace(self.slot(key), value);
+        if !old.items().is_empty()
+            && let Some(map) = self.map_mut()
+        {
+            map.removed_entries.push(RemovedEntry {
+                key: key.into(),
+                kind: Removal::Replaced(old),
+                origin,
+            });
+        }
+    }
+
+    /// The lists that stood under `key` before the one that stands there now.
+    pub fn replaced_lists<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a Self> {
+        self.removed_entries()
+            .iter()
+            .filter_map(move |removed| match &removed.kind {
+                Removal::Replaced(list) if *removed.key == *key => Some(list),
+                _ => None,
+            })
     }
 
     /// Removes `key` and remembers who asked.

@@ -77,6 +77,8 @@ fn the_config_on_that_page_is_valid() {
     let named = [
         ("clusters/staging/kustomization.yaml", "resources: []"),
         ("charts/mesh/Chart.yaml", ""),
+        ("istio/base.yaml", ""),
+        ("istio/prod.yaml", ""),
     ];
     let sandbox = Sandbox::with(&named);
     sandbox.write(".iop-lint.yaml", config);

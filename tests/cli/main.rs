@@ -14,6 +14,7 @@ mod commands_for_real;
 mod config;
 mod coverage;
 mod docs;
+mod fields;
 mod fix;
 mod formats;
 #[cfg(unix)]
@@ -22,12 +23,15 @@ mod git;
 mod helm;
 mod hook;
 mod inputs;
+mod layers;
 mod live;
 mod plan;
 mod planted;
 #[cfg(unix)]
 mod prefilter;
 mod real_tools;
+#[cfg(unix)]
+mod refusals_for_real;
 mod remedies;
 mod rule_pages;
 mod sandbox;

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value as Json;
 
-use crate::sandbox::{PROJECT, Sandbox, shipped, text};
+use crate::sandbox::{NOTHING, PROJECT, Sandbox, shipped, text};
 
 pub fn rule_ids() -> BTreeSet<String> {
     let list = Sandbox::new().lint("explain").expect_status(0).stdout;
@@ -84,7 +84,7 @@ fn the_pages_are_those_of_the_rules() {
 }
 
 #[test]
-fn each_bad_example_fires_with_help_and_each_good_one_does_not() {
+fn each_bad_example_fires_with_help_and_each_good_one_is_clean() {
     for rule in rule_ids() {
         let page = Sandbox::new().lint(&format!("explain {rule}")).stdout;
         assert!(
@@ -100,10 +100,16 @@ fn each_bad_example_fires_with_help_and_each_good_one_does_not() {
                 .all(|finding| !text(&finding["help"]).is_empty()),
             "{rule}: no help"
         );
+        let (sandbox, flags) = set_up(&rule, &good);
         assert_eq!(
             findings_of(&rule, &good),
             [] as [Json; 0],
             "{rule}: the good example fails"
+        );
+        assert_eq!(
+            sandbox.report(&flags).places(),
+            NOTHING,
+            "{rule}: the good example breaks another rule"
         );
     }
 }

@@ -8,6 +8,7 @@ use crate::commands::proposal::Rewrite;
 use crate::error::{Error, Result};
 use crate::files::{Content, Places, TreePath};
 use crate::kube::Iop;
+use crate::plan::Site;
 use crate::render::{Root, RootKind};
 use crate::yaml::{Node, diff};
 
@@ -28,9 +29,15 @@ impl<'side> Drafts<'side> {
 
     /// Splices one difference at a time, rendering the root again after each, until its IstioOperator
     /// of this index is `desired`. Returns the result, or leaves the drafts as they were.
-    pub fn write(&mut self, root: &Root, index: usize, desired: &Node) -> Option<Node> {
+    pub fn write(
+        &mut self,
+        root: &Root,
+        site: &Site,
+        index: usize,
+        desired: &Node,
+    ) -> Option<Node> {
         let mut contents = self.contents.clone();
-        let original = self.render(root, &contents)?;
+        let original = self.render(root, site, &contents)?;
         let mut documents = original.clone();
         for _ in 0..=diff::differences(original.get(index)?, desired).len() {
             let current = documents.get(index)?;
@@ -49,13 +56,13 @@ impl<'side> Drafts<'side> {
                 return None;
             }
             contents.insert(path, splice.apply().into());
-            documents = self.render(root, &contents)?;
+            documents = self.render(root, site, &contents)?;
         }
         None
     }
 
     /// The root's IstioOperators with these contents in place.
-    fn render(&self, root: &Root, contents: &Contents) -> Option<Vec<Iop>> {
+    fn render(&self, root: &Root, site: &Site, contents: &Contents) -> Option<Vec<Iop>> {
         let amendments = contents
             .iter()
             .map(|(path, bytes)| (path.clone(), Some(Content::Bytes(Arc::clone(bytes)))));
@@ -63,8 +70,8 @@ impl<'side> Drafts<'side> {
         Some(
             side.render(side.roots.get(&root.id)?)
                 .iops
-                .into_iter()
-                .map(|iop| iop.document)
+                .iter()
+                .map(|iop| iop.as_merged(site.is_rewritten()).clone())
                 .collect(),
         )
     }

@@ -211,7 +211,8 @@ impl Adopter<'_, '_> {
     }
 
     fn write(&mut self, desired: &Node) -> Option<Node> {
-        self.drafts.write(self.root, self.index, desired)
+        self.drafts
+            .write(self.root, &self.iop.site, self.index, desired)
     }
 
     fn print_patch(&mut self, from: &Node, to: &Node) {

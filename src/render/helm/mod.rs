@@ -2,6 +2,7 @@
 
 mod archive;
 mod chart;
+mod outline;
 mod output;
 mod release;
 mod template;

@@ -1,15 +1,14 @@
 //! Helm's output as objects that point at their templates.
 
-use std::sync::Arc;
-
 use super::chart::Chart;
+use super::outline::Outline;
 use super::release::HelmRelease;
 use super::template::helm_template;
 use crate::files::{CHART_NAME, TreePath};
 use crate::kube::object::{deployed, is_operator};
 use crate::render::mention::{definition_in, operator_kind};
 use crate::render::{Unchecked, UncheckedKind, Workspace, start_of};
-use crate::yaml::{Dialect, Node, Origin, Source, Span, parse_rendered};
+use crate::yaml::{Dialect, Node, parse_rendered};
 
 /// Each object that the release deploys, with its template.
 pub fn render(
@@ -64,7 +63,7 @@ pub fn render(
             if let Some(template) = &template
                 && is_operator(&object)
             {
-                point_at_keys(&mut object, template, &place);
+                Outline::of(template).point_at_keys(&mut object, &place);
             }
             objects.push((object, path.clone()));
         }
@@ -97,24 +96,4 @@ fn template_path(chart: &Chart, name: &str) -> TreePath {
         }
     }
     chart.folder.child(inside.as_str())
-}
-
-/// Helm reports no lines. A key that the template has just once is pointed at; any other takes its
-/// parent's place.
-fn point_at_keys(node: &mut Node, template: &Arc<Source>, place: &Span) {
-    node.origin = Origin::rendered(place.clone());
-    for (key, child) in node.map_mut().into_iter().flat_map(|map| &mut map.entries) {
-        let found: Vec<usize> = template
-            .text()
-            .match_indices(&format!(" {key}:"))
-            .map(|(at, _)| at + 1)
-            .collect();
-        match found[..] {
-            [only] => point_at_keys(child, template, &template.span(only..only + key.len())),
-            _ => point_at_keys(child, template, place),
-        }
-    }
-    for item in node.items_mut().into_iter().flatten() {
-        point_at_keys(item, template, place);
-    }
 }

@@ -99,7 +99,12 @@ fn put(object: &mut Node, pointer: &str, value: Node, replaces: bool) -> Option<
     let (parent, token) = pointer.rsplit_once('/')?;
     let parent = find(object, parent)?;
     if parent.is_map() {
-        *parent.slot(&unescape(token)) = value;
+        // `replace` says outright that the old value goes, but `add` on a list that is there does not.
+        if replaces {
+            *parent.slot(&unescape(token)) = value;
+        } else {
+            parent.replace(&unescape(token), value);
+        }
         return Some(());
     }
     let items = parent.items_mut()?;

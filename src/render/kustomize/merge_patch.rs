@@ -60,7 +60,8 @@ impl Merger {
             } else if self.merges_lists && slot.is_list() && NAMED_LISTS.contains(&&**key) {
                 self.merge_items(slot, value)?;
             } else {
-                *slot = keep_quotes(slot, value);
+                let value = keep_quotes(slot, value);
+                base.replace(key, value);
             }
         }
         // The patch is the more specific place to report at, and to write to.

@@ -1,7 +1,6 @@
-//! The path of an overlay's patch, such as `spec.containers.[name:discovery].args.[-1]`, and how it is followed
+//! The path of an overlay's patch or of `--set`, such as `spec.containers.[name:discovery].args.[-1]`, and how it is followed
 //! (`operator/pkg/util/path.go` and `operator/pkg/tpath/tree.go`).
 
-use super::field::ManifestStep;
 use crate::yaml::{Node, Origin};
 
 /// Far deeper than any manifest; it bounds the recursion.
@@ -47,15 +46,6 @@ pub fn parse(path: &str) -> Vec<Segment> {
     }
     segments.truncate(MAX_SEGMENTS);
     segments
-}
-
-/// The path that [`parse`] reads as these steps.
-pub fn overlay_path_to(steps: &[ManifestStep]) -> String {
-    let segment = |step: &ManifestStep| match step {
-        ManifestStep::Key(key) => key.replace('.', "\\."),
-        ManifestStep::Named(name) => format!("[name:{}]", name.replace('.', "\\.")),
-    };
-    steps.iter().map(segment).collect::<Vec<_>>().join(".")
 }
 
 fn split_unescaped(text: &str, separator: char) -> Vec<&str> {

@@ -1,0 +1,70 @@
+//! The roots that only the config can tell of: commands, and istioctl's layers.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::candidate::Candidate;
+use crate::files::TreePath;
+use crate::render::{Layers, ObjectSource, RootKind, Workspace, input_files};
+
+pub fn all(workspace: &Workspace) -> Vec<Candidate> {
+    let mut candidates = Vec::new();
+    for command in &workspace.options.commands {
+        let source = ObjectSource::Command(Arc::clone(command), input_files(workspace, command));
+        candidates.push(Candidate::of_source(
+            RootKind::Command,
+            &command.config,
+            command.name.clone(),
+            source,
+        ));
+    }
+    let mut ending_in: HashMap<_, usize> = HashMap::new();
+    for layers in &workspace.options.layers {
+        *ending_in.entry(layers.files.last()).or_default() += 1;
+    }
+    for layers in &workspace.options.layers {
+        // On a side that lacks the last file, this cluster is not there yet.
+        let Some(last) = layers
+            .files
+            .last()
+            .filter(|last| workspace.files.tree().entry(last).is_some())
+        else {
+            continue;
+        };
+        let is_shared = ending_in.get(&Some(last)) != Some(&1);
+        let name = if is_shared {
+            distinction(layers)
+        } else {
+            String::new()
+        };
+        let mut candidate = Candidate::of_source(
+            RootKind::Layers,
+            last,
+            name,
+            ObjectSource::Layers(Arc::clone(layers)),
+        );
+        if is_shared {
+            candidate.deployment.anchors.clone_from(&layers.files);
+        }
+        candidates.push(candidate);
+    }
+    for candidate in &mut candidates {
+        candidate.deployment.names_operator = true;
+    }
+    candidates
+}
+
+/// What tells it from other layers that end in the same file.
+fn distinction(layers: &Layers) -> String {
+    let earlier = layers
+        .files
+        .iter()
+        .rev()
+        .skip(1)
+        .rev()
+        .map(TreePath::as_str);
+    earlier
+        .chain(layers.set.iter().map(String::as_str))
+        .collect::<Vec<_>>()
+        .join(", ")
+}

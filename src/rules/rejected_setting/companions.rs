@@ -1,0 +1,154 @@
+//! What the API server refuses in a workload's autoscaler, budget and Service.
+
+use std::collections::HashMap;
+
+use super::{Refusal, sourced};
+use crate::istio::{Field, MeshVersion, Versions, WITH_MERGE_PATCH, Workload};
+use crate::yaml::Node;
+
+/// The fields of a metric that only autoscaling/v2beta1 has.
+const OLD_METRIC_FIELDS: [&str; 5] = [
+    "targetAverageUtilization",
+    "targetAverageValue",
+    "targetValue",
+    "metricName",
+    "metricSelector",
+];
+
+pub fn refusals(workload: &Workload, version: Option<MeshVersion>) -> Vec<Refusal> {
+    let mut refusals = Vec::new();
+    if let Some(autoscaler) = workload.field(Field::Autoscaling) {
+        refusals.extend(crossed_bounds(autoscaler));
+        refusals.extend(old_metric(autoscaler, version));
+    }
+    refusals.extend(workload.budget.as_ref().and_then(both_limits));
+    refusals.extend(
+        workload
+            .ports
+            .as_ref()
+            .and_then(|ports| repeated_port(ports.items(), version)),
+    );
+    refusals
+}
+
+fn crossed_bounds(autoscaler: &Node) -> Option<Refusal> {
+    let (least, most) = (
+        autoscaler.get("minReplicas")?,
+        autoscaler.get("maxReplicas")?,
+    );
+    let number = |node: &Node| {
+        node.text()?
+            .parse::<u64>()
+            .ok()
+            .filter(|&number| number > 0)
+    };
+    if number(least)? <= number(most)? {
+        return None;
+    }
+    let what = format!(
+        "an autoscaler whose minimum of {} is above its maximum of {}",
+        sourced(least),
+        sourced(most)
+    );
+    Some(Refusal::new(
+        what,
+        "raise the maximum as well, or lower the minimum",
+        Some(Field::Autoscaling),
+        [least, most],
+    ))
+}
+
+/// To 1.21 such a metric makes the operator fall back to v2beta1. From 1.24 `unknown-field` has it.
+fn old_metric(autoscaler: &Node, version: Option<MeshVersion>) -> Option<Refusal> {
+    let mut sources = autoscaler
+        .items_at("metrics")
+        .iter()
+        .flat_map(Node::children);
+    let old =
+        sources.find_map(|source| OLD_METRIC_FIELDS.iter().find_map(|key| source.get(key)))?;
+    let is_in = |first, last| Versions::minors(first, last).contains(version) == Some(true);
+    let what = if is_in(14, 21) {
+        "an autoscaler of autoscaling/v2beta1, which Kubernetes does not serve from 1.25"
+    } else if is_in(22, 23) {
+        "an autoscaler of autoscaling/v2 with a metric in the form of v2beta1"
+    } else {
+        return None;
+    };
+    let help = "write the metric in the form of v2, as in `target: {type: Utilization, averageUtilization: 80}`";
+    Some(Refusal {
+        is_doubtful: is_in(14, 21),
+        ..Refusal::new(what, help, Some(Field::Autoscaling), [old])
+    })
+}
+
+fn both_limits(budget: &Node) -> Option<Refusal> {
+    let (most, least) = (budget.get("maxUnavailable")?, budget.get("minAvailable")?);
+    let what = format!(
+        "a budget with both limits: `maxUnavailable` is {}, and `minAvailable` is {}",
+        sourced(most),
+        sourced(least)
+    );
+    let help = "keep only one. To remove the chart's, give the PodDisruptionBudget an overlay with `path: spec.minAvailable` and no value";
+    Some(Refusal::new(what, help, None, [most, least]))
+}
+
+fn repeated_port(ports: &[Node], version: Option<MeshVersion>) -> Option<Refusal> {
+    let refuse = |what: String, help: &str, parts: &[&Node]| {
+        Some(Refusal::new(
+            what,
+            help,
+            Some(Field::Service),
+            parts.iter().copied(),
+        ))
+    };
+    let mut seen: HashMap<(&str, String, String), &Node> = HashMap::new();
+    for port in ports.iter().filter(|port| port.is_map()) {
+        let protocol = port
+            .text_at("protocol")
+            .unwrap_or("TCP".into())
+            .to_uppercase();
+        let mut earlier = |part, node: &'_ Node, protocol: &str| {
+            seen.insert((part, node.text()?.into_owned(), protocol.into()), port)
+        };
+        let number = port.get("port")?;
+        if let Some(other) = earlier("port", number, &protocol) {
+            return refuse(
+                format!("a Service that lists port {number} twice"),
+                "keep one of the two",
+                &[number, other.get("port")?],
+            );
+        }
+        match port.get("name").filter(|name| !name.is_empty()) {
+            None if ports.len() > 1 => {
+                return refuse(
+                    format!("a Service with several ports, of which {number} has no name"),
+                    "give each port a name",
+                    &[number],
+                );
+            }
+            None => {}
+            Some(name) => {
+                if let Some(other) = earlier("name", name, "") {
+                    return refuse(
+                        format!("a Service with two ports called {name}"),
+                        "give each port a name of its own",
+                        &[name, other.get("name")?],
+                    );
+                }
+            }
+        }
+        // Each becomes a port of the container, and server-side apply refuses a repeated one. One that an overlay adds does not.
+        let target = port.get("targetPort").unwrap_or(number);
+        let is_the_containers = !port.origin.key.to_string().contains(".overlays")
+            && WITH_MERGE_PATCH.contains(version) != Some(true);
+        if is_the_containers && let Some(other) = earlier("targetPort", target, &protocol) {
+            let help = "give each port a `targetPort` of its own, or add the second to the Service with an overlay";
+            return refuse(
+                format!("the container port {target} twice"),
+                help,
+                &[target, other.get("targetPort").or(other.get("port"))?],
+            );
+        }
+    }
+    None
+}

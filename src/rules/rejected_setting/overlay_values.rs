@@ -1,0 +1,78 @@
+//! An overlay's value replaces the node at its path, so it has to have that node's type.
+
+use super::REFUSED;
+use crate::finding::{Finding, Offending};
+use crate::istio::{Mesh, patch_segments, patch_value};
+use crate::kube::operator_path::Segment;
+use crate::schema::{Place, ValueType};
+use crate::yaml::Node;
+
+pub fn findings(mesh: &Mesh) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for component in mesh.components.iter().filter(|component| component.enabled) {
+        for overlay in component.declared.items_at("k8s.overlays") {
+            if let Some(object) = overlay.str_at("kind").and_then(Place::of_object) {
+                findings.extend(
+                    overlay
+                        .items_at("patches")
+                        .iter()
+                        .filter_map(|patch| finding(&object, patch)),
+                );
+            }
+        }
+    }
+    findings
+}
+
+fn finding(object: &Place, patch: &Node) -> Option<Finding> {
+    let (value, mut place) = (patch_value(patch)?, object.clone());
+    for segment in patch_segments(patch) {
+        place = match segment {
+            Segment::Key(key) => place.under(&key)?,
+            _ => place.item()?,
+        };
+    }
+    let (wrong, expected) = first_misfit(&value, &place)?;
+    let path = patch.text_at("path")?;
+    let (subject, help) = match expected {
+        ValueType::List(_) if wrong == &value => (
+            path.into_owned(),
+            "write the whole list, or end the path with `[-1]` to append an item",
+        ),
+        _ if wrong == &value => (
+            path.into_owned(),
+            "an overlay's value replaces the node as it is written",
+        ),
+        _ => (
+            format!("this part of {path}"),
+            "an overlay's value replaces the node as it is written",
+        ),
+    };
+    let finding = Finding::new(
+        &wrong.origin,
+        format!("{subject} must be {}", expected.describe()),
+    );
+    Some(
+        finding
+            .label(REFUSED)
+            .help(help)
+            .offending(Offending::tree(wrong)),
+    )
+}
+
+/// Names and enums are not checked, since the cluster may be newer than the schema.
+fn first_misfit<'a>(node: &'a Node, place: &Place) -> Option<(&'a Node, ValueType)> {
+    match place.misfit(node).map(|misfit| misfit.expected) {
+        Some(ValueType::Enum(_)) if node.as_str().is_some() => return None,
+        Some(expected) => return Some((node, expected)),
+        None => {}
+    }
+    let in_entries = node
+        .entries()
+        .find_map(|(key, child)| first_misfit(child, &place.under(key)?));
+    in_entries.or_else(|| {
+        node.items()
+            .iter()
+            .find_map(|item| first_misfit(item, &place.item()?))
+    })
+}

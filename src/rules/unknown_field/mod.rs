@@ -1,0 +1,270 @@
+//! Walks `spec` beside the schema.
+
+mod suggestion;
+
+use super::context::{IopChange, RuleContext};
+use crate::finding::wording::{brief, distance, nearest};
+use crate::finding::{Finding, Offending};
+use crate::istio::{MeshVersion, WITH_CONTROLLER, modelled_as, profile_names};
+use crate::kube::template::may_be_placeholder;
+use crate::schema::{Misfit, Place, ValueType};
+use crate::yaml::{Node, Splice};
+
+pub fn check(context: &RuleContext) -> Vec<Finding> {
+    context.each(|iop| {
+        let version = iop.version_of_names();
+        let mut walk = Walk {
+            iop,
+            version,
+            above: Vec::new(),
+            findings: Vec::new(),
+        };
+        // With no operator, nothing is left to refuse a name.
+        if let Some(spec) = iop
+            .document()
+            .get("spec")
+            .filter(|_| iop.plan.has_operator())
+        {
+            walk.value(spec, Place::of_spec(version), Area::Spec);
+            walk.findings.extend(misspelt_profile(spec));
+            walk.findings.extend(nested_networks(spec));
+        }
+        walk.findings
+    })
+}
+
+/// The parts of `spec` that upstream decodes apart, each in its own way.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Area {
+    Spec,
+    Values,
+    MeshConfig,
+}
+
+struct Walk<'a> {
+    iop: &'a IopChange,
+    version: Option<MeshVersion>,
+    /// The mappings on the way to the node in hand, outermost first.
+    above: Vec<(&'a Node, Place)>,
+    findings: Vec<Finding>,
+}
+
+impl<'a> Walk<'a> {
+    fn value(&mut self, node: &'a Node, place: Place, area: Area) {
+        if let Some(misfit) = place.misfit(node) {
+            return self
+                .findings
+                .push(self.wrong_value(node, &place, &misfit, area));
+        } else if place.value_type() == ValueType::Any || !node.is_collection() {
+            return;
+        }
+        if let Some(of_items) = place.item() {
+            for item in node.items() {
+                self.value(item, of_items.clone(), area);
+            }
+        }
+        self.above.push((node, place.clone()));
+        for (key, child) in node.entries() {
+            let inner = match (area, &**key) {
+                (Area::Spec, "values") if self.above.len() == 1 => Area::Values,
+                (_, "meshConfig" | "mesh_config") if self.above.len() <= 2 => Area::MeshConfig,
+                _ => area,
+            };
+            match place.under(key) {
+                Some(below) => self.value(child, below, inner),
+                None => self
+                    .findings
+                    .extend(self.unknown_key(node, &place, key, child, area)),
+            }
+        }
+        self.above.pop();
+    }
+
+    fn unknown_key(
+        &self,
+        map: &Node,
+        place: &Place,
+        key: &str,
+        child: &Node,
+        area: Area,
+    ) -> Option<Finding> {
+        let (policy, is_new) = (self.iop.site.policy, self.is_rewritten());
+        let may_be_vendors = area != Area::Spec && policy.has_own_charts();
+        let has_own_rule = key.eq_ignore_ascii_case("istiod")
+            && matches!(
+                &*map.origin.key.to_string(),
+                "spec.components" | "spec.values"
+            );
+        // `shadowed-value` says what is wrong with values under a gateway's own name.
+        let is_gateway = || {
+            self.iop
+                .new
+                .mesh
+                .components
+                .iter()
+                .any(|component| component.enabled && component.name == key)
+        };
+        // Old code drops a null before it decodes anything but the top.
+        let is_dropped = child.is_null() && area != Area::Spec && !is_new;
+        if has_own_rule
+            || is_dropped
+            || (may_be_vendors && (policy.reads_value(&child.origin.key) || is_gateway()))
+        {
+            return None;
+        }
+        // Go's decoder matches keys in any letter case, and the patches are then looked up by their exact names.
+        let is_miscased = area == Area::Spec
+            && place
+                .names()
+                .iter()
+                .any(|name| name.eq_ignore_ascii_case(key));
+        let is_ignored_when_new = area == Area::MeshConfig || is_miscased;
+        let is_past_the_schema = self
+            .version
+            .is_some_and(|version| modelled_as(Some(version)).is_before(version));
+        let (consequence, is_certain) = if may_be_vendors {
+            (
+                "upstream lacks it, and the vendor's charts may not read it".into(),
+                false,
+            )
+        } else if is_past_the_schema {
+            (
+                format!("it is unknown up to {}", modelled_as(self.version)),
+                false,
+            )
+        } else if is_ignored_when_new && is_new {
+            ("istioctl ignores it without a word".into(), false)
+        } else if self.version.is_none() && (area == Area::MeshConfig || !place.is_always_closed())
+        {
+            (
+                "some versions refuse it, and others ignore it".into(),
+                false,
+            )
+        } else {
+            (self.refusal(area).to_owned(), true)
+        };
+        let suggestion = suggestion::for_key(key, child, &self.above);
+        let message = format!(
+            "`{key}` is not a field of {}: {consequence}",
+            map.origin.key
+        );
+        let finding = Finding::new(&child.origin.at_label(), message)
+            .label("unknown here")
+            .help(suggestion.advice);
+        let finding = match suggestion
+            .rename
+            .filter(|_| !may_be_vendors && !is_past_the_schema)
+        {
+            Some(name) => finding.fix(
+                Splice::rename_key(child, name),
+                format!("renamed `{key}` to `{name}`"),
+            ),
+            None => finding,
+        };
+        Some(if is_certain {
+            finding
+        } else {
+            finding.doubtful()
+        })
+    }
+
+    fn wrong_value(&self, node: &Node, place: &Place, misfit: &Misfit, area: Area) -> Finding {
+        let Misfit {
+            expected,
+            is_certain,
+        } = *misfit;
+        let consequence = if !is_certain {
+            "some versions refuse it, and the mesh's is unknown"
+        } else if expected.is_checked_by_api_server(node) && !self.is_rewritten() {
+            "the API server refuses the workload"
+        } else {
+            self.refusal(area)
+        };
+        let wanted = match expected {
+            ValueType::Enum(_) => format!("one of {}", place.names().join(", ")),
+            _ => expected.describe().into(),
+        };
+        let (advice, respelt) = suggestion::for_value(node, place);
+        let mut finding = Finding::new(
+            &node.origin,
+            format!("{} must be {wanted}", node.origin.key),
+        )
+        .label(consequence)
+        .help(advice);
+        if let Some(respelt) = respelt {
+            finding = finding.fix(
+                Splice::replace(node, &respelt),
+                format!("{respelt} for {}", brief(node)),
+            );
+        }
+        // A wrong shape is the same finding whatever is in it.
+        let is_shape = node.is_collection()
+            || matches!(
+                expected,
+                ValueType::Map(_)
+                    | ValueType::Struct(_)
+                    | ValueType::List(_)
+                    | ValueType::Bool
+                    | ValueType::Int
+                    | ValueType::BareInt
+            );
+        if !is_shape {
+            finding = finding.offending(Offending::value(node));
+        }
+        if is_certain {
+            finding
+        } else {
+            finding.doubtful()
+        }
+    }
+
+    fn is_rewritten(&self) -> bool {
+        !WITH_CONTROLLER.may_contain(self.version)
+    }
+
+    fn refusal(&self, area: Area) -> &'static str {
+        match area {
+            _ if self.is_rewritten() => "istioctl refuses the file",
+            Area::Spec => "the API server stores it, and the operator then stalls",
+            _ => "the operator refuses the whole resource",
+        }
+    }
+}
+
+/// Any other name may be a profile of the user's own.
+fn misspelt_profile(spec: &Node) -> Option<Finding> {
+    let profile = spec
+        .get("profile")
+        .filter(|_| spec.get("installPackagePath").is_none())?;
+    let name = profile.as_str().filter(|name| !may_be_placeholder(name))?;
+    let known = nearest(name, profile_names())
+        .filter(|&known| known != name && distance(name, known) <= 1 + known.len() / 8)?;
+    let finding = Finding::new(
+        &profile.origin,
+        format!("there is no profile `{name}`, so nothing is installed"),
+    )
+    .label("no such profile")
+    .help(format!("write `{known}`"))
+    .fix(
+        Splice::replace(profile, &known.into()),
+        format!("`{known}` for `{name}`"),
+    );
+    Some(finding.offending(Offending::value(profile)))
+}
+
+/// istiod's chart writes the level `networks` itself (its `templates/configmap.yaml`).
+fn nested_networks(spec: &Node) -> Option<Finding> {
+    let level = spec.at("values.global.meshNetworks.networks")?;
+    if level.is_empty() || level.get("endpoints").is_some() || level.get("gateways").is_some() {
+        return None;
+    }
+    let finding = Finding::new(
+        &level.origin.at_label(),
+        "the keys of meshNetworks are the names of networks, so those under `networks` are lost",
+    );
+    Some(
+        finding
+            .label("the chart adds this level itself")
+            .help("take the level `networks` out"),
+    )
+}
