@@ -1,12 +1,14 @@
 //! One question to an analysis: which sides to compare, and which roots to answer for.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
+use super::result::IopKey;
 use super::side::{OldSide, Side};
 use super::strays;
 use crate::files::TreePath;
 use crate::kube::object::is_workload;
+use crate::plan::PastEdits;
 use crate::render::Root;
 use crate::rules::Mode;
 use crate::yaml::Dialect;
@@ -22,6 +24,11 @@ pub struct Comparison {
     pub scope: BTreeSet<TreePath>,
     /// In a change, the files whose roots are audited for errors even if the change leaves them alone.
     pub also_audited: BTreeSet<TreePath>,
+    /// Whether the new side is a commit of the past. Only its ignored edits are sought, and today's
+    /// snapshot excuses none of them.
+    pub(super) is_past: bool,
+    /// What git's history says of the IstioOperators whose findings depend on it.
+    pub past_edits: OnceLock<HashMap<IopKey, PastEdits>>,
     strays: OnceLock<Vec<Root>>,
 }
 
@@ -34,6 +41,8 @@ impl Comparison {
             shipped: None,
             scope,
             also_audited: BTreeSet::new(),
+            is_past: false,
+            past_edits: OnceLock::new(),
             strays: OnceLock::new(),
         }
     }

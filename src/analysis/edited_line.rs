@@ -3,24 +3,19 @@
 //! Helm and commands report no lines, and an ApplicationSet fills in strings, so their values point
 //! at a template or at the config. The change itself tells more.
 
+use std::sync::Arc;
+
 use similar::{ChangeTag, TextDiff};
 
 use super::side::{OldSide, Side};
 use crate::files::TreePath;
 use crate::finding::Finding;
 use crate::render::{Root, RootKind, Use};
-use crate::yaml::{Node, Provenance, Span};
+use crate::yaml::{Node, Provenance, Source, Span};
 
 /// `None` if the finding is in the right place already.
 pub fn behind(finding: &Finding, root: &Root, new: &Side, old: &OldSide) -> Option<Span> {
-    let is_by_program = root.kind == RootKind::Command
-        || (root.kind != RootKind::Chart && !root.releases.is_empty());
-    let is_indirect = match finding.at.provenance {
-        Provenance::Written => false,
-        Provenance::Rendered => is_by_program || root.kind == RootKind::Argo,
-        Provenance::Default => is_by_program,
-    };
-    if !is_indirect {
+    if !is_indirect(finding, root) {
         return None;
     }
     let mut inputs: Vec<(&TreePath, Use)> = root.inputs.among(&old.changed).collect();
@@ -54,6 +49,41 @@ pub fn behind(finding: &Finding, root: &Root, new: &Side, old: &OldSide) -> Opti
     lines.iter().find(has_value).or(lines.first()).cloned()
 }
 
+/// Where the line that `then` pointed at in its commit is on today's side, if `finding` needs that and it is still there.
+pub fn again(finding: &Finding, then: &Finding, root: &Root, today: &Side) -> Option<Span> {
+    let old = then.at.focus().filter(|_| is_indirect(finding, root))?;
+    let source = today
+        .workspace()
+        .files
+        .source(&TreePath::new(old.path()))
+        .ok()?;
+    let old_line = old.start().line - 1;
+    let same = (0..source.line_count())
+        .filter(|&line| source.line(line).trim() == old.source().line(old_line).trim());
+    Some(code_on(
+        &source,
+        same.min_by_key(|line| line.abs_diff(old_line))?,
+    ))
+}
+
+fn is_indirect(finding: &Finding, root: &Root) -> bool {
+    let is_by_program = root.kind == RootKind::Command
+        || (root.kind != RootKind::Chart && !root.releases.is_empty());
+    match finding.at.provenance {
+        Provenance::Written => false,
+        Provenance::Rendered => is_by_program || root.kind == RootKind::Argo,
+        Provenance::Default => is_by_program,
+    }
+}
+
+/// A line without its indentation.
+fn code_on(source: &Arc<Source>, line: usize) -> Span {
+    let line = line.min(source.line_count().saturating_sub(1));
+    let (start, text) = (source.line_range(line).start, source.line(line));
+    let indent = text.len() - text.trim_start().len();
+    source.span(start + indent..start + indent + text.trim().len())
+}
+
 /// The lines of code that are new, then those that follow a deletion.
 fn edited_lines(path: &TreePath, new: &Side, old: &OldSide) -> Vec<Span> {
     let Ok(after) = new.workspace().files.source(path) else {
@@ -75,15 +105,10 @@ fn edited_lines(path: &TreePath, new: &Side, old: &OldSide) -> Vec<Span> {
         }
         index += usize::from(change.tag() != ChangeTag::Delete);
     }
-    let span = |line: usize| {
-        let line = line.min(after.line_count().saturating_sub(1));
-        let (start, text) = (after.line_range(line).start, after.line(line));
-        let indent = text.len() - text.trim_start().len();
-        after.span(start + indent..start + indent + text.trim().len())
-    };
+
     inserted
         .into_iter()
         .chain(after_deletion)
-        .map(span)
+        .map(|line| code_on(&after, line))
         .collect()
 }

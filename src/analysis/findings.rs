@@ -4,15 +4,15 @@ use std::collections::{HashMap, HashSet};
 
 use super::comparison::Comparison;
 use super::edited_line;
-use super::result::Reported;
+use super::result::{Accepted, Reported};
 use super::settings::Settings;
 use super::state::Analysis;
-use super::suppressions::Suppressions;
+use super::suppressions::{Suppression, Suppressions};
 use crate::files::TreePath;
 use crate::finding::{Finding, Identity, Severity};
 use crate::render::{Root, start_of};
 use crate::rules::{RULES, Rule, RuleContext};
-use crate::yaml::{Origin, Position, Span};
+use crate::yaml::{Position, Span};
 
 pub struct Found {
     rule: &'static Rule,
@@ -21,32 +21,47 @@ pub struct Found {
     finding: Finding,
 }
 
-pub fn run_rules(settings: &Settings, context: &RuleContext) -> Vec<Found> {
+impl Found {
+    /// `None` if the rule is off.
+    pub fn new(
+        settings: &Settings,
+        rule: &'static Rule,
+        finding: Finding,
+        operator: Option<String>,
+    ) -> Option<Self> {
+        let identity = Identity {
+            rule: rule.id,
+            operator,
+            workload: finding.workload.clone(),
+            field: finding.field,
+            key: finding.at.key.clone(),
+            offending: finding.offending.clone(),
+        };
+        Some(Self {
+            rule,
+            severity: settings.severity(rule, finding.is_doubtful)?,
+            identity,
+            finding,
+        })
+    }
+}
+
+/// Runs those of the rules that are on, and that `is_wanted` picks.
+pub fn run_rules(
+    settings: &Settings,
+    context: &RuleContext,
+    is_wanted: fn(&Rule) -> bool,
+) -> Vec<Found> {
     let mut found = Vec::new();
     for rule in RULES
         .iter()
-        .filter(|rule| settings.severity(rule, false).is_some())
+        .filter(|rule| is_wanted(rule) && settings.severity(rule, false).is_some())
     {
         for finding in (rule.check)(context) {
-            let identity = Identity {
-                rule: rule.id,
-                operator: finding
-                    .iop
-                    .and_then(|index| context.iops.get(index)?.name()),
-                workload: finding.workload.clone(),
-                field: finding.field,
-                key: finding.at.key.clone(),
-                offending: finding.offending.clone(),
-            };
-            let severity = settings
-                .severity(rule, finding.is_doubtful)
-                .unwrap_or(rule.level);
-            found.push(Found {
-                rule,
-                severity,
-                identity,
-                finding,
-            });
+            let operator = finding
+                .iop
+                .and_then(|index| context.iops.get(index)?.name());
+            found.extend(Found::new(settings, rule, finding, operator));
         }
     }
     found
@@ -75,7 +90,7 @@ impl Known {
             identity, severity, ..
         } in contexts
             .iter()
-            .flat_map(|context| run_rules(settings, context))
+            .flat_map(|context| run_rules(settings, context, |_| true))
         {
             let gravest = known.entry(identity).or_insert(severity);
             *gravest = severity.max(*gravest);
@@ -97,35 +112,38 @@ pub fn keep_for_upgrade(settings: &Settings, found: &mut Vec<Found>, today: Rule
     found.retain(|one| one.finding.limits_plan || (one.rule.bears_on_upgrade() && !known.has(one)));
 }
 
-/// Also returns how many findings comments silenced.
+/// What becomes of one root's findings once its comments are heeded.
+#[derive(Default)]
+pub struct Sorted {
+    pub reported: Vec<Reported>,
+    pub accepted: Vec<Accepted>,
+    /// How many comments silenced, the accepted ones too.
+    pub suppressed: usize,
+}
+
 pub fn report(
     analysis: &Analysis,
     comparison: &Comparison,
     root: &Root,
     found: Vec<Found>,
     mildest: Severity,
-) -> (Vec<Reported>, usize) {
-    let (mut reported, mut suppressed, mut fields) = (Vec::new(), 0, HashSet::new());
+) -> Sorted {
+    let (mut sorted, mut fields) = (Sorted::default(), HashSet::new());
     let mut suppressions = Suppressions::new(comparison);
     let selection = comparison.new.workspace().files.selection();
     for mut one in found {
+        let mut suppression = None;
         if let Some(old) = comparison.parents.first()
             && one.rule.id == "ignored-edit"
             && let Some(edited) = edited_line::behind(&one.finding, root, &comparison.new, old)
         {
             // A comment counts in either place.
-            if one
+            suppression = one
                 .finding
                 .at
                 .focus()
-                .is_some_and(|span| suppressions.cover(one.rule, &span))
-            {
-                suppressed += 1;
-                continue;
-            }
-            let key = one.finding.at.key.clone();
-            one.finding.at = Origin::rendered(edited);
-            one.finding.at.key = key;
+                .and_then(|span| suppressions.cover(one.rule, &span));
+            one.finding.move_to(edited);
         }
         let Found { rule, finding, .. } = &one;
         let span = finding
@@ -135,8 +153,14 @@ pub fn report(
         if one.severity < mildest || selection.is_excluded(&TreePath::new(span.path())) {
             continue;
         }
-        if suppressions.cover(rule, &span) {
-            suppressed += 1;
+        if let Some(suppression) = suppression.or_else(|| suppressions.cover(rule, &span)) {
+            sorted.suppressed += 1;
+            if let Suppression::Accepted(reason) = suppression {
+                sorted.accepted.push(Accepted {
+                    reported: place(analysis, root, one, &span),
+                    reason,
+                });
+            }
         } else if finding.field.is_none()
             || fields.insert((
                 rule.id,
@@ -145,10 +169,10 @@ pub fn report(
                 finding.field,
             ))
         {
-            reported.push(place(analysis, root, one, &span));
+            sorted.reported.push(place(analysis, root, one, &span));
         }
     }
-    (reported, suppressed)
+    sorted
 }
 
 fn place(analysis: &Analysis, root: &Root, found: Found, span: &Span) -> Reported {

@@ -7,8 +7,9 @@ use rayon::prelude::*;
 use super::comparison::Comparison;
 use super::findings::{Found, drop_known, keep_for_upgrade, report, run_rules};
 use super::pairing::{IopPlace, Pairing, RenderedRoot};
-use super::planner::Planner;
-use super::result::RootResult;
+use super::planner::{Before, Planner};
+use super::question::Question;
+use super::result::{IopKey, RootResult};
 use super::side::Side;
 use super::state::Analysis;
 use super::summary::Summary;
@@ -17,7 +18,7 @@ use crate::finding::Severity;
 use crate::istio::{MeshVersion, Workload};
 use crate::plan::Site;
 use crate::render::{RenderedIop, Root, Use};
-use crate::rules::{IopChange, Mode, RuleContext};
+use crate::rules::{IopChange, Mode, Rule, RuleContext};
 
 impl Analysis {
     /// Judges the roots in parallel, and returns what `keep` takes of each one's result. The rest is
@@ -50,7 +51,10 @@ impl Analysis {
             .map(|old| Pairing::new(new, old, &touched));
 
         let judge = |new: &RenderedRoot<'c>, past: Option<Past>| {
-            let planner = Planner::new(self, new)?;
+            let planner = Planner {
+                is_past: comparison.is_past,
+                ..Planner::new(self, new)?
+            };
             let (result, summary) = RootJudge {
                 analysis: self,
                 comparison,
@@ -145,23 +149,34 @@ impl RootJudge<'_> {
         } else {
             Severity::Error
         };
-        let (findings, suppressed) =
-            report(self.analysis, self.comparison, new.root, found, mildest);
+        let sorted = report(self.analysis, self.comparison, new.root, found, mildest);
 
         let mut summary = Summary::new(mode);
-        summary.tally.suppressed = suppressed;
+        summary.tally.suppressed = sorted.suppressed;
         if mode != self.comparison.mode {
             summary.tally.only_audited = context.iops.len();
         }
-        for iop in &context.iops {
+        let mut formerly = Vec::new();
+        for (index, iop) in context.iops.iter().enumerate() {
             summary.count(iop, || self.analysis.describe(new.root));
+            summary
+                .questions
+                .extend(Question::about(iop, new.root, index));
+            formerly.push(past.and_then(|past| {
+                past.parents.first()?.old_key(IopPlace {
+                    root: past.index,
+                    iop: index,
+                })
+            }));
         }
         Ok((
             RootResult {
                 root: new.root,
                 rendered: &new.rendered,
                 iops: context.iops,
-                findings,
+                formerly,
+                findings: sorted.reported,
+                accepted: sorted.accepted,
             },
             summary,
         ))
@@ -174,7 +189,11 @@ impl RootJudge<'_> {
         past: Option<Past>,
     ) -> (RuleContext<'r>, Vec<Found>) {
         let context = self.context_of(mode, new, past);
-        let mut found = run_rules(&self.analysis.settings, &context);
+        if self.comparison.is_past {
+            let found = run_rules(&self.analysis.settings, &context, Rule::bears_on_history);
+            return (context, found);
+        }
+        let mut found = run_rules(&self.analysis.settings, &context, |_| true);
         if let (Mode::Change, Some(past)) = (mode, past) {
             drop_known(&self.analysis.settings, &mut found, || {
                 self.old_contexts(&context, past)
@@ -199,7 +218,7 @@ impl RootJudge<'_> {
             new,
             iops.collect::<Result<_>>()?,
         );
-        let mut found = run_rules(&self.analysis.settings, &upgraded);
+        let mut found = run_rules(&self.analysis.settings, &upgraded, |_| true);
         keep_for_upgrade(
             &self.analysis.settings,
             &mut found,
@@ -217,14 +236,40 @@ impl RootJudge<'_> {
         let iops = (0..new.rendered.iops.len())
             .into_par_iter()
             .map(|at| self.with_past(new, at, past));
+        if self.comparison.is_past {
+            // No rule that judges the past looks at the neighbours, and finding them takes parsing.
+            return RuleContext {
+                mode,
+                root: new.root,
+                rendered: &new.rendered,
+                iops: iops.collect(),
+                neighbours: Vec::new(),
+            };
+        }
         context(mode, &self.comparison.new, new, iops.collect())
     }
 
     fn with_past(&self, new: &RenderedRoot, at: usize, past: Option<Past>) -> IopChange {
         let iop = &new.rendered.iops[at];
         let site = self.planner.site(new.root, iop);
+        let key = || IopKey {
+            root: new.root.id.clone(),
+            index: at,
+        };
+        let edits = self
+            .comparison
+            .past_edits
+            .get()
+            .and_then(|all| all.get(&key()));
         let Some(past) = past else {
-            return self.planner.change(site, iop, &[], None);
+            return self.planner.change(
+                site,
+                iop,
+                &Before {
+                    edits,
+                    ..Before::default()
+                },
+            );
         };
         let place = IopPlace {
             root: past.index,
@@ -236,8 +281,16 @@ impl RootJudge<'_> {
             .filter_map(|pairing| pairing.old_iop(place))
             .collect();
         let shipped = past.shipped.and_then(|pairing| pairing.old_iop(place));
-        let mut change = self.planner.change(site, iop, &parents, shipped);
-        if let (Some(pairing), true) = (past.parents.first(), parents.is_empty()) {
+        let mut change = self.planner.change(
+            site,
+            iop,
+            &Before {
+                parents,
+                shipped,
+                edits,
+            },
+        );
+        if let (Some(pairing), true) = (past.parents.first(), change.parents.is_empty()) {
             change.old_side_unchecked = pairing.obstacle(past.index, iop);
         }
         change
@@ -258,7 +311,7 @@ impl RootJudge<'_> {
                         },
                         None => own,
                     };
-                    iops.push(self.planner.change(site, iop, &[], None));
+                    iops.push(self.planner.change(site, iop, &Before::default()));
                 }
                 contexts.push(context(Mode::Audit, pairing.side(), old, iops));
             }

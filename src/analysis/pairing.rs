@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 use rayon::prelude::*;
 
+use super::result::IopKey;
 use super::side::{OldSide, Side};
 use crate::files::{Located, TreePath};
 use crate::kube::object::qualified_name;
@@ -186,6 +187,14 @@ impl<'a> Pairing<'a> {
     pub fn old_iop(&self, new: IopPlace) -> Option<&RenderedIop> {
         let old = self.pairs.get(&new)?;
         self.old.get(old.root)?.rendered.iops.get(old.iop)
+    }
+
+    pub fn old_key(&self, new: IopPlace) -> Option<IopKey> {
+        let old = self.pairs.get(&new)?;
+        Some(IopKey {
+            root: self.old.get(old.root)?.root.id.clone(),
+            index: old.iop,
+        })
     }
 
     /// The old roots that the new root of this index comes from. Each has a map from the index of an old

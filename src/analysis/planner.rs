@@ -8,15 +8,26 @@ use super::settings::Cluster;
 use super::state::Analysis;
 use crate::error::{Error, Result};
 use crate::istio::MeshVersion;
+use crate::kube::Iop;
 use crate::live::snapshot::Snapshot;
-use crate::plan::{Model, Plan, PlanInputs, Policy, Site, StatedVersion, Upgrade};
+use crate::plan::{Model, PastEdits, Plan, PlanInputs, Policy, Site, StatedVersion, Upgrade};
 use crate::render::{RenderedIop, Root, RootKind};
 use crate::rules::IopChange;
 
 pub struct Planner<'a> {
-    analysis: &'a Analysis,
-    cluster: Cluster,
-    snapshot: Option<Arc<Snapshot>>,
+    pub(super) analysis: &'a Analysis,
+    pub(super) cluster: Cluster,
+    pub(super) snapshot: Option<Arc<Snapshot>>,
+    /// Whether the side is a commit of the past, for which the snapshot cannot speak.
+    pub(super) is_past: bool,
+}
+
+/// What is known of an IstioOperator before its new side.
+#[derive(Default)]
+pub struct Before<'a> {
+    pub parents: Vec<&'a RenderedIop>,
+    pub shipped: Option<&'a RenderedIop>,
+    pub edits: Option<&'a PastEdits>,
 }
 
 impl<'a> Planner<'a> {
@@ -32,6 +43,7 @@ impl<'a> Planner<'a> {
             analysis,
             cluster,
             snapshot,
+            is_past: false,
         })
     }
 
@@ -53,17 +65,19 @@ impl<'a> Planner<'a> {
         }
     }
 
-    pub fn change(
-        &self,
-        site: Site,
-        iop: &RenderedIop,
-        parents: &[&RenderedIop],
-        shipped: Option<&RenderedIop>,
-    ) -> IopChange {
+    pub fn change(&self, site: Site, iop: &RenderedIop, before: &Before) -> IopChange {
         let model = |iop: &RenderedIop| site.model(iop.as_merged(site.is_rewritten()));
-        let (new, shipped) = (model(iop), shipped.map(model));
-        let parents = parents.iter().copied().map(model).collect();
-        self.plan(site, iop, new, parents, shipped.as_ref())
+        let (new, shipped) = (model(iop), before.shipped.map(model));
+        let parents = before.parents.iter().copied().map(model).collect();
+        self.plan(site, iop, new, parents, shipped.as_ref(), before.edits)
+    }
+
+    /// Against a document that was merged already.
+    pub fn against(&self, root: &Root, iop: &RenderedIop, old: &Iop) -> IopChange {
+        let site = self.site(root, iop);
+        let [new, old] =
+            [iop.as_merged(site.is_rewritten()), old].map(|document| site.model(document));
+        self.plan(site, iop, new, vec![old], None, None)
     }
 
     /// The IstioOperator on the version `to`, against itself on today's.
@@ -96,7 +110,7 @@ impl<'a> Planner<'a> {
         };
         let [old, new] =
             [&current, rendering].map(|site| site.model(iop.as_merged(site.is_rewritten())));
-        let mut change = self.plan(upgraded, iop, new, vec![old], None);
+        let mut change = self.plan(upgraded, iop, new, vec![old], None, None);
         let settings = Upgrade::settings(
             &current,
             &change.site,
@@ -115,6 +129,7 @@ impl<'a> Planner<'a> {
         new: Model,
         parents: Vec<Model>,
         shipped: Option<&Model>,
+        past_edits: Option<&PastEdits>,
     ) -> IopChange {
         let staleness = self.staleness();
         let plan = Plan::of(&PlanInputs {
@@ -122,7 +137,8 @@ impl<'a> Planner<'a> {
             parents: &parents,
             shipped,
             site: &site,
-            is_fresh: staleness.is_none(),
+            is_fresh: staleness.is_none() && !self.is_past,
+            past_edits,
         });
         IopChange {
             new,

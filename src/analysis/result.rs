@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::finding::{Finding, Severity};
-use crate::render::{Rendered, Root};
+use crate::render::{Rendered, Root, RootId};
 use crate::rules::{IopChange, Rule};
 use crate::yaml::Position;
 
@@ -14,10 +14,28 @@ pub struct RootResult<'side, 'rendered> {
     pub rendered: &'rendered Rendered,
     /// One for each of the IstioOperators in `rendered`, with its plan.
     pub iops: Vec<IopChange>,
+    /// For each of them, the one that it was on the old side.
+    pub formerly: Vec<Option<IopKey>>,
     pub findings: Vec<Reported>,
+    pub accepted: Vec<Accepted>,
+}
+
+/// One IstioOperator of one side.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct IopKey {
+    pub root: RootId,
+    /// Among those of the root.
+    pub index: usize,
+}
+
+/// A finding that an `accept` comment answers.
+pub struct Accepted {
+    pub reported: Reported,
+    pub reason: String,
 }
 
 /// A finding, placed and graded.
+#[derive(Clone)]
 pub struct Reported {
     pub rule: &'static Rule,
     pub severity: Severity,

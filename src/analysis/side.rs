@@ -51,13 +51,20 @@ pub struct OldSide {
     /// What changed, and cannot be looked into.
     pub(super) unreadable: BTreeMap<TreePath, ReadError>,
     /// From the new path to the old.
-    renamed: HashMap<TreePath, TreePath>,
+    pub(super) renamed: HashMap<TreePath, TreePath>,
     /// The changed files in which a workload that is deployed with some root gets other key fields.
     resized: BTreeSet<TreePath>,
 }
 
 impl OldSide {
     pub fn from_diff(new: &Side, diff: Diff) -> Self {
+        let mut old = Self::before_commit(new, diff);
+        old.resized = old.find_resized(new);
+        old
+    }
+
+    /// For a commit of the past, in which a second writer is of no interest.
+    pub(super) fn before_commit(new: &Side, diff: Diff) -> Self {
         let changed = diff
             .old
             .keys()
@@ -66,23 +73,32 @@ impl OldSide {
             .collect();
         Self {
             unreadable: diff.unreadable,
-            ..Self::new(Arc::new(new.amend(diff.old)), new, changed, diff.renamed)
+            ..Self::new(Arc::new(new.amend(diff.old)), changed, diff.renamed)
         }
     }
 
     /// `changed` holds every path at which the two sides differ.
-    pub fn new(
+    pub(super) fn new(
         side: Arc<Side>,
-        new: &Side,
         changed: BTreeSet<TreePath>,
         renamed: HashMap<TreePath, TreePath>,
     ) -> Self {
+        Self {
+            side,
+            changed,
+            unreadable: BTreeMap::new(),
+            renamed,
+            resized: BTreeSet::new(),
+        }
+    }
+
+    fn find_resized(&self, new: &Side) -> BTreeSet<TreePath> {
         let mut beside_roots = BTreeSet::new();
         for root in new.roots.all() {
-            beside_roots.extend(root.siblings_in(&changed));
+            beside_roots.extend(root.siblings_in(&self.changed));
             beside_roots.extend(
                 root.inputs
-                    .among(&changed)
+                    .among(&self.changed)
                     .filter(|&(_, how)| how == Use::Resource)
                     .map(|(path, _)| path),
             );
@@ -92,19 +108,13 @@ impl OldSide {
                 .objects(path, Dialect::Kubectl)
                 .collect::<Vec<_>>()
         };
-        let is_resized = |path: &&TreePath| resizes(&objects(&side, path), &objects(new, path));
-        let resized = beside_roots
+        let is_resized =
+            |path: &&TreePath| resizes(&objects(&self.side, path), &objects(new, path));
+        beside_roots
             .into_par_iter()
             .filter(is_resized)
             .cloned()
-            .collect();
-        Self {
-            side,
-            changed,
-            unreadable: BTreeMap::new(),
-            renamed,
-            resized,
-        }
+            .collect()
     }
 
     pub(super) fn path_of<'a>(&'a self, new_path: &'a TreePath) -> &'a TreePath {

@@ -83,7 +83,8 @@ fn unreadable(path: &TreePath, new: &Side, old: &OldSide) -> Option<Unchecked> {
             Ok([only]) => Node::as_str(only).is_some_and(is_encoded),
             _ => false,
         };
-        let is_hidden = is_ciphertext(new)
+        let is_hidden = !workspace.files.mentions_operator(path)
+            && is_ciphertext(new)
             && (is_ciphertext(&old.side)
                 || old.side.workspace().files.source(path).is_err()
                 || old.side.workspace().holds_mesh(path));

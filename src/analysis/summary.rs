@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::coverage::Coverage;
+use super::history::History;
+use super::question::Question;
 use crate::error::{Error, Result};
 use crate::istio::{MeshVersion, modelled_as};
 use crate::live::snapshot::{Snapshot, export_command};
@@ -19,10 +21,14 @@ pub struct Summary {
     pub tally: Tally,
     /// Only if it was asked for.
     pub coverage: Option<Coverage>,
+    /// With `--since`.
+    pub history: Option<History>,
     /// With `--upgrade-to`.
     pub upgrade_to: Option<MeshVersion>,
     /// The minors in use that are modelled as another.
     pub unmodelled_minors: BTreeSet<u32>,
+    /// What git's history could sharpen.
+    pub questions: Vec<Question>,
     pub(super) snapshot_uses: Vec<SnapshotUse>,
 }
 
@@ -37,6 +43,7 @@ pub struct Tally {
     pub without_snapshot: usize,
     /// Of those without a snapshot, the ones that have the annotation.
     pub enforced_blindly: usize,
+    pub with_stale_snapshot: usize,
     /// Workloads that their snapshot lacks.
     pub unseen_workloads: usize,
     /// The settings that the vendor's upgrade carries over.
@@ -63,8 +70,10 @@ impl Summary {
             files: 0,
             tally: Tally::default(),
             coverage: None,
+            history: None,
             upgrade_to: None,
             unmodelled_minors: BTreeSet::new(),
+            questions: Vec::new(),
             snapshot_uses: Vec::new(),
         }
     }
@@ -78,11 +87,13 @@ impl Summary {
         self.tally.suppressed += other.tally.suppressed;
         self.tally.without_snapshot += other.tally.without_snapshot;
         self.tally.enforced_blindly += other.tally.enforced_blindly;
+        self.tally.with_stale_snapshot += other.tally.with_stale_snapshot;
         self.tally.unseen_workloads += other.tally.unseen_workloads;
         self.tally.kept_settings += other.tally.kept_settings;
         self.tally.unconfirmed_settings += other.tally.unconfirmed_settings;
         self.upgrade_to = self.upgrade_to.or(other.upgrade_to);
         self.unmodelled_minors.extend(other.unmodelled_minors);
+        self.questions.extend(other.questions);
         self.snapshot_uses.extend(other.snapshot_uses);
     }
 
@@ -112,6 +123,7 @@ impl Summary {
             self.tally.enforced_blindly += usize::from(iop.plan.is_enforced);
             return;
         };
+        self.tally.with_stale_snapshot += usize::from(iop.staleness.is_some());
         let existing: Vec<_> = iop
             .plan
             .workloads

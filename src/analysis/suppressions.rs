@@ -6,14 +6,27 @@ use std::sync::Arc;
 use super::comparison::Comparison;
 use super::side::OldSide;
 use crate::files::TreePath;
-use crate::finding::comments::{self, Comment, Directive, Silenced};
+use crate::finding::comments::{self, Comment, Silenced};
 use crate::rules::Rule;
 use crate::yaml::{Source, Span};
 
 /// The comments that count in each file, read when a finding first lands there.
 pub struct Suppressions<'a> {
     comparison: &'a Comparison,
-    files: HashMap<String, (Vec<Comment>, HashMap<&'static str, Silenced>)>,
+    files: HashMap<String, FileComments>,
+}
+
+struct FileComments {
+    comments: Vec<Comment>,
+    accepted: Silenced,
+    /// By rule.
+    ignored: HashMap<&'static str, Silenced>,
+}
+
+pub enum Suppression {
+    Ignored,
+    /// Holds the reason.
+    Accepted(String),
 }
 
 impl<'a> Suppressions<'a> {
@@ -24,24 +37,37 @@ impl<'a> Suppressions<'a> {
         }
     }
 
-    pub fn cover(&mut self, rule: &Rule, span: &Span) -> bool {
+    pub fn cover(&mut self, rule: &Rule, span: &Span) -> Option<Suppression> {
         let read = || {
-            (
-                effective_comments(self.comparison, span.source()),
-                HashMap::new(),
-            )
+            let comments = effective_comments(self.comparison, span.source());
+            FileComments {
+                accepted: Silenced::new(&comments, |directive| directive.acceptance().is_some()),
+                ignored: HashMap::new(),
+                comments,
+            }
         };
-        let (comments, by_rule) = self.files.entry(span.path().into()).or_insert_with(read);
-        let silenced = by_rule
+        let FileComments {
+            comments,
+            accepted,
+            ignored,
+        } = self.files.entry(span.path().into()).or_insert_with(read);
+        let line = span.source().line_index(span.range().start);
+        if let Some(reason) = accepted
+            .by(line)
+            .and_then(|index| comments[index].directive.acceptance())
+        {
+            return Some(Suppression::Accepted(reason.into()));
+        }
+        let ignored = ignored
             .entry(rule.id)
-            .or_insert_with(|| Silenced::new(comments, rule.id));
-        silenced.contains(span.source().line_index(span.range().start))
+            .or_insert_with(|| Silenced::new(comments, |directive| directive.ignores(rule.id)));
+        ignored.by(line).map(|_| Suppression::Ignored)
     }
 }
 
 /// An `accept` counts only in the change that adds or rewords it, so last month's cannot hide today's edit.
 fn effective_comments(comparison: &Comparison, source: &Arc<Source>) -> Vec<Comment> {
-    let is_accept = |comment: &Comment| matches!(comment.directive, Directive::Accept(_));
+    let is_accept = |comment: &Comment| comment.directive.acceptance().is_some();
     let mut all = comments::of(source);
     if !all.iter().any(is_accept) {
         return all;

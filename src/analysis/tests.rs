@@ -69,12 +69,7 @@ fn any_two_sides_can_be_compared_again_and_again() {
     let sides = [1, 2, 3].map(|replicas| Arc::new(first.amend(amendments(&files(replicas)))));
     for (old, new) in [(0, 1), (1, 2), (2, 0), (0, 1)] {
         let changed = BTreeSet::from([TreePath::new("iop.yaml")]);
-        let parent = OldSide::new(
-            Arc::clone(&sides[old]),
-            &sides[new],
-            changed,
-            HashMap::new(),
-        );
+        let parent = OldSide::new(Arc::clone(&sides[old]), changed, HashMap::new());
         let comparison = comparison(Mode::Change, &sides[new], vec![parent]);
         let (results, _) = analysis
             .compare(&comparison, |result| {

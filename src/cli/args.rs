@@ -54,21 +54,22 @@ pub struct Check {
     pub fail_on: Option<FailOn>,
 
     /// List the roots, and say what became of each changed file
-    #[arg(long, short, help_heading = "Output")]
+    #[arg(long, short, conflicts_with = "since", help_heading = "Output")]
     pub verbose: bool,
 
     /// Correct misspelt keys, and missing or needless quotes, where only one thing can be meant
-    #[arg(long, help_heading = "Output")]
+    #[arg(long, conflicts_with = "since", help_heading = "Output")]
     pub fix: bool,
 
     /// Show what --fix would change, and write nothing
-    #[arg(long, help_heading = "Output")]
+    #[arg(long, conflicts_with = "since", help_heading = "Output")]
     pub diff: bool,
 }
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Show what happens to each workload field
+    #[command(mut_arg("since", |since| since.hide(true)))]
     Plan {
         #[command(flatten)]
         inputs: InputArgs,
@@ -77,6 +78,7 @@ pub enum Command {
         format: Option<PlanFormat>,
     },
     /// Write the cluster's key values into the IstioOperator
+    #[command(mut_arg("since", |since| since.hide(true)))]
     Adopt {
         #[command(flatten)]
         inputs: InputArgs,
@@ -96,7 +98,8 @@ pub enum Command {
 }
 
 #[derive(Args, Default, PartialEq)]
-#[command(group(ArgGroup::new("baseline").args(["staged", "base", "base_dir", "pre_commit"])))]
+#[command(group(ArgGroup::new("baseline").args(["staged", "base", "base_dir", "pre_commit", "since"])))]
+#[command(group(ArgGroup::new("range").args(["base", "since"])))]
 pub struct InputArgs {
     /// Files and folders to check; `-` reads stdin [default: .]
     #[arg(value_name = "PATH")]
@@ -110,8 +113,12 @@ pub struct InputArgs {
     #[arg(long, value_name = "REV", help_heading = "Baseline")]
     pub base: Option<String>,
 
-    /// With --base, judge REV instead of the working tree
-    #[arg(long, value_name = "REV", requires = "base", conflicts_with_all = ["staged", "base_dir", "pre_commit"], help_heading = "Baseline")]
+    /// List the merged edits that never took effect; WHEN is a revision, a date, or an age such as 6months
+    #[arg(long, value_name = "WHEN", help_heading = "Baseline")]
+    pub since: Option<String>,
+
+    /// With --base or --since, end at REV
+    #[arg(long, value_name = "REV", requires = "range", conflicts_with_all = ["staged", "base_dir", "pre_commit"], help_heading = "Baseline")]
     pub head: Option<String>,
 
     /// Judge one PATH against an older copy of it, file or folder
@@ -163,17 +170,21 @@ pub struct InputArgs {
 impl InputArgs {
     pub fn into_request(self) -> Result<Request> {
         let environment = Environment::current()?;
-        let baseline = match (self.base, self.base_dir) {
-            (Some(base), _) => Baseline::Revision {
+        let baseline = match (self.base, self.since, self.base_dir) {
+            (Some(base), _, _) => Baseline::Revision {
                 base,
                 head: self.head,
             },
-            (_, Some(_)) if self.paths.len() > 1 => {
+            (_, Some(when), _) => Baseline::Since {
+                when,
+                head: self.head,
+            },
+            (_, _, Some(_)) if self.paths.len() > 1 => {
                 return Err(Error::new(
                     "--base-dir compares one PATH with its older copy",
                 ));
             }
-            (_, Some(older)) => Baseline::Copy(older),
+            (_, _, Some(older)) => Baseline::Copy(older),
             _ if self.staged => Baseline::Staged,
             _ if self.pre_commit => Baseline::Hook,
             _ => Baseline::Audit,

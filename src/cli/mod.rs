@@ -9,7 +9,9 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use crate::commands::{Proposal, Request, Run, adopt, check, fix, plan, snapshot};
+use crate::commands::{
+    Baseline, Proposal, Request, Run, adopt, check, fix, history, plan, snapshot,
+};
 use crate::error::{Error, Result};
 use crate::host::Environment;
 use crate::live::snapshot::export_command;
@@ -49,6 +51,11 @@ fn execute(cli: Cli) -> Result<Verdict> {
     if cli.check != Check::default() {
         return Err(Error::new("a command's flags and paths go after it")
             .help("for a folder with the name of a command, write ./NAME"));
+    }
+    if let Command::Plan { inputs, .. } | Command::Adopt { inputs, .. } = &command
+        && inputs.since.is_some()
+    {
+        return Err(Error::new("--since takes no command").help("write `iop-lint --since WHEN`"));
     }
     match command {
         Command::Plan { inputs, format } => {
@@ -106,6 +113,9 @@ fn run_check(options: Check, format: Format, palette: Palette) -> Result<Verdict
         ..options.inputs.into_request()?
     };
     let (proposal, report) = within(&request, |run| {
+        if let Baseline::Since { .. } = request.baseline {
+            return Ok((Proposal::default(), history::report(run)?));
+        }
         let proposal = if options.fix || options.diff {
             fix::propose(run)?
         } else {

@@ -1,13 +1,14 @@
 //! Standard output and error: colour, progress, and a pipe that closes early.
 
 use std::io::{self, IsTerminal, Write};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use clap::ColorChoice;
 
 use crate::error::{Error, Result};
+use crate::files::Progress;
 use crate::output::{Palette, printable_lines};
 
 const QUIET_FOR: Duration = Duration::from_secs(1);
@@ -55,7 +56,7 @@ pub fn tell(line: &str) {
 }
 
 /// Shows a progress line on a terminal while `work` lasts longer than a second.
-pub fn with_progress<T>(files: &AtomicUsize, work: impl FnOnce() -> T) -> T {
+pub fn with_progress<T>(progress: &Progress, work: impl FnOnce() -> T) -> T {
     if !io::stderr().is_terminal() {
         return work();
     }
@@ -65,8 +66,8 @@ pub fn with_progress<T>(files: &AtomicUsize, work: impl FnOnce() -> T) -> T {
         while is_done.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
             let _ = write!(
                 io::stderr(),
-                "{CLEAR_LINE}iop-lint: {} files read, {} s",
-                files.load(Ordering::Relaxed),
+                "{CLEAR_LINE}iop-lint: {} read, {} s",
+                so_far(progress),
                 started.elapsed().as_secs()
             );
             wait = REFRESH;
@@ -81,4 +82,12 @@ pub fn with_progress<T>(files: &AtomicUsize, work: impl FnOnce() -> T) -> T {
         drop(done);
         result
     })
+}
+
+fn so_far(progress: &Progress) -> String {
+    let files = progress.files.load(Ordering::Relaxed);
+    match progress.commits.load(Ordering::Relaxed) {
+        0 => format!("{files} files"),
+        commits => format!("{files} files and {commits} commits"),
+    }
 }

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::project::{Extent, Project, stream_content};
 use crate::error::{Error, Result};
 use crate::files::{Diff, TreePath};
-use crate::host::{GitState, PathKind, Repository, absolute, diff_folders, file_content, kind_of};
+use crate::host::{
+    GitState, Log, PathKind, Repository, absolute, diff_folders, file_content, kind_of,
+};
 
 /// A change between two states of a repository.
 pub struct GitChange {
@@ -114,4 +117,26 @@ pub fn copy_diff(project: &Project, given: &Path) -> Result<Diff> {
         old: [(name.clone(), Some(content))].into(),
         ..Diff::default()
     })
+}
+
+/// The commits behind a side.
+pub struct GitPast {
+    pub repository: Arc<Repository>,
+    pub head: String,
+    /// The newest commit that is left out.
+    pub base: Option<String>,
+}
+
+impl GitPast {
+    pub fn behind(repository: &Arc<Repository>, head: &str) -> Self {
+        Self {
+            repository: Arc::clone(repository),
+            head: head.into(),
+            base: None,
+        }
+    }
+
+    pub fn log(&self) -> Result<Log<'_>> {
+        self.repository.log(&self.head, self.base.as_deref())
+    }
 }

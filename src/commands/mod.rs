@@ -5,6 +5,7 @@ pub mod adopt;
 mod baseline;
 pub mod check;
 pub mod fix;
+pub mod history;
 mod hook;
 pub mod plan;
 mod project;
@@ -15,6 +16,7 @@ mod session;
 pub mod snapshot;
 #[cfg(test)]
 mod tests;
+mod when;
 
 pub use proposal::Proposal;
 pub use request::{Baseline, Request};

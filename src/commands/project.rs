@@ -15,7 +15,7 @@ use crate::host::{
 pub struct Project {
     pub places: Places,
     /// Only for a tree that is a whole repository.
-    pub repository: Option<Repository>,
+    pub repository: Option<Arc<Repository>>,
     /// The paths that were asked about.
     pub scope: BTreeSet<TreePath>,
     pub extent: Extent,
@@ -64,7 +64,7 @@ impl Project {
         // The index or a revision may have a path that the disk lacks.
         let reads_disk = !matches!(
             request.baseline,
-            Baseline::Staged | Baseline::Revision { head: Some(_), .. }
+            Baseline::Staged | Baseline::Revision { head: Some(_), .. } | Baseline::Since { .. }
         );
         let kind = match kind_of(&path) {
             _ if given == Path::new("-") => PathKind::Stream,
@@ -104,15 +104,16 @@ impl Project {
         if let Some(repository) = Repository::around(folder, request.environment.prefilter) {
             let project = Self::new(here, repository.root(), &path, Extent::Whole);
             return Ok(Self {
-                repository: Some(repository),
+                repository: Some(Arc::new(repository)),
                 ..project
             });
         }
         if needs_git {
-            return Err(
-                Error::about(given.display(), "it is not in a git repository")
-                    .help("without git, compare two copies with --base-dir DIR"),
-            );
+            let help = match request.baseline {
+                Baseline::Since { .. } => "--since reads git's history, so run it in a clone",
+                _ => "without git, compare two copies with --base-dir DIR",
+            };
+            return Err(Error::about(given.display(), "it is not in a git repository").help(help));
         }
         Ok(match top_without_git(request, &path) {
             Some(top) => Self::new(here, top, &path, Extent::Whole),

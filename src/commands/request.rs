@@ -2,12 +2,11 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
 
 use crate::analysis::Services;
 use crate::config::{CONFIG_NAME, Config, ConfigFile, Flags, FoundConfig};
 use crate::error::{Error, Result};
-use crate::files::relative_path;
+use crate::files::{Progress, relative_path};
 use crate::host::{
     Environment, LocalPrograms, PathKind, SnapshotFiles, absolute, kind_of, read_file,
 };
@@ -24,6 +23,11 @@ pub enum Baseline {
         base: String,
         head: Option<String>,
     },
+    /// Each commit after `when`, against the one before it.
+    Since {
+        when: String,
+        head: Option<String>,
+    },
     /// An older copy of the one path.
     Copy(PathBuf),
     Hook,
@@ -31,7 +35,7 @@ pub enum Baseline {
 
 impl Baseline {
     pub fn mode(&self) -> Mode {
-        if *self == Self::Audit {
+        if matches!(self, Self::Audit | Self::Since { .. }) {
             Mode::Audit
         } else {
             Mode::Change
@@ -47,8 +51,7 @@ pub struct Request {
     pub services: Services,
     /// Whether to say what became of each changed file.
     pub is_verbose: bool,
-    /// The files scanned so far.
-    pub progress: Arc<AtomicUsize>,
+    pub progress: Arc<Progress>,
 }
 
 impl Request {

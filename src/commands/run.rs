@@ -38,11 +38,42 @@ impl Run {
         &'s self,
         keep: impl Fn(&Analysis, RootResult<'s, '_>) -> T + Sync,
     ) -> Result<(Vec<Judged<'s, T>>, Summary)> {
+        self.judge_each(|session| {
+            let Session {
+                analysis,
+                comparison,
+                past,
+                ..
+            } = session;
+            let compare = || analysis.compare(comparison, |result| keep(analysis, result));
+            let (roots, summary) = compare()?;
+            // The history is read only when a finding depends on it, and the roots are then judged again.
+            if let Some(past) = past
+                && !summary.questions.is_empty()
+                && comparison.past_edits.get().is_none()
+            {
+                let answers = analysis.past_edits(comparison, summary.questions, past.log()?)?;
+                comparison.past_edits.get_or_init(|| answers);
+                return compare();
+            }
+            Ok((roots, summary))
+        })
+    }
+
+    /// The sessions, and what they cover.
+    pub(super) fn survey(&self) -> Result<(&[Session], Summary)> {
+        let (_, summary) =
+            self.judge_each(|session| session.analysis.compare(&session.comparison, |_| ()))?;
+        Ok((&self.sessions, summary))
+    }
+
+    fn judge_each<'s, T>(
+        &'s self,
+        judge: impl Fn(&'s Session) -> Result<(Vec<T>, Summary)>,
+    ) -> Result<(Vec<Judged<'s, T>>, Summary)> {
         let (mut judged, mut summary) = (Vec::new(), Summary::new(self.mode));
         for session in &self.sessions {
-            let (roots, mut covered) = session.analysis.compare(&session.comparison, |result| {
-                keep(&session.analysis, result)
-            })?;
+            let (roots, mut covered) = judge(session)?;
             covered.has_baseline = session.has_baseline;
             summary.add(covered);
             judged.push(Judged { session, roots });

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{iter, thread};
 
-use super::baseline::{GitChange, copy_diff};
-use super::hook;
+use super::baseline::{GitChange, GitPast, copy_diff};
 use super::project::Project;
 use super::request::{Baseline, Request};
+use super::{hook, when};
 use crate::analysis::{Analysis, Comparison, OldSide, Side, resizes};
 use crate::error::{Error, Result};
-use crate::files::{Diff, ReadError, Selection, TrackedFile, Tree, TreePath};
+use crate::files::{Diff, LogEntry, ReadError, Selection, TrackedFile, Tree, TreePath};
 use crate::host::{Disk, GitState, Repository, kind_of};
 use crate::prefilter::{Prefilter, may_have_unstaged_edits, may_matter};
 use crate::rules::Mode;
@@ -20,6 +20,8 @@ pub struct Session {
     pub analysis: Analysis,
     pub comparison: Comparison,
     pub has_baseline: bool,
+    /// What lies behind the old side, or with none behind the new one.
+    pub past: Option<GitPast>,
 }
 
 impl Session {
@@ -30,6 +32,16 @@ impl Session {
                 return Self::against_copy(request, project, older).map(Some);
             }
             (Baseline::Audit, _) | (_, None) => return Self::audit(request, project).map(Some),
+            (Baseline::Since { when, head }, Some(repository)) => {
+                let head = repository.commit(head.as_deref().unwrap_or("HEAD"))?;
+                return Self::with_past(
+                    request,
+                    &project,
+                    GitPast::behind(repository, &head),
+                    when,
+                )
+                .map(Some);
+            }
             (Baseline::Staged, Some(repository)) => GitChange {
                 named: project.scope.clone(),
                 ..GitChange::staged(repository)?
@@ -83,6 +95,7 @@ impl Session {
         };
         session.add_hidden_files(repository, &unscanned);
         if let Ok(diff) = diff {
+            session.past = Some(GitPast::behind(repository, &head));
             let change = GitChange {
                 is_uncommitted: true,
                 ..GitChange::new(head, GitState::WorkingTree, diff)
@@ -91,6 +104,34 @@ impl Session {
                 change.diff.is_empty() || session.add_git_sides(repository, change).is_ok();
         }
         Ok(session)
+    }
+
+    fn with_past(request: &Request, project: &Project, past: GitPast, when: &str) -> Result<Self> {
+        let scan = || {
+            let (tree, nothing) = (
+                past.repository.tree(&GitState::Commit(past.head.clone()))?,
+                Diff::default(),
+            );
+            check_scope(project, &*tree, &nothing)?;
+            Self::scan(
+                request,
+                project,
+                tree,
+                selection(request, project, project.scope.clone(), &nothing),
+            )
+        };
+        // Finding where to start is a walk of its own, so git does that while the scan runs.
+        let (session, base) = rayon::join(scan, || {
+            when::resolve(&past.repository, when, &past.head, request.environment.now)
+        });
+        let past = GitPast {
+            base: base?,
+            ..past
+        };
+        Ok(Self {
+            past: Some(past),
+            ..session?
+        })
     }
 
     fn against_copy(request: &Request, project: Project, older: &Path) -> Result<Self> {
@@ -121,15 +162,7 @@ impl Session {
             return Ok(None);
         };
         let tree = repository.tree(&change.state)?;
-        for path in project
-            .scope
-            .iter()
-            .filter(|path| !path.is_top() && !change.diff.covers(path))
-        {
-            if tree.entry(path).is_none() && kind_of(&project.places.on_disk(path)).is_err() {
-                return Err(Error::about(project.places.shown(path), ReadError::Missing));
-            }
-        }
+        check_scope(project, &*tree, &change.diff)?;
         check_required_files(request, project, &*tree)?;
         let needs_roots = request.is_verbose
             || !change.also_audited.is_empty()
@@ -175,6 +208,7 @@ impl Session {
         } else {
             Self::scan(request, project, tree, selection)?
         };
+        session.past = Some(GitPast::behind(repository, &change.base));
         session.add_git_sides(repository, change)?;
         Ok(Some(Self {
             has_baseline: true,
@@ -221,6 +255,7 @@ impl Session {
             analysis,
             comparison,
             has_baseline: false,
+            past: None,
         };
         if request.baseline.mode() == Mode::Audit {
             let is_needed = |path: &TreePath| {
@@ -258,13 +293,29 @@ impl Session {
             return Ok(());
         };
         let refusal = Error::about(self.analysis.places.shown(path), error);
-        if *error == ReadError::NotFetched {
+        if *error == ReadError::NotFetched && self.comparison.mode == Mode::Audit {
+            return Err(refusal.help(LogEntry::IF_PARTIAL));
+        } else if *error == ReadError::NotFetched {
             return Err(refusal.help(
                 "iop-lint never fetches: in a partial clone, run `git diff` on the same revisions first",
             ));
         }
         Err(refusal)
     }
+}
+
+/// Each path that was asked about must be in the tree, in the change or on the disk.
+fn check_scope(project: &Project, tree: &dyn Tree, diff: &Diff) -> Result<()> {
+    for path in project
+        .scope
+        .iter()
+        .filter(|path| !path.is_top() && !diff.covers(path))
+    {
+        if tree.entry(path).is_none() && kind_of(&project.places.on_disk(path)).is_err() {
+            return Err(Error::about(project.places.shown(path), ReadError::Missing));
+        }
+    }
+    Ok(())
 }
 
 /// The config is the one on disk, and the tree may be a revision, so a file in either will do.

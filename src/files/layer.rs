@@ -50,6 +50,36 @@ impl Content {
         }
     }
 
+    /// Calls `visit` for each, in order. Asking a store for many files at once is far faster than asking for each.
+    pub fn read_each(contents: &[&Self], visit: &mut VisitStored) {
+        let share_a_store = |one: &&Self, other: &&Self| match (one, other) {
+            (Self::Stored { store, .. }, Self::Stored { store: other, .. }) => {
+                Arc::ptr_eq(store, other)
+            }
+            _ => false,
+        };
+        let mut start = 0;
+        for batch in contents.chunk_by(share_a_store) {
+            match batch[0] {
+                Self::Stored { store, .. } => {
+                    let ids: Vec<&str> = batch.iter().filter_map(|content| content.id()).collect();
+                    store.read_each(&ids, &mut |index, content| visit(start + index, content));
+                }
+                Self::Bytes(bytes) => visit(start, Ok(&mut bytes.as_ref())),
+                Self::Link(target) => visit(start, Ok(&mut target.as_bytes())),
+                Self::Unreadable(error) => visit(start, Err(error.clone())),
+            }
+            start += batch.len();
+        }
+    }
+
+    fn id(&self) -> Option<&str> {
+        match self {
+            Self::Stored { id, .. } => Some(id),
+            _ => None,
+        }
+    }
+
     pub fn is_link(&self) -> bool {
         matches!(self, Self::Stored { is_link: true, .. } | Self::Link(_))
     }
@@ -134,32 +164,30 @@ impl Layer {
 
     /// Scans this layer's own files, not those under it.
     pub(super) fn scan_own(&self, selection: &Selection, visit: &Visit) {
-        let mut stored = Vec::new();
+        let (mut paths, mut contents) = (Vec::new(), Vec::new());
         for (path, content) in self.files.iter().filter(|(path, _)| selection.takes(path)) {
-            match content {
-                None => {}
-                Some(Content::Bytes(bytes)) => visit(path.clone(), false, Ok(&mut bytes.as_ref())),
-                Some(Content::Stored {
-                    store,
-                    id,
-                    is_link: false,
-                }) => stored.push((store, &**id, path)),
-                Some(Content::Unreadable(error)) => visit(path.clone(), false, Err(error.clone())),
-                Some(Content::Stored { is_link: true, .. } | Content::Link(_)) => {
-                    if let Ok(Located::File(target)) = follow_links(self, path, &mut |_| {})
-                        && let Ok(bytes) = self.read(&target)
-                    {
-                        visit(path.clone(), true, Ok(&mut bytes.as_slice()));
-                    }
-                }
+            let Some(content) = content else { continue };
+            if !content.is_link() {
+                paths.push(path);
+                contents.push(content);
+            } else if let Ok(Located::File(target)) = follow_links(self, path, &mut |_| {})
+                && let Ok(bytes) = self.read(&target)
+            {
+                visit(path.clone(), true, Ok(&mut bytes.as_slice()));
             }
         }
-        // Asking a store for many files at once is far faster than asking for each.
-        for batch in stored.chunk_by(|a, b| Arc::ptr_eq(a.0, b.0)) {
-            let ids: Vec<&str> = batch.iter().map(|&(_, id, _)| id).collect();
-            batch[0].0.read_each(&ids, &mut |index, content| {
-                visit(batch[index].2.clone(), false, content)
-            });
+        Content::read_each(&contents, &mut |index, content| {
+            visit(paths[index].clone(), false, content)
+        });
+    }
+
+    /// One layer that does the work of this one with `upper` laid over it.
+    pub(super) fn merged_with(&self, upper: Self) -> Self {
+        let mut files = self.files.clone();
+        files.extend(upper.files);
+        Self {
+            files,
+            under: self.under.clone(),
         }
     }
 }

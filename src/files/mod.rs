@@ -3,6 +3,7 @@
 //! Everything after this module treats them alike. It knows nothing of Istio, and does no I/O of its
 //! own: `host` supplies the trees that do.
 
+mod commit;
 mod globs;
 mod layer;
 mod path;
@@ -11,6 +12,7 @@ mod scanned;
 mod tracked;
 mod tree;
 
+pub use commit::{Commit, LogEntry};
 pub use globs::Globs;
 pub use layer::{Amendments, Content, Diff, Layer, Store, VisitStored};
 pub use path::{CHART_NAME, KUSTOMIZATION_NAMES, TreePath, relative_path};
@@ -18,6 +20,6 @@ pub use places::Places;
 pub use scanned::{Files, ScannedFile, Synopsis};
 pub use tracked::{Stamp, TrackedFile};
 pub use tree::{
-    Entry, Located, MAX_FILE_BYTES, ReadError, Selection, Tree, Visit, follow_links,
+    Entry, Located, MAX_FILE_BYTES, Progress, ReadError, Selection, Tree, Visit, follow_links,
     read_within_limit,
 };

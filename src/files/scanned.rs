@@ -28,7 +28,8 @@ pub struct ScannedFile<S> {
 }
 
 pub struct Files<S> {
-    tree: Arc<dyn Tree>,
+    /// The scanned tree under its amendments. However often it is amended, there is one layer.
+    tree: Arc<Layer>,
     selection: Arc<Selection>,
     /// Sorted by path. Lookups come folder by folder, so a binary search stays in the cache and beats a hash.
     scanned: Arc<Vec<ScannedFile<S>>>,
@@ -41,7 +42,7 @@ impl<S: Synopsis> Files<S> {
     pub fn scan(tree: Arc<dyn Tree>, selection: Selection) -> Self {
         let scanned = Arc::new(collect(&selection, |visit| tree.scan(&selection, visit)));
         Self {
-            tree,
+            tree: Arc::new(Layer::new(Amendments::new(), Some(tree))),
             selection: Arc::new(selection),
             scanned,
             amended: BTreeMap::new(),
@@ -53,7 +54,7 @@ impl<S: Synopsis> Files<S> {
     pub fn amend(&self, amendments: Amendments) -> Self {
         let mut amended = self.amended.clone();
         amended.extend(amendments.keys().map(|path| (path.clone(), None)));
-        let layer = Layer::new(amendments, Some(Arc::clone(&self.tree)));
+        let layer = Layer::new(amendments, Some(self.tree.clone()));
         for file in collect(&self.selection, |visit| {
             layer.scan_own(&self.selection, visit)
         }) {
@@ -61,7 +62,7 @@ impl<S: Synopsis> Files<S> {
         }
         let (selection, scanned) = (Arc::clone(&self.selection), Arc::clone(&self.scanned));
         Self {
-            tree: Arc::new(layer),
+            tree: Arc::new(self.tree.merged_with(layer)),
             selection,
             scanned,
             amended,
@@ -95,16 +96,18 @@ impl<S: Synopsis> Files<S> {
         folder: &TreePath,
         wanted: impl Fn(&ScannedFile<S>) -> bool,
     ) -> Vec<&TreePath> {
-        let mut found: Vec<&TreePath> = self
-            .below(folder)
-            .filter(|file| wanted(file))
-            .map(|file| &file.path)
-            .collect();
+        let mut found: Vec<&TreePath> =
+            self.below(folder, &wanted).map(|file| &file.path).collect();
         found.sort();
         found
     }
 
-    fn below(&self, folder: &TreePath) -> impl Iterator<Item = &ScannedFile<S>> + use<'_, S> {
+    /// `wanted` is asked first, since it is far cheaper than looking for an amendment.
+    fn below<F: Fn(&ScannedFile<S>) -> bool + Copy>(
+        &self,
+        folder: &TreePath,
+        wanted: F,
+    ) -> impl Iterator<Item = &ScannedFile<S>> + use<'_, S, F> {
         let range = folder.descendants();
         let from_start = (range.0.clone(), Bound::Unbounded);
         let start = self
@@ -113,11 +116,11 @@ impl<S: Synopsis> Files<S> {
         let length = self.scanned[start..].partition_point(|file| range.contains(&file.path));
         let kept = self.scanned[start..start + length]
             .iter()
-            .filter(|file| !self.amended.contains_key(&file.path));
+            .filter(move |file| wanted(file) && !self.amended.contains_key(&file.path));
         kept.chain(
             self.amended
                 .range(range)
-                .filter_map(|(_, file)| file.as_ref()),
+                .filter_map(move |(_, file)| file.as_ref().filter(|file| wanted(file))),
         )
     }
 
@@ -145,7 +148,7 @@ impl<S: Synopsis> Files<S> {
         let all = self
             .scanned(&TreePath::default())
             .into_iter()
-            .chain(self.below(&TreePath::default()));
+            .chain(self.below(&TreePath::default(), |file| file.synopsis.is_err()));
         all.filter_map(|file| Some((&file.path, &**file.synopsis.as_ref().err()?)))
     }
 
@@ -170,7 +173,9 @@ impl<S: Synopsis> Files<S> {
             Some(file) if !file.is_link && file.synopsis.is_ok() => {
                 Ok(Located::File(file.path.clone()))
             }
-            None if self.below(path).next().is_some() => Ok(Located::Folder(path.clone())),
+            None if self.below(path, |_| true).next().is_some() => {
+                Ok(Located::Folder(path.clone()))
+            }
             _ => follow_links(&*self.tree, path, passed),
         }
     }

@@ -84,8 +84,14 @@ pub struct Selection {
     pub excluded: Vec<Globs>,
     /// Never taken either.
     pub snapshots: BTreeSet<TreePath>,
-    /// Counts the files read, for the progress line.
-    pub progress: Arc<AtomicUsize>,
+    pub progress: Arc<Progress>,
+}
+
+/// What has been read so far, for the progress line.
+#[derive(Default)]
+pub struct Progress {
+    pub files: AtomicUsize,
+    pub commits: AtomicUsize,
 }
 
 impl Selection {
@@ -117,7 +123,7 @@ impl Selection {
     }
 
     pub(super) fn count_one(&self) {
-        self.progress.fetch_add(1, Ordering::Relaxed);
+        self.progress.files.fetch_add(1, Ordering::Relaxed);
     }
 }
 

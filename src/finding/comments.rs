@@ -38,33 +38,47 @@ pub struct Comment {
     pub covers: RangeInclusive<usize>,
 }
 
-/// The lines on which some comments silence one rule.
+/// The lines that some of a file's comments cover.
 pub struct Silenced {
-    /// Sorted by their starts. Each ends no earlier than the one before, so only one has to be tried.
-    blocks: Vec<RangeInclusive<usize>>,
+    /// Sorted by their starts, each with the index of its comment. Each ends no earlier than the one
+    /// before, so only one has to be tried.
+    blocks: Vec<(RangeInclusive<usize>, usize)>,
 }
 
 impl Silenced {
     /// `comments` are in the order of their file.
-    pub fn new(comments: &[Comment], rule: &str) -> Self {
-        let applies = |comment: &&Comment| match &comment.directive {
-            Directive::Ignore(rules) => rules.iter().any(|id| id == rule),
-            Directive::Accept(_) => true,
-            Directive::Malformed(_) => false,
-        };
-        let mut blocks: Vec<_> = comments
-            .iter()
-            .filter(applies)
-            .map(|comment| comment.covers.clone())
-            .collect();
-        blocks.dedup_by(|inner, outer| inner.end() <= outer.end());
+    pub fn new(comments: &[Comment], applies: impl Fn(&Directive) -> bool) -> Self {
+        let mut blocks = Vec::new();
+        for (index, comment) in comments.iter().enumerate() {
+            if applies(&comment.directive) {
+                blocks.push((comment.covers.clone(), index));
+            }
+        }
+        blocks.dedup_by(|(inner, _), (outer, _)| inner.end() <= outer.end());
         Self { blocks }
     }
 
-    pub fn contains(&self, line: usize) -> bool {
-        self.blocks
-            .get(self.blocks.partition_point(|block| *block.end() < line))
-            .is_some_and(|block| block.contains(&line))
+    /// The index of the outermost comment that covers the line.
+    pub fn by(&self, line: usize) -> Option<usize> {
+        let (block, index) = self.blocks.get(
+            self.blocks
+                .partition_point(|(block, _)| *block.end() < line),
+        )?;
+        block.contains(&line).then_some(*index)
+    }
+}
+
+impl Directive {
+    pub fn ignores(&self, rule: &str) -> bool {
+        matches!(self, Self::Ignore(rules) if rules.iter().any(|id| id == rule))
+    }
+
+    /// The reason, if it is an `accept`.
+    pub fn acceptance(&self) -> Option<&str> {
+        match self {
+            Self::Accept(reason) => Some(reason),
+            _ => None,
+        }
     }
 }
 
@@ -258,7 +272,11 @@ mod tests {
         let comments = of(&source(text));
         let lines = |rule| {
             (0..6)
-                .filter(|&line| Silenced::new(&comments, rule).contains(line))
+                .filter(|&line| {
+                    Silenced::new(&comments, |one| one.ignores(rule))
+                        .by(line)
+                        .is_some()
+                })
                 .collect::<Vec<_>>()
         };
         assert_eq!(

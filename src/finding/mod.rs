@@ -177,6 +177,13 @@ impl Finding {
         }
     }
 
+    /// Points at a line that a program made the value from. The key, and so the identity, stays.
+    pub fn move_to(&mut self, line: Span) {
+        let key = self.at.key.clone();
+        self.at = Origin::rendered(line);
+        self.at.key = key;
+    }
+
     pub fn key(&self) -> Option<String> {
         if self.at.key.is_empty() {
             None

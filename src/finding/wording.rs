@@ -2,14 +2,14 @@
 
 use crate::istio::{Field, Leaf, is_main_container};
 use crate::plan::{LeafPlan, Live};
-use crate::yaml::{Node, Origin, Text};
+use crate::yaml::{Node, Text};
 
 const MAX_VALUE_CHARS: usize = 72;
 const MAX_LISTED: usize = 3;
 
 /// A value in flow style, however it was quoted.
 pub fn spelt_out(node: &Node) -> String {
-    node.map_origins(&|_| Origin::default()).to_string()
+    node.detached().to_string()
 }
 
 /// A value on one short line.

@@ -18,7 +18,7 @@ use crate::prefilter::Prefilter;
 
 pub use copy::{diff_folders, file_content};
 pub use disk::Disk;
-pub use git::{GitState, Repository, work_tree_around};
+pub use git::{GitState, Log, Repository, work_tree_around};
 pub use input::{PathKind, STDIN_NAME, absolute, kind_of, read_file, read_stream};
 pub use programs::LocalPrograms;
 pub use snapshots::SnapshotFiles;

@@ -37,6 +37,11 @@ impl Leaf {
         }
     }
 
+    /// The value without its origin, which would keep the text of its file in memory.
+    pub fn detached(&self) -> Self {
+        Self::new(self.field, &self.node.detached())
+    }
+
     /// The same for every spelling of one value. Fingerprints are made from it.
     pub fn canonical(&self) -> &str {
         self.canonical

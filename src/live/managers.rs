@@ -1,9 +1,13 @@
-//! Who last wrote a value, according to `managedFields`. That record is incomplete, so it only ever names and never decides.
+//! Who last wrote a value, according to `managedFields`. That record is incomplete, so it never decides alone.
 
 use crate::istio::ManifestStep;
 use crate::yaml::Node;
 
 const OPERATOR: &str = "istio-operator";
+
+pub fn is_operator_or_unknown(manager: Option<&str>) -> bool {
+    manager.is_none_or(|name| name == OPERATOR)
+}
 
 /// The latest manager of the value at `address`, preferring one that is not the operator.
 pub fn manager(object: &Node, address: &[ManifestStep]) -> Option<String> {

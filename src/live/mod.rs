@@ -1,6 +1,6 @@
 //! Snapshots of a cluster: reading them, trimming them, and who wrote each value.
 
-mod managers;
+pub mod managers;
 pub mod snapshot;
 mod trim;
 

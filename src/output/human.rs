@@ -1,11 +1,16 @@
 //! For a person at a terminal.
 
 use super::text::{Ink, Palette, printable, printable_lines};
-use super::{Report, snippet};
+use super::{Report, history, snippet};
 use crate::analysis::Reported;
 
 pub fn full(report: &Report, palette: Palette) -> String {
-    let mut out = String::new();
+    let table = report
+        .summary
+        .history
+        .as_ref()
+        .map(|edits| history::human(edits, palette));
+    let mut out = table.unwrap_or_default();
     let mut last_help = String::new();
     for reported in &report.findings {
         let finding = &reported.finding;

@@ -3,8 +3,8 @@
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
-use super::Report;
 use super::text::pretty_json;
+use super::{Report, history};
 use crate::analysis::{CoveredFile, Reported};
 use crate::finding::Severity;
 use crate::istio::Field;
@@ -18,6 +18,8 @@ struct Document<'a> {
     summary: Json,
     #[serde(skip_serializing_if = "Option::is_none")]
     coverage: Option<Vec<Json>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    history: Option<Vec<Json>>,
 }
 
 #[derive(Serialize)]
@@ -44,7 +46,7 @@ pub(super) struct Record<'a> {
 
 pub fn render(report: &Report) -> String {
     let summary = &report.summary;
-    let summary = json!({
+    let mut summary = json!({
         "mode": summary.mode_name(),
         "files": summary.files,
         "operators": summary.tally.operators,
@@ -54,8 +56,14 @@ pub fn render(report: &Report) -> String {
         "suppressed": summary.tally.suppressed,
         "not_checked": summary.not_checked(),
     });
+    let past = report.summary.history.as_ref();
+    if let Some(past) = past {
+        summary["commits"] = past.commits.into();
+        summary["unjudged_commits"] = past.unjudged_commits.into();
+    }
     pretty_json(&Document {
         version: 1,
+        history: past.map(|past| past.edits.iter().map(history::json).collect()),
         findings: report.findings.iter().map(record).collect(),
         summary,
         coverage: report

@@ -1,7 +1,7 @@
 //! Markdown, for a step summary or a comment.
 
-use super::Report;
 use super::text::{printable, printable_lines};
+use super::{Report, history};
 use crate::analysis::Reported;
 
 /// GitHub drops a step summary of over 1 MiB whole, and one summary holds both a report and a plan.
@@ -15,8 +15,14 @@ pub fn render(report: &Report) -> String {
         .map(|note| format!("- Not checked: {}.\n", escape(note)))
         .collect();
     format!(
-        "## iop-lint\n\n**{}**\n\n{notes}\n{}",
+        "## iop-lint\n\n**{}**\n\n{notes}\n{}{}",
         report.verdict(),
+        report
+            .summary
+            .history
+            .as_ref()
+            .map(history::markdown)
+            .unwrap_or_default(),
         within_limit(report.worst_first().map(section))
     )
 }

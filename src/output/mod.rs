@@ -5,6 +5,7 @@
 mod format;
 mod github;
 mod gitlab;
+mod history;
 mod human;
 mod json;
 mod junit;

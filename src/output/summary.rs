@@ -2,7 +2,7 @@
 
 use super::Report;
 use super::text::printable;
-use crate::analysis::{Coverage, Summary, Tally};
+use crate::analysis::{Coverage, Fate, History, Summary, Tally};
 use crate::finding::Severity;
 use crate::finding::wording::counted;
 use crate::istio::{MeshVersion, modelled_as};
@@ -39,7 +39,9 @@ impl Summary {
         format!("Not checked: {COMMITTED_EDITS}.\n")
     }
     pub(super) fn mode_name(&self) -> &'static str {
-        if self.mode == Mode::Change {
+        if self.history.is_some() {
+            "history"
+        } else if self.mode == Mode::Change {
             "change"
         } else {
             "audit"
@@ -62,6 +64,10 @@ impl Summary {
             notes.push(format!(
                 "how Istio {version} differs from {model}, as which it is modelled"
             ));
+        }
+        if let Some(history) = &self.history {
+            notes.extend(self.not_checked_in(history));
+            return notes;
         }
         if self.upgrade_to.is_some() {
             notes.push("all but the upgrade: run without --upgrade-to".into());
@@ -114,6 +120,35 @@ impl Summary {
         notes
     }
 
+    fn not_checked_in(&self, history: &History) -> Vec<String> {
+        let mut notes = Vec::new();
+        if history.unjudged_commits > 0 {
+            notes.push(format!(
+                "{} in which an IstioOperator cannot be judged; `iop-lint --base {1}^ --head {1}` says why for the newest",
+                counted(history.unjudged_commits, "commit"),
+                history.newest_unjudged.as_ref().map_or("HEAD", |commit| commit.short_id()),
+            ));
+        }
+        if history.unjudged_roots > 0 {
+            let roots = counted(history.unjudged_roots, "root");
+            notes.push(format!(
+                "{roots} that cannot be judged today; `iop-lint` without --since says why"
+            ));
+        }
+        if history
+            .edits
+            .iter()
+            .any(|edit| edit.fate() >= Fate::Accepted)
+        {
+            if self.tally.without_snapshot > 0 {
+                notes.push("whether somebody has made these edits by hand, with no snapshot: use --live FILE".into());
+            } else if self.tally.with_stale_snapshot > 0 {
+                notes.push("whether somebody has made these edits by hand, with a stale snapshot: refresh it".into());
+            }
+        }
+        notes
+    }
+
     pub(super) fn not_checked_lines(&self) -> String {
         self.not_checked()
             .iter()
@@ -124,6 +159,9 @@ impl Summary {
 
 impl Report {
     pub(super) fn verdict(&self) -> String {
+        if let Some(history) = &self.summary.history {
+            return history.verdict();
+        }
         let Tally {
             operators,
             suppressed,

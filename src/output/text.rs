@@ -1,6 +1,7 @@
 //! Colour, and text that is safe to show.
 
 use anstyle::{AnsiColor, Style};
+use unicode_width::UnicodeWidthStr;
 
 use crate::finding::Severity;
 
@@ -81,4 +82,27 @@ pub fn printable_lines(text: &str) -> String {
 pub fn pretty_json(value: &impl serde::Serialize) -> String {
     // Our values have only strings for keys, so this cannot fail.
     serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
+}
+
+/// In terminal columns, of which a Chinese character takes two.
+pub fn column_widths<'a, const N: usize>(
+    rows: impl IntoIterator<Item = &'a [String; N]>,
+) -> [usize; N] {
+    let mut widths = [0; N];
+    for row in rows {
+        for (width, cell) in widths.iter_mut().zip(row) {
+            *width = cell.width().max(*width);
+        }
+    }
+    widths
+}
+
+/// Each cell filled to its column's width, with a gap after it.
+pub fn padded(cells: &[impl AsRef<str>], widths: &[usize]) -> String {
+    let mut line = String::new();
+    for (cell, width) in cells.iter().map(AsRef::as_ref).zip(widths) {
+        line += cell;
+        line += &" ".repeat(width.saturating_sub(cell.width()) + 2);
+    }
+    line
 }

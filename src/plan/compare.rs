@@ -154,16 +154,42 @@ impl Sides<'_> {
             (Some(workload), Live::Other(Some(_))) => workload.manager(field, path),
             _ => None,
         };
-        Some(LeafPlan {
+        let mut leaf = LeafPlan {
             path: path.clone(),
             outcome,
             certainty,
+            is_edited,
             before: before.cloned(),
             after: after.cloned(),
             live,
             manager,
             at,
-        })
+        };
+        if outcome == Outcome::Overwrites && self.was_never_replaced(field, &leaf) {
+            leaf.outcome = Outcome::PendingRollout;
+        }
+        Some(leaf)
+    }
+
+    /// Whether the cluster's value is one that git once had, and that nobody else is known to have written.
+    fn was_never_replaced(&self, field: Field, leaf: &LeafPlan) -> bool {
+        let (Some(edits), Live::Other(found)) = (self.inputs.past_edits, &leaf.live) else {
+            return false;
+        };
+        let former = edits.former_values(&self.new.id, field, &leaf.path);
+        leaf.may_be_from_git()
+            && former
+                .iter()
+                .any(|value| is_met(field, value.as_ref(), found.as_ref()))
+    }
+
+    /// A revert matches an old snapshot even if the cluster has since been given the value in between.
+    fn is_snapshot_overtaken(&self, field: Field) -> bool {
+        let (Some(edits), Some(taken)) = (self.inputs.past_edits, self.inputs.site.snapshot_time())
+        else {
+            return false;
+        };
+        edits.may_be_newer(&self.new.id, field, taken)
     }
 
     /// `None` for a leaf that is not worth listing.
@@ -206,7 +232,12 @@ impl Sides<'_> {
         let is_kept = columns.protection != Protection::None && !self.shared.is_enforced;
         let is_surely_kept = is_kept && columns.protection == Protection::Key;
         let outcome = match live {
-            Live::Same if is_edited && self.inputs.is_fresh => Outcome::CaughtUp,
+            Live::Same if is_edited && self.inputs.is_fresh => {
+                if is_kept && self.is_snapshot_overtaken(field) {
+                    return Some((Outcome::Ignored, Certainty::DependsOnSnapshot));
+                }
+                Outcome::CaughtUp
+            }
             _ if is_edited && is_kept => Outcome::Ignored,
             _ if is_edited && self.lingers(field, path) => {
                 return Some((Outcome::Ignored, Certainty::DependsOnWriteMethod));

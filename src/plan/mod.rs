@@ -3,6 +3,7 @@
 //! The rules, `plan` and `adopt` all read these outcomes.
 
 mod compare;
+mod edits;
 mod locate;
 mod model;
 mod policy;
@@ -18,8 +19,10 @@ use serde::Serialize;
 
 use crate::istio::{Count, Field, Leaf, LeafPath, Mesh, modelled_as};
 use crate::kube::WorkloadId;
+use crate::live::managers::is_operator_or_unknown;
 use crate::yaml::{Node, Origin, Text};
 
+pub use edits::PastEdits;
 pub use locate::first_difference;
 pub use model::Model;
 pub use policy::{AnnotationState, PAUSE_ANNOTATION, Policy, Protection};
@@ -38,6 +41,8 @@ pub struct PlanInputs<'a> {
     pub site: &'a Site,
     /// A stale snapshot still shows drift, but excuses no edit.
     pub is_fresh: bool,
+    /// Only once a plan without them has shown that they matter.
+    pub past_edits: Option<&'a PastEdits>,
 }
 
 pub struct Plan {
@@ -74,6 +79,7 @@ pub struct LeafPlan {
     pub path: LeafPath,
     pub outcome: Outcome,
     pub certainty: Certainty,
+    pub is_edited: bool,
     pub before: Option<Leaf>,
     pub after: Option<Leaf>,
     pub live: Live,
@@ -105,6 +111,8 @@ pub enum Certainty {
     DependsOnWriteMethod,
     /// The vendor's routine leaves the IstioOperator paused, and nothing shows whether it is.
     DependsOnPause,
+    /// The snapshot shows the new value, but it is older than the last edit in git.
+    DependsOnSnapshot,
 }
 
 /// From the most harmless to the gravest.
@@ -125,6 +133,8 @@ pub enum Outcome {
     Unenforced,
     /// The cluster has another value, and keeps it.
     Drifted,
+    /// The operator will replace a value of git's that later edits never managed to replace.
+    PendingRollout,
     /// The operator will replace a value that somebody set in the cluster.
     Overwrites,
     /// Edited, and the operator keeps the cluster's value.
@@ -181,6 +191,14 @@ impl Plan {
         !matches!(self.reconciler, Reconciler::Absent(_))
     }
 
+    pub fn field(&self, id: &WorkloadId, field: Field) -> Option<(&WorkloadPlan, &FieldPlan)> {
+        let workload = self.workloads.iter().find(|workload| workload.id == *id)?;
+        Some((
+            workload,
+            workload.fields.iter().find(|plan| plan.field == field)?,
+        ))
+    }
+
     pub fn fields(&self) -> impl Iterator<Item = (&WorkloadPlan, &FieldPlan)> {
         self.workloads
             .iter()
@@ -233,6 +251,11 @@ impl FieldPlan {
 impl LeafPlan {
     pub fn is_doubtful(&self) -> bool {
         self.certainty != Certainty::Certain
+    }
+
+    /// Whether nobody but the operator is recorded as the writer of the cluster's value.
+    pub fn may_be_from_git(&self) -> bool {
+        is_operator_or_unknown(self.manager.as_deref())
     }
 
     pub fn is_declared(&self) -> bool {

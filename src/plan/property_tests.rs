@@ -13,6 +13,7 @@ fn edits(old: &str, new: &str, version: &str) -> Vec<(String, String)> {
         shipped: None,
         site: &site,
         is_fresh: true,
+        past_edits: None,
     };
     let plan = Plan::of(&inputs);
     let leaves = plan

@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use super::model::Model;
 use super::policy::{Handover, PAUSE_ANNOTATION, Policy};
@@ -109,6 +110,11 @@ impl Site {
             .into_iter()
             .chain(running_version(document, snapshot));
         versions.map(MeshVersion::as_revision).collect()
+    }
+
+    /// `None` also for a raw export, which counts as just made.
+    pub fn snapshot_time(&self) -> Option<SystemTime> {
+        Some(self.snapshot.as_ref()?.stamp.as_ref()?.0)
     }
 
     pub fn live_operator(&self, document: &Node) -> Option<&Iop> {

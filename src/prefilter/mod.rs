@@ -6,12 +6,14 @@
 //! A shortcut stays only while `bench/compare.py` shows that it pays.
 
 mod change;
+mod commit;
 mod git_index;
 mod hints;
 mod index;
 mod kustomization;
 
 pub use change::may_matter;
+pub use commit::{Replaced, Watched};
 pub use git_index::{may_have_unstaged_edits, read_index};
 pub use index::{IndexedFiles, Prefilter};
 pub use kustomization::may_lead_anywhere;

@@ -80,6 +80,10 @@ impl Inputs {
         self.files.iter().map(|(path, how)| (path, *how))
     }
 
+    pub fn folders(&self) -> &BTreeSet<TreePath> {
+        &self.folders
+    }
+
     pub fn has(&self, path: &TreePath) -> bool {
         self.files.contains_key(path) || path.is_covered_by(&self.folders)
     }

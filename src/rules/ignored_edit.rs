@@ -1,8 +1,9 @@
 use super::context::{IopChange, RuleContext};
+use crate::files::Commit;
 use crate::finding::Finding;
 use crate::finding::wording::{in_cluster, leaf_name, listed, value};
 use crate::istio::{Count, Field};
-use crate::plan::{Certainty, FieldPlan, LeafPlan, Outcome, WorkloadPlan};
+use crate::plan::{Certainty, FieldPlan, LeafPlan, Live, Outcome, WorkloadPlan};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each_field(finding)
@@ -11,12 +12,6 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
 fn finding(iop: &IopChange, workload: &WorkloadPlan, plan: &FieldPlan) -> Option<Finding> {
     let leaves = plan.leaves_that(Outcome::Ignored);
     let first = leaves.first()?;
-    let was = if first.before == first.after {
-        "autoscaled".into()
-    } else {
-        value(first.before.as_ref())
-    };
-    let kept = in_cluster(first).unwrap_or_else(|| "the cluster's value".into());
     let verb = if first.is_doubtful() {
         "may not"
     } else {
@@ -26,12 +21,72 @@ fn finding(iop: &IopChange, workload: &WorkloadPlan, plan: &FieldPlan) -> Option
         &first.at,
         format!("{} {verb} {}", workload.id, effect(plan.field, &leaves)),
     )
-    .label(format!("was {was}; the operator keeps {kept}"))
+    .label(label(first))
     .set_by_hand(
         "change the workload itself, and accept this edit with `# iop-lint: accept <reason>`",
         iop.by_hand(&workload.id, plan, &leaves),
     );
-    finding = if first.certainty == Certainty::DependsOnWriteMethod {
+    if first.certainty == Certainty::DependsOnSnapshot {
+        finding = finding.help(
+            "or refresh the snapshot: it shows this value, but git's history has a later edit, or ends too soon to tell",
+        );
+    }
+    Some(with_alternatives(finding, iop, workload, plan, &leaves))
+}
+
+/// An edit that `commit` made to these leaves, and that nothing has carried out since.
+pub fn pending(
+    iop: &IopChange,
+    workload: &WorkloadPlan,
+    plan: &FieldPlan,
+    leaves: &[&LeafPlan],
+    commit: &Commit,
+) -> Option<Finding> {
+    let first = leaves.first()?;
+    let verb = if first.is_doubtful() {
+        "may not have made"
+    } else {
+        "did not make"
+    };
+    let message = format!(
+        "commit {} {verb} {} {}",
+        commit.short_id(),
+        workload.id,
+        effect(plan.field, leaves)
+    );
+    let mut finding = Finding::new(&first.at, message)
+        .label(label(first))
+        .set_by_hand(
+            "change the workload itself",
+            iop.by_hand(&workload.id, plan, leaves),
+        );
+    if !matches!(first.live, Live::Other(_)) || iop.staleness.is_some() {
+        finding =
+            finding.help("or, if somebody has done that, show it with a fresh snapshot (--live)");
+    }
+    Some(with_alternatives(finding, iop, workload, plan, leaves))
+}
+
+fn label(leaf: &LeafPlan) -> String {
+    let was = if leaf.before == leaf.after {
+        "autoscaled".into()
+    } else {
+        value(leaf.before.as_ref())
+    };
+    let kept = in_cluster(leaf).unwrap_or_else(|| "the cluster's value".into());
+    format!("was {was}; the operator keeps {kept}")
+}
+
+/// Adds the remedies other than changing the workload by hand.
+fn with_alternatives(
+    mut finding: Finding,
+    iop: &IopChange,
+    workload: &WorkloadPlan,
+    plan: &FieldPlan,
+    leaves: &[&LeafPlan],
+) -> Finding {
+    let certainty = leaves.first().map(|first| first.certainty);
+    finding = if certainty == Some(Certainty::DependsOnWriteMethod) {
         finding.help("upstream's 1.8 updates a workload with a merge patch, which cannot remove this; no annotation changes that")
     } else {
         finding.help(format!(
@@ -45,13 +100,13 @@ fn finding(iop: &IopChange, workload: &WorkloadPlan, plan: &FieldPlan) -> Option
              set `hpaSpec.minReplicas` instead, or `autoscaleEnabled: false` in the values",
         );
     }
-    if first.certainty == Certainty::DependsOnVersion {
+    if certainty == Some(Certainty::DependsOnVersion) {
         finding = finding.help(format!(
             "whether `{}` is kept depends on the mesh's exact version: give it, as in --mesh-version 1.18.7-r3",
             plan.field
         ));
     }
-    Some(finding.planned(&workload.id, plan, &leaves))
+    finding.planned(&workload.id, plan, leaves)
 }
 
 /// What the edit was meant to do, such as `get replicas: 3`.

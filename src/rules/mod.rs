@@ -7,7 +7,7 @@ mod context;
 mod console_overwrite;
 mod disabled_component;
 mod duplicate_key;
-mod ignored_edit;
+pub mod ignored_edit;
 mod implicit_removal;
 mod invalid_annotation;
 mod invalid_comment;
@@ -18,6 +18,7 @@ mod lost_on_upgrade;
 mod no_operator;
 mod operator_drift;
 mod overlay_misses;
+mod pending_rollout;
 mod reconcile_paused;
 mod reconcile_takeover;
 mod rejected_setting;
@@ -64,6 +65,7 @@ pub static RULES: &[Rule] = &[
     rule!("invalid-yaml", Error, invalid_yaml::check),
     rule!("unchecked", Warning, unchecked::check),
     rule!("console-overwrite", Error, console_overwrite::check),
+    rule!("pending-rollout", Warning, pending_rollout::check),
     rule!("live-drift", Warning, live_drift::check),
     rule!("operator-drift", Warning, operator_drift::check),
     rule!("stale-snapshot", Warning, stale_snapshot::check),
@@ -106,6 +108,11 @@ impl Rule {
                 | "overlay-misses"
                 | "rejected-setting"
         )
+    }
+
+    /// Whether a past commit is judged by it: for its ignored edits, or to learn that they cannot be known.
+    pub fn bears_on_history(&self) -> bool {
+        matches!(self.id, "ignored-edit" | "unchecked" | "invalid-yaml")
     }
 
     pub fn summary(&self) -> String {

@@ -247,6 +247,11 @@ impl Node {
         }
     }
 
+    /// The same value, written nowhere.
+    pub fn detached(&self) -> Self {
+        self.map_origins(&|_| Origin::default())
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(self.value, Value::Null)
     }

@@ -377,6 +377,32 @@ spec:\n  replicas: @\n  minReadySeconds: @\n"
     )
 }
 
+/// The trees of a history, oldest first. Each commit changes one value; or removes a file, or brings it back.
+pub fn random_history(seed: u64, commits: usize) -> Vec<Files> {
+    let Generator { mut rng, files, .. } = Generator::repository(seed);
+    let count = files
+        .values()
+        .map(|content| content.matches('@').count())
+        .sum();
+    let (mut values, mut missing, mut trees) = (vec![2; count], None, Vec::new());
+    for commit in 0..commits {
+        match rng.u8(..8) {
+            0 if missing.is_none() => missing = rng.choice(files.keys()),
+            0..3 if missing.is_some() => missing = None,
+            _ => values[rng.usize(..count)] = commit + 3,
+        }
+        let (mut tree, mut next) = (files.clone(), values.iter());
+        for content in tree.values_mut() {
+            while content.contains('@') {
+                *content = content.replacen('@', &next.next().unwrap().to_string(), 1);
+            }
+        }
+        tree.retain(|path, _| Some(path) != missing);
+        trees.push(tree);
+    }
+    trees
+}
+
 impl Change {
     /// Changes one value; or removes a file, adds one, or points a link elsewhere.
     pub fn random(seed: u64) -> Self {

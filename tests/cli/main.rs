@@ -21,6 +21,8 @@ mod formats;
 mod generated;
 mod git;
 mod helm;
+#[cfg(unix)]
+mod history;
 mod hook;
 mod inputs;
 mod layers;

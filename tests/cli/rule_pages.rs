@@ -2,6 +2,7 @@
 //!
 //! A `yaml` block is audited as `iop.yaml`, and a `diff` block is judged as a change to it. A block that
 //! starts with `# NAME.yaml` is another file beside it, and `live.yaml` is the snapshot. An `sh` block gives flags.
+//! A `diff` block that starts with `# committed` is git's history instead: one commit for each side.
 
 use std::collections::BTreeSet;
 
@@ -49,6 +50,13 @@ pub fn set_up(rule: &str, example: &str) -> (Sandbox, String) {
             }
             ("yaml", name) => sandbox.write(&format!("new/{}", name.unwrap_or("iop.yaml")), body),
             ("sh", _) => flags += body.trim().strip_prefix("iop-lint").unwrap(),
+            ("diff", _) if body.starts_with("# committed\n") => {
+                sandbox.git("init -q");
+                for other in ['+', '-'] {
+                    sandbox.write("new/iop.yaml", side(other).split_once('\n').unwrap().1);
+                    sandbox.commit();
+                }
+            }
             ("diff", _) => {
                 sandbox.write("old/iop.yaml", side('+'));
                 sandbox.write("new/iop.yaml", side('-'));

@@ -31,6 +31,7 @@ impl Adoption<'_> {
             shipped: None,
             site: self.site,
             is_fresh: true,
+            past_edits: None,
         };
         let plan = Plan::of(&inputs);
         (model, plan)

@@ -32,6 +32,11 @@ impl Repository {
         };
         // Finding an edited file's old name takes the contents, which a partial clone may lack.
         let listing = run("--find-renames").or_else(|_| run("--find-renames=100%"))?;
+        self.read_raw_diff(&listing)
+    }
+
+    /// Reads what git prints for `-z --raw --no-abbrev`.
+    pub(super) fn read_raw_diff(&self, listing: &str) -> Result<Diff> {
         let (mut diff, mut maybe_unchanged) = (Diff::default(), Vec::new());
         let mut fields = listing.split_terminator('\0');
         while let Some((facts, path)) = fields.next().zip(fields.next()) {

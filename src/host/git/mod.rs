@@ -6,6 +6,9 @@ mod blobs;
 mod command;
 mod diff;
 mod listing;
+mod log;
+
 mod repository;
 
+pub use log::Log;
 pub use repository::{GitState, Repository, work_tree_around};

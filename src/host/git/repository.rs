@@ -1,6 +1,7 @@
 //! A repository, and its revisions.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::{Arc, OnceLock};
 
 use super::blobs::Blobs;
@@ -104,7 +105,11 @@ impl Repository {
     }
 
     pub(super) fn run(&self, arguments: &[&str]) -> Result<String> {
-        output_of(command(&self.root, self.is_submodule), arguments)
+        output_of(self.git(), arguments)
+    }
+
+    pub(super) fn git(&self) -> Command {
+        command(&self.root, self.is_submodule)
     }
 }
 

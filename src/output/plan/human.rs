@@ -5,7 +5,7 @@ use unicode_width::UnicodeWidthStr;
 use super::OperatorPlan;
 use super::rows::{HEADINGS, Row, look, remark};
 use super::upgrade::SettingRow;
-use crate::output::text::{Ink, Palette, printable};
+use crate::output::text::{Ink, Palette, padded, printable};
 use crate::plan::WorkloadPlan;
 
 /// A wider value goes on a line of its own, so that one list does not widen every row.
@@ -89,13 +89,7 @@ fn settings(rows: &[SettingRow], palette: Palette) -> String {
 
 /// Pads by terminal columns, of which a Chinese character takes two.
 fn aligned(cells: &[String; 4], widths: [usize; 4]) -> String {
-    let mut line = String::new();
-    for (column, width) in widths.into_iter().enumerate() {
-        let cell = shown(cells, column);
-        line += cell;
-        line += &" ".repeat(width.saturating_sub(cell.width()) + 2);
-    }
-    line
+    padded(&[0, 1, 2, 3].map(|column| shown(cells, column)), &widths)
 }
 
 fn is_wide(cells: &[String; 4], column: usize) -> bool {

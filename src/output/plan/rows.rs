@@ -28,6 +28,7 @@ pub(super) fn look(outcome: Outcome) -> (&'static str, Ink, &'static str) {
         Outcome::NoEffect => ("?", Ink::Yellow, "without effect"),
         Outcome::Unenforced => ("?", Ink::Yellow, "not enforced"),
         Outcome::Drifted => ("?", Ink::Yellow, "drifted"),
+        Outcome::PendingRollout => ("~", Ink::Yellow, "rolled out at last"),
         Outcome::Overwrites => ("!", Ink::Red, "overwrites a console edit"),
         Outcome::Ignored => ("x", Ink::Red, "ignored"),
     }

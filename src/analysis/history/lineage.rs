@@ -1,0 +1,210 @@
+//! One IstioOperator through the commits, under whatever name and in whatever root.
+//!
+//! The commits come newest first, so all that decides an edit's fate in git is known when it is met.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+
+use super::fate::{Fate, IgnoredEdit, IgnoredLeaf};
+use crate::analysis::result::{IopKey, Reported, RootName};
+use crate::analysis::state::Analysis;
+use crate::files::{Commit, TreePath};
+use crate::istio::Leaf;
+use crate::kube::{Iop, WorkloadId};
+use crate::plan::{Certainty, FieldPlan, LeafPlan, Outcome, PastEdits, Pause, Plan, Reconciler};
+use crate::render::Root;
+use crate::yaml::Node;
+
+pub enum Today {
+    At(IopKey),
+    Removed,
+    /// Its root cannot be judged now, so git may well still say what it said.
+    Unjudged,
+}
+
+/// What a root is called in the table.
+#[derive(Clone)]
+pub struct Names {
+    root: Option<RootName>,
+    file: String,
+}
+
+impl Names {
+    /// `None` if the root lies outside the paths that were asked about.
+    pub fn of(analysis: &Analysis, root: &Root, scope: &BTreeSet<TreePath>) -> Option<Self> {
+        let names = || Self {
+            root: analysis.root_name(root),
+            file: analysis.places.shown(&root.id.file),
+        };
+        root.inputs.lie_in(scope).then(names)
+    }
+}
+
+pub struct Lineage {
+    pub today: Today,
+    /// `None` if its ignored edits were not asked for.
+    names: Option<Names>,
+    /// Whether the operator has since written every key field.
+    was_enforced: bool,
+    removed: HashSet<WorkloadId>,
+    pub edits: PastEdits,
+    pub ignored: Vec<(IgnoredEdit, Option<OpenEdit>)>,
+}
+
+/// What it takes to settle an edit that git alone does not.
+pub struct OpenEdit {
+    /// The IstioOperator before the commit.
+    pub old: Iop,
+    /// The finding as that commit got it.
+    pub finding: Reported,
+    /// How many edits of the field are this one or newer.
+    pub newer_edits: usize,
+}
+
+/// What one commit did to one IstioOperator.
+pub struct Sighting {
+    pub key: IopKey,
+    pub formerly: Option<IopKey>,
+    /// Whether the commit before it cannot be judged.
+    pub is_waiting: bool,
+    pub names: Option<Names>,
+    pub old: Option<Iop>,
+    pub plan: Plan,
+    /// Its `ignored-edit` findings, each with the reason if the commit accepted it.
+    pub ignored: Vec<(Reported, Option<String>)>,
+}
+
+impl Lineage {
+    pub fn new(today: Today, names: Option<Names>) -> Self {
+        Self {
+            today,
+            names,
+            was_enforced: false,
+            removed: HashSet::new(),
+            edits: PastEdits::default(),
+            ignored: Vec::new(),
+        }
+    }
+
+    /// `commit` is the commit with its depth, or `None` for the change that is being checked.
+    pub fn record(&mut self, sighting: &Sighting, commit: Option<&(Arc<Commit>, usize)>) {
+        let plan = &sighting.plan;
+        let is_paused = matches!(
+            plan.reconciler,
+            Reconciler::Paused(Pause::InGit | Pause::InCluster)
+        );
+        self.was_enforced |= plan.is_enforced && !is_paused;
+        if sighting.is_waiting {
+            return;
+        }
+        if let Some((commit, depth)) = commit {
+            for (finding, reason) in &sighting.ignored {
+                self.ignored.extend(self.ignored_edit(
+                    sighting,
+                    finding,
+                    reason.as_deref(),
+                    commit,
+                    *depth,
+                ));
+            }
+        }
+        for (workload, field) in plan.fields() {
+            let edited: Vec<&LeafPlan> =
+                field.leaves.iter().filter(|leaf| leaf.is_edited).collect();
+            if edited.is_empty() {
+                continue;
+            }
+            let edits = self.edits.entry(&workload.id, field.field);
+            edits.times.extend(commit.map(|(commit, _)| commit.time));
+            for leaf in edited {
+                edits
+                    .former
+                    .entry(leaf.path.clone())
+                    .or_default()
+                    .push(leaf.before.as_ref().map(Leaf::detached));
+            }
+        }
+        self.removed.extend(plan.removed.iter().cloned());
+    }
+
+    fn ignored_edit(
+        &self,
+        sighting: &Sighting,
+        reported: &Reported,
+        reason: Option<&str>,
+        commit: &Arc<Commit>,
+        depth: usize,
+    ) -> Option<(IgnoredEdit, Option<OpenEdit>)> {
+        let (workload, field) = reported
+            .finding
+            .workload
+            .as_ref()
+            .zip(reported.finding.field)?;
+        let Names { root, file } = self.names.clone()?;
+        let (_, plan) = sighting.plan.field(workload, field)?;
+        let leaf = |leaf: &LeafPlan| IgnoredLeaf {
+            path: leaf.path.clone(),
+            before: leaf.before.as_ref().map(Leaf::detached),
+            after: leaf.after.as_ref().map(Leaf::detached),
+            fate: self.fate_in_git(workload, plan, leaf, reason.is_some()),
+        };
+        let edit = IgnoredEdit {
+            commit: Arc::clone(commit),
+            depth,
+            reason: reason.map(Into::into),
+            root,
+            file,
+            operator: reported.operator.clone(),
+            workload: workload.clone(),
+            field,
+            before: plan.before.as_ref().map(Node::detached),
+            after: plan.after.as_ref().map(Node::detached),
+            leaves: plan
+                .leaves_that(Outcome::Ignored)
+                .into_iter()
+                .map(leaf)
+                .collect(),
+        };
+        let open = sighting
+            .old
+            .as_ref()
+            .filter(|_| edit.fate().is_open())
+            .map(|old| OpenEdit {
+                old: old.clone(),
+                finding: reported.clone(),
+                newer_edits: self
+                    .edits
+                    .of(workload, field)
+                    .map_or(0, |edits| edits.times.len())
+                    + 1,
+            });
+        Some((edit, open))
+    }
+
+    fn fate_in_git(
+        &self,
+        workload: &WorkloadId,
+        plan: &FieldPlan,
+        leaf: &LeafPlan,
+        is_accepted: bool,
+    ) -> Fate {
+        // No annotation makes 1.8 remove a value.
+        let was_written = self.was_enforced && leaf.certainty != Certainty::DependsOnWriteMethod;
+        if !self
+            .edits
+            .former_values(workload, plan.field, &leaf.path)
+            .is_empty()
+        {
+            Fate::Superseded
+        } else if was_written
+            || self.removed.contains(workload)
+            || matches!(self.today, Today::Removed)
+        {
+            Fate::Applied
+        } else if is_accepted {
+            Fate::Accepted
+        } else {
+            Fate::Pending
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! A walk back through a branch's commits, each judged as a change by the one analysis.
+//!
+//! It answers `--since`, and the questions that a snapshot raises about the past.
+
+mod fate;
+mod lineage;
+mod relevant;
+mod today;
+mod walk;
+
+use std::collections::HashMap;
+use std::time::SystemTime;
+
+use rayon::prelude::*;
+
+use super::comparison::Comparison;
+use super::question::Question;
+use super::result::{IopKey, Reported};
+use super::state::Analysis;
+use crate::error::Result;
+use crate::files::LogEntry;
+use crate::plan::PastEdits;
+use lineage::{Names, Today};
+use walk::Walk;
+
+pub use fate::{Fate, History, IgnoredEdit, IgnoredLeaf};
+
+impl Analysis {
+    /// The edits that `log` made and the operator ignored, and a finding for each that is pending.
+    /// The log starts at the comparison's new side.
+    pub fn history(
+        &self,
+        today: &Comparison,
+        log: impl Iterator<Item = Result<LogEntry>> + Send,
+    ) -> Result<(History, Vec<Reported>)> {
+        let mut walk = Walk::new(self, today);
+        walk.follow_vanished();
+        let outline = |root| {
+            let rendered = today.new.render(root);
+            (root, rendered.iops.len(), !rendered.unchecked.is_empty())
+        };
+        let rendered: Vec<_> = today.new.roots.all().par_iter().map(outline).collect();
+        for (root, iops, is_unchecked) in rendered {
+            for index in 0..iops {
+                let key = IopKey {
+                    root: root.id.clone(),
+                    index,
+                };
+                walk.follow(key, Names::of(self, root, &today.scope));
+            }
+            if is_unchecked {
+                walk.doubt(root);
+            }
+        }
+        walk.through(log)?;
+        let (mut history, mut findings) = (walk.history, Vec::new());
+        for lineage in walk.lineages {
+            findings.extend(today::settle(self, today, lineage, &mut history)?);
+        }
+        history.sort();
+        Ok((history, findings))
+    }
+
+    /// Reads as much of `log` as the questions need. It starts at the comparison's old side, if there is one.
+    pub fn past_edits(
+        &self,
+        comparison: &Comparison,
+        questions: Vec<Question>,
+        log: impl Iterator<Item = Result<LogEntry>> + Send,
+    ) -> Result<HashMap<IopKey, PastEdits>> {
+        let back_to = questions
+            .iter()
+            .map(|question| question.back_to)
+            .min()
+            .unwrap_or(SystemTime::UNIX_EPOCH);
+        let mut walk = Walk::new(self, comparison);
+        for question in questions {
+            walk.follow(question.iop, None);
+        }
+        if let Some(old) = comparison.parents.first() {
+            walk.step_to(old)?;
+        }
+        let mut oldest = self.services.now;
+        let mut is_cut_off = false;
+        let readable = log.map_while(|entry| {
+            is_cut_off = entry.is_err();
+            let entry = entry.ok()?;
+            oldest = entry.commit.time;
+            (oldest >= back_to).then_some(Ok(entry))
+        });
+        // A clone that lacks the rest is no error here: the graver reading then stands.
+        let cut_off = match walk.through(readable) {
+            Ok(()) => is_cut_off.then_some(oldest),
+            Err(_) => Some(self.services.now),
+        };
+        let mut answers = HashMap::new();
+        for mut lineage in walk.lineages {
+            if let Today::At(key) = lineage.today {
+                lineage.edits.cut_off = cut_off;
+                answers.insert(key, lineage.edits);
+            }
+        }
+        Ok(answers)
+    }
+}

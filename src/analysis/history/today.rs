@@ -1,0 +1,151 @@
+//! Settles the edits that git leaves open against today's snapshot, and places the pending ones at today's lines.
+
+use super::fate::{Fate, History, IgnoredEdit};
+use super::lineage::{Lineage, OpenEdit, Today};
+use crate::analysis::comparison::Comparison;
+use crate::analysis::edited_line;
+use crate::analysis::findings::{Found, report};
+use crate::analysis::pairing::RenderedRoot;
+use crate::analysis::planner::Planner;
+use crate::analysis::result::Reported;
+use crate::analysis::state::Analysis;
+use crate::error::Result;
+use crate::finding::Severity;
+use crate::plan::{LeafPlan, Live, PastEdits};
+use crate::rules::{IopChange, ignored_edit};
+
+/// Moves the lineage's edits into `history`, and returns the findings for those that are pending.
+pub fn settle(
+    analysis: &Analysis,
+    today: &Comparison,
+    lineage: Lineage,
+    history: &mut History,
+) -> Result<Vec<Reported>> {
+    let mut place = None;
+    if let Today::At(key) = &lineage.today
+        && lineage.ignored.iter().any(|(_, open)| open.is_some())
+        && let Some(root) = today.new.roots.get(&key.root)
+    {
+        let rendered = RenderedRoot::of(&today.new, root);
+        place = Some(Place {
+            analysis,
+            today,
+            planner: Planner::new(analysis, &rendered)?,
+            rendered,
+            index: key.index,
+        });
+    }
+    let mut findings = Vec::new();
+    for (mut edit, open) in lineage.ignored {
+        if let Some(open) = open {
+            match place
+                .as_ref()
+                .and_then(|place| place.settle(&mut edit, &open, &lineage.edits))
+            {
+                Some(placed) => findings.extend(placed),
+                None if edit.fate() == Fate::Pending => {
+                    findings.push(as_it_was(&edit, open.finding))
+                }
+                None => {}
+            }
+        }
+        history.edits.push(edit);
+    }
+    Ok(findings)
+}
+
+/// Where the IstioOperator is today.
+struct Place<'a> {
+    analysis: &'a Analysis,
+    today: &'a Comparison,
+    rendered: RenderedRoot<'a>,
+    index: usize,
+    planner: Planner<'a>,
+}
+
+impl Place<'_> {
+    /// Plans today's IstioOperator against the one before the commit. `None` if that does not show the edit.
+    fn settle(
+        &self,
+        edit: &mut IgnoredEdit,
+        open: &OpenEdit,
+        edits: &PastEdits,
+    ) -> Option<Vec<Reported>> {
+        let root = self.rendered.root;
+        let iop = self.planner.against(
+            root,
+            self.rendered.rendered.iops.get(self.index)?,
+            &open.old,
+        );
+        let (workload, plan) = iop.plan.field(&edit.workload, edit.field)?;
+        let times = &edits.of(&edit.workload, edit.field)?.times;
+        let is_after_snapshot =
+            |time: &_| iop.site.snapshot_time().is_some_and(|taken| *time > taken);
+        let testimony = Testimony {
+            // A revert matches a snapshot that is older than the edit which it reverts.
+            may_confirm: !times.iter().skip(open.newer_edits).any(is_after_snapshot),
+            may_deny: !is_after_snapshot(&edit.commit.time),
+        };
+        let mut pending = Vec::new();
+        for leaf in edit.leaves.iter_mut().filter(|leaf| leaf.fate.is_open()) {
+            let now = plan.leaves.iter().find(|now| now.path == leaf.path)?;
+            leaf.fate = testimony.weigh(&iop, now).unwrap_or(leaf.fate);
+            if leaf.fate == Fate::Pending {
+                pending.push(now);
+            }
+        }
+        let Some(mut finding) = ignored_edit::pending(&iop, workload, plan, &pending, &edit.commit)
+        else {
+            return Some(Vec::new());
+        };
+        if let Some(line) =
+            edited_line::again(&finding, &open.finding.finding, root, &self.today.new)
+        {
+            finding.move_to(line);
+        }
+        let found = Found::new(
+            &self.analysis.settings,
+            open.finding.rule,
+            finding,
+            iop.name(),
+        );
+        Some(
+            report(
+                self.analysis,
+                self.today,
+                root,
+                Vec::from_iter(found),
+                Severity::Warning,
+            )
+            .reported,
+        )
+    }
+}
+
+/// What the snapshot is new enough to say of one edit.
+struct Testimony {
+    may_confirm: bool,
+    may_deny: bool,
+}
+
+impl Testimony {
+    fn weigh(&self, iop: &IopChange, leaf: &LeafPlan) -> Option<Fate> {
+        match leaf.live {
+            _ if iop.staleness.is_some() => None,
+            Live::Same if self.may_confirm => Some(Fate::Applied),
+            Live::Other(_) if self.may_deny => Some(Fate::Pending),
+            _ => None,
+        }
+    }
+}
+
+/// For an edit whose line cannot be found today.
+fn as_it_was(edit: &IgnoredEdit, mut reported: Reported) -> Reported {
+    let finding = &mut reported.finding;
+    finding.message = format!(
+        "{}, as of commit {} and at its line",
+        finding.message,
+        edit.commit.short_id()
+    );
+    reported
+}

@@ -1,0 +1,298 @@
+//! Steps from each side to the one before, and keeps track of which IstioOperator is which.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+use std::{mem, thread};
+
+use super::fate::History;
+use super::lineage::{Lineage, Names, Sighting, Today};
+use super::relevant::RelevantCommits;
+use crate::analysis::comparison::Comparison;
+use crate::analysis::result::{IopKey, RootResult};
+use crate::analysis::side::{OldSide, Side};
+use crate::analysis::state::Analysis;
+use crate::error::Result;
+use crate::files::{Commit, LogEntry, ReadError, TreePath};
+use crate::finding::Offending;
+use crate::render::{Root, RootId};
+use crate::rules::Mode;
+
+/// By IstioOperator of one side, the lineages that pass through it. A file that moves under
+/// kustomize can become several.
+type Followed = BTreeMap<IopKey, Vec<usize>>;
+
+pub struct Walk<'a> {
+    analysis: &'a Analysis,
+    scope: &'a BTreeSet<TreePath>,
+    /// The oldest side so far.
+    side: Arc<Side>,
+    followed: Followed,
+    /// Whether to start a lineage for an IstioOperator that does not last until today.
+    follows_vanished: bool,
+    /// The roots of `side` that become one that cannot be judged today.
+    doubted: HashSet<RootId>,
+    /// The steps that wait for a side on which some IstioOperator can be judged again.
+    waiting: Vec<Step>,
+    pub lineages: Vec<Lineage>,
+    /// With its counts of commits, and no edits yet.
+    pub history: History,
+}
+
+/// From one commit's side to an older one.
+struct Step {
+    /// With its depth; `None` for the change that is being checked.
+    commit: Option<(Arc<Commit>, usize)>,
+    new: Arc<Side>,
+    followed: Followed,
+    changed: BTreeSet<TreePath>,
+    renamed: HashMap<TreePath, TreePath>,
+    unreadable: BTreeMap<TreePath, ReadError>,
+    /// Whether it has been judged against a newer side already.
+    is_repeat: bool,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(analysis: &'a Analysis, start: &'a Comparison) -> Self {
+        Self {
+            analysis,
+            scope: &start.scope,
+            side: Arc::clone(&start.new),
+            followed: Followed::new(),
+            follows_vanished: false,
+            doubted: HashSet::new(),
+            waiting: Vec::new(),
+            lineages: Vec::new(),
+            history: History::default(),
+        }
+    }
+
+    pub fn follow(&mut self, key: IopKey, names: Option<Names>) {
+        self.followed.insert(key.clone(), vec![self.lineages.len()]);
+        self.lineages.push(Lineage::new(Today::At(key), names));
+    }
+
+    pub fn follow_vanished(&mut self) {
+        self.follows_vanished = true;
+    }
+
+    pub fn doubt(&mut self, root: &Root) {
+        self.doubted.insert(root.id.clone());
+        self.history.unjudged_roots += usize::from(root.inputs.lie_in(self.scope));
+    }
+
+    pub fn through(&mut self, log: impl Iterator<Item = Result<LogEntry>> + Send) -> Result<()> {
+        thread::scope(|scope| {
+            self.through_relevant(RelevantCommits::read(scope, log, Arc::clone(&self.side)))
+        })
+    }
+
+    fn through_relevant(&mut self, mut relevant: RelevantCommits) -> Result<()> {
+        while (self.follows_vanished || !self.followed.is_empty() || !self.waiting.is_empty())
+            && let Some(LogEntry { commit, diff }) = relevant.next_from(&self.side)?
+        {
+            let old = OldSide::before_commit(&self.side, diff);
+            refuse_unfetched(&old, &commit)?;
+            self.step(&old, Some((commit, relevant.count)))?;
+        }
+        self.history.commits = relevant.count;
+        Ok(())
+    }
+
+    /// To the old side of the change that is being checked.
+    pub fn step_to(&mut self, old: &OldSide) -> Result<()> {
+        self.step(old, None)
+    }
+
+    fn step(&mut self, old: &OldSide, commit: Option<(Arc<Commit>, usize)>) -> Result<()> {
+        let mut steps = mem::take(&mut self.waiting);
+        steps.push(Step {
+            commit,
+            new: Arc::clone(&self.side),
+            followed: mem::take(&mut self.followed),
+            changed: BTreeSet::new(),
+            renamed: HashMap::new(),
+            unreadable: old.unreadable.clone(),
+            is_repeat: false,
+        });
+        for mut step in steps {
+            step.reach_back_to(old);
+            self.judge(step, &old.side)?;
+        }
+        self.doubted = doubted_before(&self.doubted, &self.side, old);
+        self.side = Arc::clone(&old.side);
+        Ok(())
+    }
+
+    fn judge(&mut self, mut step: Step, old: &Arc<Side>) -> Result<()> {
+        let comparison = step.comparison(old);
+        let (roots, _) = self
+            .analysis
+            .compare(&comparison, |result| self.sight(result))?;
+        if let Some((commit, _)) = &step.commit
+            && !step.is_repeat
+            && roots.iter().any(|&(_, is_unjudged)| is_unjudged)
+        {
+            self.history.unjudged_commits += 1;
+            self.history
+                .newest_unjudged
+                .get_or_insert_with(|| Arc::clone(commit));
+        }
+
+        let mut still_waiting = Followed::new();
+        for sighting in roots.into_iter().flat_map(|(sightings, _)| sightings) {
+            let lineages = match step.followed.remove(&sighting.key) {
+                Some(lineages) => lineages,
+                None if self.follows_vanished && !step.is_repeat => {
+                    vec![self.start_vanished(&sighting)]
+                }
+                None => continue,
+            };
+            for &index in &lineages {
+                self.lineages[index].record(&sighting, step.commit.as_ref());
+            }
+            if let Some(key) = sighting.formerly {
+                self.followed.entry(key).or_default().extend(lineages);
+            } else if sighting.is_waiting {
+                still_waiting.insert(sighting.key, lineages);
+            }
+        }
+        // The rest are in roots that the commit leaves alone.
+        for (key, lineages) in mem::replace(&mut step.followed, still_waiting) {
+            if let Some(root) = comparison.parents[0].counterpart(&key.root) {
+                self.followed
+                    .entry(IopKey {
+                        root: root.id.clone(),
+                        ..key
+                    })
+                    .or_default()
+                    .extend(lineages);
+            }
+        }
+        if !step.followed.is_empty() {
+            self.waiting.push(Step {
+                is_repeat: true,
+                ..step
+            });
+        }
+        Ok(())
+    }
+
+    fn start_vanished(&mut self, sighting: &Sighting) -> usize {
+        let today = if self.doubted.contains(&sighting.key.root) {
+            Today::Unjudged
+        } else {
+            Today::Removed
+        };
+        self.lineages
+            .push(Lineage::new(today, sighting.names.clone()));
+        self.lineages.len() - 1
+    }
+
+    /// Also says whether something in the root could not be judged.
+    fn sight(&self, result: RootResult) -> (Vec<Sighting>, bool) {
+        let names = Names::of(self.analysis, result.root, self.scope);
+        let mut sightings = Vec::new();
+        for (index, (iop, formerly)) in result.iops.into_iter().zip(result.formerly).enumerate() {
+            sightings.push(Sighting {
+                key: IopKey {
+                    root: result.root.id.clone(),
+                    index,
+                },
+                formerly,
+                is_waiting: iop.old_side_unchecked.is_some(),
+                names: names.clone(),
+                old: iop.parents.into_iter().next().map(|parent| parent.document),
+                plan: iop.plan,
+                ignored: Vec::new(),
+            });
+        }
+        let mut is_unjudged = false;
+        let accepted = result
+            .accepted
+            .into_iter()
+            .map(|one| (one.reported, Some(one.reason)));
+        for (reported, reason) in result
+            .findings
+            .into_iter()
+            .map(|one| (one, None))
+            .chain(accepted)
+        {
+            if reported.rule.id != "ignored-edit" {
+                is_unjudged |= names.is_some() && reported.finding.offending != Offending::OldSide;
+            } else if let Some(sighting) = reported
+                .finding
+                .iop
+                .and_then(|index| sightings.get_mut(index))
+            {
+                sighting.ignored.push((reported, reason));
+            }
+        }
+        (sightings, is_unjudged)
+    }
+}
+
+impl Step {
+    /// Adds what one more commit changed and renamed.
+    fn reach_back_to(&mut self, old: &OldSide) {
+        self.changed.extend(old.changed.iter().cloned());
+        let mut further = old.renamed.clone();
+        for path in self.renamed.values_mut() {
+            if let Some(older) = further.remove(path) {
+                *path = older;
+            }
+        }
+        for (path, older) in further {
+            self.renamed.entry(path).or_insert(older);
+        }
+    }
+
+    fn comparison(&self, old: &Arc<Side>) -> Comparison {
+        let scope = if self.is_repeat {
+            self.followed
+                .keys()
+                .map(|key| key.root.file.clone())
+                .collect()
+        } else {
+            [TreePath::default()].into()
+        };
+        let mut old = OldSide::new(Arc::clone(old), self.changed.clone(), self.renamed.clone());
+        old.unreadable.clone_from(&self.unreadable);
+        let mut comparison = Comparison::new(Mode::Change, Arc::clone(&self.new), scope);
+        comparison.is_past = true;
+        comparison.parents.push(old);
+        comparison
+    }
+}
+
+/// The roots of the old side that become the doubted ones. One that is new may have replaced any that went.
+fn doubted_before(doubted: &HashSet<RootId>, new: &Side, old: &OldSide) -> HashSet<RootId> {
+    let mut before = HashSet::new();
+    for id in doubted {
+        match old.counterpart(id) {
+            Some(root) => before.extend([root.id.clone()]),
+            None => {
+                let went = old
+                    .side
+                    .roots
+                    .all()
+                    .iter()
+                    .filter(|root| new.roots.get(&root.id).is_none());
+                before.extend(went.map(|root| root.id.clone()));
+            }
+        }
+    }
+    before
+}
+
+/// What a partial clone lacks must not pass for a commit that cannot be parsed.
+fn refuse_unfetched(old: &OldSide, commit: &Commit) -> Result<()> {
+    let files = &old.side.workspace().files;
+    for root in old.side.roots.all() {
+        for (path, _) in root.inputs.among(&old.changed) {
+            if files.read(path) == Err(ReadError::NotFetched) {
+                return Err(LogEntry::lacks(path, commit));
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,42 @@
+//! Which findings depend on git's history, so that it is read only for those.
+
+use std::time::SystemTime;
+
+use super::result::IopKey;
+use crate::plan::{Outcome, Protection};
+use crate::render::Root;
+use crate::rules::IopChange;
+
+/// What one IstioOperator's plan needs to know of its past.
+pub struct Question {
+    pub(super) iop: IopKey,
+    /// Older commits cannot change the answer.
+    pub(super) back_to: SystemTime,
+}
+
+impl Question {
+    pub(super) fn about(iop: &IopChange, root: &Root, index: usize) -> Option<Self> {
+        let mut back_to = None;
+        for (_, field) in iop.plan.fields() {
+            let is_kept = field.protection != Protection::None && !iop.plan.is_enforced;
+            for leaf in &field.leaves {
+                match leaf.outcome {
+                    // Did git ever have the cluster's value?
+                    Outcome::Overwrites if leaf.may_be_from_git() => {
+                        back_to = Some(SystemTime::UNIX_EPOCH)
+                    }
+                    // Has the field been edited since the snapshot?
+                    Outcome::CaughtUp if is_kept => back_to = back_to.or(iop.site.snapshot_time()),
+                    _ => {}
+                }
+            }
+        }
+        Some(Self {
+            back_to: back_to?,
+            iop: IopKey {
+                root: root.id.clone(),
+                index,
+            },
+        })
+    }
+}
