@@ -27,9 +27,13 @@ pub struct Comparison {
     /// Whether the new side is a commit of the past. Only its ignored edits are sought, and today's
     /// snapshot excuses none of them.
     pub(super) is_past: bool,
+    /// Whether to tell console edits from edits that were never applied, also where no finding depends on it.
+    pub traces_drift: bool,
     /// What git's history says of the IstioOperators whose findings depend on it.
     pub past_edits: OnceLock<HashMap<IopKey, PastEdits>>,
     strays: OnceLock<Vec<Root>>,
+    /// A stand-in root for the config, if it has entries that match nothing.
+    pub(super) dead_overrides: OnceLock<Option<Root>>,
 }
 
 impl Comparison {
@@ -42,8 +46,10 @@ impl Comparison {
             scope,
             also_audited: BTreeSet::new(),
             is_past: false,
+            traces_drift: false,
             past_edits: OnceLock::new(),
             strays: OnceLock::new(),
+            dead_overrides: OnceLock::new(),
         }
     }
 

@@ -82,6 +82,15 @@ impl Coverage {
                 (Status::Unchecked, "see its finding")
             } else if !readers.is_empty() {
                 (Status::Judged, "on its own")
+            } else if comparison
+                .new
+                .workspace()
+                .files
+                .selection()
+                .snapshots
+                .contains(path)
+            {
+                (Status::Judged, "it is a snapshot")
             } else if old
                 .side
                 .roots

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::comparison::Comparison;
 use super::edited_line;
 use super::result::{Accepted, Reported};
-use super::settings::Settings;
+use super::settings::{Cluster, Settings};
 use super::state::Analysis;
 use super::suppressions::{Suppression, Suppressions};
 use crate::files::TreePath;
@@ -106,6 +106,29 @@ impl Known {
     }
 }
 
+/// The console edits that `now` shows and `before` did not, as warnings: whoever refreshes a snapshot did not make them.
+pub fn add_newly_shown(
+    settings: &Settings,
+    found: &mut Vec<Found>,
+    now: RuleContext,
+    before: RuleContext,
+) {
+    let (known, reported): (_, HashSet<&Identity>) = (
+        Known::in_contexts(settings, &[before]),
+        found.iter().map(|one| &one.identity).collect(),
+    );
+    let mut shown = run_rules(settings, &now, Rule::shows_console_edits);
+    shown.retain(|one| !known.has(one) && !reported.contains(&one.identity));
+    found.extend(shown.into_iter().map(|one| Found {
+        severity: Severity::Warning,
+        ..one
+    }));
+}
+
+pub fn drop_warnings(found: &mut Vec<Found>) {
+    found.retain(|one| one.severity == Severity::Error);
+}
+
 /// An upgrade reports what it loses, what only the new version refuses, and what could not be judged.
 pub fn keep_for_upgrade(settings: &Settings, found: &mut Vec<Found>, today: RuleContext) {
     let known = Known::in_contexts(settings, &[today]);
@@ -126,10 +149,20 @@ pub fn report(
     comparison: &Comparison,
     root: &Root,
     found: Vec<Found>,
-    mildest: Severity,
 ) -> Sorted {
     let (mut sorted, mut fields) = (Sorted::default(), HashSet::new());
-    let mut suppressions = Suppressions::new(comparison);
+    if found.is_empty() {
+        return sorted;
+    }
+    let cluster = analysis.cluster_of(root);
+    // A comment means the same from any working directory, so a root goes by its path from the top too.
+    let names = cluster
+        .name
+        .clone()
+        .into_iter()
+        .chain(root.path().map(|path| path.to_string()))
+        .chain([root.object_name()]);
+    let mut suppressions = Suppressions::new(comparison, names.collect());
     let selection = comparison.new.workspace().files.selection();
     for mut one in found {
         let mut suppression = None;
@@ -150,14 +183,14 @@ pub fn report(
             .at
             .focus()
             .unwrap_or_else(|| start_of(&root.id.file));
-        if one.severity < mildest || selection.is_excluded(&TreePath::new(span.path())) {
+        if selection.is_excluded(&TreePath::new(span.path())) {
             continue;
         }
         if let Some(suppression) = suppression.or_else(|| suppressions.cover(rule, &span)) {
             sorted.suppressed += 1;
             if let Suppression::Accepted(reason) = suppression {
                 sorted.accepted.push(Accepted {
-                    reported: place(analysis, root, one, &span),
+                    reported: place(analysis, root, &cluster, one, &span),
                     reason,
                 });
             }
@@ -169,19 +202,28 @@ pub fn report(
                 finding.field,
             ))
         {
-            sorted.reported.push(place(analysis, root, one, &span));
+            sorted
+                .reported
+                .push(place(analysis, root, &cluster, one, &span));
         }
     }
     sorted
 }
 
-fn place(analysis: &Analysis, root: &Root, found: Found, span: &Span) -> Reported {
+fn place(
+    analysis: &Analysis,
+    root: &Root,
+    cluster: &Cluster,
+    found: Found,
+    span: &Span,
+) -> Reported {
     let Found {
         rule,
         severity,
         identity,
-        finding,
+        mut finding,
     } = found;
+    finding.aim_commands_at(cluster.context.as_deref());
     let (places, path, start) = (&analysis.places, TreePath::new(span.path()), span.start());
     Reported {
         rule,
@@ -198,6 +240,7 @@ fn place(analysis: &Analysis, root: &Root, found: Found, span: &Span) -> Reporte
             .as_ref()
             .map(|(span, _)| places.shown(&TreePath::new(span.path()))),
         root: analysis.root_name(root),
+        cluster: cluster.name.clone(),
         fingerprint: identity
             .fingerprint(&places.in_repository(&root.id.file), &root.object_name()),
         operator: identity.operator,

@@ -5,16 +5,20 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 
 use super::comparison::Comparison;
-use super::findings::{Found, drop_known, keep_for_upgrade, report, run_rules};
+use super::dead_overrides;
+use super::findings::{
+    Found, add_newly_shown, drop_known, drop_warnings, keep_for_upgrade, report, run_rules,
+};
 use super::pairing::{IopPlace, Pairing, RenderedRoot};
 use super::planner::{Before, Planner};
 use super::question::Question;
+use super::refresh::{is_refreshed, old_snapshot};
 use super::result::{IopKey, RootResult};
 use super::side::Side;
 use super::state::Analysis;
 use super::summary::Summary;
 use crate::error::Result;
-use crate::finding::Severity;
+
 use crate::istio::{MeshVersion, Workload};
 use crate::plan::Site;
 use crate::render::{RenderedIop, Root, Use};
@@ -35,6 +39,11 @@ impl Analysis {
             .par_iter()
             .partition(|root| comparison.touches(root));
         touched.extend(comparison.strays());
+        touched.extend(
+            comparison
+                .dead_overrides
+                .get_or_init(|| dead_overrides::find(self, comparison)),
+        );
         // All touched roots are paired, in scope or not, since an IstioOperator can move from one to another.
         let touched: Vec<RenderedRoot> = touched
             .into_par_iter()
@@ -68,13 +77,12 @@ impl Analysis {
             };
             Ok((keep(result), summary, read))
         };
-        let of_touched = touched
-            .par_iter()
-            .enumerate()
-            .filter(|(_, new)| comparison.asks_about(new.root));
+        let of_touched = touched.par_iter().enumerate().filter(|(_, new)| {
+            comparison.asks_about(new.root) || is_refreshed(self, comparison, new.root)
+        });
         let of_untouched = untouched
             .into_par_iter()
-            .filter(|root| comparison.audits(root));
+            .filter(|root| comparison.audits(root) || is_refreshed(self, comparison, root));
         let outcomes: Vec<Result<_>> = of_touched
             .map(|(index, new)| {
                 judge(
@@ -134,22 +142,25 @@ impl RootJudge<'_> {
         new: &'r RenderedRoot<'c>,
         past: Option<Past>,
     ) -> Result<(RootResult<'c, 'r>, Summary)> {
-        let mode = if past.is_some() {
+        let is_only_refreshed = past.is_none() && !self.comparison.audits(new.root);
+        let mode = if past.is_some() || is_only_refreshed {
             self.comparison.mode
         } else {
             Mode::Audit
         };
-        let (context, found) = match self.analysis.settings.upgrade_to {
+        let (context, mut found) = match self.analysis.settings.upgrade_to {
             Some(version) => self.find_for_upgrade(new, version)?,
+            None if is_only_refreshed => (self.context_of(mode, new, None), Vec::new()),
             None => self.find(mode, new, past),
         };
         // A change does not fail over the warnings of a root that it leaves alone.
-        let mildest = if mode == self.comparison.mode {
-            Severity::Warning
-        } else {
-            Severity::Error
-        };
-        let sorted = report(self.analysis, self.comparison, new.root, found, mildest);
+        if mode != self.comparison.mode {
+            drop_warnings(&mut found);
+        }
+        if is_refreshed(self.analysis, self.comparison, new.root) {
+            self.add_console_edits(new, past, &mut found);
+        }
+        let sorted = report(self.analysis, self.comparison, new.root, found);
 
         let mut summary = Summary::new(mode);
         summary.tally.suppressed = sorted.suppressed;
@@ -159,9 +170,12 @@ impl RootJudge<'_> {
         let mut formerly = Vec::new();
         for (index, iop) in context.iops.iter().enumerate() {
             summary.count(iop, || self.analysis.describe(new.root));
-            summary
-                .questions
-                .extend(Question::about(iop, new.root, index));
+            summary.questions.extend(Question::about(
+                iop,
+                new.root,
+                index,
+                self.comparison.traces_drift,
+            ));
             formerly.push(past.and_then(|past| {
                 past.parents.first()?.old_key(IopPlace {
                     root: past.index,
@@ -200,6 +214,18 @@ impl RootJudge<'_> {
             });
         }
         (context, found)
+    }
+
+    /// Audits the root with the old snapshot and with the new one.
+    fn add_console_edits(&self, new: &RenderedRoot, past: Option<Past>, found: &mut Vec<Found>) {
+        let planner = Planner {
+            snapshot: old_snapshot(self.analysis, self.comparison, new.root),
+            cluster: self.planner.cluster.clone(),
+            ..self.planner
+        };
+        let [now, before] = [self, &RootJudge { planner, ..*self }]
+            .map(|judge| judge.context_of(Mode::Audit, new, past));
+        add_newly_shown(&self.analysis.settings, found, now, before);
     }
 
     fn find_for_upgrade<'r>(

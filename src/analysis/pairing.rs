@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use rayon::prelude::*;
 
 use super::result::IopKey;
+use super::shortlist::Shortlist;
 use super::side::{OldSide, Side};
 use crate::files::{Located, TreePath};
 use crate::kube::object::qualified_name;
@@ -44,6 +45,8 @@ pub struct Pairing<'a> {
     old: Vec<RenderedRoot<'a>>,
     /// By the new root's index, the old one's.
     counterparts: Vec<Option<usize>>,
+    /// The old roots that have no successor, and that could not be rendered.
+    lost_unchecked: Vec<usize>,
     /// From the new side to the old.
     pairs: HashMap<IopPlace, IopPlace>,
 }
@@ -78,7 +81,12 @@ impl<'a> Pairing<'a> {
                 ));
             }
         }
+        let succeeded: HashSet<&usize> = counterparts.iter().flatten().collect();
+        let is_lost = |index: &usize| {
+            !succeeded.contains(index) && !old[*index].rendered.unchecked.is_empty()
+        };
         let mut pairing = Self {
+            lost_unchecked: (0..old.len()).filter(is_lost).collect(),
             old_side,
             old,
             counterparts,
@@ -134,21 +142,26 @@ impl<'a> Pairing<'a> {
                 .or_default()
                 .push((place, iop));
         }
-        let mut pairs = Vec::new();
+        let (mut pairs, mut shortlists) = (Vec::new(), HashMap::new());
         for ((index, file), own) in unpaired {
+            let Some(others) = free.get(file) else {
+                continue;
+            };
+            let shortlist = shortlists.entry(file).or_insert_with(|| {
+                Shortlist::of(others.keys().map(|&old| (old, self.old[old].root)))
+            });
             let likeness = |old_index: usize| {
                 (
                     self.likeness(new[index].root, self.old[old_index].root),
                     Reverse(old_index),
                 )
             };
-            if let Some((_, others)) = free
-                .get(file)
+            if let Some(best) = shortlist
+                .candidates(new[index].root, self.old_side)
                 .into_iter()
-                .flatten()
-                .max_by_key(|(old_index, _)| likeness(**old_index))
+                .max_by_key(|&old| likeness(old))
             {
-                pairs.extend(pair_up(own, others.clone()));
+                pairs.extend(pair_up(own, others.get(&best).cloned().unwrap_or_default()));
             }
         }
         pairs
@@ -220,11 +233,9 @@ impl<'a> Pairing<'a> {
     /// Why an IstioOperator has no old side, if the old side may well have had it.
     pub fn obstacle(&self, index: usize, iop: &RenderedIop) -> Option<Unchecked> {
         let file = self.old_side.path_of(&iop.file);
-        let was_its_root = |&old: &usize| {
-            self.old[old].root.inputs.has(file) && !self.counterparts.contains(&Some(old))
-        };
-        if let Some(old) =
-            self.counterparts[index].or_else(|| (0..self.old.len()).find(was_its_root))
+        let was_its_root = |&old: &usize| self.old[old].root.inputs.has(file);
+        if let Some(old) = self.counterparts[index]
+            .or_else(|| self.lost_unchecked.iter().copied().find(was_its_root))
             && let Rendered {
                 iops, unchecked, ..
             } = &self.old[old].rendered

@@ -153,8 +153,7 @@ impl<'a> Planner<'a> {
     }
 
     fn staleness(&self) -> Option<(Duration, Duration)> {
-        let (taken, _) = self.snapshot.as_ref()?.stamp.as_ref()?;
-        let age = self.analysis.services.now.duration_since(*taken).ok()?;
+        let age = self.snapshot.as_ref()?.age(self.analysis.services.now);
         let limit = self.analysis.settings.max_snapshot_age;
         (age > limit).then_some((age, limit))
     }

@@ -3,7 +3,7 @@
 use std::time::SystemTime;
 
 use super::result::IopKey;
-use crate::plan::{Outcome, Protection};
+use crate::plan::{Live, Outcome, Protection};
 use crate::render::Root;
 use crate::rules::IopChange;
 
@@ -15,7 +15,12 @@ pub struct Question {
 }
 
 impl Question {
-    pub(super) fn about(iop: &IopChange, root: &Root, index: usize) -> Option<Self> {
+    pub(super) fn about(
+        iop: &IopChange,
+        root: &Root,
+        index: usize,
+        traces_drift: bool,
+    ) -> Option<Self> {
         let mut back_to = None;
         for (_, field) in iop.plan.fields() {
             let is_kept = field.protection != Protection::None && !iop.plan.is_enforced;
@@ -23,6 +28,12 @@ impl Question {
                 match leaf.outcome {
                     // Did git ever have the cluster's value?
                     Outcome::Overwrites if leaf.may_be_from_git() => {
+                        back_to = Some(SystemTime::UNIX_EPOCH)
+                    }
+                    _ if traces_drift
+                        && matches!(leaf.live, Live::Other(_))
+                        && leaf.may_be_from_git() =>
+                    {
                         back_to = Some(SystemTime::UNIX_EPOCH)
                     }
                     // Has the field been edited since the snapshot?

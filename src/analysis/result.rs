@@ -49,10 +49,12 @@ pub struct Reported {
     pub related_path: Option<String>,
     pub operator: Option<String>,
     pub root: Option<RootName>,
+    /// The config's name for it, else the root's.
+    pub cluster: Option<String>,
     pub fingerprint: String,
 }
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RootName {
     pub path: String,
     /// Tells apart the roots of one file; may be empty.

@@ -14,6 +14,9 @@ use crate::rules::Rule;
 /// What can differ from one cluster to the next.
 #[derive(Clone, Default)]
 pub struct Cluster {
+    pub name: Option<String>,
+    /// kubectl's.
+    pub context: Option<String>,
     pub policy: Option<&'static Policy>,
     pub version: Option<StatedVersion>,
     /// The files of its snapshot, by absolute path.
@@ -24,6 +27,8 @@ pub struct Cluster {
 pub struct Settings {
     /// Later ones win. One without globs is for every root.
     pub clusters: Vec<(Option<Globs>, Cluster)>,
+    /// The config file, by absolute path, if there is one.
+    pub config: Option<PathBuf>,
     /// The rules whose level is not their own; `None` turns one off.
     pub levels: HashMap<&'static str, Option<Severity>>,
     pub max_snapshot_age: Duration,
@@ -39,6 +44,8 @@ impl Settings {
                 .as_ref()
                 .is_none_or(|globs| anchors.iter().any(|path| globs.matches(places, path)))
             {
+                cluster.name = layer.name.clone().or(cluster.name);
+                cluster.context = layer.context.clone().or(cluster.context);
                 cluster.policy = layer.policy.or(cluster.policy);
                 cluster.version = layer.version.or(cluster.version);
                 if !layer.live.is_empty() {
@@ -47,6 +54,11 @@ impl Settings {
             }
         }
         cluster
+    }
+
+    /// The files of every snapshot that is named anywhere.
+    pub fn snapshot_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.clusters.iter().flat_map(|(_, cluster)| &cluster.live)
     }
 
     /// `None` if the rule is off. A level that the user chose holds even for a doubtful finding.

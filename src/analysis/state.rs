@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::result::RootName;
-use super::settings::Settings;
+use super::settings::{Cluster, Settings};
 use super::side::Side;
 use crate::files::{Places, Selection, Tree};
 use crate::live::snapshot::Snapshots;
@@ -50,6 +50,24 @@ impl Analysis {
             path: self.places.shown(&root.path()?),
             object: root.object_name(),
         })
+    }
+
+    /// Its settings. Unless the config names it, it has the root's name.
+    pub fn cluster_of(&self, root: &Root) -> Cluster {
+        let cluster = self.settings.cluster(&self.places, root);
+        Cluster {
+            name: cluster
+                .name
+                .or_else(|| Some(self.root_name(root)?.to_string())),
+            ..cluster
+        }
+    }
+
+    /// The cluster's name, or for a plain file with none its path.
+    pub fn describe_cluster(&self, root: &Root) -> String {
+        self.cluster_of(root)
+            .name
+            .unwrap_or_else(|| self.describe(root))
     }
 
     /// The root's name, or for a plain file its path.

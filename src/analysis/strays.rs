@@ -55,7 +55,7 @@ pub fn find(new: &Side, old: Option<&OldSide>, mode: Mode) -> Vec<Root> {
     found.retain(|path, _| !read.contains(path) && !files.selection().is_excluded(path));
     found
         .into_iter()
-        .filter_map(|(path, unchecked)| Root::unchecked(&new.kustomizer, path, unchecked))
+        .filter_map(|(path, unchecked)| Root::unchecked(&new.kustomizer, path, vec![unchecked]))
         .collect()
 }
 

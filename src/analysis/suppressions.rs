@@ -6,13 +6,15 @@ use std::sync::Arc;
 use super::comparison::Comparison;
 use super::side::OldSide;
 use crate::files::TreePath;
-use crate::finding::comments::{self, Comment, Silenced};
+use crate::finding::comments::{self, Comment, Directive, Silenced};
 use crate::rules::Rule;
 use crate::yaml::{Source, Span};
 
 /// The comments that count in each file, read when a finding first lands there.
 pub struct Suppressions<'a> {
     comparison: &'a Comparison,
+    /// What an `accept` may call the cluster.
+    names: Vec<String>,
     files: HashMap<String, FileComments>,
 }
 
@@ -30,9 +32,10 @@ pub enum Suppression {
 }
 
 impl<'a> Suppressions<'a> {
-    pub fn new(comparison: &'a Comparison) -> Self {
+    pub fn new(comparison: &'a Comparison, names: Vec<String>) -> Self {
         Self {
             comparison,
+            names,
             files: HashMap::new(),
         }
     }
@@ -41,7 +44,9 @@ impl<'a> Suppressions<'a> {
         let read = || {
             let comments = effective_comments(self.comparison, span.source());
             FileComments {
-                accepted: Silenced::new(&comments, |directive| directive.acceptance().is_some()),
+                accepted: Silenced::new(&comments, |directive| {
+                    directive.acceptance(&self.names).is_some()
+                }),
                 ignored: HashMap::new(),
                 comments,
             }
@@ -54,7 +59,7 @@ impl<'a> Suppressions<'a> {
         let line = span.source().line_index(span.range().start);
         if let Some(reason) = accepted
             .by(line)
-            .and_then(|index| comments[index].directive.acceptance())
+            .and_then(|index| comments[index].directive.acceptance(&self.names))
         {
             return Some(Suppression::Accepted(reason.into()));
         }
@@ -67,7 +72,7 @@ impl<'a> Suppressions<'a> {
 
 /// An `accept` counts only in the change that adds or rewords it, so last month's cannot hide today's edit.
 fn effective_comments(comparison: &Comparison, source: &Arc<Source>) -> Vec<Comment> {
-    let is_accept = |comment: &Comment| comment.directive.acceptance().is_some();
+    let is_accept = |comment: &Comment| matches!(comment.directive, Directive::Accept { .. });
     let mut all = comments::of(source);
     if !all.iter().any(is_accept) {
         return all;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, ColorChoice, Parser, Subcommand, ValueEnum};
 
+use super::outputs::Output;
 use crate::analysis::Cluster;
 use crate::commands::{Baseline, Request};
 use crate::config::{FailOn, Flags};
@@ -53,6 +54,10 @@ pub struct Check {
     #[arg(long, value_name = "LEVEL", help_heading = "Output")]
     pub fail_on: Option<FailOn>,
 
+    /// Also write this format to a file, such as sarif=a.sarif or plan-markdown=plan.md; repeatable
+    #[arg(long, value_name = "FORMAT=FILE", help_heading = "Output")]
+    pub output: Vec<Output>,
+
     /// List the roots, and say what became of each changed file
     #[arg(long, short, conflicts_with = "since", help_heading = "Output")]
     pub verbose: bool,
@@ -76,6 +81,9 @@ pub enum Command {
         /// How the plan is printed [default: human]
         #[arg(long, value_name = "FORMAT", help_heading = "Output")]
         format: Option<PlanFormat>,
+        /// Show one row for each cluster
+        #[arg(long, conflicts_with = "upgrade_to", help_heading = "Output")]
+        summary: bool,
     },
     /// Write the cluster's key values into the IstioOperator
     #[command(mut_arg("since", |since| since.hide(true)))]
@@ -85,6 +93,12 @@ pub enum Command {
         /// Also add the annotation, so that the operator follows git from now on
         #[arg(long, help_heading = "Output")]
         enforce: bool,
+        /// Write what is shared with other clusters into a patch of this cluster's own
+        #[arg(long, help_heading = "Output")]
+        patch: bool,
+        /// Adopt console edits alone, and keep git's value where an edit was never applied
+        #[arg(long, help_heading = "Output")]
+        console_only: bool,
         /// Show the change, and write nothing
         #[arg(long, help_heading = "Output")]
         diff: bool,
@@ -202,6 +216,7 @@ impl InputArgs {
                 .iter()
                 .map(|path| absolute(&environment.working_directory, path))
                 .collect(),
+            ..Cluster::default()
         };
         let flags = Flags {
             cluster,
@@ -265,7 +280,7 @@ impl ValueEnum for Format {
 
 impl ValueEnum for PlanFormat {
     fn value_variants<'a>() -> &'a [Self] {
-        &[Self::Human, Self::Json, Self::Markdown]
+        &[Self::Human, Self::Json, Self::Markdown, Self::Script]
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
@@ -273,6 +288,7 @@ impl ValueEnum for PlanFormat {
             Self::Human => "human",
             Self::Json => "json",
             Self::Markdown => "markdown",
+            Self::Script => "script",
         }))
     }
 }

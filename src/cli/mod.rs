@@ -1,6 +1,7 @@
 //! Runs one command, and is the only place that prints or picks an exit status.
 
 mod args;
+mod outputs;
 mod terminal;
 
 use std::io::{self, IsTerminal};
@@ -19,6 +20,7 @@ use crate::output::plan::PlanFormat;
 use crate::output::{Format, Palette};
 use crate::rules::{RULES, Rule};
 use args::{Check, Cli, Command};
+use outputs::Output;
 use terminal::print;
 use terminal::{print_verbatim, tell, with_progress};
 
@@ -58,21 +60,38 @@ fn execute(cli: Cli) -> Result<Verdict> {
         return Err(Error::new("--since takes no command").help("write `iop-lint --since WHEN`"));
     }
     match command {
-        Command::Plan { inputs, format } => {
+        Command::Plan {
+            inputs,
+            format,
+            summary,
+        } => {
             let leading = match cli.format {
                 None | Some(Format::Human) => PlanFormat::Human,
                 Some(Format::Json) => PlanFormat::Json,
                 Some(Format::Markdown) => PlanFormat::Markdown,
-                Some(_) => return Err(Error::new("a plan is printed as human, json or markdown")),
+                Some(_) => {
+                    return Err(Error::new(
+                        "a plan is printed as human, json, markdown or script",
+                    ));
+                }
+            };
+            if summary && format == Some(PlanFormat::Script) {
+                return Err(Error::new("--summary has no script"));
+            }
+            let request = Request {
+                traces_drift: summary,
+                ..inputs.into_request()?
             };
             print(
-                &within(&inputs.into_request()?, plan::report)?
+                &within(&request, |run| plan::report(run, summary))?
                     .render(format.unwrap_or(leading), palette),
             )?;
         }
         Command::Adopt {
             inputs,
             enforce,
+            patch,
+            console_only,
             diff,
         } => {
             if inputs.upgrade_to.is_some() {
@@ -80,7 +99,20 @@ fn execute(cli: Cli) -> Result<Verdict> {
                     "--upgrade-to is for a check or a plan, and adopt writes for today's version",
                 ));
             }
-            let proposal = within(&inputs.into_request()?, |run| adopt::propose(run, enforce))?;
+            let request = Request {
+                traces_drift: console_only,
+                ..inputs.into_request()?
+            };
+            let proposal = within(&request, |run| {
+                adopt::propose(
+                    run,
+                    adopt::Options {
+                        enforce,
+                        patch,
+                        console_only,
+                    },
+                )
+            })?;
             carry_out(&proposal, diff)?;
             if proposal.rewrites.is_empty() && proposal.warnings.is_empty() {
                 tell("Nothing to adopt.");
@@ -112,25 +144,33 @@ fn run_check(options: Check, format: Format, palette: Palette) -> Result<Verdict
         is_verbose: options.verbose,
         ..options.inputs.into_request()?
     };
-    let (proposal, report) = within(&request, |run| {
-        if let Baseline::Since { .. } = request.baseline {
-            return Ok((Proposal::default(), history::report(run)?));
-        }
+    let needs_plan = options.output.iter().any(Output::needs_plan);
+    let judge = |run: &Run| match request.baseline {
+        Baseline::Since { .. } => Ok((history::report(run)?, None)),
+        _ => Ok((
+            check::report(run)?,
+            needs_plan.then(|| plan::report(run, false)).transpose()?,
+        )),
+    };
+    let (proposal, judged) = within(&request, |run| {
         let proposal = if options.fix || options.diff {
             fix::propose(run)?
         } else {
             Proposal::default()
         };
-        Ok((proposal, check::report(run)?))
+        Ok((proposal, judge(run)?))
     })?;
     carry_out(&proposal, options.diff)?;
     // Files that were just fixed are judged as they are now.
     let has_written = !options.diff && !proposal.rewrites.is_empty();
-    let report = if has_written {
-        within(&request, check::report)?
+    let (report, plan) = if has_written {
+        within(&request, judge)?
     } else {
-        report
+        judged
     };
+    for output in &options.output {
+        output.write(&report, plan.as_ref())?;
+    }
     if let Some(coverage) = &report.summary.coverage
         && format != Format::Json
     {
@@ -182,6 +222,9 @@ fn carry_out(proposal: &Proposal, only_show: bool) -> Result<()> {
     let verb = if only_show { "would write" } else { "wrote" };
     for change in &proposal.changes {
         tell(&format!("{verb} {change}"));
+    }
+    for note in &proposal.notes {
+        tell(&format!("note: {note}"));
     }
     for warning in &proposal.warnings {
         tell(&format!("warning: {warning}"));

@@ -13,17 +13,20 @@ pub use super::hook::brief_report;
 
 pub fn report(run: &Run) -> Result<Report> {
     let (judged, mut summary) =
-        run.judge(|_, result| (JudgedRoot::of(&result), result.findings))?;
-    let (mut findings, mut coverage) = (Vec::new(), Coverage::default());
+        run.judge(|_, result| (JudgedRoot::of(&result), (result.findings, result.accepted)))?;
+    let (mut findings, mut accepted, mut coverage) = (Vec::new(), Vec::new(), Coverage::default());
     for Judged { session, roots } in judged {
         let (roots, found): (Vec<_>, Vec<_>) = roots.into_iter().unzip();
-        findings.extend(found.into_iter().flatten());
+        for (open, answered) in found {
+            findings.extend(open);
+            accepted.extend(answered);
+        }
         if run.is_verbose {
             coverage.add(&session.analysis, &session.comparison, &roots);
         }
     }
     summary.coverage = run.is_verbose.then_some(coverage);
-    Ok(Report::new(findings, summary))
+    Ok(Report::new(findings, accepted, summary))
 }
 
 pub fn fails(request: &Request, flag: Option<FailOn>, report: &Report) -> bool {

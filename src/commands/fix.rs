@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Proposal;
-use super::proposal::Rewrite;
+use super::proposal::{Rewrite, is_sealed};
 use super::run::{Judged, Run};
 use crate::error::Result;
 use crate::finding::Fix;
@@ -36,7 +36,11 @@ pub fn propose(run: &Run) -> Result<Proposal> {
                 continue;
             };
             let edited = splice.apply();
-            if respells_only(&splice, &edited, fixes.len()) {
+            if is_sealed(splice.source()) {
+                proposal
+                    .warnings
+                    .push(format!("{path}: not fixed, because SOPS encrypts it"));
+            } else if respells_only(&splice, &edited, fixes.len()) {
                 proposal.rewrites.push(Rewrite::new(
                     &session.analysis.places,
                     splice.source(),

@@ -18,5 +18,5 @@ pub fn report(run: &Run) -> Result<Report> {
         }
     }
     summary.history = Some(history);
-    Ok(Report::new(findings, summary))
+    Ok(Report::new(findings, Vec::new(), summary))
 }

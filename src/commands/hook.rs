@@ -98,6 +98,7 @@ pub fn brief_report(request: &Request, report: &Report, format: Format) -> Optio
     let is_brief = request.baseline == Baseline::Hook
         && !request.is_verbose
         && report.findings.is_empty()
+        && report.accepted.is_empty()
         && matches!(format, Format::Human | Format::Short);
     is_brief.then(|| report.summary.committed_edits_line())
 }

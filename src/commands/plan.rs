@@ -3,11 +3,13 @@
 use super::run::Run;
 use crate::error::Result;
 use crate::output::Report;
-use crate::output::plan::{OperatorPlan, PlanReport, UpgradePlan};
+use crate::output::plan::{OperatorPlan, PlanReport, Step, UpgradePlan};
+use crate::plan::Outcome;
+use crate::rules::{IopChange, Mode};
 
-pub fn report(run: &Run) -> Result<PlanReport> {
+pub fn report(run: &Run, is_summary: bool) -> Result<PlanReport> {
     let (judged, summary) = run.judge(|analysis, mut result| {
-        let mut plans = Vec::new();
+        let (mut plans, cluster) = (Vec::new(), analysis.cluster_of(result.root));
         for (mut iop, rendered) in result.iops.into_iter().zip(&result.rendered.iops) {
             // The upgrade that removes the operator writes no workload, so its settings are the whole plan.
             if iop.upgrade.is_some() && !iop.plan.has_operator() {
@@ -17,7 +19,16 @@ pub fn report(run: &Run) -> Result<PlanReport> {
                 name: iop.name(),
                 path: analysis.places.shown(&rendered.file),
                 root: analysis.root_name(result.root),
+                cluster: cluster.name.clone(),
+                context: cluster.context.clone(),
+                snapshot_age: iop
+                    .site
+                    .snapshot
+                    .as_ref()
+                    .map(|snapshot| snapshot.age(analysis.services.now)),
+                steps: steps(&iop),
                 has_baseline: !iop.parents.is_empty(),
+                is_of_change: run.mode == Mode::Change && !iop.parents.is_empty(),
                 version: iop.own_version,
                 upgrade: iop
                     .upgrade
@@ -37,6 +48,21 @@ pub fn report(run: &Run) -> Result<PlanReport> {
     }
     Ok(PlanReport {
         operators,
-        unplanned: Report::new(unplanned, summary),
+        unplanned: Report::new(unplanned, Vec::new(), summary),
+        is_summary,
     })
+}
+
+fn steps(iop: &IopChange) -> Vec<Step> {
+    let mut steps = Vec::new();
+    for (workload, field) in iop.plan.fields() {
+        let leaves = field.leaves_that(Outcome::Ignored);
+        if !leaves.is_empty() {
+            steps.push(Step {
+                what: format!("{} {}", workload.id, field.field),
+                by_hand: iop.by_hand(&workload.id, field, &leaves),
+            });
+        }
+    }
+    steps
 }

@@ -8,7 +8,7 @@ use similar::TextDiff;
 
 use crate::error::{Error, Result};
 use crate::files::{Places, TreePath};
-use crate::host::{PathKind, kind_of, read_file, replace_file};
+use crate::host::{Replacement, WriteError, replace_files};
 use crate::yaml::Source;
 
 /// A file's new content, ready to be shown or saved.
@@ -16,6 +16,8 @@ pub struct Rewrite {
     location: PathBuf,
     shown: String,
     old: Vec<u8>,
+    /// With the adopted values, and without the annotation.
+    interim: Vec<u8>,
     new: Vec<u8>,
 }
 
@@ -25,6 +27,8 @@ pub struct Proposal {
     pub rewrites: Vec<Rewrite>,
     /// What the rewrites do, a line each.
     pub changes: Vec<String>,
+    /// What follows from them, a line each.
+    pub notes: Vec<String>,
     /// What was left undone, and why.
     pub warnings: Vec<String>,
     /// Kustomize patches for what could not be written in place.
@@ -38,8 +42,14 @@ impl Rewrite {
             location: places.on_disk(&path),
             shown: places.shown(&path),
             old: old.bytes().to_vec(),
+            interim: new.clone(),
             new,
         }
+    }
+
+    /// The file goes through `interim` first, and gets its last content only when all files have had theirs.
+    pub(super) fn by_way_of(self, interim: Vec<u8>) -> Self {
+        Self { interim, ..self }
     }
 
     fn diff(&self) -> String {
@@ -57,23 +67,50 @@ impl Proposal {
         self.rewrites.iter().map(Rewrite::diff).collect()
     }
 
-    /// Saves nothing unless every file on disk is still the one that was judged.
+    /// Saves all or nothing, and nothing unless every file on disk is still the one that was judged.
     pub fn save(&self) -> Result<()> {
-        let is_current = |rewrite: &&Rewrite| {
-            matches!(kind_of(&rewrite.location), Ok(PathKind::File))
-                && read_file(&rewrite.location).is_ok_and(|bytes| bytes == rewrite.old)
-        };
-        if let Some(rewrite) = self.rewrites.iter().find(|rewrite| !is_current(rewrite)) {
-            return Err(Error::about(
-                &rewrite.shown,
+        let (rewrites, replacements): (Vec<&Rewrite>, Vec<Replacement>) =
+            self.steps().into_iter().unzip();
+        replace_files(&replacements).map_err(|error| match error {
+            WriteError::Changed(index) => Error::about(
+                &rewrites[index].shown,
                 "what was judged is not what the disk has, so nothing was written",
             )
-            .help("run it on the working tree, or see the change with --diff"));
-        }
-        for rewrite in &self.rewrites {
-            replace_file(&rewrite.location, &rewrite.old, &rewrite.new)
-                .map_err(|error| Error::about(&rewrite.shown, error))?;
-        }
-        Ok(())
+            .help("run it again on the working tree, or see the change with --diff"),
+            WriteError::Io(index, cause) => Error::about(
+                &rewrites[index].shown,
+                format!("nothing was written: {cause}"),
+            ),
+        })
     }
+
+    /// In the order in which they are saved.
+    pub(super) fn steps(&self) -> Vec<(&Rewrite, Replacement<'_>)> {
+        let mut steps = Vec::new();
+        for is_last in [false, true] {
+            for rewrite in &self.rewrites {
+                let (old, new) = if is_last {
+                    (&rewrite.interim, &rewrite.new)
+                } else {
+                    (&rewrite.old, &rewrite.interim)
+                };
+                if old != new {
+                    steps.push((
+                        rewrite,
+                        Replacement {
+                            path: &rewrite.location,
+                            old,
+                            new,
+                        },
+                    ));
+                }
+            }
+        }
+        steps
+    }
+}
+
+/// SOPS signs every value of a file, so any edit would leave one that it refuses to decrypt.
+pub(super) fn is_sealed(source: &Source) -> bool {
+    source.text().contains("ENC[AES256_GCM,")
 }

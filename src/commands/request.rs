@@ -51,6 +51,8 @@ pub struct Request {
     pub services: Services,
     /// Whether to say what became of each changed file.
     pub is_verbose: bool,
+    /// Whether to ask git's history about every value in which a cluster differs.
+    pub traces_drift: bool,
     pub progress: Arc<Progress>,
 }
 
@@ -84,6 +86,7 @@ impl Request {
             config,
             services,
             is_verbose: false,
+            traces_drift: false,
             progress: Arc::default(),
         })
     }

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::rules::Mode;
 
 pub struct Run {
-    mode: Mode,
+    pub(super) mode: Mode,
     pub(super) is_verbose: bool,
     /// One for each repository or folder that the paths lie in.
     sessions: Vec<Session>,

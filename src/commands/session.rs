@@ -250,7 +250,8 @@ impl Session {
             services: request.services.clone(),
         };
         let new = Arc::new(analysis.open(tree, selection));
-        let comparison = Comparison::new(request.baseline.mode(), new, project.scope.clone());
+        let mut comparison = Comparison::new(request.baseline.mode(), new, project.scope.clone());
+        comparison.traces_drift = request.traces_drift;
         let session = Self {
             analysis,
             comparison,

@@ -61,7 +61,7 @@ fn no_damage_to_a_repository_panics() {
         let formats = Format::ALL
             .iter()
             .map(|&format| report.render(format, palette));
-        for output in formats.chain([super::plan::report(&run)
+        for output in formats.chain([super::plan::report(&run, false)
             .unwrap()
             .render(PlanFormat::Human, palette)])
         {

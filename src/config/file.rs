@@ -59,6 +59,10 @@ pub struct CommandEntry {
 pub struct Override {
     /// Globs, matched against the root, or against the file of an IstioOperator that has no root.
     pub paths: Vec<String>,
+    /// What findings, plans and `accept[...]` call the cluster. Without it, that is the root's name.
+    pub cluster: Option<String>,
+    /// The `--context` of the kubectl commands that are suggested.
+    pub context: Option<String>,
     pub policy: Option<String>,
     pub mesh_version: Option<String>,
     pub live: Option<Paths>,

@@ -107,6 +107,7 @@ impl Config {
             reader.read_paths(&content, &mut config)?;
             config.commands = reader.read_commands(content.commands)?;
             config.location.clone_from(&location);
+            settings.config = Some(location.clone());
             (config.folder, config.fail_on) = (Some(folder.into()), content.fail_on);
         }
         // Flags beat the config file, so they come last.
@@ -119,11 +120,7 @@ impl Config {
 
     /// What a scan of the tree at `places` leaves out. No snapshot that is named anywhere is a manifest.
     pub fn selection(&self, places: &Places) -> Selection {
-        let snapshots = self
-            .settings
-            .clusters
-            .iter()
-            .flat_map(|(_, cluster)| &cluster.live);
+        let snapshots = self.settings.snapshot_files();
         Selection {
             places: places.clone(),
             excluded: self.excluded.clone(),
@@ -187,13 +184,18 @@ impl Config {
         }
     }
 
-    /// Whether a command or a layer reads the file, which nothing in the tree would tell.
+    /// Whether a command or a layer reads the file, or it is a snapshot, which nothing in the tree would tell.
     pub fn names_as_input(&self, places: &Places, path: &TreePath) -> bool {
-        let mut layered = self.layers.iter().flat_map(|(files, _)| files);
+        let mut named = self
+            .layers
+            .iter()
+            .flat_map(|(files, _)| files)
+            .chain(self.settings.snapshot_files());
+        let location = places.on_disk(path);
         self.commands
             .iter()
             .any(|(_, inputs)| inputs.matches(places, path))
-            || layered.any(|file| *file == places.on_disk(path))
+            || named.any(|file| *file == location)
     }
 }
 
@@ -211,7 +213,11 @@ impl FileReader<'_> {
             self.cluster(&file.policy, &file.mesh_version, &file.live)?,
         ));
         for entry in &file.overrides {
-            let cluster = self.cluster(&entry.policy, &entry.mesh_version, &entry.live)?;
+            let cluster = Cluster {
+                name: entry.cluster.clone(),
+                context: entry.context.clone(),
+                ..self.cluster(&entry.policy, &entry.mesh_version, &entry.live)?
+            };
             settings
                 .clusters
                 .push((Some(self.globs("overrides", &entry.paths)?), cluster));
@@ -323,6 +329,7 @@ impl FileReader<'_> {
                 .map_err(|cause| self.error("mesh-version", cause))?
                 .map(StatedVersion::by_config),
             live: live.iter().map(|path| self.path(path)).collect(),
+            ..Cluster::default()
         })
     }
 

@@ -38,6 +38,10 @@ impl Globs {
         })
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.set.is_empty()
+    }
+
     /// `path` is one of the tree that lies at `places`.
     pub fn matches(&self, places: &Places, path: &TreePath) -> bool {
         !self.set.is_empty() && self.set.is_match(places.seen_from(&self.base, path))

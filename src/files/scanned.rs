@@ -139,6 +139,11 @@ impl<S: Synopsis> Files<S> {
         unscanned
     }
 
+    /// To scan it again, with another selection.
+    pub fn shared_tree(&self) -> Arc<dyn Tree> {
+        self.tree.clone()
+    }
+
     pub fn tree(&self) -> &dyn Tree {
         &*self.tree
     }

@@ -112,6 +112,10 @@ impl Selection {
         self.snapshots.contains(path) || self.is_excluded(path)
     }
 
+    pub fn excludes_any(&self) -> bool {
+        self.excluded.iter().any(|globs| !globs.is_empty())
+    }
+
     pub fn is_excluded(&self, path: &TreePath) -> bool {
         self.excluded
             .iter()

@@ -16,8 +16,11 @@ const MARKER: &str = "iop-lint:";
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Directive {
     Ignore(Vec<String>),
-    /// Holds the reason.
-    Accept(String),
+    /// With no clusters, it is for all of them.
+    Accept {
+        clusters: Vec<String>,
+        reason: String,
+    },
     Malformed(CommentFault),
 }
 
@@ -27,6 +30,8 @@ pub enum CommentFault {
     NoRules,
     #[error("`accept` takes a reason")]
     NoReason,
+    #[error("`accept[` takes clusters and a closing bracket")]
+    NoClusters,
     #[error("it is neither `ignore` nor `accept`")]
     UnknownVerb,
 }
@@ -73,10 +78,14 @@ impl Directive {
         matches!(self, Self::Ignore(rules) if rules.iter().any(|id| id == rule))
     }
 
-    /// The reason, if it is an `accept`.
-    pub fn acceptance(&self) -> Option<&str> {
+    /// The reason, if it is an `accept` for a cluster that goes by one of these names.
+    pub fn acceptance(&self, names: &[String]) -> Option<&str> {
         match self {
-            Self::Accept(reason) => Some(reason),
+            Self::Accept { clusters, reason }
+                if clusters.is_empty() || clusters.iter().any(|one| names.contains(one)) =>
+            {
+                Some(reason)
+            }
             _ => None,
         }
     }
@@ -111,32 +120,42 @@ pub fn of(source: &Arc<Source>) -> Vec<Comment> {
 
 fn directive(text: &str) -> Directive {
     if let Some(rest) = text.strip_prefix("ignore") {
-        let list = rest
-            .trim_start()
-            .strip_prefix('[')
-            .and_then(|open| open.split_once(']'))
-            .unwrap_or_default()
-            .0;
-        let rules: Vec<String> = list
-            .split(',')
-            .map(str::trim)
-            .filter(|rule| !rule.is_empty())
-            .map(Into::into)
-            .collect();
-        return if rules.is_empty() {
-            Directive::Malformed(CommentFault::NoRules)
-        } else {
-            Directive::Ignore(rules)
+        return match bracketed(rest.trim_start()) {
+            Some((rules, _)) => Directive::Ignore(rules),
+            None => Directive::Malformed(CommentFault::NoRules),
         };
     }
-    match text
+    let Some(rest) = text
         .strip_prefix("accept")
         .filter(|rest| !rest.starts_with(char::is_alphanumeric))
-    {
-        Some("") => Directive::Malformed(CommentFault::NoReason),
-        Some(reason) => Directive::Accept(reason.trim().into()),
-        None => Directive::Malformed(CommentFault::UnknownVerb),
+    else {
+        return Directive::Malformed(CommentFault::UnknownVerb);
+    };
+    // After a space a bracket starts the reason, as in `accept [OPS-12] scaled by hand`.
+    let (clusters, reason) = match bracketed(rest) {
+        Some(parts) => parts,
+        None if rest.starts_with('[') => return Directive::Malformed(CommentFault::NoClusters),
+        None => (Vec::new(), rest),
+    };
+    match reason.trim() {
+        "" => Directive::Malformed(CommentFault::NoReason),
+        reason => Directive::Accept {
+            clusters,
+            reason: reason.into(),
+        },
     }
+}
+
+/// The names in a leading `[a, b]`, if there are any, and the text after it.
+fn bracketed(text: &str) -> Option<(Vec<String>, &str)> {
+    let (list, rest) = text.strip_prefix('[')?.split_once(']')?;
+    let names: Vec<String> = list
+        .split(',')
+        .map(str::trim)
+        .filter(|name| !name.is_empty())
+        .map(Into::into)
+        .collect();
+    (!names.is_empty()).then_some((names, rest))
 }
 
 /// `None` for a line with no code.
@@ -219,7 +238,7 @@ pub fn fresh_accepts(old: Option<&Arc<Source>>, new: &Arc<Source>) -> HashSet<us
 fn accepts(source: &Arc<Source>) -> HashMap<usize, String> {
     let mut signatures: HashMap<usize, String> = HashMap::new();
     for comment in of(source) {
-        if let Directive::Accept(reason) = comment.directive {
+        if let Directive::Accept { clusters, reason } = comment.directive {
             let line = *comment.covers.start();
             let key = source
                 .line(line)
@@ -230,7 +249,7 @@ fn accepts(source: &Arc<Source>) -> HashMap<usize, String> {
             signatures
                 .entry(line)
                 .or_insert_with(|| key.into())
-                .extend(["#", &reason]);
+                .extend(["#", &clusters.join(","), "#", &reason]);
         }
     }
     signatures

@@ -150,6 +150,7 @@ impl Offending {
             Self::OldSide => "old side".into(),
             Self::MalformedComment(CommentFault::NoRules) => "no-rules".into(),
             Self::MalformedComment(CommentFault::NoReason) => "no-reason".into(),
+            Self::MalformedComment(CommentFault::NoClusters) => "no-clusters".into(),
             Self::MalformedComment(CommentFault::UnknownVerb) => "unknown-verb".into(),
             Self::UnknownRule(id) => format!("unknown-rule\0{id}"),
         }

@@ -16,7 +16,7 @@ use crate::yaml::{Node, Origin, Span, Splice};
 
 pub use identity::{Identity, Offending};
 pub use kubectl::ByHand;
-pub use remedy::{Fix, Remedy, ShellCommand};
+pub use remedy::{Fix, Remedy, ShellCommand, quote};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -90,6 +90,7 @@ impl Finding {
         self.remedies.push(Remedy {
             advice: advice.into(),
             commands: commands.into(),
+            context: None,
             fix: None,
         });
         self
@@ -190,6 +191,23 @@ impl Finding {
         } else {
             Some(self.at.key.to_string())
         }
+    }
+
+    pub fn aim_commands_at(&mut self, context: Option<&str>) {
+        for remedy in &mut self.remedies {
+            remedy.context = context.map(Into::into);
+        }
+    }
+
+    /// The command that gives the workload git's value, if there is a safe one.
+    pub fn command(&self) -> Option<String> {
+        self.remedies.iter().find_map(|remedy| {
+            let command = remedy
+                .commands
+                .iter()
+                .find(|command| command.changes_a_workload())?;
+            Some(command.line(remedy.context.as_deref()))
+        })
     }
 
     /// The remedies as text.

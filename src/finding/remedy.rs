@@ -10,6 +10,8 @@ use crate::yaml::{Node, Splice};
 pub struct Remedy {
     pub advice: String,
     pub commands: Vec<ShellCommand>,
+    /// kubectl's context for the cluster, if the config gives one.
+    pub context: Option<String>,
     pub fix: Option<Fix>,
 }
 
@@ -21,7 +23,7 @@ pub struct Fix {
     pub note: String,
 }
 
-/// A command for the user to run. It displays as one line for a POSIX shell.
+/// A command for the user to run.
 #[derive(Clone)]
 pub enum ShellCommand {
     Scale {
@@ -47,37 +49,46 @@ impl fmt::Display for Remedy {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(&self.advice)?;
         for command in &self.commands {
-            write!(out, "\n    {command}")?;
+            write!(out, "\n    {}", command.line(self.context.as_deref()))?;
         }
         Ok(())
     }
 }
 
-impl fmt::Display for ShellCommand {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl ShellCommand {
+    pub fn changes_a_workload(&self) -> bool {
+        matches!(self, Self::Scale { .. } | Self::Patch { .. })
+    }
+
+    /// For a POSIX shell.
+    pub fn line(&self, context: Option<&str>) -> String {
+        let program = context.map_or("kubectl".into(), |name| {
+            format!("kubectl --context {}", quote(name))
+        });
         let kubectl = |verb: &str, workload: &WorkloadId| {
             format!(
-                "kubectl -n {} {verb} {}",
+                "{program} -n {} {verb} {}",
                 quote(&workload.namespace),
                 quote(&workload.to_string())
             )
         };
         match self {
             Self::Scale { workload, replicas } => {
-                write!(out, "{} --replicas={replicas}", kubectl("scale", workload))
+                format!("{} --replicas={replicas}", kubectl("scale", workload))
             }
             Self::Patch { workload, patch } => {
-                write!(
-                    out,
+                let line = format!(
                     "{} -p {}",
                     kubectl("patch", workload),
                     quote(&patch.to_json().to_string())
-                )?;
+                );
                 // The key fields of a running Pod cannot change.
                 if workload.kind == WorkloadKind::Pod {
-                    out.write_str(" --dry-run=client -o yaml | kubectl replace --force -f -")?;
+                    return format!(
+                        "{line} --dry-run=client -o yaml | {program} replace --force -f -"
+                    );
                 }
-                Ok(())
+                line
             }
             Self::Export {
                 namespaces,
@@ -89,20 +100,19 @@ impl fmt::Display for ShellCommand {
                 } else {
                     ""
                 };
-                write!(
-                    out,
+                format!(
                     "{}{trim} > {}",
-                    export_command(namespaces),
+                    export_command(namespaces).replacen("kubectl", &program, 1),
                     quote(file)
                 )
             }
-            Self::Lint(arguments) => write!(out, "iop-lint {}", arguments.join(" ")),
+            Self::Lint(arguments) => format!("iop-lint {}", arguments.join(" ")),
         }
     }
 }
 
 /// One word for a POSIX shell.
-fn quote(word: &str) -> String {
+pub fn quote(word: &str) -> String {
     let is_safe = |character: char| character.is_ascii_alphanumeric() || "-_./".contains(character);
     if !word.is_empty() && word.chars().all(is_safe) {
         word.into()

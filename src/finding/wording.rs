@@ -1,10 +1,14 @@
 //! Phrases that several rules and reports share.
 
+use std::time::Duration;
+
 use crate::istio::{Field, Leaf, is_main_container};
 use crate::plan::{LeafPlan, Live};
 use crate::yaml::{Node, Text};
 
 const MAX_VALUE_CHARS: usize = 72;
+/// How much of what long values share is shown before their first difference.
+const LEAD_IN_CHARS: usize = 24;
 const MAX_LISTED: usize = 3;
 
 /// A value in flow style, however it was quoted.
@@ -14,11 +18,60 @@ pub fn spelt_out(node: &Node) -> String {
 
 /// A value on one short line.
 pub fn brief(node: &Node) -> String {
-    let text = spelt_out(node);
-    match text.char_indices().nth(MAX_VALUE_CHARS) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text,
-    }
+    let [text] = contrasted([Some(node)]);
+    text
+}
+
+/// Each value on one short line. Where they are long and start alike, the line starts near where they part.
+pub fn contrasted<const N: usize>(nodes: [Option<&Node>; N]) -> [String; N] {
+    let texts: [Option<Vec<char>>; N] = nodes.map(|node| Some(spelt_out(node?).chars().collect()));
+    let parts_at = |one: &Vec<char>, other: &Vec<char>| {
+        (one != other).then(|| one.iter().zip(other).take_while(|(a, b)| a == b).count())
+    };
+    let shared = texts
+        .iter()
+        .flatten()
+        .flat_map(|one| {
+            texts
+                .iter()
+                .flatten()
+                .filter_map(|other| parts_at(one, other))
+        })
+        .min();
+    let is_long = texts
+        .iter()
+        .flatten()
+        .any(|text| text.len() > MAX_VALUE_CHARS);
+    let start = shared
+        .filter(|&shared| is_long && shared > MAX_VALUE_CHARS / 2)
+        .map_or(0, |shared| shared - LEAD_IN_CHARS);
+    // From the start of a word, where there is one before the difference.
+    let lead_in = texts
+        .iter()
+        .flatten()
+        .next()
+        .filter(|_| start > 0)
+        .and_then(|text| text.get(start..start + LEAD_IN_CHARS));
+    let start = start
+        + lead_in
+            .and_then(|text| text.iter().position(|&letter| letter == ' '))
+            .map_or(0, |at| at + 1);
+    texts.map(|text| {
+        let Some(text) = text else {
+            return "unset".into();
+        };
+        let shown: String = text.iter().skip(start).take(MAX_VALUE_CHARS).collect();
+        let dots = |is_cut| if is_cut { "…" } else { "" };
+        format!(
+            "{}{shown}{}",
+            dots(start > 0),
+            dots(text.len() > start + MAX_VALUE_CHARS)
+        )
+    })
+}
+
+pub fn values<const N: usize>(leaves: [Option<&Leaf>; N]) -> [String; N] {
+    contrasted(leaves.map(|leaf| leaf.map(|leaf| &leaf.node)))
 }
 
 pub fn value(leaf: Option<&Leaf>) -> String {
@@ -54,7 +107,10 @@ pub fn conflicts(field: Field, leaves: &[&LeafPlan]) -> String {
         } else {
             "by default"
         };
-        let (name, ours) = (leaf_name(field, &leaf.path), value(leaf.after.as_ref()));
+        let (name, [ours, _]) = (
+            leaf_name(field, &leaf.path),
+            values([leaf.after.as_ref(), leaf.live_value()]),
+        );
         format!(
             "{name} is {ours} {source} and {}",
             in_cluster(leaf).unwrap_or_default()
@@ -73,12 +129,26 @@ pub fn in_cluster(leaf: &LeafPlan) -> Option<String> {
         .as_ref()
         .map(|manager| format!(" (written by {manager})"))
         .unwrap_or_default();
-    Some(format!("{} in the cluster{writer}", value(found.as_ref())))
+    let [_, theirs] = values([leaf.after.as_ref(), found.as_ref()]);
+    Some(format!("{theirs} in the cluster{writer}"))
 }
 
 /// `3 errors`, `1 error`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Such as `3 days`.
+pub fn roughly(age: Duration) -> String {
+    let units = [(86_400, "day"), (3_600, "hour"), (60, "minute")];
+    let (size, unit) = units
+        .into_iter()
+        .find(|&(size, _)| age.as_secs() >= size)
+        .unwrap_or((1, "second"));
+    counted(
+        usize::try_from(age.as_secs() / size).unwrap_or(usize::MAX),
+        unit,
+    )
 }
 
 /// How many edits turn one word into the other, whatever their letter case.

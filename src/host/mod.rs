@@ -22,7 +22,7 @@ pub use git::{GitState, Log, Repository, work_tree_around};
 pub use input::{PathKind, STDIN_NAME, absolute, kind_of, read_file, read_stream};
 pub use programs::LocalPrograms;
 pub use snapshots::SnapshotFiles;
-pub use write::replace_file;
+pub use write::{Replacement, WriteError, replace_files, write_file};
 
 /// What the process was started with. It is read once, and handed to whatever needs it.
 #[derive(Clone)]

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use super::managers::manager;
 use crate::error::{Error, Result};
@@ -113,7 +113,11 @@ pub fn read_export(source: &Arc<Source>) -> Result<(Vec<Node>, Option<SystemTime
                 .map_err(|error| refuse(format!("the snapshot's time is not valid: {error}")))?,
         );
     }
-    let objects: Vec<Node> = documents.into_iter().flat_map(object::unpack).collect();
+    let objects: Vec<Node> = documents
+        .into_iter()
+        .flat_map(object::unpack)
+        .filter(is_of_expected_group)
+        .collect();
     if !objects
         .iter()
         .any(|object| WorkloadId::of(object).is_some() || object::is_operator(object))
@@ -123,6 +127,18 @@ pub fn read_export(source: &Arc<Source>) -> Result<(Vec<Node>, Option<SystemTime
         ));
     }
     Ok((objects, stamps.into_iter().min()))
+}
+
+/// Other APIs have kinds of the same names, such as Knative's Service, and those can hold anything.
+fn is_of_expected_group(object: &Node) -> bool {
+    let expected = match object.str_at("kind") {
+        _ if object.get("apiVersion").is_none() => return true,
+        Some("Deployment" | "DaemonSet" | "StatefulSet") => "apps",
+        Some("HorizontalPodAutoscaler") => "autoscaling",
+        Some(object::OPERATOR_KIND) => "install.istio.io",
+        _ => "",
+    };
+    object::api_group(object) == expected
 }
 
 /// A Pod that a controller made is replaced, never edited.
@@ -189,6 +205,13 @@ impl Snapshot {
                 .extend(live);
         }
         Ok(snapshot)
+    }
+
+    pub fn age(&self, now: SystemTime) -> Duration {
+        self.stamp
+            .as_ref()
+            .and_then(|(taken, _)| now.duration_since(*taken).ok())
+            .unwrap_or_default()
     }
 
     /// By namespace and name, preferring the same kind.

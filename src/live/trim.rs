@@ -2,7 +2,7 @@
 //!
 //! Everything is copied by name, so a field that nobody thought of is left out.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::time::SystemTime;
 
 use super::snapshot::{FORMAT, is_owned_pod};
@@ -11,8 +11,8 @@ use crate::kube::object::{SNAPSHOT_FORMAT_KEY, SNAPSHOT_TIME_KEY, is_operator};
 use crate::kube::{Iop, WorkloadId, WorkloadKind};
 use crate::yaml::{Node, Origin, Value};
 
-/// The namespace and name of a workload, and the name of a variable.
-type Declared = HashSet<(String, String, String)>;
+/// By the namespace and name of a workload, a container and a variable: whether it is given a plain value.
+type Declared = HashMap<[String; 4], bool>;
 
 /// One stamped `List`. `keeps_annotation` picks the IstioOperator's annotations that rules read.
 pub fn trim(objects: &[Node], taken: SystemTime, keeps_annotation: impl Fn(&str) -> bool) -> Node {
@@ -77,16 +77,21 @@ fn declared_variables(objects: &[Node]) -> Declared {
                 .leaves(Field::Env)
                 .into_iter()
                 .filter(|(_, leaf)| leaf.declared_at().is_some());
-            let names = leaves.filter_map(|(path, _)| path.last().map(ToString::to_string));
-            for name in names {
-                declared.extend(
-                    ids.iter()
-                        .map(|id| (id.namespace.clone(), id.name.clone(), name.clone())),
-                );
+            for (path, leaf) in leaves {
+                if let [container, name] = &path[..] {
+                    declared.extend(
+                        ids.iter()
+                            .map(|id| (key(id, container, name), !leaf.node.is_map())),
+                    );
+                }
             }
         }
     }
     declared
+}
+
+fn key(id: &WorkloadId, container: &str, variable: &str) -> [String; 4] {
+    [&id.namespace, &id.name, container, variable].map(String::from)
 }
 
 fn copy_workload(object: &Node, kept: &mut Node, id: &WorkloadId, declared: &Declared) {
@@ -100,9 +105,14 @@ fn copy_workload(object: &Node, kept: &mut Node, id: &WorkloadId, declared: &Dec
     copy_annotations(object, kept, &annotations, |key| {
         id.kind != WorkloadKind::Pod || !key.ends_with("last-applied-configuration")
     });
-    let variable = |item: &Node| {
-        let name = item.text_at("name").unwrap_or_default().into_owned();
-        if declared.contains(&(id.namespace.clone(), id.name.clone(), name)) {
+    let variable = |container: &Node, item: &Node| {
+        let [container, name] =
+            [container, item].map(|node| node.text_at("name").unwrap_or_default());
+        // Where git has a reference, a plain value may be the secret itself, pasted in.
+        if declared
+            .get(&key(id, &container, &name))
+            .is_some_and(|&is_plain| is_plain || item.get("value").is_none())
+        {
             return pick(item, &["name", "value", "valueFrom", VALUE_DROPPED]);
         }
         let mut dropped = pick(item, &["name"]);
@@ -113,7 +123,7 @@ fn copy_workload(object: &Node, kept: &mut Node, id: &WorkloadId, declared: &Dec
     *kept.slot_at(&location) = Node::list(object.items_at(&location).iter().map(|container| {
         let mut kept = pick(container, &["name", "image", "resources"]);
         for item in container.items_at("env") {
-            kept.slot("env").push(variable(item));
+            kept.slot("env").push(variable(container, item));
         }
         kept
     }));

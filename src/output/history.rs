@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 use super::markdown::{escape, within_limit};
 use super::text::{Ink, Palette, column_widths, padded, printable};
 use crate::analysis::{Fate, History, IgnoredEdit, IgnoredLeaf};
-use crate::finding::wording::{counted, leaf_name, value};
+use crate::finding::wording::{counted, leaf_name, values};
 
 const HEADINGS: [&str; 6] = ["fate", "cluster", "workload", "field", "old", "new"];
 
@@ -82,6 +82,7 @@ pub fn json(edit: &IgnoredEdit) -> Json {
         "date": edit.commit.date(),
         "subject": edit.commit.subject,
         "root": edit.root.as_ref().map(|root| &root.path),
+        "cluster": edit.cluster,
         "operator": edit.operator,
         "workload": edit.workload,
         "field": edit.field,
@@ -94,15 +95,14 @@ pub fn json(edit: &IgnoredEdit) -> Json {
 
 fn rows(edit: &IgnoredEdit) -> impl Iterator<Item = (Fate, [String; 6])> {
     let row = |leaf: &IgnoredLeaf| {
+        let [before, after] = values([leaf.before.as_ref(), leaf.after.as_ref()]);
         let cells = [
             leaf.fate.name().into(),
-            edit.root
-                .as_ref()
-                .map_or_else(|| edit.file.clone(), ToString::to_string),
+            edit.cluster.clone(),
             edit.workload.to_string(),
             leaf_name(edit.field, &leaf.path),
-            value(leaf.before.as_ref()),
-            value(leaf.after.as_ref()),
+            before,
+            after,
         ];
         (leaf.fate, cells.map(|cell| printable(&cell)))
     };

@@ -1,6 +1,6 @@
 //! For a person at a terminal.
 
-use super::text::{Ink, Palette, printable, printable_lines};
+use super::text::{Ink, Palette};
 use super::{Report, history, snippet};
 use crate::analysis::Reported;
 
@@ -10,15 +10,16 @@ pub fn full(report: &Report, palette: Palette) -> String {
         .history
         .as_ref()
         .map(|edits| history::human(edits, palette));
-    let mut out = table.unwrap_or_default();
-    let mut last_help = String::new();
-    for reported in &report.findings {
+    let (mut out, mut last_help) = (table.unwrap_or_default(), String::new());
+    for cause in report.causes() {
+        let (reported, own_help) = (cause.first(), cause.help());
         let finding = &reported.finding;
         out += &format!(
             "{}: {}\n",
             tag(reported, palette),
-            palette.paint(Ink::Bold, &printable(&finding.message))
+            palette.paint(Ink::Bold, &cause.message)
         );
+        out.extend(cause.details.iter().map(|line| format!("  - {line}\n")));
         out.extend(
             finding
                 .at
@@ -30,24 +31,53 @@ pub fn full(report: &Report, palette: Palette) -> String {
         {
             out += &snippet::draw(span, path, label, palette);
         }
-        if let Some(root) = &reported.root {
-            out += &format!(
-                "  {} {}\n",
-                palette.paint(Ink::Cyan, "root:"),
-                printable(&root.to_string())
-            );
-        }
-        let own_help = finding.help_text();
+        out.extend(
+            cause
+                .clusters()
+                .iter()
+                .map(|(word, names)| entry(word, names, palette)),
+        );
         let is_repeat = own_help == last_help && last_help.contains('\n');
-        let help = if is_repeat {
-            "as above".into()
-        } else {
-            printable_lines(&own_help).replace('\n', "\n        ")
-        };
-        out += &format!("  {} {help}\n\n", palette.paint(Ink::Cyan, "help:"));
+        out += &entry(
+            "help",
+            if is_repeat { "as above" } else { &own_help },
+            palette,
+        );
+        out += "\n";
         last_help = own_help;
     }
+    for cause in report.accepted_causes() {
+        let tag = palette.paint(Ink::Green, &format!("accepted[{}]", cause.first().rule.id));
+        out += &format!("{tag}: {}\n", cause.message);
+        out += &entry("at", &cause.first().location(), palette);
+        out.extend(
+            cause
+                .clusters()
+                .iter()
+                .map(|(word, names)| entry(word, names, palette)),
+        );
+        out.extend(
+            cause
+                .reason
+                .as_ref()
+                .map(|reason| entry("reason", reason, palette)),
+        );
+        let commands = cause.commands().join("\n");
+        if !commands.is_empty() {
+            out += &entry("run", &commands, palette);
+        }
+        out += "\n";
+    }
     out + &closing(report, palette)
+}
+
+/// Further lines of the text are aligned with its first.
+fn entry(word: &str, text: &str, palette: Palette) -> String {
+    let text = text.replace('\n', &format!("\n{:1$}", "", word.len() + 4));
+    format!(
+        "  {} {text}\n",
+        palette.paint(Ink::Cyan, &format!("{word}:"))
+    )
 }
 
 pub fn short(report: &Report, palette: Palette) -> String {

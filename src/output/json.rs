@@ -15,11 +15,19 @@ use crate::yaml::Node;
 struct Document<'a> {
     version: u8,
     findings: Vec<Record<'a>>,
+    accepted: Vec<AcceptedRecord<'a>>,
     summary: Json,
     #[serde(skip_serializing_if = "Option::is_none")]
     coverage: Option<Vec<Json>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     history: Option<Vec<Json>>,
+}
+
+#[derive(Serialize)]
+struct AcceptedRecord<'a> {
+    #[serde(flatten)]
+    finding: Record<'a>,
+    reason: &'a str,
 }
 
 #[derive(Serialize)]
@@ -35,6 +43,8 @@ pub(super) struct Record<'a> {
     end_column: usize,
     operator: Option<&'a str>,
     root: Option<&'a str>,
+    cluster: Option<&'a str>,
+    command: Option<String>,
     workload: Option<&'a WorkloadId>,
     field: Option<Field>,
     key: Option<String>,
@@ -65,6 +75,14 @@ pub fn render(report: &Report) -> String {
         version: 1,
         history: past.map(|past| past.edits.iter().map(history::json).collect()),
         findings: report.findings.iter().map(record).collect(),
+        accepted: report
+            .accepted
+            .iter()
+            .map(|one| AcceptedRecord {
+                finding: record(&one.reported),
+                reason: &one.reason,
+            })
+            .collect(),
         summary,
         coverage: report
             .summary
@@ -88,6 +106,8 @@ pub(super) fn record(reported: &Reported) -> Record<'_> {
         end_column: reported.end.column,
         operator: reported.operator.as_deref(),
         root: reported.root.as_ref().map(|root| root.path.as_str()),
+        cluster: reported.cluster.as_deref(),
+        command: finding.command(),
         workload: finding.workload.as_ref(),
         field: finding.field,
         key: finding.key(),

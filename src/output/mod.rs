@@ -2,6 +2,7 @@
 //!
 //! Text from a manifest stays text in all of them: each format escapes it in its own way.
 
+mod cause;
 mod format;
 mod github;
 mod gitlab;

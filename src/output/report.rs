@@ -1,18 +1,27 @@
 //! The findings of a run, in order, with the phrases that several formats share.
 
 use super::text::{printable, printable_lines};
-use crate::analysis::{Reported, Summary};
+use crate::analysis::{Accepted, Reported, Summary};
 use crate::finding::Severity;
 
 impl Reported {
     /// The message with its root, for formats that have no other place for that.
     pub(super) fn headline(&self) -> String {
         let root = self
-            .root
+            .cluster
             .as_ref()
-            .map(|root| format!(" [root: {root}]"))
+            .map(|name| format!(" [{}: {name}]", self.word_for_cluster()))
             .unwrap_or_default();
         printable(&format!("{}{root}", self.finding.message))
+    }
+
+    /// `root`, until the config gives it another name.
+    pub(super) fn word_for_cluster(&self) -> &'static str {
+        if self.cluster == self.root.as_ref().map(ToString::to_string) {
+            "root"
+        } else {
+            "cluster"
+        }
     }
 
     pub(super) fn description(&self) -> String {
@@ -35,12 +44,13 @@ impl Reported {
 
 pub struct Report {
     pub findings: Vec<Reported>,
+    pub accepted: Vec<Accepted>,
     pub summary: Summary,
 }
 
 impl Report {
     /// Sorts the findings, so that the output is the same for any number of threads.
-    pub fn new(mut findings: Vec<Reported>, summary: Summary) -> Self {
+    pub fn new(mut findings: Vec<Reported>, mut accepted: Vec<Accepted>, summary: Summary) -> Self {
         fn order(reported: &Reported) -> impl Ord + use<'_> {
             let finding = &reported.finding;
             (
@@ -54,7 +64,12 @@ impl Report {
             )
         }
         findings.sort_by(|a, b| order(a).cmp(&order(b)));
-        Self { findings, summary }
+        accepted.sort_by(|a, b| order(&a.reported).cmp(&order(&b.reported)));
+        Self {
+            findings,
+            accepted,
+            summary,
+        }
     }
 
     pub fn count(&self, severity: Severity) -> usize {

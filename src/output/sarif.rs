@@ -25,9 +25,9 @@ pub fn render(report: &Report) -> String {
 fn rule(rule: &Rule) -> Json {
     json!({
         "id": rule.id,
-        "shortDescription": {"text": rule.summary()},
-        "fullDescription": {"text": rule.summary()},
-        "help": {"text": rule.page, "markdown": rule.page},
+        "shortDescription": {"text": braces_doubled(&rule.summary())},
+        "fullDescription": {"text": braces_doubled(&rule.summary())},
+        "help": {"text": braces_doubled(rule.page), "markdown": braces_doubled(rule.page)},
         "defaultConfiguration": {"level": rule.level},
     })
 }
@@ -43,11 +43,16 @@ fn result(reported: &Reported) -> Json {
         "ruleId": reported.rule.id,
         "level": reported.severity,
         // Even in plain text, SARIF reads `[text](target)` as a link.
-        "message": {"text": reported.description().replace("](", "\\](")},
+        "message": {"text": braces_doubled(&reported.description()).replace("](", "\\](")},
         "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri(&reported.repository_path)}, "region": region}}],
         // `primaryLocationLineHash` is left to the upload action, which warns if it finds another value than its own.
         "partialFingerprints": {"iopLint/v1": reported.fingerprint},
     })
+}
+
+/// A single brace starts or ends a placeholder (section 3.11.5).
+fn braces_doubled(text: &str) -> String {
+    text.replace('{', "{{").replace('}', "}}")
 }
 
 fn uri(path: &str) -> String {

@@ -179,11 +179,15 @@ impl Report {
         } else {
             found.join(" and ")
         };
-        let suppressed = if suppressed > 0 {
-            format!(", {suppressed} suppressed")
-        } else {
-            String::new()
-        };
+        let silenced = [
+            (self.accepted.len(), "accepted"),
+            (suppressed.saturating_sub(self.accepted.len()), "suppressed"),
+        ];
+        let suppressed: String = silenced
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, word)| format!(", {count} {word}"))
+            .collect();
         let scope = match self.summary.upgrade_to {
             Some(version) => format!(" on the upgrade to {version}"),
             None if self.summary.mode == Mode::Change => " that the change touches".into(),

@@ -71,10 +71,16 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
-/// [`printable`], keeping line breaks.
+/// [`printable`], keeping line breaks. A CI runner obeys a line that starts with `::`, so none does.
 pub fn printable_lines(text: &str) -> String {
     text.split('\n')
-        .map(printable)
+        .map(|line| {
+            if line.trim_start().starts_with("::") {
+                printable(line).replacen("::", r"\::", 1)
+            } else {
+                printable(line)
+            }
+        })
         .collect::<Vec<_>>()
         .join("\n")
 }

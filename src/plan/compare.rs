@@ -159,20 +159,21 @@ impl Sides<'_> {
             outcome,
             certainty,
             is_edited,
+            is_never_applied: false,
             before: before.cloned(),
             after: after.cloned(),
             live,
             manager,
             at,
         };
-        if outcome == Outcome::Overwrites && self.was_never_replaced(field, &leaf) {
+        leaf.is_never_applied = self.is_never_applied(field, &leaf);
+        if outcome == Outcome::Overwrites && leaf.is_never_applied {
             leaf.outcome = Outcome::PendingRollout;
         }
         Some(leaf)
     }
 
-    /// Whether the cluster's value is one that git once had, and that nobody else is known to have written.
-    fn was_never_replaced(&self, field: Field, leaf: &LeafPlan) -> bool {
+    fn is_never_applied(&self, field: Field, leaf: &LeafPlan) -> bool {
         let (Some(edits), Live::Other(found)) = (self.inputs.past_edits, &leaf.live) else {
             return false;
         };

@@ -49,6 +49,8 @@ pub struct Plan {
     pub reconciler: Reconciler,
     /// Whether the operator writes key fields too.
     pub is_enforced: bool,
+    /// Whether it did before the change.
+    pub was_enforced: bool,
     /// In the order of the new side's workloads.
     pub workloads: Vec<WorkloadPlan>,
     pub removed: Vec<WorkloadId>,
@@ -80,6 +82,8 @@ pub struct LeafPlan {
     pub outcome: Outcome,
     pub certainty: Certainty,
     pub is_edited: bool,
+    /// Whether the cluster's value is one that git once had, and that nobody else is known to have written.
+    pub is_never_applied: bool,
     pub before: Option<Leaf>,
     pub after: Option<Leaf>,
     pub live: Live,
@@ -173,6 +177,12 @@ impl Plan {
         Self {
             reconciler,
             is_enforced: shared.is_enforced,
+            was_enforced: match parents.first() {
+                Some(old) if is_mentioned && !matches!(reconciler, Reconciler::Absent(_)) => {
+                    policy.annotation_state(&old.document) == AnnotationState::On
+                }
+                _ => shared.is_enforced,
+            },
             workloads: new
                 .mesh
                 .workloads
@@ -251,6 +261,15 @@ impl FieldPlan {
 impl LeafPlan {
     pub fn is_doubtful(&self) -> bool {
         self.certainty != Certainty::Certain
+    }
+
+    /// `None` if it is unknown, or the cluster has none.
+    pub fn live_value(&self) -> Option<&Leaf> {
+        match &self.live {
+            Live::Unknown => None,
+            Live::Same => self.after.as_ref(),
+            Live::Other(found) => found.as_ref(),
+        }
     }
 
     /// Whether nobody but the operator is recorded as the writer of the cluster's value.

@@ -181,11 +181,11 @@ impl Root {
     pub fn unchecked(
         kustomizer: &Kustomizer,
         file: &TreePath,
-        unchecked: Unchecked,
+        doubts: Vec<Unchecked>,
     ) -> Option<Self> {
-        let id = RootId::new(file, unchecked.kind.id().into());
+        let id = RootId::new(file, doubts.first()?.kind.id().into());
         let deployment = Deployment {
-            doubts: vec![unchecked],
+            doubts,
             names_operator: true,
             ..Deployment::default()
         };

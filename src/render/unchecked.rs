@@ -31,6 +31,8 @@ pub enum UncheckedKind {
     Unreadable,
     /// A command of the config, and `--exec` was not given.
     CommandNotRun,
+    /// An entry of `overrides` in the config that matches no root.
+    DeadOverride,
 }
 
 impl UncheckedKind {
@@ -46,6 +48,7 @@ impl UncheckedKind {
             Self::StrayValues => "stray-values",
             Self::Unreadable => "unreadable",
             Self::CommandNotRun => "command-not-run",
+            Self::DeadOverride => "dead-override",
         }
     }
 }

@@ -1,7 +1,7 @@
 use super::context::{IopChange, RuleContext};
 use crate::files::Commit;
 use crate::finding::Finding;
-use crate::finding::wording::{in_cluster, leaf_name, listed, value};
+use crate::finding::wording::{in_cluster, leaf_name, listed, values};
 use crate::istio::{Count, Field};
 use crate::plan::{Certainty, FieldPlan, LeafPlan, Live, Outcome, WorkloadPlan};
 
@@ -71,7 +71,7 @@ fn label(leaf: &LeafPlan) -> String {
     let was = if leaf.before == leaf.after {
         "autoscaled".into()
     } else {
-        value(leaf.before.as_ref())
+        edit(leaf).0
     };
     let kept = in_cluster(leaf).unwrap_or_else(|| "the cluster's value".into());
     format!("was {was}; the operator keeps {kept}")
@@ -115,6 +115,11 @@ fn effect(field: Field, leaves: &[&LeafPlan]) -> String {
     if leaves.iter().all(|leaf| leaf.after.is_none()) {
         return format!("lose {}", listed(leaves.iter().map(name), ", "));
     }
-    let change = |leaf: &&LeafPlan| format!("{}: {}", name(leaf), value(leaf.after.as_ref()));
+    let change = |leaf: &&LeafPlan| format!("{}: {}", name(leaf), edit(leaf).1);
     format!("get {}", listed(leaves.iter().map(change), ", "))
+}
+
+/// The old value and the new one.
+fn edit(leaf: &LeafPlan) -> (String, String) {
+    values([leaf.before.as_ref(), leaf.after.as_ref()]).into()
 }

@@ -37,7 +37,7 @@ fn finding(comment: Comment) -> Option<Finding> {
             .iter()
             .find_map(|id| Some((Rule::named(id).err()?, Offending::UnknownRule(id.clone()))))?,
         Directive::Malformed(fault) => (fault.to_string(), Offending::MalformedComment(*fault)),
-        Directive::Accept(_) => return None,
+        Directive::Accept { .. } => return None,
     };
     let message = format!("this comment does not work as written: {fault}");
     let help = "write `# iop-lint: ignore[rule, ...] <reason>` or `# iop-lint: accept <reason>`";

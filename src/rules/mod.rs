@@ -115,6 +115,14 @@ impl Rule {
         matches!(self.id, "ignored-edit" | "unchecked" | "invalid-yaml")
     }
 
+    /// Whether a refreshed snapshot can bring its findings, with no edit in git.
+    pub fn shows_console_edits(&self) -> bool {
+        matches!(
+            self.id,
+            "console-overwrite" | "live-drift" | "operator-drift"
+        )
+    }
+
     pub fn summary(&self) -> String {
         self.page
             .split("\n\n")

@@ -1,10 +1,10 @@
 use crate::finding::Offending;
-use crate::finding::wording::{brief, spelt_out};
+use crate::finding::wording::{contrasted, listed, spelt_out};
 use crate::kube::Iop;
 use crate::kube::template::is_placeholder;
 use crate::plan::AnnotationState;
 use crate::rules::{Finding, IopChange, RuleContext};
-use crate::yaml::{KeyPath, Node, Step};
+use crate::yaml::{Node, Step};
 
 const COPY_OR_REFRESH: &str = "if somebody edited it in the console, copy that into git before a sync undoes it; \
                                else refresh the snapshot";
@@ -41,7 +41,7 @@ fn annotation(iop: &IopChange, live: &Node) -> Option<Finding> {
         policy.annotation_of(iop.document()),
         policy.annotation_of(live),
     );
-    let finding = report(iop, &ours.or(theirs)?.origin.key, ours, theirs);
+    let finding = report(iop, &[(ours, theirs)])?;
     Some(match ours { Some(_) => finding.help(COPY_OR_REFRESH), None => finding.help(format!(
             "a sync leaves an annotation that git does not mention. Declare the one that you mean:\n    {}\n    {}",
             iop.annotation(true),
@@ -52,17 +52,16 @@ fn annotation(iop: &IopChange, live: &Node) -> Option<Finding> {
 
 fn spec(iop: &IopChange, live: &Node) -> Option<Finding> {
     let theirs = live.get("spec");
-    if sides(iop).any(|side| difference(side.get("spec"), theirs).is_none()) {
+    if sides(iop).any(|side| differences(side.get("spec"), theirs).is_empty()) {
         return None;
     }
-    let (ours, theirs) = difference(iop.document().get("spec"), theirs)?;
-    Some(report(iop, &ours.or(theirs)?.origin.key, ours, theirs).help(COPY_OR_REFRESH))
+    Some(report(iop, &differences(iop.document().get("spec"), theirs))?.help(COPY_OR_REFRESH))
 }
 
 type Pair<'a> = (Option<&'a Node>, Option<&'a Node>);
 
-/// The first place where two trees differ. The API server drops nulls, and a placeholder may stand for anything.
-fn difference<'a>(ours: Option<&'a Node>, theirs: Option<&'a Node>) -> Option<Pair<'a>> {
+/// Each place where two trees differ. The API server drops nulls, and a placeholder may stand for anything.
+fn differences<'a>(ours: Option<&'a Node>, theirs: Option<&'a Node>) -> Vec<Pair<'a>> {
     let is_blank = |node: &&Node| {
         node.descendants()
             .all(|inner| inner.is_null() || inner.is_collection())
@@ -71,27 +70,35 @@ fn difference<'a>(ours: Option<&'a Node>, theirs: Option<&'a Node>) -> Option<Pa
         ours.filter(|node| !is_blank(node)),
         theirs.filter(|node| !is_blank(node)),
     ) {
-        (Some(one), _) if is_placeholder(one) => None,
-        (Some(one), Some(other)) if one.is_map() && other.is_map() => one
-            .entries()
-            .chain(other.entries())
-            .find_map(|(key, _)| difference(one.get(key), other.get(key))),
+        (Some(one), _) if is_placeholder(one) => Vec::new(),
+        (Some(one), Some(other)) if one.is_map() && other.is_map() => {
+            let only_theirs = other.entries().filter(|(key, _)| one.entry(key).is_none());
+            one.entries()
+                .chain(only_theirs)
+                .flat_map(|(key, _)| differences(one.get(key), other.get(key)))
+                .collect()
+        }
         (Some(one), Some(other)) if one.is_list() && one.items().len() == other.items().len() => {
             let steps = Step::for_items(one.items());
             let counterpart =
                 |index: usize| other.step(steps.get(index)?).or(other.items().get(index));
-            one.items()
-                .iter()
-                .enumerate()
-                .find_map(|(index, item)| difference(Some(item), counterpart(index)))
+            let items = one.items().iter().enumerate();
+            items
+                .flat_map(|(index, item)| differences(Some(item), counterpart(index)))
+                .collect()
         }
-        (Some(one), Some(other)) if !one.is_collection() && one.text() == other.text() => None,
-        (None, None) => None,
-        pair => Some(pair),
+        (Some(one), Some(other)) if !one.is_collection() && one.text() == other.text() => {
+            Vec::new()
+        }
+        (None, None) => Vec::new(),
+        pair => vec![pair],
     }
 }
 
-fn report(iop: &IopChange, key: &KeyPath, ours: Option<&Node>, theirs: Option<&Node>) -> Finding {
+/// The finding is at the first of the differences.
+fn report(iop: &IopChange, differences: &[Pair]) -> Option<Finding> {
+    let &(ours, theirs) = differences.first()?;
+    let key = &ours.or(theirs)?.origin.key;
     let mut at = key
         .ancestors()
         .find_map(|path| iop.new.node(path))
@@ -99,20 +106,25 @@ fn report(iop: &IopChange, key: &KeyPath, ours: Option<&Node>, theirs: Option<&N
         .origin
         .clone();
     at.key = key.clone();
-    let [in_git, in_cluster] =
-        [ours, theirs].map(|node| node.map_or_else(|| "unset".into(), brief));
-    let message = format!(
-        "the cluster's IstioOperator is not git's: {key} is {in_git} in git and {in_cluster} in the cluster"
-    );
-
-    let finding = Finding::new(&at, message)
-        .label("edited in the console, or not yet synced")
-        .offending(Offending::Value(
-            theirs.map_or_else(|| "unset".into(), spelt_out),
-        ));
-    Finding {
+    let describe = |&(ours, theirs): &Pair| {
+        let [in_git, in_cluster] = contrasted([ours, theirs]);
+        Some(format!(
+            "{} is {in_git} in git and {in_cluster} in the cluster",
+            ours.or(theirs)?.origin.key
+        ))
+    };
+    let all = listed(differences.iter().filter_map(describe), "; ");
+    let finding = Finding::new(
+        &at,
+        format!("the cluster's IstioOperator is not git's: {all}"),
+    )
+    .label("edited in the console, or not yet synced")
+    .offending(Offending::Value(
+        theirs.map_or_else(|| "unset".into(), spelt_out),
+    ));
+    Some(Finding {
         after: ours.cloned(),
         live: theirs.cloned(),
         ..finding
-    }
+    })
 }

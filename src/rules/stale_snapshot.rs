@@ -1,7 +1,5 @@
-use std::time::Duration;
-
 use crate::finding::ShellCommand;
-use crate::finding::wording::counted;
+use crate::finding::wording::roughly;
 use crate::rules::{Finding, IopChange, RuleContext};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
@@ -34,17 +32,5 @@ fn finding(iop: &IopChange) -> Option<Finding> {
             .label("console edits since then are unknown")
             .run("refresh it:", [refresh])
             .unjudged(),
-    )
-}
-
-fn roughly(age: Duration) -> String {
-    let units = [(86_400, "day"), (3_600, "hour"), (60, "minute")];
-    let (size, unit) = units
-        .into_iter()
-        .find(|&(size, _)| age.as_secs() >= size)
-        .unwrap_or((1, "second"));
-    counted(
-        usize::try_from(age.as_secs() / size).unwrap_or(usize::MAX),
-        unit,
     )
 }

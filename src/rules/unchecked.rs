@@ -26,7 +26,18 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
 }
 
 fn from_render(context: &RuleContext, unchecked: &Unchecked) -> Finding {
+    let finding = |message| {
+        Finding::new(&Origin::rendered(unchecked.at.clone()), message)
+            .offending(Offending::unchecked(unchecked))
+    };
     let (what, help) = match unchecked.kind {
+        UncheckedKind::DeadOverride => {
+            return finding(format!(
+                "this entry of `overrides` is never used: {}",
+                unchecked.cause
+            ))
+            .help("correct its `paths`, or remove it; `iop-lint --verbose` lists every root");
+        }
         UncheckedKind::ChartNotRun => (
             "an IstioOperator",
             format!("run with --helm, or {}", recipe(context)),
@@ -55,10 +66,7 @@ fn from_render(context: &RuleContext, unchecked: &Unchecked) -> Finding {
         ),
         _ => ("an IstioOperator", recipe(context)),
     };
-    let message = format!("{what} was not checked: {}", unchecked.cause);
-    Finding::new(&Origin::rendered(unchecked.at.clone()), message)
-        .run(help, [COMPARE])
-        .offending(Offending::unchecked(unchecked))
+    finding(format!("{what} was not checked: {}", unchecked.cause)).run(help, [COMPARE])
 }
 
 /// The first encrypted setting of a workload. If only the old side has one, the edit is unknown too.

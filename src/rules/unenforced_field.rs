@@ -19,8 +19,8 @@ fn finding(
     }
     let leaves = plan.leaves_that(Outcome::Unenforced);
     let message = format!(
-        "{} need not have the {} that git declares",
-        workload.id, plan.field
+        "the operator does not enforce the {} that git declares for {}",
+        plan.field, workload.id
     );
     let finding = Finding::new(&leaves.first()?.at, message)
         .label("used only when the workload is created")

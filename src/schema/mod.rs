@@ -102,6 +102,17 @@ impl Place {
         self.with(self.types.iter().filter_map(of_item).collect())
     }
 
+    /// Whether every key in the node, at any depth, may stand where it does.
+    pub fn knows_keys_of(&self, node: &Node) -> bool {
+        node.entries().all(|(key, child)| {
+            self.under(key)
+                .is_some_and(|place| place.knows_keys_of(child))
+        }) && node
+            .items()
+            .iter()
+            .all(|item| self.item().is_some_and(|place| place.knows_keys_of(item)))
+    }
+
     fn takes_any_key(&self) -> bool {
         matches!(self.value_type(), ValueType::Any | ValueType::Map(_))
     }

@@ -1,10 +1,13 @@
 //! The smallest differences from one document to another, as byte splices or as a JSON patch.
 
-use super::{Node, Splice};
+use std::collections::HashSet;
+use std::ptr;
+
+use super::{Node, Splice, Style};
 
 pub struct Difference<'a> {
     /// A JSON pointer.
-    pointer: String,
+    pub pointer: String,
     action: Operation<'a>,
 }
 
@@ -121,9 +124,30 @@ fn compare_lists<'a>(
     }
 }
 
+/// The splices for as many of the differences as can be made to the text at once. `None` if one has no text of
+/// its own to edit.
+pub fn splices(differences: &[Difference]) -> Option<Vec<Splice>> {
+    let (mut splices, mut reshaped) = (Vec::new(), HashSet::new());
+    for difference in differences {
+        // Two changes to the entries of one collection would each move the same comma, or cut the other's line.
+        let is_free = match difference.action {
+            Operation::Replace { .. } => true,
+            Operation::Append { parent, .. } => {
+                reshaped.insert(ptr::from_ref(parent)) || parent.origin.style == Style::Block
+            }
+            Operation::Remove { parent, .. } => reshaped.insert(ptr::from_ref(parent)),
+        };
+        let splice = difference.splice()?;
+        if is_free {
+            splices.push(splice);
+        }
+    }
+    Some(splices)
+}
+
 impl Difference<'_> {
     /// `None` if the place has no text of its own to edit.
-    pub fn splice(&self) -> Option<Splice> {
+    fn splice(&self) -> Option<Splice> {
         match self.action {
             Operation::Replace { old, new } => Splice::replace(old, new),
             Operation::Append { parent, key, value } => Splice::append(parent, key, value),

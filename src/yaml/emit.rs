@@ -46,7 +46,10 @@ pub(super) fn block_lines(node: &Node, step: usize) -> Vec<String> {
     }
     let mut lines = Vec::new();
     for (key, child) in node.entries() {
-        if takes_lines(child) {
+        if let Some(text) = literal_lines(child, step) {
+            lines.push(format!("{}: |-", string(key, Style::Plain)));
+            lines.extend(text);
+        } else if takes_lines(child) {
             lines.push(format!("{}:", string(key, Style::Plain)));
             lines.extend(
                 block_lines(child, step)
@@ -66,6 +69,22 @@ pub(super) fn block_lines(node: &Node, step: usize) -> Vec<String> {
         );
     }
     lines
+}
+
+/// The lines under `|-`, for a string that was made to be a block scalar and can be one.
+pub(super) fn literal_lines(node: &Node, step: usize) -> Option<Vec<String>> {
+    let text = node
+        .as_str()
+        .filter(|_| node.origin.style == Style::BlockScalar && node.origin.span.is_none())?;
+    let is_safe = text.trim() == text
+        && text
+            .chars()
+            .all(|character| character == '\n' || is_printable(character));
+    is_safe.then(|| {
+        text.lines()
+            .map(|line| format!("{:step$}{line}", ""))
+            .collect()
+    })
 }
 
 pub(super) fn takes_lines(node: &Node) -> bool {

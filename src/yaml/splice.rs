@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::emit::{block_lines, flow_entry, takes_lines, to_flow};
+use super::emit::{block_lines, flow_entry, literal_lines, takes_lines, to_flow};
 use super::node::Node;
 use super::origin::{Origin, Provenance, Style};
 use super::source::{Source, Span};
@@ -23,6 +23,15 @@ impl Splice {
     /// Gives a scalar, an empty value, an alias or a flow collection a new value.
     pub fn replace(old: &Node, new: &Node) -> Option<Self> {
         let span = written(&old.origin)?;
+        if old.origin.style == Style::BlockScalar
+            && let Some(lines) = literal_lines(new, 2)
+        {
+            let (mut splice, label) = (Self::of(span), old.origin.label()?);
+            let end = span.range().start + span.text().trim_end().len();
+            splice.edits.push((after_colon(&label)?..end, " |-".into()));
+            splice.insert_lines(end, label.start().column - 1, lines);
+            return Some(splice);
+        }
         let mut new = new.clone();
         match span.text().chars().next() {
             Some('\'') => new.origin.style = Style::SingleQuoted,
@@ -129,6 +138,10 @@ impl Splice {
             _ => return None,
         }
         Some(splice)
+    }
+
+    pub fn edit_count(&self) -> usize {
+        self.edits.len()
     }
 
     pub fn source(&self) -> &Arc<Source> {
@@ -278,15 +291,24 @@ impl Splice {
         before.trim_end().strip_suffix('-').map(str::len)
     }
 
-    /// The file's first indentation, which is taken as its habit.
+    /// How far the file first indents a mapping under a key, which is taken as its habit.
     fn indent_step(&self) -> usize {
-        let indents = self
+        let indent = |line: &str| line.len() - line.trim_start().len();
+        let code = self
             .source
             .text()
             .lines()
-            .filter(|line| !line.trim_start().starts_with(['#', '-']));
-        let mut indents = indents.filter_map(|line| line.find(|character| character != ' '));
-        indents.find(|&indent| indent > 0).unwrap_or(2)
+            .filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'));
+        let mut steps = code.clone().zip(code.skip(1)).filter_map(|(key, under)| {
+            let is_mapping = key.trim_end().ends_with(':')
+                && [key, under]
+                    .iter()
+                    .all(|line| !line.trim_start().starts_with('-'));
+            indent(under)
+                .checked_sub(indent(key))
+                .filter(|&step| is_mapping && step > 0)
+        });
+        steps.next().unwrap_or(2)
     }
 
     fn is_json(&self) -> bool {

@@ -69,15 +69,16 @@ fn a_shared_base_is_left_alone_and_the_printed_patch_works() {
         ("live.yaml", &shipped("examples/live.yaml")),
     ]);
     let patch = sandbox
-        .lint("adopt east --enforce --live live.yaml")
+        .lint("adopt east --live live.yaml")
         .expect_status(0)
         .stdout;
     assert_eq!(sandbox.read("base/iop.yaml"), gateway(2));
     sandbox.write("east/kustomization.yaml", format!("{overlay}{patch}"));
     assert_eq!(sandbox.report("east --live live.yaml").rules(), NOTHING);
     assert_eq!(
-        sandbox.report("plan east").json()["operators"][0]["enforced"],
-        Json::Bool(true)
+        sandbox.report("plan east --live live.yaml").json()["operators"][0]["workloads"][0]["fields"]
+            [0]["after"],
+        Json::from(5)
     );
 }
 
@@ -101,11 +102,10 @@ fn a_value_is_written_in_the_patch_that_set_it() {
 #[test]
 fn a_stale_snapshot_never_turns_the_annotation_on() {
     let sandbox = Sandbox::with(&[("iop.yaml", &gateway(2)), ("live.yaml", &stale_example())]);
-    assert_holds(
-        &sandbox.lint("adopt --enforce --live live.yaml").stderr,
-        &["stale", "was not added"],
-    );
-    assert!(!sandbox.read("iop.yaml").contains(ANNOTATION));
+    sandbox
+        .lint("adopt --enforce --live live.yaml")
+        .expect_refusal(&["stale", "nothing was written"]);
+    assert_eq!(sandbox.read("iop.yaml"), gateway(2));
 }
 
 #[test]

@@ -185,12 +185,9 @@ fn text_from_a_manifest_stays_text() {
     }
     let markdown = output(&repository, "markdown")
         + &repository.lint("plan --base HEAD --format markdown").stdout;
-    let prose: String = markdown
-        .lines()
-        .filter(|line| !line.starts_with("    "))
-        .collect();
+    let prose: String = markdown.split("\n```").step_by(2).collect();
     assert!(
-        prose.contains(r"\<b\>\&\[a\]\(b\)") && !prose.contains("<b>"),
+        prose.contains(r"\<b\>\&\[a\](b)") && !prose.contains("<b>"),
         "{markdown}"
     );
 }

@@ -16,6 +16,10 @@ mod coverage;
 mod docs;
 mod fields;
 mod fix;
+#[cfg(unix)]
+mod fleet;
+#[cfg(unix)]
+mod fleet_adopt;
 mod formats;
 #[cfg(unix)]
 mod generated;

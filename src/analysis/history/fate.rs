@@ -32,8 +32,8 @@ pub struct IgnoredEdit {
     pub reason: Option<String>,
     /// As it is called today.
     pub root: Option<RootName>,
-    /// The file that defines the root.
-    pub file: String,
+    /// Its name, else the root's, else the file's.
+    pub cluster: String,
     pub operator: Option<String>,
     pub workload: WorkloadId,
     pub field: Field,
@@ -103,8 +103,8 @@ impl History {
         fn order(edit: &IgnoredEdit) -> impl Ord + use<'_> {
             (
                 Reverse(edit.depth),
+                &edit.cluster,
                 &edit.root,
-                &edit.file,
                 &edit.operator,
                 &edit.workload,
                 edit.field.name(),

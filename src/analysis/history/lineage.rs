@@ -26,7 +26,7 @@ pub enum Today {
 #[derive(Clone)]
 pub struct Names {
     root: Option<RootName>,
-    file: String,
+    cluster: String,
 }
 
 impl Names {
@@ -34,7 +34,7 @@ impl Names {
     pub fn of(analysis: &Analysis, root: &Root, scope: &BTreeSet<TreePath>) -> Option<Self> {
         let names = || Self {
             root: analysis.root_name(root),
-            file: analysis.places.shown(&root.id.file),
+            cluster: analysis.describe_cluster(root),
         };
         root.inputs.lie_in(scope).then(names)
     }
@@ -140,7 +140,7 @@ impl Lineage {
             .workload
             .as_ref()
             .zip(reported.finding.field)?;
-        let Names { root, file } = self.names.clone()?;
+        let Names { root, cluster } = self.names.clone()?;
         let (_, plan) = sighting.plan.field(workload, field)?;
         let leaf = |leaf: &LeafPlan| IgnoredLeaf {
             path: leaf.path.clone(),
@@ -153,7 +153,7 @@ impl Lineage {
             depth,
             reason: reason.map(Into::into),
             root,
-            file,
+            cluster,
             operator: reported.operator.clone(),
             workload: workload.clone(),
             field,

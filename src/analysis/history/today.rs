@@ -10,7 +10,7 @@ use crate::analysis::planner::Planner;
 use crate::analysis::result::Reported;
 use crate::analysis::state::Analysis;
 use crate::error::Result;
-use crate::finding::Severity;
+
 use crate::plan::{LeafPlan, Live, PastEdits};
 use crate::rules::{IopChange, ignored_edit};
 
@@ -109,16 +109,7 @@ impl Place<'_> {
             finding,
             iop.name(),
         );
-        Some(
-            report(
-                self.analysis,
-                self.today,
-                root,
-                Vec::from_iter(found),
-                Severity::Warning,
-            )
-            .reported,
-        )
+        Some(report(self.analysis, self.today, root, Vec::from_iter(found)).reported)
     }
 }
 

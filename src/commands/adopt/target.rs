@@ -1,8 +1,11 @@
 //! The IstioOperator that would give a workload the cluster's key values. This works on trees, not text.
 
-use crate::istio::{Component, Field, Leaf, Workload, overlay_path_to};
+use std::collections::HashSet;
+
+use crate::istio::{Component, Field, Leaf, LeafPath, Workload, overlay_path_to};
 use crate::kube::{Iop, WorkloadId, WorkloadKind};
-use crate::plan::{FieldPlan, LeafPlan, Live, Model, Plan, PlanInputs, Site};
+use crate::plan::{FieldPlan, LeafPlan, Live, Model, Plan, PlanInputs, Site, WorkloadPlan};
+use crate::schema::Place;
 use crate::yaml::{KeyPath, Node, Origin, Step, Style, Text, Value};
 
 /// `spec.components.pilot` stays even when it is empty, since from 1.24 its mere presence turns a component on.
@@ -11,6 +14,8 @@ const SHALLOWEST_PRUNED: usize = 4;
 pub struct Adoption<'a> {
     /// It has a snapshot.
     pub site: &'a Site,
+    /// The leaves at which git's value stays, whatever the cluster has.
+    pub kept: HashSet<(WorkloadId, Field, LeafPath)>,
 }
 
 /// Where a value is written.
@@ -37,62 +42,108 @@ impl Adoption<'_> {
         (model, plan)
     }
 
-    /// `None` if no setting gives the workload those values.
-    pub fn desire(&self, document: &Node, id: &WorkloadId, placement: Destination) -> Option<Node> {
+    /// Gives these workloads the cluster's values. Also returns those of them that no setting can give them to.
+    pub fn desire(
+        &self,
+        document: &Node,
+        ids: &HashSet<WorkloadId>,
+        placement: Destination,
+    ) -> (Node, HashSet<WorkloadId>) {
         let mut document = document.clone();
         // What the plain settings leave undone, such as deleting a chart's default, takes an overlay.
         for by_overlay in [false, true] {
             let (model, plan) = self.plan(&document);
-            let workload = model.workload(id)?;
             document = Node::clone(&model.document);
-            let mut editor = Editor {
-                document: &mut document,
-                workload,
-                component: workload.component.as_ref()?,
-            };
-            for (field, leaf, live) in differences(&plan, id) {
-                let value = live.map(|live| written(field.field, live, leaf.after.as_ref()));
-                // The operator reads a count of zero as no count, so only an overlay can set one.
-                let is_zero_count =
-                    field.field == Field::Replicas && value == Some(Node::new(Value::Int(0)));
-                if by_overlay || is_zero_count {
-                    editor.overlay(field, leaf, value);
+            for (workload, planned) in model.mesh.workloads.iter().zip(&plan.workloads) {
+                let Some(component) = workload
+                    .component
+                    .as_ref()
+                    .filter(|_| ids.contains(&workload.id))
+                else {
                     continue;
-                }
-                let is_edited = placement == Destination::InPlace
-                    && editor.edit_declaration(field.field, leaf, value.as_ref());
-                if !is_edited {
-                    editor.declare(field.field, &leaf.path, value);
+                };
+                let mut editor = Editor {
+                    document: &mut document,
+                    workload,
+                    component,
+                };
+                for (field, leaf, live) in self.differences(planned) {
+                    let value = live.map(|live| written(field.field, live, leaf.after.as_ref()));
+                    // The operator reads a count of zero as no count, so only an overlay can set one.
+                    let is_zero_count =
+                        field.field == Field::Replicas && value == Some(Node::new(Value::Int(0)));
+                    let is_refused = value.as_ref().is_some_and(|value| {
+                        self.is_refused_under_k8s(field.field, &leaf.path, value)
+                    });
+                    if by_overlay || is_zero_count || is_refused {
+                        editor.overlay(field, leaf, value);
+                        continue;
+                    }
+                    let is_own = leaf.at.key.to_string().starts_with("spec.components.");
+                    let is_edited = (placement == Destination::InPlace || is_own)
+                        && editor.edit_declaration(field.field, leaf, value.as_ref());
+                    if !is_edited {
+                        editor.declare(field.field, &leaf.path, value);
+                    }
                 }
             }
         }
-        differences(&self.plan(&document).1, id)
-            .next()
-            .is_none()
-            .then_some(document)
-    }
-}
-
-/// The key leaves of a workload at which the cluster has another value, or none.
-pub fn differences<'a>(
-    plan: &'a Plan,
-    id: &'a WorkloadId,
-) -> impl Iterator<Item = (&'a FieldPlan, &'a LeafPlan, Option<&'a Leaf>)> {
-    let fields = plan
-        .workloads
-        .iter()
-        .filter(move |workload| workload.id == *id)
-        .flat_map(|workload| &workload.fields);
-    let leaves = fields
-        .filter(|field| field.protection.is_tracked(field.field))
-        .flat_map(|field| field.leaves.iter().map(move |leaf| (field, leaf)));
-    leaves.filter_map(|(field, leaf)| {
-        if let Live::Other(live) = &leaf.live {
-            Some((field, leaf, live.as_ref()))
-        } else {
-            None
+        let mut unmet = ids.clone();
+        for workload in self
+            .plan(&document)
+            .1
+            .workloads
+            .iter()
+            .filter(|workload| self.differences(workload).is_empty())
+        {
+            unmet.remove(&workload.id);
         }
-    })
+        (document, unmet)
+    }
+
+    /// The key leaves of a workload that are to be adopted: the cluster has another value there, or none.
+    pub fn differences<'p>(
+        &self,
+        workload: &'p WorkloadPlan,
+    ) -> Vec<(&'p FieldPlan, &'p LeafPlan, Option<&'p Leaf>)> {
+        let mut differences = Vec::new();
+        for field in workload
+            .fields
+            .iter()
+            .filter(|field| field.protection.is_tracked(field.field))
+        {
+            for leaf in &field.leaves {
+                if let Live::Other(live) = &leaf.live
+                    && !self
+                        .kept
+                        .contains(&(workload.id.clone(), field.field, leaf.path.clone()))
+                {
+                    differences.push((field, leaf, live.as_ref()));
+                }
+            }
+        }
+        differences
+    }
+
+    /// Up to 1.23, `k8s` has older types than Kubernetes, and a name that they lack stalls the operator.
+    fn is_refused_under_k8s(&self, field: Field, path: &[Text], value: &Node) -> bool {
+        let place = || {
+            let k8s = ["components", "pilot", "k8s", field.k8s_key()?];
+            k8s.iter()
+                .try_fold(Place::of_spec(self.site.version), |place, key| {
+                    place.under(key)
+                })
+        };
+        let Some(place) = place() else { return false };
+        let inner = match field {
+            Field::Env => place.item().and_then(|item| item.under("valueFrom")),
+            _ => path
+                .iter()
+                .skip(usize::from(field.is_per_container()))
+                .try_fold(place, |place, key| place.under(key)),
+        };
+        !inner.is_some_and(|place| place.knows_keys_of(value))
+    }
 }
 
 /// The cluster's value as it is to be written. Items that a list has already keep their place and spelling.

@@ -6,7 +6,7 @@ use std::path::Path;
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
 
-use super::Proposal;
+use super::{Options, Proposal};
 use crate::analysis::Cluster;
 use crate::commands::{Baseline, Run};
 use crate::istio::{Field, Mesh};
@@ -53,12 +53,19 @@ fn console_edited(rng: &mut Rng, text: &str, version: &str) -> Vec<Node> {
 
 fn adopt_in(folder: &Path, version: &str) -> Proposal {
     let cluster = Cluster {
-        policy: None,
         version: version.parse().ok().map(StatedVersion::by_flag),
         live: vec![folder.canonicalize().unwrap().join("live.json")],
+        ..Cluster::default()
     };
     let request = request(folder, "iop.yaml", Baseline::Audit, cluster);
-    super::propose(&Run::open(&request).unwrap(), true).unwrap()
+    super::propose(
+        &Run::open(&request).unwrap(),
+        Options {
+            enforce: true,
+            ..Options::default()
+        },
+    )
+    .unwrap()
 }
 
 #[test]
@@ -81,6 +88,15 @@ fn adopting_gives_the_live_values_keeps_comments_and_settles() {
             (&[][..], ""),
             "seed {seed}\n{before}"
         );
+        // A kill after any step but the last leaves the annotation off.
+        for (_, step) in proposal.steps().iter().rev().skip(1) {
+            assert_eq!(
+                String::from_utf8_lossy(step.new).contains("CR\": \"true\"")
+                    || String::from_utf8_lossy(step.new).contains("CR: 'true'"),
+                before.contains("reconcileFrom"),
+                "seed {seed}"
+            );
+        }
         proposal.save().unwrap();
         let after = fs::read_to_string(folder.path().join("iop.yaml")).unwrap();
         let case = format!("seed {seed}\n{}", proposal.diff());

@@ -3,21 +3,15 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::OperatorPlan;
-use super::rows::{HEADINGS, Row, look, remark};
+use super::rows::{HEADINGS, look, remark};
 use super::upgrade::SettingRow;
 use crate::output::text::{Ink, Palette, padded, printable};
-use crate::plan::WorkloadPlan;
 
 /// A wider value goes on a line of its own, so that one list does not widen every row.
-const MAX_CELL_WIDTH: usize = 14;
+const MAX_CELL_WIDTH: usize = 32;
 
 pub(super) fn table(operator: &OperatorPlan, palette: Palette) -> String {
-    let tables: Vec<(&WorkloadPlan, Vec<Row>)> = operator
-        .plan
-        .workloads
-        .iter()
-        .map(|workload| (workload, operator.rows(workload)))
-        .collect();
+    let tables = operator.tables();
     let headings = HEADINGS.map(str::to_uppercase);
     let mut widths = HEADINGS.map(str::len);
     for row in tables.iter().flat_map(|(_, rows)| rows) {
@@ -28,6 +22,11 @@ pub(super) fn table(operator: &OperatorPlan, palette: Palette) -> String {
 
     let mut out = palette.paint(Ink::Bold, &operator.title()) + "\n";
     out += &format!("  {}\n", palette.paint(Ink::Dim, &operator.subtitle()));
+    out.extend(
+        operator
+            .change_of_owner()
+            .map(|line| format!("  {}\n", palette.paint(Ink::Yellow, line))),
+    );
     out += &settings(operator.settings(), palette);
     if tables.iter().any(|(_, rows)| !rows.is_empty()) {
         out += &format!(

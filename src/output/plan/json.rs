@@ -4,17 +4,19 @@ use serde_json::{Value as Json, json};
 
 use super::OperatorPlan;
 use crate::istio::Leaf;
-use crate::plan::{FieldPlan, LeafPlan, Live, WorkloadPlan};
+use crate::plan::{FieldPlan, LeafPlan, WorkloadPlan};
 
 pub(super) fn record(operator: &OperatorPlan) -> Json {
     json!({
         "operator": operator.name,
         "path": operator.path,
         "root": operator.root.as_ref().map(|root| &root.path),
+        "cluster": operator.cluster,
         "mesh_version": operator.version.map(|stated| stated.version.to_string()),
         "mesh_version_source": operator.version.map(|stated| stated.source),
         "upgrade": operator.upgrade,
         "enforced": operator.plan.is_enforced,
+        "was_enforced": operator.plan.was_enforced,
         "workloads": operator.plan.workloads.iter().map(workload).collect::<Json>(),
         "removed": operator.plan.removed,
     })
@@ -42,18 +44,14 @@ fn field(field: &FieldPlan) -> Json {
 
 fn leaf(leaf: &LeafPlan) -> Json {
     let value = |leaf: Option<&Leaf>| leaf.map(|leaf| leaf.node.to_json());
-    let live = match &leaf.live {
-        Live::Unknown => None,
-        Live::Same => leaf.after.as_ref(),
-        Live::Other(found) => found.as_ref(),
-    };
+
     json!({
         "path": leaf.path.iter().map(|key| &**key).collect::<Json>(),
         "outcome": leaf.outcome,
         "certain": !leaf.is_doubtful(),
         "before": value(leaf.before.as_ref()),
         "after": value(leaf.after.as_ref()),
-        "live": value(live),
+        "live": value(leaf.live_value()),
         "manager": leaf.manager,
     })
 }

@@ -10,6 +10,11 @@ pub(super) fn table(operator: &OperatorPlan) -> String {
         escape(&operator.title()),
         escape(&operator.subtitle())
     );
+    out.extend(
+        operator
+            .change_of_owner()
+            .map(|line| format!("Here {line}.\n\n")),
+    );
     if !operator.settings().is_empty() {
         out += "| setting | at | on the upgrade |\n|---|---|---|\n";
         for row in operator.settings() {
@@ -21,6 +26,10 @@ pub(super) fn table(operator: &OperatorPlan) -> String {
             );
         }
         out += "\n";
+    }
+    let tables = operator.tables();
+    if tables.is_empty() && operator.plan.removed.is_empty() {
+        return out;
     }
     out += &format!(
         "| workload | {} | outcome |\n|---|---|---|---|---|---|\n",
@@ -35,8 +44,7 @@ pub(super) fn table(operator: &OperatorPlan) -> String {
             cells.map(escape).collect::<Vec<_>>().join(" | ")
         );
     };
-    for workload in &operator.plan.workloads {
-        let rows = operator.rows(workload);
+    for (workload, rows) in tables {
         for row in &rows {
             add(workload.id.to_string(), &row.cells, &row.verdict);
         }

@@ -1,14 +1,18 @@
 //! `iop-lint plan`: what happens to each workload field.
 
+mod clusters;
 mod human;
 mod json;
 mod markdown;
 mod rows;
+mod script;
 mod upgrade;
 
+pub use script::Step;
 pub use upgrade::UpgradePlan;
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde_json::{Value as Json, json};
 
@@ -27,13 +31,23 @@ pub enum PlanFormat {
     Human,
     Json,
     Markdown,
+    Script,
 }
 
 pub struct OperatorPlan {
     pub name: Option<String>,
     pub path: String,
     pub root: Option<RootName>,
+    /// The config's name for it, else the root's.
+    pub cluster: Option<String>,
+    pub context: Option<String>,
+    /// Zero for a raw export, and `None` with no snapshot.
+    pub snapshot_age: Option<Duration>,
+    /// What it takes to carry out the ignored edits by hand.
+    pub steps: Vec<Step>,
     pub has_baseline: bool,
+    /// Whether it is the plan of a change, which lists only what that does.
+    pub is_of_change: bool,
     pub version: Option<StatedVersion>,
     pub upgrade: Option<UpgradePlan>,
     pub plan: Plan,
@@ -43,6 +57,8 @@ pub struct PlanReport {
     pub operators: Vec<OperatorPlan>,
     /// The findings that say what could not be planned.
     pub unplanned: Report,
+    /// Whether to show one row for each cluster, in place of each field.
+    pub is_summary: bool,
 }
 
 impl PlanReport {
@@ -54,51 +70,70 @@ impl PlanReport {
             .map(|reported| format!("{}: {}", reported.location(), reported.headline()));
         let summary = &self.unplanned.summary;
         match format {
+            PlanFormat::Script => script::render(&self.operators, unplanned),
             PlanFormat::Human => {
-                let tables = self
-                    .operators
-                    .iter()
-                    .map(|operator| human::table(operator, palette));
-                let closing = [
-                    palette.paint(Ink::Bold, &self.totals()) + "\n",
-                    summary.not_checked_lines(),
-                ];
-                tables
-                    .chain(closing)
-                    .chain(unplanned.map(|line| format!("Not planned: {line}\n")))
-                    .collect()
+                let mut out = if self.is_summary {
+                    clusters::human(&self.operators, palette)
+                } else {
+                    let tables = self
+                        .operators
+                        .iter()
+                        .map(|operator| human::table(operator, palette));
+                    tables.collect::<String>() + &palette.paint(Ink::Bold, &self.totals()) + "\n"
+                };
+                out += &summary.not_checked_lines();
+                out.extend(unplanned.map(|line| format!("Not planned: {line}\n")));
+                out
             }
             PlanFormat::Markdown => {
                 let unplanned = unplanned.map(|line| format!("- Not planned: {}\n", escape(&line)));
+                if self.is_summary {
+                    return within_limit(
+                        clusters::markdown(&self.operators)
+                            .into_iter()
+                            .chain(unplanned),
+                    );
+                }
                 format!(
                     "### {}\n\n{}",
                     self.totals(),
                     within_limit(self.operators.iter().map(markdown::table).chain(unplanned))
                 )
             }
-            PlanFormat::Json => pretty_json(&json!({
-                "version": 1,
-                "operators": self.operators.iter().map(json::record).collect::<Json>(),
-                "unchecked": self.unplanned.findings.iter().map(finding_record).collect::<Vec<_>>(),
-                "summary": {
-                    "mode": summary.mode_name(),
-                    "operators": summary.tally.operators,
-                    "snapshots": summary.snapshots(),
-                    "not_checked": summary.not_checked(),
-                },
-            })),
+            PlanFormat::Json => pretty_json(&self.json()),
         }
+    }
+
+    fn json(&self) -> Json {
+        let summary = &self.unplanned.summary;
+        let mut document = json!({
+            "version": 1,
+            "operators": self.operators.iter().map(json::record).collect::<Json>(),
+            "unchecked": self.unplanned.findings.iter().map(finding_record).collect::<Vec<_>>(),
+            "summary": {
+                "mode": summary.mode_name(),
+                "operators": summary.tally.operators,
+                "snapshots": summary.snapshots(),
+                "not_checked": summary.not_checked(),
+            },
+        });
+        if self.is_summary {
+            document["clusters"] = clusters::json(&self.operators);
+        }
+        document
     }
 
     fn totals(&self) -> String {
         let mut counts: BTreeMap<Outcome, usize> = BTreeMap::new();
-        let leaves = self
-            .operators
-            .iter()
-            .flat_map(|operator| operator.plan.fields())
-            .flat_map(|(_, field)| &field.leaves);
-        for leaf in leaves {
-            *counts.entry(leaf.outcome).or_default() += 1;
+        for operator in &self.operators {
+            for leaf in operator
+                .plan
+                .fields()
+                .flat_map(|(_, field)| &field.leaves)
+                .filter(|leaf| operator.is_about(leaf))
+            {
+                *counts.entry(leaf.outcome).or_default() += 1;
+            }
         }
         let name = |outcome| {
             if outcome == Outcome::Overwrites {
@@ -118,6 +153,20 @@ impl PlanReport {
                 .into_iter()
                 .rev()
                 .map(|(outcome, count)| format!("{count} {}", name(outcome))),
+        );
+        let removed: usize = self
+            .operators
+            .iter()
+            .map(|operator| operator.plan.removed.len())
+            .sum();
+        let handed_over = self
+            .operators
+            .iter()
+            .filter(|operator| operator.change_of_owner().is_some())
+            .count();
+        parts.extend((removed > 0).then(|| format!("{} removed", counted(removed, "workload"))));
+        parts.extend(
+            (handed_over > 0).then(|| format!("{} of owner", counted(handed_over, "change"))),
         );
         let parts = if parts.is_empty() {
             "no values to change".into()

@@ -2,7 +2,7 @@
 
 use super::OperatorPlan;
 use super::upgrade::SettingRow;
-use crate::finding::wording::{leaf_name, value};
+use crate::finding::wording::{leaf_name, values};
 use crate::istio::{Field, modelled_as};
 use crate::output::text::{Ink, printable};
 use crate::plan::{
@@ -36,11 +36,12 @@ pub(super) fn look(outcome: Outcome) -> (&'static str, Ink, &'static str) {
 
 impl OperatorPlan {
     pub(super) fn title(&self) -> String {
-        let root = self
-            .root
-            .as_ref()
-            .map(|root| format!(", root {root}"))
-            .unwrap_or_default();
+        let root = match (&self.cluster, self.root.as_ref().map(ToString::to_string)) {
+            (Some(name), root) if root.as_ref() != Some(name) => format!(", cluster {name}"),
+            (_, root) => root
+                .map(|root| format!(", root {root}"))
+                .unwrap_or_default(),
+        };
         let annotation = if self.plan.is_enforced {
             ", annotation on"
         } else {
@@ -70,28 +71,73 @@ impl OperatorPlan {
         }
     }
 
+    pub(super) fn cluster_or_path(&self) -> &str {
+        self.cluster.as_deref().unwrap_or(&self.path)
+    }
+
+    pub(super) fn change_of_owner(&self) -> Option<&'static str> {
+        match (self.plan.was_enforced, self.plan.is_enforced) {
+            (true, false) => Some(
+                "the owner of the key fields changes from git to the console: later edits in git will be ignored",
+            ),
+            (false, true) => Some(
+                "the owner of the key fields changes from the console to git: console edits will be overwritten",
+            ),
+            _ => None,
+        }
+    }
+
+    /// The plan of a change is about what it edits, rolls out or puts at risk.
+    pub(super) fn is_about(&self, leaf: &LeafPlan) -> bool {
+        let is_standing = matches!(
+            leaf.outcome,
+            Outcome::Unchanged | Outcome::Kept | Outcome::Unenforced | Outcome::Drifted
+        );
+        !(self.is_of_change && is_standing)
+    }
+
+    /// Each workload that is worth listing, with its rows.
+    pub(super) fn tables(&self) -> Vec<(&WorkloadPlan, Vec<Row>)> {
+        let mut tables: Vec<_> = self
+            .plan
+            .workloads
+            .iter()
+            .map(|workload| (workload, self.rows(workload)))
+            .collect();
+        tables.retain(|(workload, rows)| {
+            !self.is_of_change || workload.is_created || !rows.is_empty()
+        });
+        tables
+    }
+
     pub(super) fn settings(&self) -> &[SettingRow] {
         self.upgrade
             .as_ref()
             .map_or(&[], |upgrade| &upgrade.settings)
     }
 
-    pub(super) fn rows(&self, workload: &WorkloadPlan) -> Vec<Row> {
+    fn rows(&self, workload: &WorkloadPlan) -> Vec<Row> {
         let row = |field: &FieldPlan, leaf: &LeafPlan| {
-            let proposed = value(leaf.after.as_ref());
+            let [before, proposed, live] =
+                values([leaf.before.as_ref(), leaf.after.as_ref(), leaf.live_value()]);
             let before = if self.has_baseline && !workload.is_created {
-                value(leaf.before.as_ref())
+                before
             } else {
                 "-".into()
             };
-            let live = match &leaf.live {
-                Live::Unknown => "-".into(),
-                Live::Same => proposed.clone(),
-                Live::Other(found) => value(found.as_ref()),
+            let live = if matches!(leaf.live, Live::Unknown) {
+                "-".into()
+            } else {
+                live
             };
             let doubt = if leaf.is_doubtful() { ", probably" } else { "" };
             let writer = match &leaf.manager {
-                Some(name) if leaf.outcome != Outcome::Applied => format!(" ({name})"),
+                _ if leaf.is_never_applied && leaf.outcome == Outcome::Drifted => {
+                    "; git's value was never applied".into()
+                }
+                Some(name) if leaf.outcome != Outcome::Applied && !leaf.may_be_from_git() => {
+                    format!("; {name} wrote the live value")
+                }
                 _ => String::new(),
             };
             let verdict = printable(&format!("{}{doubt}{writer}", look(leaf.outcome).2));
@@ -112,7 +158,7 @@ impl OperatorPlan {
             .iter()
             .flat_map(|field| field.leaves.iter().map(move |leaf| (field, leaf)));
         leaves
-            .filter(|(_, leaf)| leaf.outcome != Outcome::Unchanged)
+            .filter(|(_, leaf)| leaf.outcome != Outcome::Unchanged && self.is_about(leaf))
             .map(|(field, leaf)| row(field, leaf))
             .collect()
     }

@@ -161,7 +161,10 @@ pub fn for_value(node: &Node, place: &Place) -> (String, Option<Node>) {
                 nearest(&text, names).unwrap_or_default()
             ),
         },
-        ValueType::DnsLabel => format!("write `{}`", text.to_lowercase().replace(['.', '_'], "-")),
+        ValueType::DnsLabel => format!(
+            "write `{}`",
+            text.to_lowercase().replace(['.', '_'], "-").escape_debug()
+        ),
         _ => format!("write {}", expected.describe()),
     };
     (advice, None)

@@ -1,0 +1,44 @@
+//! What one IstioOperator is to become, and where that is to be written.
+
+use crate::analysis::Side;
+use crate::plan::Site;
+use crate::render::{Rendered, Root};
+use crate::yaml::Node;
+
+pub struct Wish<'a> {
+    pub root: &'a Root,
+    /// Among the IstioOperators of the root.
+    pub index: usize,
+    pub site: &'a Site,
+    pub desired: Node,
+    pub method: Method,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Method {
+    /// In the text that gives the IstioOperator its values now.
+    InPlace,
+    /// In the cluster's own values for a chart.
+    Values,
+    /// In a patch or a last layer that only this cluster has.
+    OwnPatch,
+}
+
+impl Wish<'_> {
+    /// Its root, on a side that may have been edited.
+    pub fn render(&self, side: &Side) -> Rendered {
+        side.roots
+            .get(&self.root.id)
+            .map(|root| side.render(root))
+            .unwrap_or_default()
+    }
+
+    pub fn pick<'r>(&self, rendered: &'r Rendered) -> Option<&'r Node> {
+        Some(
+            rendered
+                .iops
+                .get(self.index)?
+                .as_merged(self.site.is_rewritten()),
+        )
+    }
+}

@@ -1,0 +1,154 @@
+//! `plan --summary`: one row for each cluster.
+
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use serde_json::{Value as Json, json};
+
+use super::OperatorPlan;
+use crate::finding::wording::roughly;
+use crate::output::markdown::escape;
+use crate::output::text::{Ink, Palette, column_widths, padded, printable};
+use crate::plan::{LeafPlan, Live, Outcome};
+
+const HEADINGS: [&str; 7] = [
+    "cluster",
+    "version",
+    "annotation",
+    "snapshot",
+    "never applied",
+    "console edits",
+    "at risk",
+];
+
+struct Row<'a> {
+    name: &'a str,
+    version: Option<String>,
+    enforced: usize,
+    operators: usize,
+    snapshot_age: Option<Duration>,
+    /// Of fields: never applied, edited in the console, and about to be overwritten. Unknown with no snapshot.
+    counts: [Option<usize>; 3],
+}
+
+fn rows(operators: &[OperatorPlan]) -> Vec<Row<'_>> {
+    let mut by_cluster: IndexMap<&str, Vec<&OperatorPlan>> = IndexMap::new();
+    for operator in operators {
+        by_cluster
+            .entry(operator.cluster_or_path())
+            .or_default()
+            .push(operator);
+    }
+    by_cluster
+        .into_iter()
+        .map(|(name, operators)| row(name, &operators))
+        .collect()
+}
+
+fn row<'a>(name: &'a str, operators: &[&OperatorPlan]) -> Row<'a> {
+    let snapshot_age = operators
+        .iter()
+        .filter_map(|operator| operator.snapshot_age)
+        .max();
+    let count = |is_counted: fn(&LeafPlan) -> bool| {
+        let fields = operators.iter().flat_map(|operator| operator.plan.fields());
+        snapshot_age.map(|_| {
+            fields
+                .filter(|(_, field)| field.leaves.iter().any(is_counted))
+                .count()
+        })
+    };
+    Row {
+        name,
+        version: operators
+            .iter()
+            .find_map(|operator| Some(operator.version?.version.to_string())),
+        enforced: operators
+            .iter()
+            .filter(|operator| operator.plan.is_enforced)
+            .count(),
+        operators: operators.len(),
+        snapshot_age,
+        counts: [
+            count(|leaf| leaf.is_never_applied && leaf.outcome != Outcome::Applied),
+            count(|leaf| {
+                matches!(leaf.live, Live::Other(_))
+                    && !leaf.is_never_applied
+                    && leaf.outcome != Outcome::Applied
+            }),
+            count(|leaf| leaf.outcome == Outcome::Overwrites),
+        ],
+    }
+}
+
+impl Row<'_> {
+    fn cells(&self) -> [String; 7] {
+        let annotation = match self.enforced {
+            0 => "off".into(),
+            all if all == self.operators => "on".into(),
+            some => format!("on for {some} of {}", self.operators),
+        };
+        let [never_applied, console_edits, at_risk] = self
+            .counts
+            .map(|count| count.map_or("?".into(), |count| count.to_string()));
+        let snapshot = self
+            .snapshot_age
+            .map_or("no snapshot".into(), |age| format!("{} old", roughly(age)));
+        let version = self.version.clone().unwrap_or_else(|| "unknown".into());
+        [
+            printable(self.name),
+            version,
+            annotation,
+            snapshot,
+            never_applied,
+            console_edits,
+            at_risk,
+        ]
+    }
+}
+
+pub fn human(operators: &[OperatorPlan], palette: Palette) -> String {
+    let (headings, rows) = (
+        HEADINGS.map(str::to_uppercase),
+        rows(operators).iter().map(Row::cells).collect::<Vec<_>>(),
+    );
+    let widths = column_widths(rows.iter().chain([&headings]));
+    let lines = rows
+        .iter()
+        .map(|cells| format!("{}\n", padded(cells, &widths).trim_end()));
+    palette.paint(Ink::Dim, padded(&headings, &widths).trim_end())
+        + "\n"
+        + &lines.collect::<String>()
+}
+
+/// As lines.
+pub fn markdown(operators: &[OperatorPlan]) -> Vec<String> {
+    let mut lines = vec![format!(
+        "| {} |\n|{}\n",
+        HEADINGS.join(" | "),
+        "---|".repeat(HEADINGS.len())
+    )];
+    lines.extend(rows(operators).iter().map(|row| {
+        format!(
+            "| {} |\n",
+            row.cells().map(|cell| escape(&cell)).join(" | ")
+        )
+    }));
+    lines.push("\n".into());
+    lines
+}
+
+pub fn json(operators: &[OperatorPlan]) -> Json {
+    let record = |row: &Row| {
+        json!({
+            "cluster": row.name,
+            "version": row.version,
+            "enforced": row.enforced == row.operators,
+            "snapshot_age_seconds": row.snapshot_age.map(|age| age.as_secs()),
+            "never_applied": row.counts[0],
+            "console_edits": row.counts[1],
+            "at_risk": row.counts[2],
+        })
+    };
+    rows(operators).iter().map(record).collect()
+}
