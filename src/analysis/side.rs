@@ -45,6 +45,7 @@ impl Side {
 }
 
 /// A side that a change starts from, and how the new side differs from it.
+#[derive(Clone)]
 pub struct OldSide {
     pub side: Arc<Side>,
     pub(super) changed: BTreeSet<TreePath>,
@@ -90,6 +91,21 @@ impl OldSide {
             renamed,
             resized: BTreeSet::new(),
         }
+    }
+
+    /// The old side of `new`, which differs from `base` at `edited`. Without an `old` for `base`, that is its own.
+    pub fn after_edits(
+        old: Option<&Self>,
+        base: &Arc<Side>,
+        new: &Side,
+        edited: &BTreeSet<TreePath>,
+    ) -> Self {
+        let mut widened = old
+            .cloned()
+            .unwrap_or_else(|| Self::new(Arc::clone(base), BTreeSet::new(), HashMap::new()));
+        widened.changed.extend(edited.iter().cloned());
+        widened.resized = widened.find_resized(new);
+        widened
     }
 
     fn find_resized(&self, new: &Side) -> BTreeSet<TreePath> {

@@ -66,6 +66,14 @@ pub struct Check {
     #[arg(long, conflicts_with = "since", help_heading = "Output")]
     pub fix: bool,
 
+    /// Run as a language server, on standard input and output
+    #[arg(long, conflicts_with_all = ["baseline", "paths", "fix", "diff", "output", "upgrade_to"], help_heading = "Output")]
+    pub lsp: bool,
+
+    /// Changes nothing; editors add it to --lsp
+    #[arg(long, requires = "lsp", hide = true)]
+    pub stdio: bool,
+
     /// Show what --fix would change, and write nothing
     #[arg(long, conflicts_with = "since", help_heading = "Output")]
     pub diff: bool,
@@ -111,7 +119,7 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-#[derive(Args, Default, PartialEq)]
+#[derive(Args, Clone, Default, PartialEq)]
 #[command(group(ArgGroup::new("baseline").args(["staged", "base", "base_dir", "pre_commit", "since"])))]
 #[command(group(ArgGroup::new("range").args(["base", "since"])))]
 pub struct InputArgs {
@@ -183,7 +191,10 @@ pub struct InputArgs {
 
 impl InputArgs {
     pub fn into_request(self) -> Result<Request> {
-        let environment = Environment::current()?;
+        self.into_request_in(Environment::current()?)
+    }
+
+    pub fn into_request_in(self, environment: Environment) -> Result<Request> {
         let baseline = match (self.base, self.since, self.base_dir) {
             (Some(base), _, _) => Baseline::Revision {
                 base,

@@ -13,13 +13,14 @@ use clap::{CommandFactory, Parser};
 use crate::commands::{
     Baseline, Proposal, Request, Run, adopt, check, fix, history, plan, snapshot,
 };
+use crate::editor;
 use crate::error::{Error, Result};
 use crate::host::Environment;
 use crate::live::snapshot::export_command;
 use crate::output::plan::PlanFormat;
 use crate::output::{Format, Palette};
 use crate::rules::{RULES, Rule};
-use args::{Check, Cli, Command};
+use args::{Check, Cli, Command, InputArgs};
 use outputs::Output;
 use terminal::print;
 use terminal::{print_verbatim, tell, with_progress};
@@ -48,6 +49,9 @@ pub fn main() -> ExitCode {
 fn execute(cli: Cli) -> Result<Verdict> {
     let palette = terminal::palette(cli.color);
     let Some(command) = cli.command else {
+        if cli.check.lsp {
+            return run_server(&cli.check.inputs);
+        }
         return run_check(cli.check, cli.format.unwrap_or_default(), palette);
     };
     if cli.check != Check::default() {
@@ -188,6 +192,18 @@ fn run_check(options: Check, format: Format, palette: Palette) -> Result<Verdict
         Verdict::Failed
     } else {
         Verdict::Passed
+    })
+}
+
+/// The protocol wants status 1 from a server that ends without having been shut down.
+fn run_server(inputs: &InputArgs) -> Result<Verdict> {
+    let make_request = |environment| inputs.clone().into_request_in(environment);
+    let was_shut_down =
+        editor::serve(&make_request, io::BufReader::new(io::stdin()), io::stdout())?;
+    Ok(if was_shut_down {
+        Verdict::Passed
+    } else {
+        Verdict::Failed
     })
 }
 

@@ -61,6 +61,11 @@ pub fn propose(run: &Run) -> Result<Proposal> {
     Ok(proposal)
 }
 
+/// Whether `--fix` would make this edit, were it the only one.
+pub fn is_safe(splice: &Splice) -> bool {
+    !is_sealed(splice.source()) && respells_only(splice, &splice.apply(), 1)
+}
+
 /// Whether the result parses to the same shape, with no more than `count` keys or scalars changed.
 fn respells_only(splice: &Splice, edited: &[u8], count: usize) -> bool {
     let tokens = |source| {

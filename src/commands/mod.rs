@@ -11,6 +11,7 @@ pub mod plan;
 mod project;
 mod proposal;
 mod request;
+mod resident;
 mod run;
 mod session;
 pub mod snapshot;
@@ -20,4 +21,5 @@ mod when;
 
 pub use proposal::Proposal;
 pub use request::{Baseline, Request};
+pub use resident::Resident;
 pub use run::Run;

@@ -1,6 +1,7 @@
 //! `iop-lint plan`: what happens to each workload field.
 
 use super::run::Run;
+use crate::analysis::{Analysis, RootResult};
 use crate::error::Result;
 use crate::output::Report;
 use crate::output::plan::{OperatorPlan, PlanReport, Step, UpgradePlan};
@@ -9,33 +10,7 @@ use crate::rules::{IopChange, Mode};
 
 pub fn report(run: &Run, is_summary: bool) -> Result<PlanReport> {
     let (judged, summary) = run.judge(|analysis, mut result| {
-        let (mut plans, cluster) = (Vec::new(), analysis.cluster_of(result.root));
-        for (mut iop, rendered) in result.iops.into_iter().zip(&result.rendered.iops) {
-            // The upgrade that removes the operator writes no workload, so its settings are the whole plan.
-            if iop.upgrade.is_some() && !iop.plan.has_operator() {
-                iop.plan.workloads.clear();
-            }
-            plans.push(OperatorPlan {
-                name: iop.name(),
-                path: analysis.places.shown(&rendered.file),
-                root: analysis.root_name(result.root),
-                cluster: cluster.name.clone(),
-                context: cluster.context.clone(),
-                snapshot_age: iop
-                    .site
-                    .snapshot
-                    .as_ref()
-                    .map(|snapshot| snapshot.age(analysis.services.now)),
-                steps: steps(&iop),
-                has_baseline: !iop.parents.is_empty(),
-                is_of_change: run.mode == Mode::Change && !iop.parents.is_empty(),
-                version: iop.own_version,
-                upgrade: iop
-                    .upgrade
-                    .map(|upgrade| UpgradePlan::of(&analysis.places, upgrade)),
-                plan: iop.plan,
-            });
-        }
+        let plans = plans_of(analysis, &mut result, run.mode);
         result
             .findings
             .retain(|reported| reported.finding.limits_plan);
@@ -51,6 +26,42 @@ pub fn report(run: &Run, is_summary: bool) -> Result<PlanReport> {
         unplanned: Report::new(unplanned, Vec::new(), summary),
         is_summary,
     })
+}
+
+/// Takes the IstioOperators out of the result.
+pub(super) fn plans_of(
+    analysis: &Analysis,
+    result: &mut RootResult,
+    mode: Mode,
+) -> Vec<OperatorPlan> {
+    let (mut plans, cluster) = (Vec::new(), analysis.cluster_of(result.root));
+    for (mut iop, rendered) in result.iops.drain(..).zip(&result.rendered.iops) {
+        // The upgrade that removes the operator writes no workload, so its settings are the whole plan.
+        if iop.upgrade.is_some() && !iop.plan.has_operator() {
+            iop.plan.workloads.clear();
+        }
+        plans.push(OperatorPlan {
+            name: iop.name(),
+            path: analysis.places.shown(&rendered.file),
+            root: analysis.root_name(result.root),
+            cluster: cluster.name.clone(),
+            context: cluster.context.clone(),
+            snapshot_age: iop
+                .site
+                .snapshot
+                .as_ref()
+                .map(|snapshot| snapshot.age(analysis.services.now)),
+            steps: steps(&iop),
+            has_baseline: !iop.parents.is_empty(),
+            is_of_change: mode == Mode::Change && !iop.parents.is_empty(),
+            version: iop.own_version,
+            upgrade: iop
+                .upgrade
+                .map(|upgrade| UpgradePlan::of(&analysis.places, upgrade)),
+            plan: iop.plan,
+        });
+    }
+    plans
 }
 
 fn steps(iop: &IopChange) -> Vec<Step> {

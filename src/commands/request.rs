@@ -67,8 +67,16 @@ impl Request {
     ) -> Result<Self> {
         let here = &environment.working_directory;
         let live = flags.cluster.live.clone();
-        let config = Config::new(flags, find_config(here, config_file)?, here, absolute)?;
-        let snapshots = Arc::new(SnapshotFiles::new(here.clone()));
+        let config = Config::new(
+            flags,
+            find_config(&environment, config_file)?,
+            here,
+            absolute,
+        )?;
+        let snapshots = Arc::new(SnapshotFiles::new(
+            here.clone(),
+            environment.unsaved.clone(),
+        ));
         // What `--live` names is read at once. The config's snapshots are read when a root needs them,
         // so that other commits do not pay for them.
         if !live.is_empty() {
@@ -92,7 +100,8 @@ impl Request {
     }
 }
 
-fn find_config(here: &Path, given: Option<&Path>) -> Result<Option<FoundConfig>> {
+fn find_config(environment: &Environment, given: Option<&Path>) -> Result<Option<FoundConfig>> {
+    let here = &environment.working_directory;
     let mut nearest = here.ancestors().map(|folder| folder.join(CONFIG_NAME));
     let location = given.map(|path| absolute(here, path));
     let Some(location) =
@@ -101,7 +110,10 @@ fn find_config(here: &Path, given: Option<&Path>) -> Result<Option<FoundConfig>>
         return Ok(None);
     };
     let name = relative_path(here, &location);
-    let bytes = read_file(&location).map_err(|error| Error::about(&name, error))?;
+    let bytes = match environment.unsaved.get(&location) {
+        Some(text) => text.to_vec(),
+        None => read_file(&location).map_err(|error| Error::about(&name, error))?,
+    };
     Ok(Some(FoundConfig {
         content: ConfigFile::parse(&name, bytes)?,
         location,

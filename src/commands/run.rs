@@ -38,26 +38,7 @@ impl Run {
         &'s self,
         keep: impl Fn(&Analysis, RootResult<'s, '_>) -> T + Sync,
     ) -> Result<(Vec<Judged<'s, T>>, Summary)> {
-        self.judge_each(|session| {
-            let Session {
-                analysis,
-                comparison,
-                past,
-                ..
-            } = session;
-            let compare = || analysis.compare(comparison, |result| keep(analysis, result));
-            let (roots, summary) = compare()?;
-            // The history is read only when a finding depends on it, and the roots are then judged again.
-            if let Some(past) = past
-                && !summary.questions.is_empty()
-                && comparison.past_edits.get().is_none()
-            {
-                let answers = analysis.past_edits(comparison, summary.questions, past.log()?)?;
-                comparison.past_edits.get_or_init(|| answers);
-                return compare();
-            }
-            Ok((roots, summary))
-        })
+        self.judge_each(|session| session.judge(&session.comparison, &keep))
     }
 
     /// The sessions, and what they cover.

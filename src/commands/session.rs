@@ -9,7 +9,7 @@ use super::baseline::{GitChange, GitPast, copy_diff};
 use super::project::Project;
 use super::request::{Baseline, Request};
 use super::{hook, when};
-use crate::analysis::{Analysis, Comparison, OldSide, Side, resizes};
+use crate::analysis::{Analysis, Comparison, OldSide, RootResult, Side, Summary, resizes};
 use crate::error::{Error, Result};
 use crate::files::{Diff, LogEntry, ReadError, Selection, TrackedFile, Tree, TreePath};
 use crate::host::{Disk, GitState, Repository, kind_of};
@@ -59,7 +59,32 @@ impl Session {
         Self::against_git(request, &project, change)
     }
 
-    fn audit(request: &Request, project: Project) -> Result<Self> {
+    /// What `keep` takes of each root's result. The history is read only when a finding depends on it, and the
+    /// roots are then judged again.
+    pub fn judge<'c, T: Send>(
+        &self,
+        comparison: &'c Comparison,
+        keep: impl Fn(&Analysis, RootResult<'c, '_>) -> T + Sync,
+    ) -> Result<(Vec<T>, Summary)> {
+        let compare = || {
+            self.analysis
+                .compare(comparison, |result| keep(&self.analysis, result))
+        };
+        let (roots, summary) = compare()?;
+        if let Some(past) = &self.past
+            && !summary.questions.is_empty()
+            && comparison.past_edits.get().is_none()
+        {
+            let answers = self
+                .analysis
+                .past_edits(comparison, summary.questions, past.log()?)?;
+            comparison.past_edits.get_or_init(|| answers);
+            return compare();
+        }
+        Ok((roots, summary))
+    }
+
+    pub fn audit(request: &Request, project: Project) -> Result<Self> {
         let selection = selection(request, &project, project.scope.clone(), &Diff::default());
         let Some(repository) = &project.repository else {
             return Self::scan(request, &project, project.tree_on_disk(), selection);

@@ -51,3 +51,8 @@ pub fn read_stream(path: &Path) -> Result<Vec<u8>, ReadError> {
         read_file(path)
     }
 }
+
+/// `None` if there is no such file.
+pub fn last_written(path: &Path) -> Option<std::time::SystemTime> {
+    path.metadata().ok()?.modified().ok()
+}

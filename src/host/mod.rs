@@ -10,7 +10,9 @@ mod programs;
 mod snapshots;
 mod write;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use crate::error::{Error, Result};
@@ -19,7 +21,7 @@ use crate::prefilter::Prefilter;
 pub use copy::{diff_folders, file_content};
 pub use disk::Disk;
 pub use git::{GitState, Log, Repository, work_tree_around};
-pub use input::{PathKind, STDIN_NAME, absolute, kind_of, read_file, read_stream};
+pub use input::{PathKind, STDIN_NAME, absolute, kind_of, last_written, read_file, read_stream};
 pub use programs::LocalPrograms;
 pub use snapshots::SnapshotFiles;
 pub use write::{Replacement, WriteError, replace_files, write_file};
@@ -34,7 +36,12 @@ pub struct Environment {
     pub prefilter: Prefilter,
     /// The revisions that pre-commit gives for a push, or for `--from-ref` and `--to-ref`.
     pub hook_range: Option<(String, String)>,
+    /// In an editor, the text of the open files that differs from the disk.
+    pub unsaved: Unsaved,
 }
+
+/// By absolute path.
+pub type Unsaved = BTreeMap<PathBuf, Arc<[u8]>>;
 
 impl Environment {
     pub fn current() -> Result<Self> {
@@ -52,6 +59,7 @@ impl Environment {
             } else {
                 Prefilter::On
             },
+            unsaved: Unsaved::new(),
             hook_range: variable("PRE_COMMIT_FROM_REF").zip(variable("PRE_COMMIT_TO_REF")),
         })
     }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::Unsaved;
 use super::input::read_stream;
 use crate::error::Result;
 use crate::files::relative_path;
@@ -12,12 +13,14 @@ use crate::yaml::Source;
 
 pub struct SnapshotFiles {
     working_directory: PathBuf,
+    unsaved: Unsaved,
     loaded: Mutex<HashMap<Vec<PathBuf>, Arc<Snapshot>>>,
 }
 
 impl SnapshotFiles {
-    pub fn new(working_directory: PathBuf) -> Self {
+    pub fn new(working_directory: PathBuf, unsaved: Unsaved) -> Self {
         Self {
+            unsaved,
             working_directory,
             loaded: Mutex::default(),
         }
@@ -33,8 +36,12 @@ impl Snapshots for SnapshotFiles {
         let mut sources = Vec::new();
         for file in files {
             let name = relative_path(&self.working_directory, file);
-            let bytes = read_stream(if name == "-" { Path::new("-") } else { file })
-                .map_err(|error| unusable(&name, format!("cannot read the snapshot: {error}")))?;
+            let bytes = match self.unsaved.get(file) {
+                Some(text) => text.to_vec(),
+                None => read_stream(if name == "-" { Path::new("-") } else { file }).map_err(
+                    |error| unusable(&name, format!("cannot read the snapshot: {error}")),
+                )?,
+            };
             sources.push(Source::new(name, bytes));
         }
         let snapshot = Arc::new(Snapshot::read(&sources)?);

@@ -36,6 +36,15 @@ impl Report {
         across_clusters(of_operator.into_values().map(Cause::of_one_cluster))
     }
 
+    /// For an editor, which marks each unenforced field at its own line.
+    pub fn causes_by_line(&self) -> Vec<Cause<'_>> {
+        across_clusters(
+            self.findings
+                .iter()
+                .map(|one| Cause::of_one_cluster(vec![one])),
+        )
+    }
+
     pub(super) fn accepted_causes(&self) -> Vec<Cause<'_>> {
         let each = self.accepted.iter();
         across_clusters(each.map(|one| Cause {

@@ -18,6 +18,7 @@ mod snippet;
 mod summary;
 mod text;
 
+pub use cause::Cause;
 pub use format::Format;
 pub use report::Report;
 pub use text::{Palette, printable_lines};

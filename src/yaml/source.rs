@@ -102,7 +102,7 @@ impl Source {
     }
 
     /// The line break that the file uses.
-    pub(super) fn newline(&self) -> &'static str {
+    pub fn newline(&self) -> &'static str {
         match self.text.find('\n') {
             Some(at) if self.slice(0..at).ends_with('\r') => "\r\n",
             _ => "\n",

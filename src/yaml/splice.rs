@@ -140,8 +140,9 @@ impl Splice {
         Some(splice)
     }
 
-    pub fn edit_count(&self) -> usize {
-        self.edits.len()
+    /// Each a range of the source's text, and what takes its place.
+    pub fn edits(&self) -> &[(Range<usize>, String)] {
+        &self.edits
     }
 
     pub fn source(&self) -> &Arc<Source> {

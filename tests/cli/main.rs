@@ -14,6 +14,10 @@ mod commands_for_real;
 mod config;
 mod coverage;
 mod docs;
+#[cfg(unix)]
+mod editor;
+#[cfg(unix)]
+mod editor_client;
 mod fields;
 mod fix;
 #[cfg(unix)]

@@ -144,7 +144,7 @@ fn stays_in_place(splice: &Splice) -> bool {
         .collect();
     match changed[..] {
         [(old, new)] => {
-            is_operator(old) || diff::differences(old, new).len() <= splice.edit_count()
+            is_operator(old) || diff::differences(old, new).len() <= splice.edits().len()
         }
         _ => changed.is_empty(),
     }

@@ -61,6 +61,17 @@ impl Repository {
             .collect()
     }
 
+    /// A commit, a checkout or a merge writes at least one of these.
+    pub fn state_files(&self) -> Vec<PathBuf> {
+        let names = ["HEAD", "index", "logs/HEAD"]
+            .map(|name| ["--git-path", name])
+            .concat();
+        let listing = self
+            .run(&[&["rev-parse"], &names[..]].concat())
+            .unwrap_or_default();
+        listing.lines().map(|path| self.root.join(path)).collect()
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }

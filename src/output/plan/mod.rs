@@ -1,6 +1,7 @@
 //! `iop-lint plan`: what happens to each workload field.
 
 mod clusters;
+mod hover;
 mod human;
 mod json;
 mod markdown;
@@ -8,6 +9,7 @@ mod rows;
 mod script;
 mod upgrade;
 
+pub use hover::hover;
 pub use script::Step;
 pub use upgrade::UpgradePlan;
 

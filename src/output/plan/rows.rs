@@ -117,50 +117,50 @@ impl OperatorPlan {
     }
 
     fn rows(&self, workload: &WorkloadPlan) -> Vec<Row> {
-        let row = |field: &FieldPlan, leaf: &LeafPlan| {
-            let [before, proposed, live] =
-                values([leaf.before.as_ref(), leaf.after.as_ref(), leaf.live_value()]);
-            let before = if self.has_baseline && !workload.is_created {
-                before
-            } else {
-                "-".into()
-            };
-            let live = if matches!(leaf.live, Live::Unknown) {
-                "-".into()
-            } else {
-                live
-            };
-            let doubt = if leaf.is_doubtful() { ", probably" } else { "" };
-            let writer = match &leaf.manager {
-                _ if leaf.is_never_applied && leaf.outcome == Outcome::Drifted => {
-                    "; git's value was never applied".into()
-                }
-                Some(name) if leaf.outcome != Outcome::Applied && !leaf.may_be_from_git() => {
-                    format!("; {name} wrote the live value")
-                }
-                _ => String::new(),
-            };
-            let verdict = printable(&format!("{}{doubt}{writer}", look(leaf.outcome).2));
-            Row {
-                outcome: leaf.outcome,
-                cells: [
-                    leaf_name(field.field, &field_path(field, leaf)),
-                    before,
-                    proposed,
-                    live,
-                ]
-                .map(|cell| printable(&cell)),
-                verdict,
-            }
-        };
         let leaves = workload
             .fields
             .iter()
             .flat_map(|field| field.leaves.iter().map(move |leaf| (field, leaf)));
         leaves
             .filter(|(_, leaf)| leaf.outcome != Outcome::Unchanged && self.is_about(leaf))
-            .map(|(field, leaf)| row(field, leaf))
+            .map(|(field, leaf)| self.row(workload, field, leaf))
             .collect()
+    }
+
+    pub(super) fn row(&self, workload: &WorkloadPlan, field: &FieldPlan, leaf: &LeafPlan) -> Row {
+        let [before, proposed, live] =
+            values([leaf.before.as_ref(), leaf.after.as_ref(), leaf.live_value()]);
+        let before = if self.has_baseline && !workload.is_created {
+            before
+        } else {
+            "-".into()
+        };
+        let live = if matches!(leaf.live, Live::Unknown) {
+            "-".into()
+        } else {
+            live
+        };
+        let doubt = if leaf.is_doubtful() { ", probably" } else { "" };
+        let writer = match &leaf.manager {
+            _ if leaf.is_never_applied && leaf.outcome == Outcome::Drifted => {
+                "; git's value was never applied".into()
+            }
+            Some(name) if leaf.outcome != Outcome::Applied && !leaf.may_be_from_git() => {
+                format!("; {name} wrote the live value")
+            }
+            _ => String::new(),
+        };
+        Row {
+            outcome: leaf.outcome,
+            cells: [
+                leaf_name(field.field, &field_path(field, leaf)),
+                before,
+                proposed,
+                live,
+            ]
+            .map(|cell| printable(&cell)),
+            verdict: printable(&format!("{}{doubt}{writer}", look(leaf.outcome).2)),
+        }
     }
 }
 

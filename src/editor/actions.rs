@@ -1,0 +1,85 @@
+//! Code actions: a finding's fix, and an `accept` comment.
+
+use std::ops;
+use std::path::Path;
+
+use gen_lsp_types::{Range, TextEdit};
+use serde_json::{Value as Json, json};
+
+use super::diagnostics::{file_of, range_of};
+use super::folder::Folder;
+use super::positions::Encoding;
+use crate::analysis::Reported;
+use crate::commands::fix;
+use crate::files::TreePath;
+use crate::yaml::Source;
+
+/// For the findings on the lines of `range`.
+pub fn at(folder: &Folder, file: &Path, range: Range, encoding: Encoding) -> Option<Vec<Json>> {
+    let resident = folder.resident.as_ref()?;
+    let is_here = |reported: &&Reported| {
+        let own = range_of(reported, encoding);
+        own.start.line <= range.end.line
+            && range.start.line <= own.end.line
+            && file_of(resident, &reported.path) == file
+    };
+    let action = |title: &str, source: &Source, edits: &[(ops::Range<usize>, String)]| {
+        let uri = folder.uri_of(&resident.places().on_disk(&TreePath::new(source.path())))?;
+        let edit = |(range, text): &(ops::Range<usize>, String)| TextEdit {
+            range: encoding.range(source, range.clone()),
+            new_text: text.clone(),
+        };
+        Some(
+            json!({"title": title, "kind": "quickfix", "edit": {"changes": {uri: edits.iter().map(edit).collect::<Vec<_>>()}}}),
+        )
+    };
+    let mut actions = Vec::new();
+    for reported in resident.findings().filter(is_here) {
+        let mut offered = Vec::new();
+        for remedy in &reported.finding.remedies {
+            if let Some(splice) = remedy
+                .fix
+                .as_ref()
+                .map(|fix| &fix.splice)
+                .filter(|splice| fix::is_safe(splice))
+            {
+                offered.extend(action(
+                    &format!("Fix: {}", remedy.advice.lines().next().unwrap_or_default()),
+                    splice.source(),
+                    splice.edits(),
+                ));
+            }
+        }
+        // An `accept` counts only against a baseline, JSON has no comments, and what went unjudged is no edit.
+        if resident.has_baseline()
+            && !reported.finding.limits_plan
+            && let Some(span) = reported
+                .finding
+                .at
+                .focus()
+                .filter(|span| !TreePath::new(span.path()).has_extension(&["json"]))
+        {
+            offered.extend(action(
+                "Accept this change, with a reason",
+                span.source(),
+                &[accept_above(span.source(), span.start().line - 1)],
+            ));
+        }
+        // Each cluster repeats the findings of a base.
+        offered.retain(|one| !actions.contains(one));
+        actions.extend(offered);
+    }
+    Some(actions)
+}
+
+fn accept_above(source: &Source, line: usize) -> (ops::Range<usize>, String) {
+    let (start, text) = (source.line_range(line).start, source.line(line));
+    let indent = text.strip_suffix(text.trim_start()).unwrap_or_default();
+    (
+        start..start,
+        format!(
+            "{indent}# iop-lint: accept write the reason here{}",
+            source.newline()
+        ),
+    )
+}

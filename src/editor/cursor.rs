@@ -1,0 +1,221 @@
+//! Where in an IstioOperator the cursor is. It goes by indentation, since a half-typed line does not parse.
+
+use crate::kube::object::OPERATOR_KIND;
+use crate::yaml::Source;
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Cursor {
+    /// The keys from `spec` down, with `None` for the item of a list.
+    pub path: Vec<Option<String>>,
+    /// Whether the value of the last key is being typed, and not a key under it.
+    pub is_at_value: bool,
+}
+
+/// A key or a dash that the cursor is under.
+struct Opening {
+    key: Option<String>,
+    line: usize,
+    column: usize,
+}
+
+impl Cursor {
+    /// `None` outside an IstioOperator's `spec`. With `needs_no_kind`, a document that has none may be a layer of one.
+    pub fn at(source: &Source, offset: usize, needs_no_kind: bool) -> Option<Self> {
+        let line = source.line_index(offset);
+        let typed = source.slice(source.line_range(line).start..offset);
+        if typed.trim_start().starts_with('#') || typed.contains(" #") {
+            return None;
+        }
+        let (dashes, column) = lead_of(typed);
+        let openings = openings_above(source, line, &dashes, column);
+        let is_of_operator = |(depth, opening): &(usize, &Opening)| {
+            let is_layer = needs_no_kind && *depth == 0;
+            opening.key.as_deref() == Some("spec")
+                && kind_beside(source, opening).map_or(is_layer, |kind| kind == OPERATOR_KIND)
+        };
+        let (depth, _) = openings.iter().enumerate().find(is_of_operator)?;
+        let mut cursor = Self {
+            path: openings
+                .into_iter()
+                .skip(depth + 1)
+                .map(|opening| opening.key)
+                .collect(),
+            is_at_value: false,
+        };
+        cursor.follow(typed.get(column..)?);
+        Some(cursor)
+    }
+
+    /// Along the cursor's own line, which may open flow collections.
+    fn follow(&mut self, typed: &str) {
+        let (mut word, mut depths) = (String::new(), Vec::new());
+        let mut letters = typed.chars().peekable();
+        while let Some(letter) = letters.next() {
+            match letter {
+                ':' if !self.is_at_value && letters.peek().is_none_or(|next| *next == ' ') => {
+                    self.path.push(Some(unquoted(&word).into()));
+                    self.is_at_value = true;
+                }
+                '{' | '[' => {
+                    self.path.extend((letter == '[').then_some(None));
+                    self.is_at_value = letter == '[';
+                    depths.push((self.path.len(), self.is_at_value));
+                }
+                ',' | '}' | ']' => {
+                    if letter != ',' {
+                        depths.pop();
+                    }
+                    let (depth, is_in_list) =
+                        depths.last().copied().unwrap_or((self.path.len(), true));
+                    self.path.truncate(depth);
+                    self.is_at_value = is_in_list;
+                }
+                _ => {
+                    word.push(letter);
+                    continue;
+                }
+            }
+            word.clear();
+        }
+    }
+}
+
+/// The columns of a line's leading dashes, and of what follows them.
+fn lead_of(line: &str) -> (Vec<usize>, usize) {
+    let (mut dashes, mut rest) = (Vec::new(), line.trim_start_matches(' '));
+    while let Some(after) = rest
+        .strip_prefix('-')
+        .filter(|after| after.is_empty() || after.starts_with(' '))
+    {
+        dashes.push(line.len() - rest.len());
+        rest = after.trim_start_matches(' ');
+    }
+    (dashes, line.len() - rest.len())
+}
+
+fn key_and_value(line: &str) -> Option<(&str, &str)> {
+    let code = line.get(lead_of(line).1..)?.split(" #").next()?;
+    let (key, value) = code
+        .split_once(": ")
+        .or_else(|| Some((code.trim_end().strip_suffix(':')?, "")))?;
+    Some((unquoted(key), unquoted(value)))
+}
+
+fn unquoted(text: &str) -> &str {
+    text.trim().trim_matches(['"', '\''])
+}
+
+fn is_code(line: &str) -> bool {
+    !line.trim().is_empty() && !line.trim_start().starts_with('#')
+}
+
+/// Outermost first.
+fn openings_above(source: &Source, line: usize, dashes: &[usize], column: usize) -> Vec<Opening> {
+    let mut openings: Vec<Opening> = dashes
+        .iter()
+        .rev()
+        .map(|&column| Opening {
+            key: None,
+            line,
+            column,
+        })
+        .collect();
+    for line in (0..line)
+        .rev()
+        .take_while(|&line| !source.line(line).starts_with("---"))
+        .filter(|&line| is_code(source.line(line)))
+    {
+        let (dashes, own) = lead_of(source.line(line));
+        // A list may stand at its key's own indentation.
+        let limit = openings.last().map_or(column, |inner| {
+            inner.column + usize::from(inner.key.is_none())
+        });
+        if own < limit
+            && let Some((key, _)) = key_and_value(source.line(line))
+        {
+            openings.push(Opening {
+                key: Some(key.into()),
+                line,
+                column: own,
+            });
+        }
+        for dash in dashes.into_iter().rev() {
+            if dash < openings.last().map_or(column, |inner| inner.column) {
+                openings.push(Opening {
+                    key: None,
+                    line,
+                    column: dash,
+                });
+            }
+        }
+    }
+    openings.reverse();
+    openings
+}
+
+/// The `kind` in the same mapping as a key.
+fn kind_beside<'a>(source: &'a Source, opening: &Opening) -> Option<&'a str> {
+    let is_inside = |line: &&str| !line.starts_with("---") && lead_of(line).1 >= opening.column;
+    let above = (0..opening.line)
+        .rev()
+        .map(|line| source.line(line))
+        .filter(|line| is_code(line))
+        .take_while(is_inside);
+    let below = (opening.line..source.line_count())
+        .map(|line| source.line(line))
+        .filter(|line| is_code(line))
+        .take_while(is_inside);
+    let mut siblings = above
+        .chain(below)
+        .filter(|line| lead_of(line).1 == opening.column)
+        .filter_map(key_and_value);
+    Some(siblings.find(|(key, _)| *key == "kind")?.1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The path at the `^`, with `=` after it at a value.
+    fn at(text: &str) -> Option<String> {
+        let cursor = Cursor::at(
+            &Source::new("", text.replace('^', "").into()),
+            text.find('^').unwrap(),
+            false,
+        )?;
+        let steps: Vec<&str> = cursor
+            .path
+            .iter()
+            .map(|step| step.as_deref().unwrap_or("-"))
+            .collect();
+        Some(steps.join(".") + if cursor.is_at_value { "=" } else { "" })
+    }
+
+    #[test]
+    fn the_path_follows_indentation_dashes_and_braces() {
+        let cases = [
+            ("  a:\n    x: 1\n\n    # note\n    b^", "a"),
+            ("  a:\n  - name: x\n    k8s:\n      ^", "a.-.k8s"),
+            ("  a:\n  - name: x\n  - na^", "a.-"),
+            ("  a:\n    - k8s:\n        x: 1\n      b: ^", "a.-.b="),
+            ("  a: {b: {c: 1}, d: [{e: 1}, {^", "a.d.-"),
+            ("  'a':\r\n    b: x^", "a.b="),
+        ];
+        for (spec, path) in cases {
+            assert_eq!(
+                at(&format!("kind: IstioOperator\nspec:\n{spec}")).as_deref(),
+                Some(path),
+                "{spec}"
+            );
+        }
+    }
+
+    #[test]
+    fn only_an_operators_spec_counts_wherever_it_is() {
+        let patch = "kind: Kustomization\nspec:\n  patches:\n  - patch: |\n      spec:\n        a:\n          ^\n      kind: IstioOperator";
+        assert_eq!(at(patch).as_deref(), Some("a"));
+        assert_eq!(at("kind: IstioOperator\n---\nspec:\n  ^"), None);
+        assert_eq!(at("kind: IstioOperator\nmetadata:\n  ^"), None);
+        assert_eq!(at("kind: IstioOperator\nspec:\n  # ^"), None);
+    }
+}
