@@ -74,8 +74,10 @@ impl Place {
     /// `None` if the key is unknown here.
     pub fn under(&self, key: &str) -> Option<Self> {
         let mut types = Vec::new();
-        for (minors, field) in self.fields() {
-            if field.name == key || field.alias == Some(key) {
+        for (field, minors) in self.definitions() {
+            if (field.name == key || field.alias == Some(key))
+                && let Some(minors) = minors.filter(|_| field.type_name != "-")
+            {
                 types.push((minors, ValueType::named(field.type_name)));
             }
         }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{Refusal, sourced};
 use crate::istio::{Field, MeshVersion, Versions, WITH_MERGE_PATCH, Workload};
-use crate::yaml::Node;
+use crate::yaml::{Node, Step};
 
 /// The fields of a metric that only autoscaling/v2beta1 has.
 const OLD_METRIC_FIELDS: [&str; 5] = [
@@ -26,6 +26,8 @@ pub fn refusals(workload: &Workload, version: Option<MeshVersion>) -> Vec<Refusa
         workload
             .ports
             .as_ref()
+            // A chart's own ports are sound.
+            .filter(|ports| ports.descendants().any(|node| node.origin.is_declared()))
             .and_then(|ports| repeated_port(ports.items(), version)),
     );
     refusals
@@ -139,7 +141,12 @@ fn repeated_port(ports: &[Node], version: Option<MeshVersion>) -> Option<Refusal
         }
         // Each becomes a port of the container, and server-side apply refuses a repeated one. One that an overlay adds does not.
         let target = port.get("targetPort").unwrap_or(number);
-        let is_the_containers = !port.origin.key.to_string().contains(".overlays")
+        let is_the_containers = !port
+            .origin
+            .key
+            .steps()
+            .iter()
+            .any(|step| matches!(step, Step::Key(key) if &**key == "overlays"))
             && WITH_MERGE_PATCH.contains(version) != Some(true);
         if is_the_containers && let Some(other) = earlier("targetPort", target, &protocol) {
             let help = "give each port a `targetPort` of its own, or add the second to the Service with an overlay";

@@ -236,9 +236,11 @@ fn misspelt_profile(spec: &Node) -> Option<Finding> {
     let profile = spec
         .get("profile")
         .filter(|_| spec.get("installPackagePath").is_none())?;
-    let name = profile.as_str().filter(|name| !may_be_placeholder(name))?;
+    let name = profile.as_str().filter(|name| {
+        !may_be_placeholder(name) && profile_names().into_iter().all(|known| known != *name)
+    })?;
     let known = nearest(name, profile_names())
-        .filter(|&known| known != name && distance(name, known) <= 1 + known.len() / 8)?;
+        .filter(|&known| distance(name, known) <= 1 + known.len() / 8)?;
     let finding = Finding::new(
         &profile.origin,
         format!("there is no profile `{name}`, so nothing is installed"),
