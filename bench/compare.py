@@ -6,7 +6,8 @@ import tempfile
 from pathlib import Path
 
 import monorepo
-from measure import expect, in_turns
+from keystrokes import keystroke_seconds
+from measure import expect, in_turns, race
 
 RIPGREP = ["rg", "-l", "IstioOperator", "."]
 GIT_STATUS = ["git", "status", "--porcelain"]
@@ -19,12 +20,6 @@ CONFTEST = [
     r"\.git/",
     ".",
 ]
-
-
-def race(label: str, command: list[str], peer: list[str], root: Path, rounds: int = 21) -> None:
-    ours, theirs = in_turns([[*command, "--format", "json"], peer], root, rounds)
-    times = f"{ours.seconds * 1000:.0f} ms / {theirs.seconds * 1000:.0f} ms"
-    print(f"{label:28}{ours.seconds / theirs.seconds:<10.3g}{times:22}{ours.peak_mib} MiB", flush=True)
 
 
 def main() -> None:
@@ -54,7 +49,13 @@ def main() -> None:
             hook = [*audit, "--pre-commit", name]
             expect(hook, root, "ignored-edit", ignored_edits)
             race(label, hook, peer, root)
+            if ignored_edits:
+                for mode in (["--staged"], ["--base", "HEAD"]):
+                    expect([*audit, *mode], root, "ignored-edit", ignored_edits)
+                    race(f"{mode[0]} / rg", [*audit, *mode], peer, root, rounds=7)
             monorepo.git(root, "reset", "-q", "--hard")
+        ours, [theirs] = keystroke_seconds(audit[0], root, monorepo.path_of(0)), in_turns([RIPGREP], root, 11)
+        print(f"{'keystroke / rg':28}{ours / theirs.seconds:<10.3g}{ours * 1000:.0f} ms")
 
 
 if __name__ == "__main__":

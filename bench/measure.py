@@ -37,3 +37,9 @@ def expect(command: list[str], folder: Path, rule: str, count: int) -> None:
         found = sum(f"[{rule}]".encode() in line for line in child.stdout or [])
     if found != count or child.returncode > 1:
         sys.exit(f"{command}: {found} {rule} findings and status {child.returncode}; expected {count}")
+
+
+def race(label: str, command: list[str], peer: list[str], root: Path, rounds: int = 21) -> None:
+    ours, theirs = in_turns([[*command, "--format", "json"], peer], root, rounds)
+    times = f"{ours.seconds * 1000:.0f} ms / {theirs.seconds * 1000:.0f} ms"
+    print(f"{label:28}{ours.seconds / theirs.seconds:<10.3g}{times:22}{ours.peak_mib} MiB", flush=True)

@@ -178,7 +178,11 @@ fn nothing_that_a_client_sends_ends_the_server() {
         }
     }
     client.type_in("iop.yaml", &gateway(2));
-    assert_eq!(client.all().into_iter().map(|(path, _)| path)
+    assert_eq!(
+        client
+            .all()
+            .into_iter()
+            .map(|(path, _)| path)
             .collect::<BTreeSet<_>>(),
         ["iop.yaml".into()].into()
     );
