@@ -90,10 +90,13 @@ fn edited_lines(path: &TreePath, new: &Side, old: &OldSide) -> Vec<Span> {
         return Vec::new();
     };
     let before = old.side.workspace().files.source(old.path_of(path));
-    let diff = TextDiff::from_lines(
+    // Without their line breaks, which git may have changed on the way to the disk.
+    let [old_lines, new_lines]: [Vec<&str>; 2] = [
         before.as_ref().map_or("", |source| source.text()),
         after.text(),
-    );
+    ]
+    .map(|text| text.lines().collect());
+    let diff = TextDiff::from_slices(&old_lines, &new_lines);
     let (mut inserted, mut after_deletion, mut index) = (Vec::new(), Vec::new(), 0);
     for change in diff.iter_all_changes() {
         let code = change.value().trim();

@@ -164,9 +164,19 @@ impl Layer {
 
     /// Scans this layer's own files, not those under it.
     pub(super) fn scan_own(&self, selection: &Selection, visit: &Visit) {
+        self.scan_files(
+            self.files.keys().filter(|path| selection.takes(path)),
+            visit,
+        );
+    }
+
+    /// Scans these of its own files.
+    pub fn scan_files<'a>(&self, wanted: impl IntoIterator<Item = &'a TreePath>, visit: &Visit) {
         let (mut paths, mut contents) = (Vec::new(), Vec::new());
-        for (path, content) in self.files.iter().filter(|(path, _)| selection.takes(path)) {
-            let Some(content) = content else { continue };
+        for path in wanted {
+            let Some(Some(content)) = self.files.get(path) else {
+                continue;
+            };
             if !content.is_link() {
                 paths.push(path);
                 contents.push(content);

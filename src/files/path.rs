@@ -34,7 +34,12 @@ impl TreePath {
     }
 
     pub fn parent(&self) -> Self {
-        Self::new(parent_of(&self.0))
+        Self::new(self.folder())
+    }
+
+    /// [`Self::parent`], borrowed.
+    pub fn folder(&self) -> &str {
+        parent_of(&self.0)
     }
 
     /// The folders above it, nearest first, ending with the top. They are borrowed, to look up in a set.

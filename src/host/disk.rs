@@ -9,12 +9,10 @@ use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
 use super::input::{absolute, read_file};
-use super::opener::{Opener, stamp_at};
+use super::opener::{FILES_PER_TASK, Opener, stamp_at};
 use crate::files::{
     Entry, ReadError, Selection, Stamp, TrackedFile, Tree, TreePath, Visit, relative_path,
 };
-
-const FILES_PER_TASK: usize = 64;
 
 pub struct Disk {
     root: PathBuf,
@@ -183,13 +181,13 @@ impl Scan<'_> {
     }
 
     fn files(&self, folder: &Path, files: &[(TreePath, DirEntry)]) {
-        let (opener, mut stamps) = (Opener::new(folder), Stamp::default());
+        let (opener, mut stamps) = (Opener::new(folder.into()), Stamp::default());
         for (path, entry) in files {
             let is_link = entry.file_type().is_symlink();
             if !(entry.file_type().is_file() || (is_link && entry.path().is_file())) {
                 continue;
             }
-            match opener.open(entry.path()) {
+            match opener.open(entry.file_name()) {
                 Ok(mut file) => {
                     (self.visit)(path.clone(), is_link, Ok(&mut file));
                     if self.disk.stamps.is_some() && !is_link {

@@ -1,15 +1,20 @@
 //! Opens and reads the files of one folder with little work for the kernel, which is most of what a scan costs.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::files::Stamp;
 
 /// Network file systems hand a file over in pieces, but not in smaller ones than this.
 const PAGE: usize = 4096;
 
+/// How many files of one folder a thread takes at a time.
+pub const FILES_PER_TASK: usize = 64;
+
 pub struct Opener {
+    location: PathBuf,
     /// With the folder held open, the kernel need not look up its path again for each file.
     folder: Option<File>,
 }
@@ -21,27 +26,23 @@ pub struct OpenFile {
 }
 
 impl Opener {
-    pub fn new(folder: &Path) -> Self {
+    pub fn new(location: PathBuf) -> Self {
         Self {
-            folder: File::open(folder).ok(),
+            folder: File::open(&location).ok(),
+            location,
         }
     }
 
-    /// `path` lies directly in the folder.
-    pub fn open(&self, path: &Path) -> io::Result<OpenFile> {
-        let file = match self.folder.as_ref().zip(path.file_name()) {
+    pub fn open(&self, name: &OsStr) -> io::Result<OpenFile> {
+        let file = match &self.folder {
             #[cfg(unix)]
-            Some((folder, name)) => {
+            Some(folder) => {
                 use rustix::fs::{Mode, OFlags, openat};
-                openat(
-                    folder,
-                    name,
-                    OFlags::RDONLY | OFlags::CLOEXEC,
-                    Mode::empty(),
-                )?
-                .into()
+                // Without `NONBLOCK`, a pipe that has taken a file's place would be waited on for ever.
+                let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK;
+                openat(folder, name, flags, Mode::empty())?.into()
             }
-            _ => File::open(path)?,
+            _ => File::open(self.location.join(name))?,
         };
         Ok(OpenFile {
             file,

@@ -1,4 +1,4 @@
-//! Tells from git's index file that nothing on disk was edited since it was staged.
+//! Tells from git's index file which files on disk were not edited since they were staged.
 //!
 //! git tells the same from the same record of times and sizes, but has to look each file up again,
 //! which adds a third to an audit. The scan has each file open anyway. The format is in git's
@@ -9,14 +9,24 @@ use crate::files::{Stamp, TrackedFile, TreePath};
 
 const ENTRY_HEAD: usize = 62;
 const CHECKSUM: usize = 20;
-const LINK_MODE: u32 = 0o120_000;
+const ID_START: usize = 40;
 
-/// The entries of an index that was last written at `written`, in seconds and nanoseconds.
-pub fn read_index(
+pub struct IndexEntry<'a> {
+    pub path: TreePath,
+    pub mode: u32,
+    /// Of its blob.
+    pub id: &'a [u8],
+    /// That of the file on disk when it was staged, unless it proves nothing.
+    pub stamp: Option<Stamp>,
+}
+
+/// What `keep` takes of each entry. The index was last written at `written`, in seconds and nanoseconds.
+pub fn read_index<T>(
     prefilter: Prefilter,
     bytes: &[u8],
     written: [u32; 2],
-) -> Option<Vec<TrackedFile>> {
+    keep: impl Fn(IndexEntry) -> T,
+) -> Option<Vec<T>> {
     if prefilter == Prefilter::Off || !bytes.starts_with(b"DIRC\0\0\0\x02") {
         return None;
     }
@@ -42,13 +52,12 @@ pub fn read_index(
         } else {
             None
         };
-        let path = TreePath::new(str::from_utf8(name).ok()?);
-        files.push(TrackedFile {
-            path,
-            is_link: word(rest, 6)? == LINK_MODE,
+        files.push(keep(IndexEntry {
+            path: TreePath::new(str::from_utf8(name).ok()?),
+            mode: word(rest, 6)?,
+            id: rest.get(ID_START..ID_START + CHECKSUM)?,
             stamp,
-            left_out: None,
-        });
+        }));
         rest = rest.get((ENTRY_HEAD + name.len() + 1).next_multiple_of(8)..)?;
     }
     while rest.len() > CHECKSUM {

@@ -14,6 +14,6 @@ mod kustomization;
 
 pub use change::may_matter;
 pub use commit::{Replaced, Watched};
-pub use git_index::{may_have_unstaged_edits, read_index};
+pub use git_index::{IndexEntry, may_have_unstaged_edits, read_index};
 pub use index::{IndexedFiles, Prefilter};
 pub use kustomization::may_lead_anywhere;

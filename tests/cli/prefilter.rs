@@ -90,3 +90,42 @@ fn an_audit_sees_an_unstaged_edit_of_the_same_size_with_any_index() {
         );
     }
 }
+
+/// git takes a file that is as new as the index for one that may have been edited.
+fn backdate_and_stage(repository: &Sandbox, path: &str) {
+    let file = std::fs::File::options()
+        .write(true)
+        .open(repository.path(path))
+        .unwrap();
+    file.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1 << 30))
+        .unwrap();
+    repository.git("add -A");
+}
+
+#[test]
+fn staged_content_is_judged_whatever_the_disk_has_since() {
+    let repository = Sandbox::committed(&[("mesh/iop.yaml", &gateway(2))]);
+    repository.write("mesh/iop.yaml", gateway(3));
+    backdate_and_stage(&repository, "mesh/iop.yaml");
+    let staged_count = || repository.report("--staged").only_finding()["after"].clone();
+    assert_eq!(staged_count(), 3);
+
+    repository.write("mesh/iop.yaml", gateway(4));
+    repository.write("mesh/kustomization.yaml", "resources: [untracked.yaml]");
+    assert_eq!(staged_count(), 3);
+    std::fs::remove_dir_all(repository.path("mesh")).unwrap();
+    assert_eq!(staged_count(), 3);
+}
+
+#[test]
+fn staged_content_is_judged_as_a_filter_stores_it() {
+    let repository = Sandbox::committed(&[("iop.yaml", &gateway(2))]);
+    repository.write(".gitattributes", "iop.yaml filter=count");
+    repository
+        .command("git")
+        .args(["config", "filter.count.clean", "sed 's/Count: 3/Count: 7/'"])
+        .run();
+    repository.write("iop.yaml", gateway(3));
+    backdate_and_stage(&repository, "iop.yaml");
+    assert_eq!(repository.report("--staged").only_finding()["after"], 7);
+}

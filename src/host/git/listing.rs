@@ -9,11 +9,14 @@ use super::repository::{GitState, Repository};
 use crate::error::{Error, Result};
 use crate::files::{Amendments, Content, Layer, ReadError, Selection, TrackedFile, Tree, TreePath};
 use crate::host::{Disk, file_content};
-use crate::prefilter::read_index;
+use crate::prefilter::{IndexEntry, read_index};
 
 pub(super) const SUBMODULE_MODE: &str = "160000";
 const LINK_MODE: &str = "120000";
 pub(super) const ABSENT_MODE: &str = "000000";
+/// The same modes, as the index file holds them.
+pub(super) const SUBMODULE_BITS: u32 = 0o160_000;
+pub(super) const LINK_BITS: u32 = 0o120_000;
 
 struct Listed<'a> {
     path: TreePath,
@@ -27,6 +30,10 @@ impl Repository {
     pub fn tree(&self, state: &GitState) -> Result<Arc<dyn Tree>> {
         if *state == GitState::WorkingTree {
             return Ok(Arc::new(Disk::new(self.root.clone())));
+        } else if *state == GitState::Index
+            && let Some(staged) = self.staged()
+        {
+            return Ok(Arc::new(staged));
         }
         Ok(Arc::new(Layer::new(
             self.contents(state)?.into_iter().collect(),
@@ -38,22 +45,34 @@ impl Repository {
     fn contents(&self, state: &GitState) -> Result<Vec<(TreePath, Option<Content>)>> {
         let mut files = Vec::new();
         self.list(state, |Listed { path, mode, id, .. }| {
-            if mode != SUBMODULE_MODE {
-                return files.push((path, self.content(mode, id)));
-            }
-            match self
-                .submodule(&path)
-                .and_then(|inner| inner.contents(&GitState::Commit(id.into())).ok())
-            {
-                Some(inner) => files.extend(
-                    inner
-                        .into_iter()
-                        .map(|(name, content)| (path.child(name.as_str()), content)),
-                ),
-                None => files.push((path, Some(Content::Unreadable(ReadError::Submodule)))),
+            if mode == SUBMODULE_MODE {
+                files.extend(self.submodule_contents(&path, id));
+            } else {
+                files.push((path, self.content(mode, id)));
             }
         })?;
         Ok(files)
+    }
+
+    pub(super) fn submodule_contents(
+        &self,
+        path: &TreePath,
+        commit: &str,
+    ) -> Vec<(TreePath, Option<Content>)> {
+        let state = GitState::Commit(commit.into());
+        let Some(inner) = self
+            .submodule(path)
+            .and_then(|inner| inner.contents(&state).ok())
+        else {
+            return vec![(
+                path.clone(),
+                Some(Content::Unreadable(ReadError::Submodule)),
+            )];
+        };
+        inner
+            .into_iter()
+            .map(|(name, content)| (path.child(name.as_str()), content))
+            .collect()
     }
 
     /// What the working tree has though a scan of the disk does not find it: tracked files that
@@ -116,13 +135,19 @@ impl Repository {
         if let GitState::Commit(_) = state {
             return list().map(Cow::Owned);
         }
+        let tracked = |entry: IndexEntry| TrackedFile {
+            path: entry.path,
+            is_link: entry.mode == LINK_BITS,
+            stamp: entry.stamp,
+            left_out: None,
+        };
         let in_index = self
             .in_index
-            .get_or_init(|| self.read_index_file().map_or_else(list, Ok));
+            .get_or_init(|| self.read_index_file(tracked).map_or_else(list, Ok));
         in_index.as_deref().map(Cow::Borrowed).map_err(Error::clone)
     }
 
-    fn read_index_file(&self) -> Option<Vec<TrackedFile>> {
+    pub(super) fn read_index_file<T>(&self, keep: impl Fn(IndexEntry) -> T) -> Option<Vec<T>> {
         let location = self
             .root
             .join(self.line(&["rev-parse", "--git-path", "index"]).ok()?);
@@ -137,6 +162,7 @@ impl Repository {
             self.prefilter,
             &fs::read(location).ok()?,
             [written.as_secs() as u32, written.subsec_nanos()],
+            keep,
         )
     }
 

@@ -9,6 +9,7 @@ mod listing;
 mod log;
 
 mod repository;
+mod staged;
 
 pub use log::Log;
 pub use repository::{GitState, Repository, work_tree_around};
