@@ -188,7 +188,10 @@ fn run_check(options: Check, format: Format, palette: Palette) -> Result<Verdict
                 .unwrap_or_else(|| report.render(format, palette)),
         )?;
     }
-    Ok(if check::fails(&request, options.fail_on, &report) {
+    let fails = check::fails(&request, options.fail_on, &report);
+    // As in `within`, the process is about to end.
+    std::mem::forget(report);
+    Ok(if fails {
         Verdict::Failed
     } else {
         Verdict::Passed

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Read};
 use std::ops::{Bound, RangeBounds};
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
@@ -217,29 +218,39 @@ impl<S: Synopsis> Files<S> {
     }
 }
 
+/// One thread's files. It fills a cache line of its own, or the threads would slow each other down.
+#[repr(align(128))]
+struct ThreadList<S>(Mutex<Vec<ScannedFile<S>>>);
+
 /// The files that `scan` visits, sorted.
 fn collect<S: Synopsis>(selection: &Selection, scan: impl FnOnce(&Visit)) -> Vec<ScannedFile<S>> {
+    /// The count for the progress line is shared, so it is raised by this many at a time.
+    const COUNTED_AT_ONCE: usize = 100;
     // With a list for each thread, nobody waits for a lock and each list is nearly in order.
-    let lists: Vec<Mutex<Vec<ScannedFile<S>>>> = (0..rayon::current_num_threads())
-        .map(|_| Mutex::default())
+    let lists: Vec<ThreadList<S>> = (0..rayon::current_num_threads())
+        .map(|_| ThreadList(Mutex::default()))
         .collect();
     scan(&|path, is_link, content| {
-        selection.count_one();
         let synopsis = content
             .and_then(|content| Ok(S::of(&path, content)?))
             .map_err(Box::new);
-        let list = &lists[rayon::current_thread_index().unwrap_or(0) % lists.len()];
-        list.lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .push(ScannedFile {
-                path,
-                is_link,
-                synopsis,
-            });
+        let own = &lists[rayon::current_thread_index().unwrap_or(0) % lists.len()];
+        let mut list = own.0.lock().unwrap_or_else(PoisonError::into_inner);
+        list.push(ScannedFile {
+            path,
+            is_link,
+            synopsis,
+        });
+        if list.len() % COUNTED_AT_ONCE == 0 {
+            selection
+                .progress
+                .files
+                .fetch_add(COUNTED_AT_ONCE, Ordering::Relaxed);
+        }
     });
     let mut lists = lists
         .into_iter()
-        .map(|list| list.into_inner().unwrap_or_else(PoisonError::into_inner));
+        .map(|list| list.0.into_inner().unwrap_or_else(PoisonError::into_inner));
     let mut files = lists.next().unwrap_or_default();
     for mut list in lists {
         files.append(&mut list);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::{self, Read};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::AtomicUsize;
 
 use super::globs::Globs;
 use super::path::TreePath;
@@ -124,10 +124,6 @@ impl Selection {
 
     pub fn leads_to_named(&self, folder: &TreePath) -> bool {
         self.named.contains(folder) || self.named.range(folder.descendants()).next().is_some()
-    }
-
-    pub(super) fn count_one(&self) {
-        self.progress.files.fetch_add(1, Ordering::Relaxed);
     }
 }
 

@@ -1,12 +1,14 @@
 //! A folder on disk.
 
+use std::ffi::OsString;
+use std::fs::FileType;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::{fs, io};
 
 use ignore::gitignore::Gitignore;
 use rayon::prelude::*;
-use walkdir::{DirEntry, WalkDir};
+use walkdir::WalkDir;
 
 use super::input::{absolute, read_file};
 use super::opener::{FILES_PER_TASK, Opener, stamp_at};
@@ -118,15 +120,38 @@ struct Ignores<'a> {
     outer: Option<&'a Ignores<'a>>,
 }
 
-fn is_ignored(ignores: Option<&Ignores>, entry: &DirEntry) -> bool {
+fn is_ignored(ignores: Option<&Ignores>, folder: &Path, entry: &FolderEntry) -> bool {
     let Some(ignores) = ignores else { return false };
     match ignores
         .own
-        .matched(entry.path(), entry.file_type().is_dir())
+        .matched(folder.join(&entry.name), entry.kind.is_dir())
     {
-        ignore::Match::None => is_ignored(ignores.outer, entry),
+        ignore::Match::None => is_ignored(ignores.outer, folder, entry),
         verdict => verdict.is_ignore(),
     }
+}
+
+struct FolderEntry {
+    path: TreePath,
+    /// As it is on disk, where it need not be UTF-8.
+    name: OsString,
+    kind: FileType,
+}
+
+/// In the order of their names.
+fn entries_of(location: &Path, folder: &TreePath) -> io::Result<Vec<FolderEntry>> {
+    let mut entries = Vec::new();
+    for entry in fs::read_dir(location)? {
+        let entry = entry?;
+        let (name, kind) = (entry.file_name(), entry.file_type()?);
+        entries.push(FolderEntry {
+            path: folder.child(&name.to_string_lossy()),
+            name,
+            kind,
+        });
+    }
+    entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+    Ok(entries)
 }
 
 struct Scan<'a> {
@@ -138,56 +163,48 @@ struct Scan<'a> {
 impl Scan<'_> {
     /// Folders are listed one at a time, so that both listing and reading spread over the threads.
     fn folder(&self, location: &Path, folder: &TreePath, outer: Option<&Ignores>) {
-        let (mut files, mut folders, mut own) = (Vec::new(), Vec::new(), None);
-        for entry in WalkDir::new(location).min_depth(1).max_depth(1) {
-            let entry = match entry {
-                Ok(entry) => entry,
-                Err(error) => {
-                    return (self.visit)(folder.clone(), false, Err(io::Error::from(error).into()));
-                }
-            };
-            let path = folder.child(&entry.file_name().to_string_lossy());
-            if path.file_name() == ".gitignore" && entry.file_type().is_file() {
+        let mut files = match entries_of(location, folder) {
+            Ok(entries) => entries,
+            Err(error) => return (self.visit)(folder.clone(), false, Err(error.into())),
+        };
+        let mut folders: Vec<FolderEntry> =
+            files.extract_if(.., |entry| entry.kind.is_dir()).collect();
+        let own = files
+            .iter()
+            .find(|file| file.name == ".gitignore" && file.kind.is_file())
+            .map(|file| Ignores {
                 // Like git, carry on past a pattern that does not parse.
-                own = Some(Ignores {
-                    own: Gitignore::new(entry.path()).0,
-                    outer,
-                });
-            }
-            if entry.file_type().is_dir() {
-                folders.push((path, entry))
-            } else {
-                files.push((path, entry))
-            }
-        }
+                own: Gitignore::new(location.join(&file.name)).0,
+                outer,
+            });
         let ignores = own.as_ref().or(outer);
-        files.retain(|(path, entry)| {
-            self.selection.takes(path)
-                && (!is_ignored(ignores, entry) || self.selection.named.contains(path))
+        let is_ignored = |entry: &FolderEntry| is_ignored(ignores, location, entry);
+
+        files.retain(|file| {
+            self.selection.takes(&file.path)
+                && (!is_ignored(file) || self.selection.named.contains(&file.path))
         });
-        folders.retain(|(path, entry)| {
+        folders.retain(|inner| {
             let is_closed =
-                self.disk.is_shallow || path.file_name() == ".git" || self.selection.skips(path);
-            !is_closed && (!is_ignored(ignores, entry) || self.selection.leads_to_named(path))
+                self.disk.is_shallow || inner.name == ".git" || self.selection.skips(&inner.path);
+            !is_closed && (!is_ignored(inner) || self.selection.leads_to_named(&inner.path))
         });
-        files.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        folders.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         files
             .par_chunks(FILES_PER_TASK)
             .for_each(|files| self.files(location, files));
         folders
             .par_iter()
-            .for_each(|(path, entry)| self.folder(entry.path(), path, ignores));
+            .for_each(|inner| self.folder(&location.join(&inner.name), &inner.path, ignores));
     }
 
-    fn files(&self, folder: &Path, files: &[(TreePath, DirEntry)]) {
+    fn files(&self, folder: &Path, files: &[FolderEntry]) {
         let (opener, mut stamps) = (Opener::new(folder.into()), Stamp::default());
-        for (path, entry) in files {
-            let is_link = entry.file_type().is_symlink();
-            if !(entry.file_type().is_file() || (is_link && entry.path().is_file())) {
+        for FolderEntry { path, name, kind } in files {
+            let is_link = kind.is_symlink();
+            if !(kind.is_file() || (is_link && folder.join(name).is_file())) {
                 continue;
             }
-            match opener.open(entry.file_name()) {
+            match opener.open(name) {
                 Ok(mut file) => {
                     (self.visit)(path.clone(), is_link, Ok(&mut file));
                     if self.disk.stamps.is_some() && !is_link {

@@ -58,7 +58,7 @@ impl Leaf {
 
     /// Whether the real value is not known here: a placeholder, or one that a snapshot dropped.
     pub fn is_unknown(&self) -> bool {
-        self.node.is_null() || self.node.descendants().any(is_placeholder)
+        self.node.is_null() || self.node.has_any(is_placeholder)
     }
 
     /// Whether the cluster's `live` is this value. The API server adds much to the items of an

@@ -22,7 +22,7 @@ pub fn merge(base: &mut Node, over: &Node) {
 /// Takes out every entry that is null.
 pub fn strip_nulls(node: &mut Node) {
     // Trees are shared until they are changed, so one without a null is left alone.
-    if !node.descendants().any(Node::is_null) {
+    if !node.has_any(Node::is_null) {
         return;
     }
     if let Some(map) = node.map_mut() {

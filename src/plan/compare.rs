@@ -95,8 +95,7 @@ impl Sides<'_> {
             && !self
                 .new
                 .field(field)?
-                .descendants()
-                .any(|node| node.origin.is_declared())
+                .has_any(|node| node.origin.is_declared())
         {
             return None;
         }
@@ -299,7 +298,7 @@ impl Sides<'_> {
             let is_hidden = after
                 .into_iter()
                 .chain(leaves.get(path))
-                .any(|leaf| leaf.node.descendants().any(is_encrypted));
+                .any(|leaf| leaf.node.has_any(is_encrypted));
             !is_hidden
                 && self.shares_container(old, columns.field, path)
                 && (leaves.get(path) != after || takes_effect(old))

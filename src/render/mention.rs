@@ -193,8 +193,7 @@ pub fn mentions_mesh(node: &Node) -> bool {
     let in_text = |text: &str| {
         text.contains(OPERATOR_KIND) || text.to_ascii_lowercase().contains("kind: istiod")
     };
-    node.descendants()
-        .any(|inner| inner.as_str().is_some_and(in_text) || istiod_kind(inner).is_some())
+    node.has_any(|inner| inner.as_str().is_some_and(in_text) || istiod_kind(inner).is_some())
 }
 
 #[cfg(test)]

@@ -39,7 +39,7 @@ impl PostBuild {
         }
         if let Some(ambiguity) = &self.ambiguity
             && is_operator(object)
-            && object.descendants().any(is_placeholder)
+            && object.has_any(is_placeholder)
         {
             return Err(ambiguity.clone());
         }

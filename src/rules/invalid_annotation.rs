@@ -54,11 +54,11 @@ fn wrong_keys(iop: &IopChange) -> Vec<Finding> {
         .document()
         .at("metadata.annotations")
         .map(|annotations| &annotations.origin.key);
-    let mut findings = Vec::new();
+    let (wanted, mut findings) = (after_domain(annotation), Vec::new());
     for map in iop.document().descendants() {
         for (key, value) in map.entries() {
             // `f:` marks the names of fields in `managedFields`.
-            if !resembles(key, annotation) || key.starts_with("f:") {
+            if !resembles(key, wanted) || key.starts_with("f:") {
                 continue;
             }
             let message = if home != Some(&map.origin.key) {
@@ -82,9 +82,8 @@ fn wrong_keys(iop: &IopChange) -> Vec<Finding> {
 }
 
 /// Compares the part after the domain, since other annotations share the domain and a wrong domain is a miss too.
-fn resembles(key: &str, annotation: &str) -> bool {
-    let [name, wanted] =
-        [key, annotation].map(|key| key.rsplit_once('/').map_or(key, |(_, name)| name));
+fn resembles(key: &str, wanted: &str) -> bool {
+    let name = after_domain(key);
     if name.len() < wanted.len() / 2 {
         return false;
     }
@@ -94,4 +93,8 @@ fn resembles(key: &str, annotation: &str) -> bool {
     is_close
         || name.contains(&wanted)
         || (name.len() > wanted.len() / 2 && wanted.starts_with(&name))
+}
+
+fn after_domain(key: &str) -> &str {
+    key.rsplit(['/']).next().unwrap_or(key)
 }

@@ -49,15 +49,14 @@ fn unfed_settings(iop: &IopChange) -> Vec<Finding> {
             .filter_map(|field| workload.field(field))
     });
     // The origin of a merged map says nothing of its entries, but a computed list stands for all that it was made from.
-    let fed: HashSet<&KeyPath> = values
+    let fed: foldhash::HashSet<&KeyPath> = values
         .flat_map(Node::descendants)
         .filter(|node| !node.is_map())
         .map(|node| &node.origin.key)
         .filter(|key| !key.is_empty())
         .collect();
     let is_fed = |node: &Node| {
-        node.descendants()
-            .any(|inner| fed.contains(&inner.origin.key))
+        node.has_any(|inner| fed.contains(&inner.origin.key))
             || node.origin.key.ancestors().any(|key| fed.contains(key))
     };
 

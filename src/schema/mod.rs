@@ -74,11 +74,14 @@ impl Place {
     /// `None` if the key is unknown here.
     pub fn under(&self, key: &str) -> Option<Self> {
         let mut types = Vec::new();
-        for (field, minors) in self.definitions() {
-            if (field.name == key || field.alias == Some(key))
-                && let Some(minors) = minors.filter(|_| field.type_name != "-")
-            {
-                types.push((minors, ValueType::named(field.type_name)));
+        for &(minors, value_type) in &self.types {
+            for field in value_type.definitions() {
+                if (field.name == key || field.alias == Some(key))
+                    && field.type_name != "-"
+                    && let Some(shared) = field.minors.shared_with(minors)
+                {
+                    types.push((shared, ValueType::named(field.type_name)));
+                }
             }
         }
         // That some version takes any key here does not make this one right.
@@ -201,11 +204,9 @@ impl Place {
     /// Each with those of the possible versions that have it.
     fn definitions(&self) -> impl Iterator<Item = (&'static Definition, Option<Minors>)> {
         self.types.iter().flat_map(|&(minors, value_type)| {
-            let all = match value_type {
-                ValueType::Struct(name) | ValueType::Enum(name) => definitions(name),
-                _ => &[],
-            };
-            all.iter()
+            value_type
+                .definitions()
+                .iter()
                 .map(move |one| (one, one.minors.shared_with(minors)))
         })
     }

@@ -2,8 +2,6 @@
 
 use std::sync::{LazyLock, OnceLock};
 
-use foldhash::HashMap;
-
 use crate::istio::MeshVersion;
 
 const FILES: [&str; 4] = [
@@ -74,7 +72,7 @@ pub struct Definition {
 /// Empty for a name that is no struct or enum.
 pub fn definitions(type_name: &str) -> &'static [Definition] {
     type Section = (&'static str, OnceLock<Vec<Definition>>);
-    static SECTIONS: LazyLock<HashMap<&str, Section>> = LazyLock::new(|| {
+    static SECTIONS: LazyLock<foldhash::HashMap<&str, Section>> = LazyLock::new(|| {
         sections()
             .map(|(name, text)| (name, (text, OnceLock::new())))
             .collect()

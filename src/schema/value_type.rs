@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use super::table::{Minors, definitions};
+use super::table::{Definition, Minors, definitions};
 use crate::kube::quantity::thousandths;
 use crate::kube::template::{has_stand_in, is_placeholder, may_be_placeholder};
 use crate::yaml::{Node, Value};
@@ -74,6 +74,14 @@ impl ValueType {
             Self::Enum(name)
         } else {
             Self::Struct(name)
+        }
+    }
+
+    /// The fields of a struct, or the values of an enum.
+    pub(super) fn definitions(self) -> &'static [Definition] {
+        match self {
+            Self::Struct(name) | Self::Enum(name) => definitions(name),
+            _ => &[],
         }
     }
 

@@ -33,13 +33,21 @@ impl KeyPath {
             .filter(|path| !path.is_empty())
     }
 
+    /// Whether one of its steps is this key.
+    pub fn has_key(&self, name: &str) -> bool {
+        self.steps_upward()
+            .any(|step| matches!(step, Step::Key(key) if **key == *name))
+    }
+
     pub fn steps(&self) -> Vec<&Step> {
-        let mut steps: Vec<&Step> = self
-            .ancestors()
-            .filter_map(|path| path.0.as_ref().map(|link| &link.1))
-            .collect();
+        let mut steps: Vec<&Step> = self.steps_upward().collect();
         steps.reverse();
         steps
+    }
+
+    fn steps_upward(&self) -> impl Iterator<Item = &Step> {
+        self.ancestors()
+            .filter_map(|path| path.0.as_ref().map(|link| &link.1))
     }
 }
 

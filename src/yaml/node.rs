@@ -217,6 +217,11 @@ impl Node {
         })
     }
 
+    /// Whether this node or one below it passes the test. It allocates nothing, unlike [`Self::descendants`].
+    pub fn has_any(&self, test: impl Fn(&Self) -> bool + Copy) -> bool {
+        test(self) || self.children().any(|child| child.has_any(test))
+    }
+
     pub fn as_str(&self) -> Option<&str> {
         match &self.value {
             Value::Str(text) => Some(text),

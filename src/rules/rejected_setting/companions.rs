@@ -1,10 +1,12 @@
 //! What the API server refuses in a workload's autoscaler, budget and Service.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
+
+use foldhash::HashMapExt;
 
 use super::{Refusal, sourced};
 use crate::istio::{Field, MeshVersion, Versions, WITH_MERGE_PATCH, Workload};
-use crate::yaml::{Node, Step};
+use crate::yaml::Node;
 
 /// The fields of a metric that only autoscaling/v2beta1 has.
 const OLD_METRIC_FIELDS: [&str; 5] = [
@@ -27,7 +29,7 @@ pub fn refusals(workload: &Workload, version: Option<MeshVersion>) -> Vec<Refusa
             .ports
             .as_ref()
             // A chart's own ports are sound.
-            .filter(|ports| ports.descendants().any(|node| node.origin.is_declared()))
+            .filter(|ports| ports.has_any(|node| node.origin.is_declared()))
             .and_then(|ports| repeated_port(ports.items(), version)),
     );
     refusals
@@ -103,21 +105,18 @@ fn repeated_port(ports: &[Node], version: Option<MeshVersion>) -> Option<Refusal
             parts.iter().copied(),
         ))
     };
-    let mut seen: HashMap<(&str, String, String), &Node> = HashMap::new();
+    let [mut numbers, mut names, mut targets] =
+        [(); 3].map(|()| SeenPorts::with_capacity(ports.len()));
     for port in ports.iter().filter(|port| port.is_map()) {
         let protocol = port
             .text_at("protocol")
-            .unwrap_or("TCP".into())
-            .to_uppercase();
-        let mut earlier = |part, node: &'_ Node, protocol: &str| {
-            seen.insert((part, node.text()?.into_owned(), protocol.into()), port)
-        };
+            .map_or(Cow::Borrowed("TCP"), |name| name.to_uppercase().into());
         let number = port.get("port")?;
-        if let Some(other) = earlier("port", number, &protocol) {
+        if let Some(other) = earlier(&mut numbers, number, protocol.clone()) {
             return refuse(
                 format!("a Service that lists port {number} twice"),
                 "keep one of the two",
-                &[number, other.get("port")?],
+                &[number, other],
             );
         }
         match port.get("name").filter(|name| !name.is_empty()) {
@@ -130,32 +129,39 @@ fn repeated_port(ports: &[Node], version: Option<MeshVersion>) -> Option<Refusal
             }
             None => {}
             Some(name) => {
-                if let Some(other) = earlier("name", name, "") {
+                if let Some(other) = earlier(&mut names, name, "".into()) {
                     return refuse(
                         format!("a Service with two ports called {name}"),
                         "give each port a name of its own",
-                        &[name, other.get("name")?],
+                        &[name, other],
                     );
                 }
             }
         }
         // Each becomes a port of the container, and server-side apply refuses a repeated one. One that an overlay adds does not.
         let target = port.get("targetPort").unwrap_or(number);
-        let is_the_containers = !port
-            .origin
-            .key
-            .steps()
-            .iter()
-            .any(|step| matches!(step, Step::Key(key) if &**key == "overlays"))
+        let is_the_containers = !port.origin.key.has_key("overlays")
             && WITH_MERGE_PATCH.contains(version) != Some(true);
-        if is_the_containers && let Some(other) = earlier("targetPort", target, &protocol) {
+        if is_the_containers && let Some(other) = earlier(&mut targets, target, protocol) {
             let help = "give each port a `targetPort` of its own, or add the second to the Service with an overlay";
             return refuse(
                 format!("the container port {target} twice"),
                 help,
-                &[target, other.get("targetPort").or(other.get("port"))?],
+                &[target, other],
             );
         }
     }
     None
+}
+
+/// By a number or a name, and a protocol.
+type SeenPorts<'a> = foldhash::HashMap<(Cow<'a, str>, Cow<'a, str>), &'a Node>;
+
+/// Notes the value, and gives the one that said the same before it.
+fn earlier<'a>(
+    seen: &mut SeenPorts<'a>,
+    value: &'a Node,
+    protocol: Cow<'a, str>,
+) -> Option<&'a Node> {
+    seen.insert((value.text()?, protocol), value)
 }

@@ -25,7 +25,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
             .get("spec")
             .filter(|_| iop.plan.has_operator())
         {
-            walk.value(spec, Place::of_spec(version), Area::Spec);
+            walk.value(spec, &Place::of_spec(version), Area::Spec);
             walk.findings.extend(misspelt_profile(spec));
             walk.findings.extend(nested_networks(spec));
         }
@@ -50,17 +50,17 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    fn value(&mut self, node: &'a Node, place: Place, area: Area) {
+    fn value(&mut self, node: &'a Node, place: &Place, area: Area) {
         if let Some(misfit) = place.misfit(node) {
             return self
                 .findings
-                .push(self.wrong_value(node, &place, &misfit, area));
+                .push(self.wrong_value(node, place, &misfit, area));
         } else if place.value_type() == ValueType::Any || !node.is_collection() {
             return;
         }
         if let Some(of_items) = place.item() {
             for item in node.items() {
-                self.value(item, of_items.clone(), area);
+                self.value(item, &of_items, area);
             }
         }
         self.above.push((node, place.clone()));
@@ -71,10 +71,10 @@ impl<'a> Walk<'a> {
                 _ => area,
             };
             match place.under(key) {
-                Some(below) => self.value(child, below, inner),
+                Some(below) => self.value(child, &below, inner),
                 None => self
                     .findings
-                    .extend(self.unknown_key(node, &place, key, child, area)),
+                    .extend(self.unknown_key(node, place, key, child, area)),
             }
         }
         self.above.pop();
