@@ -6,6 +6,7 @@ mod build;
 mod deserialize;
 pub mod diff;
 mod emit;
+mod json;
 mod key_path;
 #[cfg(test)]
 mod kubectl_tests;
@@ -17,6 +18,7 @@ pub mod pointer;
 mod scalar;
 mod source;
 mod splice;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod tokens;

@@ -1,14 +1,12 @@
 //! The document tree. Collections are shared and copied on write, so cloning is cheap.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use serde_json::Value as Json;
 
-use super::key_path::{KeyPath, Step, Text};
+use super::key_path::Text;
 use super::origin::{Origin, Provenance, Style};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -108,30 +106,6 @@ impl Node {
         }
         node
     }
-
-    /// Records its key path in every origin, so that a value can be traced after any merge.
-    pub fn with_keys(mut self) -> Self {
-        self.record_keys(KeyPath::default());
-        self
-    }
-
-    fn record_keys(&mut self, path: KeyPath) {
-        match &mut self.value {
-            Value::Map(map) => {
-                for (key, child) in &mut Arc::make_mut(map).entries {
-                    child.record_keys(path.join(Step::Key(key.clone())));
-                }
-            }
-            Value::List(items) => {
-                let steps = Step::for_items(items);
-                for (item, step) in Arc::make_mut(items).iter_mut().zip(steps) {
-                    item.record_keys(path.join(step));
-                }
-            }
-            _ => {}
-        }
-        self.origin.key = path;
-    }
 }
 
 /// Reading. A node of the wrong shape reads as empty, so callers need no case for it.
@@ -166,17 +140,6 @@ impl Node {
 
     pub fn entries_at(&self, path: &str) -> impl Iterator<Item = (&Text, &Self)> + use<'_> {
         self.at(path).into_iter().flat_map(Self::entries)
-    }
-
-    pub fn step(&self, step: &Step) -> Option<&Self> {
-        match step {
-            Step::Key(key) => self.entry(key),
-            Step::Named(name) => self
-                .items()
-                .iter()
-                .find(|item| item.item_name() == Some(name)),
-            Step::Index(index) => self.items().get(*index),
-        }
     }
 
     pub fn as_map(&self) -> Option<&Map> {
@@ -282,14 +245,6 @@ impl Node {
         }
     }
 
-    /// What tells a list item from its neighbours: its `name`, else its `path`.
-    pub(super) fn item_name(&self) -> Option<&Text> {
-        match &self.get("name").or_else(|| self.get("path"))?.value {
-            Value::Str(name) => Some(name),
-            _ => None,
-        }
-    }
-
     /// Whether the tree is more than `levels` deep. It looks no deeper than that.
     pub fn is_deeper_than(&self, levels: usize) -> bool {
         self.is_collection()
@@ -297,21 +252,6 @@ impl Node {
                 || self
                     .children()
                     .any(|child| child.is_deeper_than(levels - 1)))
-    }
-
-    pub fn to_json(&self) -> Json {
-        match &self.value {
-            Value::Null => Json::Null,
-            Value::Bool(value) => (*value).into(),
-            Value::Int(value) => (*value).into(),
-            Value::Float(value) => (*value).into(),
-            Value::Str(text) => text.as_ref().into(),
-            Value::List(items) => items.iter().map(Self::to_json).collect(),
-            Value::Map(_) => self
-                .entries()
-                .map(|(key, node)| (key.to_string(), node.to_json()))
-                .collect(),
-        }
     }
 }
 
@@ -337,17 +277,6 @@ impl Node {
 
     pub fn at_mut(&mut self, path: &str) -> Option<&mut Self> {
         keys(path).try_fold(self, Self::get_mut)
-    }
-
-    pub fn step_mut(&mut self, step: &Step) -> Option<&mut Self> {
-        match step {
-            Step::Key(key) => self.get_mut(key),
-            Step::Named(name) => self
-                .items_mut()?
-                .iter_mut()
-                .find(|item| item.item_name() == Some(name)),
-            Step::Index(index) => self.items_mut()?.get_mut(*index),
-        }
     }
 
     pub fn children_mut(&mut self) -> impl Iterator<Item = &mut Self> {
@@ -451,21 +380,6 @@ impl Node {
     }
 }
 
-impl Step {
-    /// The step to each item of a list: its name where that is unique, else its index.
-    pub fn for_items(items: &[Node]) -> Vec<Self> {
-        let mut uses: HashMap<&Text, usize> = HashMap::new();
-        for name in items.iter().filter_map(Node::item_name) {
-            *uses.entry(name).or_default() += 1;
-        }
-        let step = |(index, item): (usize, &Node)| match item.item_name() {
-            Some(name) if uses.get(name) == Some(&1) => Self::Named(name.clone()),
-            _ => Self::Index(index),
-        };
-        items.iter().enumerate().map(step).collect()
-    }
-}
-
 /// On paths this short, testing each character is faster than the search that a `char` pattern sets up.
 fn keys(path: &str) -> impl Iterator<Item = &str> {
     path.split(['.'])
@@ -480,45 +394,6 @@ impl From<&str> for Node {
 impl From<String> for Node {
     fn from(text: String) -> Self {
         Self::new(Value::Str(text.into()))
-    }
-}
-
-impl From<&Json> for Node {
-    fn from(json: &Json) -> Self {
-        match json {
-            Json::Null => Self::default(),
-            Json::Bool(value) => Self::new(Value::Bool(*value)),
-            Json::Number(number) => Self::new(match number.as_i64() {
-                Some(whole) => Value::Int(whole),
-                None => super::scalar::number(number.as_f64().unwrap_or_default()),
-            }),
-            Json::String(text) => text.as_str().into(),
-            Json::Array(items) => Self::list(items.iter().map(Self::from)),
-            Json::Object(entries) => Self::map(
-                entries
-                    .iter()
-                    .map(|(key, json)| (key.as_str(), json.into())),
-            ),
-        }
-    }
-}
-
-impl<'de> serde::Deserialize<'de> for Node {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Json::deserialize(deserializer).map(|json| Self::from(&json))
-    }
-}
-
-impl serde::Serialize for Node {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match &self.value {
-            Value::Str(text) => serializer.serialize_str(text),
-            Value::List(items) => serializer.collect_seq(items.iter()),
-            Value::Map(_) => {
-                serializer.collect_map(self.entries().map(|(key, node)| (&**key, node)))
-            }
-            _ => self.to_json().serialize(serializer),
-        }
     }
 }
 
