@@ -31,12 +31,16 @@ def in_turns(commands: list[list[str]], folder: Path, rounds: int) -> list[Cost]
     ]
 
 
-def expect(command: list[str], folder: Path, rule: str, count: int) -> None:
+def expect_lines(command: list[str], folder: Path, text: str, count: int) -> None:
     """Ends the benchmark on a wrong answer, however fast it came."""
-    with subprocess.Popen([*command, "--format", "short"], cwd=folder, stdout=subprocess.PIPE) as child:
-        found = sum(f"[{rule}]".encode() in line for line in child.stdout or [])
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
+        found = sum(text.encode() in line for line in child.stdout or [])
     if found != count or child.returncode > 1:
-        sys.exit(f"{command}: {found} {rule} findings and status {child.returncode}; expected {count}")
+        sys.exit(f"{command}: {found} lines with {text} and status {child.returncode}; expected {count}")
+
+
+def expect(command: list[str], folder: Path, rule: str, count: int) -> None:
+    expect_lines([*command, "--format", "short"], folder, f"[{rule}]", count)
 
 
 def race(label: str, command: list[str], peer: list[str], root: Path, rounds: int = 21) -> None:
