@@ -43,11 +43,11 @@ pub fn amendments<P: AsRef<str>, T: AsRef<[u8]>>(files: &[(P, T)]) -> Amendments
 
 pub fn kustomizer<P: AsRef<str>, T: AsRef<[u8]>>(files: &[(P, T)]) -> Kustomizer {
     let files = IndexedFiles::scan(tree(files), Selection::default(), Prefilter::On);
-    Kustomizer::new(Workspace {
+    Kustomizer::new(Workspace::new(
         files,
-        options: Arc::default(),
-        programs: Arc::new(LocalPrograms),
-    })
+        Arc::default(),
+        Arc::new(LocalPrograms),
+    ))
 }
 
 pub fn request(folder: &Path, path: &str, baseline: Baseline, cluster: Cluster) -> Request {

@@ -76,10 +76,7 @@ impl Comparison {
         };
         root.inputs.lie_in(&self.scope)
             || old.is_some_and(|old| old.inputs.lie_in(&self.scope))
-            || root
-                .siblings_in(&self.scope)
-                .into_iter()
-                .any(holds_workload)
+            || root.siblings_in(&self.scope).any(holds_workload)
     }
 
     /// For a root that the change does not touch.

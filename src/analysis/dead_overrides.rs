@@ -1,8 +1,10 @@
 //! The entries of `overrides` that match no root, so that some cluster is judged without its settings.
 
+use std::collections::BTreeSet;
+
 use super::comparison::Comparison;
+use super::settings::Settings;
 use super::state::Analysis;
-use crate::files::{Globs, TreePath};
 use crate::finding::wording::listed;
 use crate::render::{Root, Unchecked, UncheckedKind};
 use crate::rules::Mode;
@@ -16,26 +18,19 @@ pub fn find(analysis: &Analysis, comparison: &Comparison) -> Option<Root> {
         return None;
     }
     let (files, roots) = (&side.workspace().files, side.roots.all());
-    let is_alive = |globs: &Globs| {
-        let is_excluded =
-            |path: &TreePath| globs.matches(places, path) && files.selection().is_excluded(path);
-        roots
-            .iter()
-            .flat_map(Root::anchors)
-            .any(|path| globs.matches(places, path))
-            || (files.selection().excludes_any()
-                && files.list(&config.parent()).iter().any(is_excluded))
-    };
-    let overrides = analysis
-        .settings
-        .clusters
-        .iter()
-        .filter_map(|(globs, _)| globs.as_ref());
-    let dead: Vec<usize> = overrides
-        .enumerate()
-        .filter(|(_, globs)| !is_alive(globs))
-        .map(|(index, _)| index)
-        .collect();
+    let Settings {
+        overrides,
+        override_paths,
+        ..
+    } = &*analysis.settings;
+    let mut dead: BTreeSet<usize> = (0..overrides.len()).collect();
+    dead = &dead - &override_paths.matching(places, roots.iter().flat_map(Root::anchors));
+    // An entry for a cluster that is excluded is no mistake.
+    if !dead.is_empty() && files.selection().excludes_any() {
+        let mut excluded = files.list(&config.parent());
+        excluded.retain(|path| files.selection().is_excluded(path));
+        dead = &dead - &override_paths.matching(places, &excluded);
+    }
     dead.first()?;
     let documents = side
         .workspace()

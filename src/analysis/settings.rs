@@ -25,8 +25,14 @@ pub struct Cluster {
 
 #[derive(Default)]
 pub struct Settings {
-    /// Later ones win. One without globs is for every root.
-    pub clusters: Vec<(Option<Globs>, Cluster)>,
+    /// What the top of the config says of every root.
+    pub for_all: Cluster,
+    /// They beat that, and later ones beat earlier ones.
+    pub overrides: Vec<Cluster>,
+    /// With a group for each of them.
+    pub override_paths: Globs,
+    /// What the flags say, which beats all else.
+    pub by_flags: Cluster,
     /// The config file, by absolute path, if there is one.
     pub config: Option<PathBuf>,
     /// The rules whose level is not their own; `None` turns one off.
@@ -38,19 +44,19 @@ pub struct Settings {
 
 impl Settings {
     pub(super) fn cluster(&self, places: &Places, root: &Root) -> Cluster {
-        let (mut cluster, anchors) = (Cluster::default(), root.anchors());
-        for (globs, layer) in &self.clusters {
-            if globs
-                .as_ref()
-                .is_none_or(|globs| anchors.iter().any(|path| globs.matches(places, path)))
-            {
-                cluster.name = layer.name.clone().or(cluster.name);
-                cluster.context = layer.context.clone().or(cluster.context);
-                cluster.policy = layer.policy.or(cluster.policy);
-                cluster.version = layer.version.or(cluster.version);
-                if !layer.live.is_empty() {
-                    cluster.live.clone_from(&layer.live);
-                }
+        let matching = self.override_paths.matching(places, root.anchors());
+        let mut cluster = self.for_all.clone();
+        for layer in matching
+            .into_iter()
+            .map(|index| &self.overrides[index])
+            .chain([&self.by_flags])
+        {
+            cluster.name = layer.name.clone().or(cluster.name);
+            cluster.context = layer.context.clone().or(cluster.context);
+            cluster.policy = layer.policy.or(cluster.policy);
+            cluster.version = layer.version.or(cluster.version);
+            if !layer.live.is_empty() {
+                cluster.live.clone_from(&layer.live);
             }
         }
         cluster
@@ -58,7 +64,10 @@ impl Settings {
 
     /// The files of every snapshot that is named anywhere.
     pub fn snapshot_files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.clusters.iter().flat_map(|(_, cluster)| &cluster.live)
+        self.overrides
+            .iter()
+            .chain([&self.for_all, &self.by_flags])
+            .flat_map(|cluster| &cluster.live)
     }
 
     /// `None` if the rule is off. A level that the user chose holds even for a doubtful finding.

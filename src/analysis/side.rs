@@ -1,15 +1,16 @@
 //! The sides of a comparison.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::change::resizes;
+use super::size_limit;
 use crate::discover::Roots;
 use crate::files::{Amendments, Diff, ReadError, TreePath};
 use crate::render::kustomize::Kustomizer;
-use crate::render::{Rendered, Root, RootId, UncheckedKind, Use, Workspace};
+use crate::render::{Rendered, Root, RootId, RootKind, UncheckedKind, Use, Workspace};
 use crate::yaml::Dialect;
 
 /// One tree with its roots. It never changes, so it can take part in any number of comparisons.
@@ -37,6 +38,7 @@ impl Side {
 
     pub fn render(&self, root: &Root) -> Rendered {
         let mut rendered = root.render(&self.kustomizer);
+        size_limit::enforce(root, &mut rendered);
         rendered
             .unchecked
             .retain(|one| one.kind != UncheckedKind::Lookalike || !self.roots.is_consumed(&one.at));
@@ -109,9 +111,11 @@ impl OldSide {
     }
 
     fn find_resized(&self, new: &Side) -> BTreeSet<TreePath> {
-        let mut beside_roots = BTreeSet::new();
+        let (mut beside_roots, mut folders) = (BTreeSet::new(), HashSet::new());
         for root in new.roots.all() {
-            beside_roots.extend(root.siblings_in(&self.changed));
+            if root.kind == RootKind::File && folders.insert(root.id.file.folder()) {
+                beside_roots.extend(root.siblings_in(&self.changed));
+            }
             beside_roots.extend(
                 root.inputs
                     .among(&self.changed)
@@ -178,6 +182,6 @@ impl OldSide {
                     .any(|(_, how)| how == Use::Context))
             || is_edited(root)
             || is_edited(old)
-            || !root.siblings_in(&self.resized).is_empty()
+            || root.siblings_in(&self.resized).next().is_some()
     }
 }

@@ -32,11 +32,12 @@ pub struct Analysis {
 impl Analysis {
     /// Scans a tree, and finds its roots.
     pub fn open(&self, tree: Arc<dyn Tree>, selection: Selection) -> Side {
-        Side::new(Kustomizer::new(Workspace {
-            files: IndexedFiles::scan(tree, selection, self.prefilter),
-            options: Arc::clone(&self.options),
-            programs: Arc::clone(&self.services.programs),
-        }))
+        let files = IndexedFiles::scan(tree, selection, self.prefilter);
+        Side::new(Kustomizer::new(Workspace::new(
+            files,
+            Arc::clone(&self.options),
+            Arc::clone(&self.services.programs),
+        )))
     }
 
     pub fn root_name(&self, root: &Root) -> Option<RootName> {

@@ -106,7 +106,7 @@ fn a_snapshot_ages_by_the_clock_that_is_given() {
             ..Cluster::default()
         };
         let settings = Settings {
-            clusters: vec![(None, cluster)],
+            by_flags: cluster,
             max_snapshot_age: 7 * DAY,
             ..Settings::default()
         };

@@ -1,7 +1,7 @@
 //! Which tree each path belongs to. A path brings in every root that reads it, so the tree is often larger.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use super::request::{Baseline, Request};
@@ -166,20 +166,20 @@ impl Project {
 }
 
 /// The config's folder or the working directory stands in for the top of the repository.
-fn top_without_git<'a>(request: &'a Request, path: &Path) -> Option<&'a PathBuf> {
+fn top_without_git<'a>(request: &'a Request, path: &Path) -> Option<&'a Path> {
     let Environment {
         working_directory,
         home,
         ..
     } = &request.environment;
-    let is_too_wide = |top: &PathBuf| top.parent().is_none() || home.as_ref() == Some(top);
+    let is_too_wide = |top: &Path| top.parent().is_none() || home.as_deref() == Some(top);
     let of_config = request
         .config
-        .folder
-        .iter()
+        .folder()
+        .into_iter()
         .filter(|folder| working_directory.starts_with(folder));
     of_config
-        .chain([working_directory])
+        .chain([working_directory.as_path()])
         .find(|top| path.starts_with(top) && !is_too_wide(top))
 }
 

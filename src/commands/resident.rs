@@ -127,7 +127,8 @@ impl Resident {
         let mut scope = self.session.comparison.scope.clone();
         if is_partial {
             let reads_one = |root: &&Root| {
-                root.inputs.among(&edited).next().is_some() || !root.siblings_in(&edited).is_empty()
+                root.inputs.among(&edited).next().is_some()
+                    || root.siblings_in(&edited).next().is_some()
             };
             let readers = before
                 .roots

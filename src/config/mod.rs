@@ -47,16 +47,13 @@ pub type Resolve = fn(&Path, &Path) -> PathBuf;
 
 #[derive(Default)]
 pub struct Config {
-    /// The folder of the config file, if there is one.
-    pub folder: Option<PathBuf>,
     pub fail_on: Option<FailOn>,
     pub settings: Arc<Settings>,
     /// The files that the config file names, or that the folders which it names must hold.
     pub required: Vec<RequiredFile>,
     run_helm: bool,
     run_commands: bool,
-    /// The config file, and each of its commands with its inputs.
-    location: PathBuf,
+    /// Each with its inputs.
     commands: Vec<(file::CommandEntry, Globs)>,
     excluded: Vec<Globs>,
     roots: Vec<PathBuf>,
@@ -81,6 +78,7 @@ impl Config {
         let mut settings = Settings {
             max_snapshot_age: DEFAULT_MAX_SNAPSHOT_AGE,
             upgrade_to: flags.upgrade_to,
+            by_flags: flags.cluster,
             ..Settings::default()
         };
         let excluded = Globs::new(working_directory, &flags.exclude)
@@ -106,16 +104,19 @@ impl Config {
             reader.read_settings(&content, &mut settings)?;
             reader.read_paths(&content, &mut config)?;
             config.commands = reader.read_commands(content.commands)?;
-            config.location.clone_from(&location);
-            settings.config = Some(location.clone());
-            (config.folder, config.fail_on) = (Some(folder.into()), content.fail_on);
+            config.fail_on = content.fail_on;
+            settings.config = Some(location);
         }
-        // Flags beat the config file, so they come last.
-        settings.clusters.push((None, flags.cluster));
+
         Ok(Self {
             settings: Arc::new(settings),
             ..config
         })
+    }
+
+    /// That of the config file, if there is one.
+    pub fn folder(&self) -> Option<&Path> {
+        self.settings.config.as_ref()?.parent()
     }
 
     /// What a scan of the tree at `places` leaves out. No snapshot that is named anywhere is a manifest.
@@ -150,8 +151,11 @@ impl Config {
             .filter_map(|root| places.in_tree(root))
             .collect();
         // A config outside the tree has its commands run at the tree's top.
-        let config = places
-            .in_tree(&self.location)
+        let config = self
+            .settings
+            .config
+            .as_ref()
+            .and_then(|location| places.in_tree(location))
             .unwrap_or_else(|| TreePath::new(CONFIG_NAME));
         let mut commands = Vec::new();
         for (command, inputs) in &self.commands {
@@ -208,19 +212,17 @@ struct FileReader<'a> {
 
 impl FileReader<'_> {
     fn read_settings(&self, file: &ConfigFile, settings: &mut Settings) -> Result<()> {
-        settings.clusters.push((
-            None,
-            self.cluster(&file.policy, &file.mesh_version, &file.live)?,
-        ));
+        settings.for_all = self.cluster(&file.policy, &file.mesh_version, &file.live)?;
+        let paths = file.overrides.iter().map(|entry| &entry.paths[..]);
+        settings.override_paths =
+            Globs::of_groups(self.folder, paths).map_err(|error| self.error("overrides", error))?;
         for entry in &file.overrides {
             let cluster = Cluster {
                 name: entry.cluster.clone(),
                 context: entry.context.clone(),
                 ..self.cluster(&entry.policy, &entry.mesh_version, &entry.live)?
             };
-            settings
-                .clusters
-                .push((Some(self.globs("overrides", &entry.paths)?), cluster));
+            settings.overrides.push(cluster);
         }
         for (id, level) in &file.rules {
             let severity = match level {

@@ -43,11 +43,7 @@ pub fn as_written(workspace: &Workspace) -> Vec<Resource> {
         let objects = workspace
             .objects(&file, Dialect::Kubectl)
             .filter(|object| DeployerKind::of(object).is_some() || is_flux_source(object));
-        objects.map(move |object| Resource {
-            object,
-            file: file.clone(),
-            former: Vec::new(),
-        })
+        objects.map(move |object| Resource::new(object, &file))
     };
     files.into_par_iter().flat_map_iter(in_file).collect()
 }

@@ -179,11 +179,17 @@ impl<S: Synopsis> Files<S> {
             Some(file) if !file.is_link && file.synopsis.is_ok() => {
                 Ok(Located::File(file.path.clone()))
             }
-            None if self.below(path, |_| true).next().is_some() => {
-                Ok(Located::Folder(path.clone()))
+            None if self.is_scanned_folder(path) => Ok(Located::Folder(path.clone())),
+            // Most lookups are for a name that a plain folder lacks, so there is no link to look for above it.
+            None if self.is_scanned_folder(&path.parent()) && self.tree.entry(path).is_none() => {
+                Err(ReadError::Missing)
             }
             _ => follow_links(&*self.tree, path, passed),
         }
+    }
+
+    fn is_scanned_folder(&self, path: &TreePath) -> bool {
+        self.below(path, |_| true).next().is_some()
     }
 
     /// The file that a link leads to; any other path as it is.

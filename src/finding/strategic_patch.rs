@@ -112,9 +112,19 @@ fn typed(key: &str, node: &Node, field: Field) -> Node {
     }
 }
 
+/// The paths come in order, so a list's item is either its last or new.
 fn descend<'a>(node: &'a mut Node, step: &ManifestStep) -> &'a mut Node {
     match step {
         ManifestStep::Key(key) => node.slot(key),
-        ManifestStep::Named(name) => node.named_slot(name),
+        ManifestStep::Named(name) => {
+            if node
+                .items()
+                .last()
+                .is_none_or(|last| last.str_at("name") != Some(name))
+            {
+                node.push(Node::map([("name", Node::from(&**name))]));
+            }
+            node.named_slot(name)
+        }
     }
 }

@@ -92,6 +92,29 @@ impl Mesh {
         }
     }
 
+    /// How many components are on, as for an unknown version. It renders nothing.
+    pub fn count_workloads(operator: &Iop) -> usize {
+        let release = Release::modelling(None);
+        let declared = operator.get("spec").cloned().unwrap_or_default();
+        let components = component::all(
+            &declared,
+            &component::over_profile(&declared, release),
+            release,
+        );
+        components
+            .iter()
+            .filter(|component| component.enabled)
+            .count()
+    }
+
+    /// A bound on [`Self::count_workloads`] that costs next to nothing.
+    pub fn most_workloads(operator: &Iop) -> usize {
+        let lists = operator
+            .entries_at("spec.components")
+            .map(|(_, list)| list.items().len());
+        Role::ALL.len() + lists.sum::<usize>()
+    }
+
     /// What the charts have at this path of the values when nothing is said.
     pub fn chart_default(&self, path: &str) -> Option<&'static Node> {
         self.release.defaults.at(path)

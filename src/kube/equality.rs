@@ -58,9 +58,12 @@ pub fn pruned(node: &Node) -> Option<Node> {
 /// Whether `live` has all that is `declared`, whatever the server has added to it.
 pub fn covers(live: &Node, declared: &Node) -> bool {
     if declared.is_list() {
-        let is_present = |item: &Node| live.items().iter().any(|candidate| covers(candidate, item));
+        // An item is nearly always in its own place, and searching the list for each would be quadratic.
+        let is_present = |(item, in_place): (&Node, &Node)| {
+            covers(in_place, item) || live.items().iter().any(|candidate| covers(candidate, item))
+        };
         return live.items().len() == declared.items().len()
-            && declared.items().iter().all(is_present);
+            && declared.items().iter().zip(live.items()).all(is_present);
     }
     let Some(text) = declared.text() else {
         return declared

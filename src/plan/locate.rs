@@ -1,5 +1,7 @@
 //! The place in the new side's files to point at.
 
+use std::collections::HashSet;
+
 use super::Model;
 use crate::istio::{Field, Leaf, Workload};
 use crate::yaml::{KeyPath, Node, Origin, Removal, Step};
@@ -75,11 +77,14 @@ pub fn first_difference(old: Option<&Node>, new: &Node) -> Origin {
     {
         return first_difference(old.entry(key), child);
     }
+    // Most items are spelt as before, and searching the list for each would be quadratic.
+    let spelt: HashSet<String> = old.items().iter().map(Node::to_string).collect();
+    let is_new = |item: &Node| !spelt.contains(&item.to_string()) && !old.items().contains(item);
     if let Some((index, item)) = new
         .items()
         .iter()
         .enumerate()
-        .find(|(_, item)| !old.items().contains(item))
+        .find(|(_, item)| is_new(item))
     {
         return first_difference(
             old.items()

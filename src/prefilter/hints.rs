@@ -1,13 +1,13 @@
 //! A search of a file's bytes that tells what it may hold, so that most files are never parsed.
 
 use std::cell::RefCell;
-use std::hash::BuildHasher;
 use std::io::{self, Read};
 use std::sync::{Arc, LazyLock};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use encoding_rs::{Encoding, UTF_8};
 
+use super::names::NameFilter;
 use crate::files::{Synopsis, TreePath};
 
 /// Larger files are searched piece by piece.
@@ -58,9 +58,7 @@ pub struct ContentHints {
     pub(super) mesh: bool,
     /// A Flux or Argo CD object.
     pub(super) deployer: bool,
-    /// A Bloom filter of each `metadata.name`. Without it, looking for a second writer would read
-    /// every file beside an IstioOperator again.
-    names: u64,
+    pub(super) names: NameFilter,
     /// Kept for a small file that will be parsed, so that it is read only once.
     content: Option<Arc<[u8]>>,
 }
@@ -85,7 +83,7 @@ impl Synopsis for ContentHints {
                 buffer.copy_within(PIECE - OVERLAP.., 0);
                 filled = OVERLAP + fill(content, &mut buffer[OVERLAP..])?;
                 hints.search(&buffer[..filled], encoding);
-                hints.names = u64::MAX;
+                hints.names = NameFilter::ANY;
             }
             Ok(hints)
         })
@@ -97,23 +95,19 @@ impl Synopsis for ContentHints {
 }
 
 impl ContentHints {
-    pub(super) fn may_name(&self, name: &str) -> bool {
-        let bits = name_bits(name.as_bytes());
-        self.names & bits == bits
-    }
-
     fn search(&mut self, bytes: &[u8], encoding: &'static Encoding) {
         if encoding != UTF_8 {
             return self.search(encoding.decode(bytes).0.as_bytes(), UTF_8);
         }
         if has_hidden_letters(bytes) {
-            (self.mesh, self.deployer, self.config, self.names) = (true, true, true, u64::MAX);
+            (self.mesh, self.deployer, self.config, self.names) =
+                (true, true, true, NameFilter::ANY);
         }
         let mut has_components = false;
         for found in WORDS.iter().flat_map(|words| words.find_iter(bytes)) {
             let after = &bytes[found.end()..];
             match &bytes[found.range()] {
-                b"metadata" => self.names |= names_under(after).unwrap_or(u64::MAX),
+                b"metadata" => self.names.add_block(after),
                 b"fluxcd.io" | b"argoproj.io" => self.deployer = true,
                 b"ConfigMap" | b"Secret" => self.config = true,
                 b"components" => has_components = true,
@@ -159,53 +153,6 @@ fn has_hidden_letters(bytes: &[u8]) -> bool {
     })
 }
 
-/// The bits of each `name` in the block that follows a `metadata` key; `None` for any but the
-/// plainest layout.
-fn names_under(rest: &[u8]) -> Option<u64> {
-    let mut lines = rest
-        .split(|&byte| byte == b'\n')
-        .map(<[u8]>::trim_ascii_end);
-    match lines.next()? {
-        b":" => {}
-        // A field path, as in `metadata.name`.
-        [b'.', ..] => return Some(0),
-        _ => return None,
-    }
-    let (mut bits, mut depth) = (0, None);
-    for line in lines.filter(|line| !line.is_empty()) {
-        let code = line.trim_ascii_start();
-        let indent = line.len() - code.len();
-        if code.starts_with(b"#") || code.contains(&b'\r') {
-            return None;
-        }
-        let depth = *depth.get_or_insert(indent);
-        if indent < depth {
-            break;
-        } else if indent > depth {
-            continue;
-        }
-        let is_plain = |text: &[u8]| {
-            text.iter()
-                .all(|byte| byte.is_ascii_alphanumeric() || b"-.".contains(byte))
-        };
-        let (key, value) = code.split_at(memchr::memchr(b':', code)?);
-        match (key, value.strip_prefix(b": ")) {
-            // A name that starts with a digit may be read as a number, and spelt another way.
-            (b"name", Some(name)) if is_plain(name) && name.first()?.is_ascii_alphabetic() => {
-                bits |= name_bits(name)
-            }
-            _ if key != b"name" && is_plain(key) => {}
-            _ => return None,
-        }
-    }
-    Some(bits)
-}
-
-fn name_bits(name: &[u8]) -> u64 {
-    let hash = foldhash::quality::FixedState::default().hash_one(name);
-    1 << (hash & 63) | 1 << (hash >> 6 & 63) | 1 << (hash >> 12 & 63)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -233,7 +180,9 @@ mod tests {
     #[test]
     fn a_name_is_never_ruled_out_wrongly() {
         let may_name = |metadata: &str| {
-            hints(format!("kind: Pod\nmetadata:{metadata}\nspec: {{}}")).may_name("edge")
+            hints(format!("kind: Pod\nmetadata:{metadata}\nspec: {{}}"))
+                .names
+                .may_include(NameFilter::of(b"edge"))
         };
         let layouts = [
             "\r\n  name: edge\r",

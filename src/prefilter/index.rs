@@ -5,8 +5,8 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use super::hints::ContentHints;
-use crate::files::Synopsis;
-use crate::files::{Amendments, Files, Selection, Tree, TreePath};
+use super::names::NameFilter;
+use crate::files::{Amendments, Files, Selection, Synopsis, Tree, TreePath};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Prefilter {
@@ -70,9 +70,9 @@ impl IndexedFiles {
         self.may(path, |hints| hints.config)
     }
 
-    /// The scanned files that may hold a ConfigMap or a Secret of this name.
-    pub fn config_candidates(&self, name: &str) -> Vec<&TreePath> {
-        self.candidates(|hints| hints.config && hints.may_name(name))
+    /// The scanned files for which [`Self::may_hold_config`] holds.
+    pub fn config_candidates(&self) -> Vec<&TreePath> {
+        self.candidates(|hints| hints.config)
     }
 
     /// Whether the file may hold an IstioOperator, something that looks like one, or the kind Istiod.
@@ -82,7 +82,17 @@ impl IndexedFiles {
 
     /// Whether the file may hold an object with one of these names.
     pub fn may_name(&self, path: &TreePath, names: &[&str]) -> bool {
-        self.may(path, |hints| names.iter().any(|name| hints.may_name(name)))
+        self.names_in(path).is_none_or(|filter| {
+            names
+                .iter()
+                .any(|name| filter.may_include(NameFilter::of(name.as_bytes())))
+        })
+    }
+
+    /// `None` if it takes the parser to tell.
+    pub fn names_in(&self, path: &TreePath) -> Option<NameFilter> {
+        let names = self.hints(path)?.names;
+        (self.prefilter == Prefilter::On && names != NameFilter::ANY).then_some(names)
     }
 
     /// The scanned files for which [`Self::may_hold_mesh`] holds.

@@ -11,9 +11,11 @@ mod git_index;
 mod hints;
 mod index;
 mod kustomization;
+mod names;
 
 pub use change::may_matter;
 pub use commit::{Replaced, Watched};
 pub use git_index::{IndexEntry, may_have_unstaged_edits, read_index};
 pub use index::{IndexedFiles, Prefilter};
 pub use kustomization::may_lead_anywhere;
+pub use names::NameFilter;

@@ -4,6 +4,7 @@
 //! their [`Inputs`], and builds nothing. [`Root::render`] then builds, with only the objects that matter.
 
 pub mod argo;
+mod cache;
 mod command;
 mod deployment;
 pub mod flux;
@@ -13,6 +14,7 @@ pub mod kustomize;
 mod layers;
 mod lookalike;
 mod mention;
+mod name_index;
 mod neighbours;
 mod plain;
 mod post_build;

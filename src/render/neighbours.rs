@@ -1,27 +1,58 @@
 //! The ordinary workloads that are deployed with a root, and so may be second writers.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::inputs::Use;
 use super::kustomize::{self, Aim, Kustomizer};
+use super::name_index::NameIndex;
 use super::rendered::Rendered;
 use super::root::{Root, RootKind};
 use super::source::ObjectSource;
+use super::workspace::Workspace;
 use crate::files::TreePath;
 use crate::kube::object::is_workload;
 use crate::yaml::{Dialect, Node};
 
 impl Root {
     /// For a plain file, those of these paths that lie in its folder.
-    pub fn siblings_in<'a>(&self, paths: &'a BTreeSet<TreePath>) -> Vec<&'a TreePath> {
-        if self.kind != RootKind::File {
-            return Vec::new();
+    pub fn siblings_in<'a>(
+        &self,
+        paths: &'a BTreeSet<TreePath>,
+    ) -> impl Iterator<Item = &'a TreePath> + use<'a> {
+        let folder = (self.kind == RootKind::File).then(|| self.id.file.parent());
+        folder.into_iter().flat_map(|folder| {
+            paths
+                .range(folder.descendants())
+                .filter(move |path| path.folder() == folder.as_str())
+        })
+    }
+
+    /// The files that are deployed with this root, and that may have a workload of one of these names.
+    fn files_naming(&self, workspace: &Workspace, names: &[&str]) -> BTreeSet<TreePath> {
+        if self.kind == RootKind::File {
+            let folder = self.id.file.parent();
+            let index = workspace.siblings.get_or_make(&folder, || {
+                let paths = workspace.files.find(&folder, |file| {
+                    file.path.folder() == folder.as_str() && file.path.is_manifest()
+                });
+                Arc::new(NameIndex::new(&workspace.files, paths, |path| {
+                    workspace
+                        .objects(path, Dialect::Kubectl)
+                        .filter(is_workload)
+                }))
+            });
+            return index.candidates(names);
         }
-        let folder = self.id.file.parent();
-        paths
-            .range(folder.descendants())
-            .filter(|path| is_directly_in(path, &folder))
-            .collect()
+        let mut files = BTreeSet::new();
+        for (path, how) in self.inputs.files() {
+            if matches!(how, Use::Resource | Use::Read)
+                && (self.may_rename || workspace.files.may_name(path, names))
+            {
+                files.insert(path.clone());
+            }
+        }
+        files
     }
 
     /// The workloads that are deployed with this root and may have one of these names.
@@ -32,25 +63,7 @@ impl Root {
         names: &[&str],
     ) -> Vec<Node> {
         let (workspace, mut found) = (&kustomizer.workspace, rendered.workloads.clone());
-        let deployed_files: Vec<&TreePath> = if self.kind == RootKind::File {
-            let folder = self.id.file.parent();
-            workspace.files.find(&folder, |file| {
-                is_directly_in(&file.path, &folder) && file.path.is_manifest()
-            })
-        } else {
-            self.inputs
-                .files()
-                .filter(|&(_, how)| matches!(how, Use::Resource | Use::Read))
-                .map(|(path, _)| path)
-                .collect()
-        };
-        let may_have_one =
-            |path: &&TreePath| self.may_rename || workspace.files.may_name(path, names);
-        let candidates: BTreeSet<TreePath> = deployed_files
-            .into_iter()
-            .filter(may_have_one)
-            .cloned()
-            .collect();
+        let candidates = self.files_naming(workspace, names);
         if candidates.is_empty() || names.is_empty() {
             return found;
         }
@@ -88,8 +101,4 @@ impl Root {
         }
         found
     }
-}
-
-fn is_directly_in(path: &TreePath, folder: &TreePath) -> bool {
-    path.below(folder).is_some_and(|rest| !rest.contains('/'))
 }

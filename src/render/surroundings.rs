@@ -1,11 +1,12 @@
 //! The other objects that a Flux or Argo CD object refers to, and whether a URL is this repository's.
 
-use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, OnceLock};
 
 use super::deployment::{Deployed, Deployment};
 use super::inputs::Use;
 use super::kustomize::{self, Aim, Kustomizer, Resource};
+use super::name_index::NameIndex;
 use crate::files::TreePath;
 use crate::kube::object::is_flux_source;
 use crate::kube::template::may_be_placeholder;
@@ -19,6 +20,10 @@ pub struct Catalog {
     own_urls: BTreeSet<String>,
     /// Whether some source has exactly one of those URLs. If none has, this may be a fork or a mirror.
     is_url_used: bool,
+    /// The files of ConfigMaps and Secrets.
+    configs: OnceLock<NameIndex>,
+    /// By name, the kustomizations that generate one.
+    generated: OnceLock<HashMap<String, BTreeSet<TreePath>>>,
 }
 
 pub struct Surroundings<'a> {
@@ -67,6 +72,8 @@ impl Catalog {
             sources,
             own_urls,
             is_url_used,
+            configs: OnceLock::new(),
+            generated: OnceLock::new(),
         }
     }
 
@@ -137,9 +144,9 @@ impl Surroundings<'_> {
             }
         }
         let written = if matches!(kind, "ConfigMap" | "Secret") {
-            self.configs_named(&name, deployment)
+            &self.configs_named(&name, deployment)
         } else {
-            self.catalog.sources.clone()
+            &self.catalog.sources
         };
         let candidates: Vec<&Resource> = written.iter().filter(is_meant).collect();
         for candidate in &candidates {
@@ -168,47 +175,32 @@ impl Surroundings<'_> {
     /// The ConfigMaps and Secrets that may have this name, written or generated anywhere in the tree.
     fn configs_named(&self, name: &str, deployment: &mut Deployment) -> Vec<Resource> {
         let (workspace, mut found) = (&self.kustomizer.workspace, Vec::new());
-        for file in workspace
-            .files
-            .config_candidates(name)
-            .into_iter()
-            .filter(|file| file.is_manifest())
-        {
-            found.extend(
-                workspace
-                    .objects(file, Dialect::Kustomize)
-                    .map(|object| Resource {
-                        object,
-                        file: file.clone(),
-                        former: Vec::new(),
-                    }),
-            );
+        let objects = |file: &TreePath| workspace.objects(file, Dialect::Kustomize);
+        let configs = self.catalog.configs.get_or_init(|| {
+            let mut paths = workspace.files.config_candidates();
+            paths.retain(|path| path.is_manifest());
+            NameIndex::new(&workspace.files, paths, objects)
+        });
+        for file in configs.candidates(&[name]) {
+            found.extend(objects(&file).map(|object| Resource::new(object, &file)));
         }
-        for file in workspace
-            .files
-            .find(&TreePath::default(), |file| file.path.is_kustomization())
-        {
-            if !may_lead_anywhere(&workspace.files, file) {
-                continue;
-            }
+        let generated = self
+            .catalog
+            .generated
+            .get_or_init(|| generators_by_name(self.kustomizer));
+        for file in generated.get(name).into_iter().flatten() {
             let kustomization = self.kustomizer.kustomization(file);
-            if kustomization
-                .generators
-                .iter()
-                .any(|generator| generator.name() == Some(name))
-            {
-                deployment
-                    .inputs
-                    .extend_as(&kustomization.inputs, Use::Context);
-                let built = kustomize::build(self.kustomizer, &kustomization, Aim::Deployers)
-                    .unwrap_or_default();
-                found.extend(
-                    built
-                        .resources
-                        .into_iter()
-                        .filter(|resource| resource.file == *file),
-                );
-            }
+            deployment
+                .inputs
+                .extend_as(&kustomization.inputs, Use::Context);
+            let built = kustomize::build(self.kustomizer, &kustomization, Aim::Deployers)
+                .unwrap_or_default();
+            found.extend(
+                built
+                    .resources
+                    .into_iter()
+                    .filter(|resource| resource.file == *file),
+            );
         }
         found
     }
@@ -230,4 +222,25 @@ impl Surroundings<'_> {
             _ => None,
         }
     }
+}
+
+fn generators_by_name(kustomizer: &Kustomizer) -> HashMap<String, BTreeSet<TreePath>> {
+    let files = &kustomizer.workspace.files;
+    let mut generated: HashMap<String, BTreeSet<TreePath>> = HashMap::new();
+    for file in files.find(&TreePath::default(), |file| file.path.is_kustomization()) {
+        if may_lead_anywhere(files, file) {
+            for name in kustomizer
+                .kustomization(file)
+                .generators
+                .iter()
+                .filter_map(|generator| generator.name())
+            {
+                generated
+                    .entry(name.into())
+                    .or_default()
+                    .insert(file.clone());
+            }
+        }
+    }
+    generated
 }

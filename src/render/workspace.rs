@@ -3,12 +3,14 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::cache::Cache;
 use super::layers::Layers;
 use super::lookalike;
 use super::mention::{mentions_mesh, operator_kind, shape_in};
+use super::name_index::NameIndex;
 use super::programs::Programs;
 use super::unchecked::{Unchecked, UncheckedKind, span_of, start_of};
-use crate::files::{Globs, ScannedFile, TreePath};
+use crate::files::{Amendments, Globs, ScannedFile, TreePath};
 use crate::kube::object::deployed;
 use crate::prefilter::IndexedFiles;
 use crate::yaml::{Dialect, Node, Source, Span, parse, parse_embedded, scan_tokens};
@@ -45,11 +47,60 @@ pub struct Workspace {
     pub files: IndexedFiles,
     pub options: Arc<RenderOptions>,
     pub programs: Arc<dyn Programs>,
+    /// The files that finding the roots reads again and again. An amended copy starts with those that it shares.
+    parsed: Cache<Result<Vec<Node>, Unchecked>, (TreePath, Dialect)>,
+    /// By folder, the manifests directly in it.
+    pub(super) siblings: Cache<Arc<NameIndex>>,
 }
 
 impl Workspace {
+    pub fn new(
+        files: IndexedFiles,
+        options: Arc<RenderOptions>,
+        programs: Arc<dyn Programs>,
+    ) -> Self {
+        Self {
+            files,
+            options,
+            programs,
+            parsed: Cache::default(),
+            siblings: Cache::default(),
+        }
+    }
+
+    /// The same files with some replaced.
+    pub(super) fn amend(&self, amendments: Amendments) -> Self {
+        let parsed = self
+            .parsed
+            .without(|(path, _)| amendments.contains_key(path));
+        let files = self.files.amend(amendments);
+        Self {
+            parsed,
+            ..Self::new(files, Arc::clone(&self.options), Arc::clone(&self.programs))
+        }
+    }
+
     /// The documents of a file, or why there are none to be had.
     pub fn documents(&self, path: &TreePath, dialect: Dialect) -> Result<Vec<Node>, Unchecked> {
+        if self.is_worth_keeping(path) {
+            return self
+                .parsed
+                .get_or_make(&(path.clone(), dialect), || self.parse(path, dialect));
+        }
+        self.parse(path, dialect)
+    }
+
+    /// An IstioOperator is parsed only for its own root, and a link's content can change though the link does not.
+    fn is_worth_keeping(&self, path: &TreePath) -> bool {
+        let files = &self.files;
+        files.scanned(path).is_some_and(|file| !file.is_link)
+            && !files.mentions_operator(path)
+            && (path.is_kustomization()
+                || files.may_hold_deployer(path)
+                || files.may_hold_config(path))
+    }
+
+    fn parse(&self, path: &TreePath, dialect: Dialect) -> Result<Vec<Node>, Unchecked> {
         let unreadable = |at: Span, cause: String| {
             if self.files.mentions_operator(path) {
                 Unchecked::new(UncheckedKind::Invalid, at, cause)

@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::context::{IopChange, RuleContext};
 use crate::finding::wording::{listed, spelt_out};
@@ -238,11 +238,16 @@ impl Removals<'_> {
 /// The items of `old`, told apart by `key`, that `new` lacks although nobody deleted them.
 fn lost_items<'a>(old: &'a Node, new: &Node, displaced: &[&Node], key: &str) -> Vec<&'a Node> {
     let kept: HashSet<_> = new.items().iter().map(|item| item.text_at(key)).collect();
+    let mut by_key: HashMap<_, Vec<&Node>> = HashMap::new();
+    for &item in displaced {
+        by_key.entry(item.text_at(key)).or_default().push(item);
+    }
     let is_lost = |item: &&Node| {
-        let same = displaced
-            .iter()
-            .copied()
-            .filter(|other| other.text_at(key) == item.text_at(key));
+        let same = by_key
+            .get(&item.text_at(key))
+            .into_iter()
+            .flatten()
+            .copied();
         !kept.contains(&item.text_at(key)) && is_displaced(&item.origin, same)
     };
     old.items().iter().filter(is_lost).collect()

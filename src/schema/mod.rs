@@ -14,7 +14,7 @@ use std::collections::{HashSet, VecDeque};
 
 use crate::istio::{MeshVersion, modelled_as};
 use crate::yaml::Node;
-use table::{Definition, definitions};
+use table::Definition;
 
 /// One path in the schema.
 #[derive(Clone)]

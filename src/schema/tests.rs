@@ -1,5 +1,6 @@
 use serde_json::json;
 
+use super::table::definitions;
 use super::*;
 
 fn place(version: &str, path: &str) -> Option<Place> {

@@ -245,6 +245,11 @@ impl Node {
         }
     }
 
+    /// How many nodes the tree has.
+    pub fn size(&self) -> usize {
+        1 + self.children().map(Self::size).sum::<usize>()
+    }
+
     /// Whether the tree is more than `levels` deep. It looks no deeper than that.
     pub fn is_deeper_than(&self, levels: usize) -> bool {
         self.is_collection()
@@ -312,12 +317,12 @@ impl Node {
         keys(path).fold(self, Self::slot)
     }
 
-    /// The list item of this `name`, which is appended if it is new.
+    /// The last list item of this `name`, which is appended if it is new.
     pub fn named_slot(&mut self, name: &str) -> &mut Self {
         let index = self
             .items()
             .iter()
-            .position(|item| item.str_at("name") == Some(name))
+            .rposition(|item| item.str_at("name") == Some(name))
             .unwrap_or_else(|| {
                 self.push(Self::map([("name", name.into())]));
                 self.items().len() - 1

@@ -132,6 +132,8 @@ impl Source {
         let mark = Encoding::for_bom(self.bytes()).map_or(0, |(_, length)| length);
         if self.encoding != UTF_8 {
             return mark + 2 * self.slice(0..offset).encode_utf16().count();
+        } else if !self.has_stray_bytes {
+            return mark + offset;
         }
         // Each run of stray bytes became one replacement character.
         let (mut in_bytes, mut left) = (mark, offset);

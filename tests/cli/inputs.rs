@@ -122,3 +122,33 @@ fn the_walk_follows_links_to_files_only() {
     );
     assert_eq!(sandbox.report("").rules(), ["unenforced-field"; 2]);
 }
+
+#[test]
+fn a_root_with_more_workloads_than_the_limit_is_refused_by_name() {
+    // Each has istiod and the default gateway, so the one on line 5,002 is the first too many.
+    let operators: String = (0..2_600)
+        .map(|n| format!("---\n{{kind: IstioOperator, metadata: {{name: m{n}}}}}\n"))
+        .collect();
+    let sandbox = Sandbox::with(&[("iop.yaml", &operators)]);
+    let report = sandbox.report("");
+    assert_eq!(report.places(), ["iop.yaml:5002 invalid-yaml"]);
+    assert_holds(
+        &text(&report.only_finding()["message"]),
+        &["limit of 5000 workloads"],
+    );
+
+    sandbox.write("kustomization.yaml", "resources: [iop.yaml]");
+    assert_eq!(sandbox.report("").places(), ["iop.yaml:5002 unchecked"]);
+}
+
+#[test]
+fn an_operator_with_more_values_than_the_limit_is_refused_by_name() {
+    let [row, rows] = ["0, ", "*row, "].map(|item| item.repeat(700));
+    let operator = format!(
+        "kind: IstioOperator\nspec: {{unvalidatedValues: {{a: &row [{row}], b: [{rows}]}}}}"
+    );
+    let finding = Sandbox::with(&[("iop.yaml", &operator)])
+        .report("")
+        .only_finding();
+    assert_holds(&text(&finding["message"]), &["limit of 400000 values"]);
+}

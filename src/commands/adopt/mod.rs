@@ -5,6 +5,7 @@ mod adopter;
 mod draft;
 mod own_patch;
 mod ownership;
+mod positions;
 mod refusals;
 mod target;
 #[cfg(test)]

@@ -2,14 +2,12 @@
 
 use std::collections::HashSet;
 
+use super::positions::Positions;
 use crate::istio::{Component, Field, Leaf, LeafPath, Workload, overlay_path_to};
 use crate::kube::{Iop, WorkloadId, WorkloadKind};
 use crate::plan::{FieldPlan, LeafPlan, Live, Model, Plan, PlanInputs, Site, WorkloadPlan};
 use crate::schema::Place;
-use crate::yaml::{KeyPath, Node, Origin, Step, Style, Text, Value};
-
-/// `spec.components.pilot` stays even when it is empty, since from 1.24 its mere presence turns a component on.
-const SHALLOWEST_PRUNED: usize = 4;
+use crate::yaml::{Node, Origin, Step, Style, Text, Value};
 
 pub struct Adoption<'a> {
     /// It has a snapshot.
@@ -54,6 +52,7 @@ impl Adoption<'_> {
         for by_overlay in [false, true] {
             let (model, plan) = self.plan(&document);
             document = Node::clone(&model.document);
+            let positions = Positions::in_document(&document);
             for (workload, planned) in model.mesh.workloads.iter().zip(&plan.workloads) {
                 let Some(component) = workload
                     .component
@@ -64,6 +63,7 @@ impl Adoption<'_> {
                 };
                 let mut editor = Editor {
                     document: &mut document,
+                    positions: &positions,
                     workload,
                     component,
                 };
@@ -158,22 +158,20 @@ fn written(field: Field, live: &Leaf, current: Option<&Leaf>) -> Node {
     let Some(current) = current.filter(|current| current.node.is_list() && value.is_list()) else {
         return value;
     };
-    let has = |list: &Node, item: &Node| {
-        list.items()
-            .iter()
-            .any(|other| Leaf::new(field, other) == Leaf::new(field, item))
-    };
+    let meaning = |item: &Node| Leaf::new(field, item).canonical().to_owned();
+    let [in_git, in_cluster]: [HashSet<String>; 2] =
+        [&current.node, &value].map(|list| list.items().iter().map(meaning).collect());
     let mut added = value
         .items()
         .iter()
-        .filter(|item| !has(&current.node, item))
+        .filter(|item| !in_git.contains(&meaning(item)))
         .cloned();
     let kept: Vec<Node> = current
         .node
         .items()
         .iter()
         .filter_map(|item| {
-            if has(&value, item) {
+            if in_cluster.contains(&meaning(item)) {
                 Some(item.clone())
             } else {
                 added.next()
@@ -185,6 +183,7 @@ fn written(field: Field, live: &Leaf, current: Option<&Leaf>) -> Node {
 
 struct Editor<'a> {
     document: &'a mut Node,
+    positions: &'a Positions,
     workload: &'a Workload,
     component: &'a Component,
 }
@@ -204,7 +203,7 @@ impl Editor<'_> {
         let is_copy = |node: &&mut Node| {
             *node == current || (node.text().is_some() && node.text() == current.text())
         };
-        let Some(declared) = find_mut(self.document, key).filter(is_copy) else {
+        let Some(declared) = self.positions.find_mut(self.document, key).filter(is_copy) else {
             return false;
         };
         let is_variable = field == Field::Env
@@ -220,14 +219,16 @@ impl Editor<'_> {
                 if let Some(item) = key
                     .ancestors()
                     .nth(1)
-                    .and_then(|item| find_mut(self.document, item))
+                    .and_then(|item| self.positions.find_mut(self.document, item))
                 {
                     set_variable(item, value.clone());
                 }
             }
             Some(value) => *declared = value.clone(),
-            None if is_variable => remove(self.document, key.ancestors().nth(1).unwrap_or(key)),
-            None => remove(self.document, key),
+            None if is_variable => self
+                .positions
+                .remove(self.document, key.ancestors().nth(1).unwrap_or(key)),
+            None => self.positions.remove(self.document, key),
         }
         true
     }
@@ -336,28 +337,4 @@ fn set_variable(item: &mut Node, value: Node) {
     };
     item.remove(other);
     *item.slot(key) = value;
-}
-
-fn find_mut<'a>(document: &'a mut Node, key: &KeyPath) -> Option<&'a mut Node> {
-    key.steps().into_iter().try_fold(document, Node::step_mut)
-}
-
-/// Removes a key, and each parent that this leaves empty.
-fn remove(document: &mut Node, key: &KeyPath) {
-    for (gone, above) in key.ancestors().zip(key.ancestors().skip(1)) {
-        let (Some(parent), steps) = (find_mut(document, above), gone.steps()) else {
-            return;
-        };
-        match steps.last() {
-            Some(Step::Key(name)) => drop(parent.remove(name)),
-            _ => {
-                if let Some(items) = parent.items_mut() {
-                    items.retain(|item| item.origin.key != *gone);
-                }
-            }
-        }
-        if !parent.is_empty() || steps.len() <= SHALLOWEST_PRUNED {
-            return;
-        }
-    }
 }

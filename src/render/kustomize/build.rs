@@ -4,16 +4,15 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::kustomization::{Kustomization, PatchEntry};
-use super::kustomizer::{Cache, Kustomizer};
+use super::kustomizer::Kustomizer;
 use super::metadata::{quote_annotations, set_metadata, set_replicas};
 use super::reference::{Reference, Referent};
-use super::replacements;
 use super::resource::{Aim, Built, Focus, Resource};
-use super::{patches, unapplied};
+use super::{patches, replacements, unapplied};
 use crate::files::TreePath;
 use crate::kube::object::{api_group, deployed, is_operator, istiod_kind, qualified_name};
-use crate::render::lookalike;
-use crate::render::{Unchecked, Workspace, helm};
+use crate::render::cache::Cache;
+use crate::render::{Unchecked, Workspace, helm, lookalike};
 use crate::yaml::{Dialect, Node};
 
 const MAX_LEVELS: usize = 64;
@@ -68,11 +67,7 @@ pub fn post_render(
 ) -> Result<(), Unchecked> {
     let mut built = Built::default();
     for (object, file) in objects.extract_if(.., |(object, _)| is_operator(object)) {
-        built.resources.push(Resource {
-            object,
-            file,
-            former: Vec::new(),
-        });
+        built.resources.push(Resource::new(object, &file));
     }
     for entry in entries {
         let focus = Focus {
@@ -110,7 +105,7 @@ struct Builder<'a> {
     kustomizer: &'a Kustomizer,
     top: &'a Kustomization,
     focus: Focus<'a>,
-    bases: &'a Cache<Built>,
+    bases: &'a Cache<Arc<Built>>,
     /// The kustomizations being built, outermost first.
     trail: Vec<TreePath>,
 }
@@ -339,11 +334,7 @@ impl Builder<'_> {
             ));
         }
         quote_annotations(&mut object);
-        built.resources.push(Resource {
-            object,
-            file: file.clone(),
-            former: Vec::new(),
-        });
+        built.resources.push(Resource::new(object, &file));
         Ok(())
     }
 }

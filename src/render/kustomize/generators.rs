@@ -113,11 +113,7 @@ impl Generator {
             (Some(earlier), Some("replace")) => *earlier.object.slot(section) = data,
             _ => {
                 *object.slot(section) = data;
-                built.resources.push(Resource {
-                    object,
-                    file: file.clone(),
-                    former: Vec::new(),
-                });
+                built.resources.push(Resource::new(object, &file));
             }
         }
         Ok(())

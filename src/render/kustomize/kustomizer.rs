@@ -1,48 +1,22 @@
 //! A workspace in which each kustomization is read, and each base is built, at most once.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::HashSet;
+use std::sync::Arc;
 
 use super::kustomization::Kustomization;
 use super::reference::Referent;
 use super::resource::Built;
 use crate::files::{Amendments, TreePath};
 use crate::render::Workspace;
+use crate::render::cache::Cache;
 
 pub struct Kustomizer {
     pub workspace: Workspace,
-    kustomizations: Arc<Cache<Kustomization>>,
+    kustomizations: Arc<Cache<Arc<Kustomization>>>,
     /// Those of the tree that was scanned, if this one is an amended copy of it.
-    inherited: Option<Arc<Cache<Kustomization>>>,
-    pub(super) operator_bases: Cache<Built>,
-    pub(super) deployer_bases: Cache<Built>,
-}
-
-/// By the kustomization's file. Two threads may both work out a missing value; the results are the same.
-pub struct Cache<T>(Mutex<HashMap<TreePath, Arc<T>>>);
-
-impl<T> Default for Cache<T> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
-
-impl<T> Cache<T> {
-    pub fn get(&self, file: &TreePath) -> Option<Arc<T>> {
-        self.0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .get(file)
-            .cloned()
-    }
-
-    pub fn keep(&self, file: &TreePath, value: Arc<T>) -> Arc<T> {
-        self.0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(file.clone(), Arc::clone(&value));
-        value
-    }
+    inherited: Option<Arc<Cache<Arc<Kustomization>>>>,
+    pub(super) operator_bases: Cache<Arc<Built>>,
+    pub(super) deployer_bases: Cache<Arc<Built>>,
 }
 
 impl Kustomizer {
@@ -58,16 +32,7 @@ impl Kustomizer {
 
     /// The same files with some replaced.
     pub fn amend(&self, amendments: Amendments) -> Self {
-        let Workspace {
-            files,
-            options,
-            programs,
-        } = &self.workspace;
-        let workspace = Workspace {
-            files: files.amend(amendments),
-            options: Arc::clone(options),
-            programs: Arc::clone(programs),
-        };
+        let workspace = self.workspace.amend(amendments);
         let inherited = Arc::clone(self.inherited.as_ref().unwrap_or(&self.kustomizations));
         Self {
             inherited: Some(inherited),

@@ -74,6 +74,13 @@ pub struct Resource {
 }
 
 impl Resource {
+    pub fn new(object: Node, file: &TreePath) -> Self {
+        Self {
+            object,
+            file: file.clone(),
+            former: Vec::new(),
+        }
+    }
     /// Kustomize takes no namespace for `default`.
     pub fn place(object: &Node) -> (String, String) {
         let namespace = object
