@@ -13,3 +13,15 @@
   verbose: true
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
   minimum_pre_commit_version: 3.2.0
+
+# The same hook, for an iop-lint that is on the PATH already. It compiles nothing.
+- id: iop-lint-system
+  name: iop-lint
+  description: Catches IstioOperator edits that will be ignored, or will overwrite console edits
+  language: system
+  entry: iop-lint --pre-commit
+  always_run: true
+  require_serial: true
+  verbose: true
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: 3.2.0

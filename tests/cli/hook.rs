@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use crate::sandbox::{
-    NOTHING, Outcome, PROGRAM, Run, Sandbox, assert_holds, gateway, pilot, shipped,
+    NOTHING, Outcome, PROGRAM, Run, Sandbox, assert_holds, gateway, pilot, shipped, text,
 };
 
 fn stage(repository: &Sandbox, content: &str) {
@@ -83,20 +83,28 @@ fn a_file_may_be_called_like_a_command_or_a_flag() {
     );
 }
 
-/// The shipped hook, with the binary under test in place of one that pre-commit would compile.
+/// The shipped `iop-lint-system` hook, with the binary under test in place of the one on the PATH.
 fn with_pre_commit() -> Sandbox {
-    let mut hooks: Json = serde_yaml::from_str(&shipped(".pre-commit-hooks.yaml")).unwrap();
-    hooks[0]["language"] = "system".into();
-    hooks[0]["entry"] = hooks[0]["entry"]
-        .as_str()
-        .unwrap()
+    let mut hook = shipped_hooks()[1].take();
+    hook["entry"] = text(&hook["entry"])
         .replacen("iop-lint", &format!("'{PROGRAM}'"), 1)
         .into();
-    let config = json!({"repos": [{"repo": "local", "hooks": hooks}]}).to_string();
+    let config = json!({"repos": [{"repo": "local", "hooks": [hook]}]}).to_string();
     let repository = Sandbox::with(&[(".pre-commit-config.yaml", &config)]);
     repository.git("init -q -b main");
     run(&repository, "pre-commit", "install").expect_status(0);
     repository
+}
+
+fn shipped_hooks() -> Json {
+    serde_yaml::from_str(&shipped(".pre-commit-hooks.yaml")).unwrap()
+}
+
+#[test]
+fn the_two_hooks_differ_only_in_where_the_program_comes_from() {
+    let mut hooks = shipped_hooks();
+    (hooks[0]["id"], hooks[0]["language"]) = ("iop-lint-system".into(), "system".into());
+    assert_eq!(hooks[0], hooks[1]);
 }
 
 fn run(repository: &Sandbox, program: &str, arguments: &str) -> Outcome {
