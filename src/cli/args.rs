@@ -13,8 +13,8 @@ use crate::config::{FailOn, Flags};
 use crate::error::{Error, Result};
 use crate::host::{Environment, PathKind, absolute, kind_of};
 use crate::istio::MeshVersion;
-use crate::output::Format;
 use crate::output::plan::PlanFormat;
+use crate::output::{Format, Links};
 use crate::plan::{Policy, StatedVersion};
 
 /// Catches IstioOperator edits that will be ignored, or will overwrite console edits.
@@ -54,9 +54,12 @@ pub struct Check {
     #[arg(long, value_name = "LEVEL", help_heading = "Output")]
     pub fail_on: Option<FailOn>,
 
-    /// Also write this format to a file, such as sarif=a.sarif or plan-markdown=plan.md; repeatable
+    /// Also write a file, such as sarif=a.sarif or plan-markdown=plan.md; repeatable
     #[arg(long, value_name = "FORMAT=FILE", help_heading = "Output")]
     pub output: Vec<Output>,
+    /// In Markdown, link each line to URL/PATH#L12
+    #[arg(long, value_name = "URL", help_heading = "Output")]
+    pub link_prefix: Option<Links>,
 
     /// List the roots, and say what became of each changed file
     #[arg(long, short, conflicts_with = "since", help_heading = "Output")]

@@ -167,11 +167,15 @@ fn run_check(options: Check, format: Format, palette: Palette) -> Result<Verdict
     carry_out(&proposal, options.diff)?;
     // Files that were just fixed are judged as they are now.
     let has_written = !options.diff && !proposal.rewrites.is_empty();
-    let (report, plan) = if has_written {
+    let (mut report, mut plan) = if has_written {
         within(&request, judge)?
     } else {
         judged
     };
+    report.links = options.link_prefix.unwrap_or_default();
+    if let Some(plan) = &mut plan {
+        plan.unplanned.links = report.links.clone();
+    }
     for output in &options.output {
         output.write(&report, plan.as_ref())?;
     }

@@ -8,7 +8,7 @@ use clap::ValueEnum;
 use crate::error::{Error, Result};
 use crate::host::write_file;
 use crate::output::plan::{PlanFormat, PlanReport};
-use crate::output::{Format, Palette, Report};
+use crate::output::{Format, Palette, Report, comment};
 
 #[derive(Clone, PartialEq)]
 pub struct Output {
@@ -20,6 +20,7 @@ pub struct Output {
 enum Content {
     Findings(Format),
     Plan(PlanFormat),
+    Comment,
 }
 
 impl FromStr for Output {
@@ -32,11 +33,12 @@ impl FromStr for Output {
             .ok_or("write it as FORMAT=FILE")?;
         let content = match name.strip_prefix("plan-") {
             Some(name) => ValueEnum::from_str(name, false).map(Content::Plan),
+            None if name == "comment" => Ok(Content::Comment),
             None => ValueEnum::from_str(name, false).map(Content::Findings),
         };
         let unknown = |_| {
             format!(
-                "`{name}` is neither a format of --format, nor one of the plan's with `plan-` before it"
+                "`{name}` is no format of --format, nor one of the plan's with `plan-` before it, nor `comment`"
             )
         };
         Ok(Self {
@@ -48,7 +50,7 @@ impl FromStr for Output {
 
 impl Output {
     pub fn needs_plan(&self) -> bool {
-        matches!(self.content, Content::Plan(_))
+        !matches!(self.content, Content::Findings(_))
     }
 
     pub fn write(&self, report: &Report, plan: Option<&PlanReport>) -> Result<()> {
@@ -56,7 +58,8 @@ impl Output {
         let text = match (self.content, plan) {
             (Content::Findings(format), _) => report.render(format, palette),
             (Content::Plan(format), Some(plan)) => plan.render(format, palette),
-            (Content::Plan(_), None) => return Err(Error::new("--since has no plan to write")),
+            (Content::Comment, Some(plan)) => comment(report, plan),
+            (_, None) => return Err(Error::new("--since has no plan to write")),
         };
         write_file(&self.file, &text).map_err(|error| Error::about(self.file.display(), error))
     }

@@ -43,6 +43,7 @@ pub(super) fn plans_of(
         plans.push(OperatorPlan {
             name: iop.name(),
             path: analysis.places.shown(&rendered.file),
+            places: analysis.places.clone(),
             root: analysis.root_name(result.root),
             cluster: cluster.name.clone(),
             context: cluster.context.clone(),

@@ -90,13 +90,18 @@ pub fn leaf_name(field: Field, path: &[Text]) -> String {
 
 /// The first few items, and a count of the rest.
 pub fn listed(items: impl IntoIterator<Item = String>, separator: &str) -> String {
+    first_few(items, MAX_LISTED).join(separator)
+}
+
+/// At most this many of the items, and then a count of the rest.
+pub fn first_few(items: impl IntoIterator<Item = String>, most: usize) -> Vec<String> {
     let mut items = items.into_iter();
-    let mut shown: Vec<String> = items.by_ref().take(MAX_LISTED).collect();
+    let mut shown: Vec<String> = items.by_ref().take(most).collect();
     let rest = items.count();
     if rest > 0 {
         shown.push(format!("and {rest} more"));
     }
-    shown.join(separator)
+    shown
 }
 
 /// Git's value and the cluster's for each leaf, with who wrote the latter.

@@ -5,7 +5,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::Report;
 use super::text::{printable, printable_lines};
 use crate::analysis::Reported;
-use crate::finding::wording::counted;
+use crate::finding::wording::{counted, first_few};
 
 const MAX_WORKLOADS_LISTED: usize = 20;
 
@@ -93,19 +93,15 @@ impl<'a> Cause<'a> {
         }
         let lines = fields
             .iter()
-            .take(MAX_WORKLOADS_LISTED)
             .map(|(workload, names)| printable(&format!("{workload}: {}", names.join(", "))));
-        let rest = fields
-            .len()
-            .checked_sub(MAX_WORKLOADS_LISTED + 1)
-            .map(|more| format!("and {} more", more + 1));
+
         let message = format!(
             "the operator does not enforce {} that git declares",
             counted(all.len(), "key field")
         );
         Self {
             message,
-            details: lines.chain(rest).collect(),
+            details: first_few(lines, MAX_WORKLOADS_LISTED),
             reason: None,
             all,
         }

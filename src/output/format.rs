@@ -41,7 +41,7 @@ impl Report {
             Format::Sarif => sarif::render(self),
             Format::Gitlab => gitlab::render(self),
             Format::Junit => junit::render(self),
-            Format::Markdown => markdown::render(self),
+            Format::Markdown => markdown::render(self, markdown::MAX_BYTES),
         }
     }
 }

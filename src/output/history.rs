@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use super::markdown::{escape, within_limit};
+use super::markdown::{self, MAX_BYTES, escape, within_limit};
 use super::text::{Ink, Palette, column_widths, padded, printable};
 use crate::analysis::{Fate, History, IgnoredEdit, IgnoredLeaf};
 use crate::finding::wording::{counted, leaf_name, values};
@@ -57,22 +57,21 @@ pub fn markdown(history: &History) -> String {
     let mut lines = Vec::new();
     for edit in history.by_commit().flatten() {
         let commit = &edit.commit;
-        let (author, subject) = (escape(&commit.author), escape(&commit.subject));
+        let about = [
+            commit.short_id().into(),
+            commit.day(),
+            commit.author.clone(),
+            commit.subject.clone(),
+        ];
         for (_, cells) in rows(edit) {
-            let cells = cells.map(|cell| escape(&cell)).join(" | ");
-            lines.push(format!(
-                "| {} | {} | {author} | {subject} | {cells} |\n",
-                commit.short_id(),
-                commit.day()
+            lines.push(markdown::row(
+                about.iter().chain(&cells).map(|cell| escape(cell)),
             ));
         }
     }
-    format!(
-        "| commit | date | author | subject | {} |\n|{}\n{}\n",
-        HEADINGS.join(" | "),
-        "---|".repeat(HEADINGS.len() + 4),
-        within_limit(lines.into_iter())
-    )
+    let heading =
+        markdown::heading(&[&["commit", "date", "author", "subject"], &HEADINGS[..]].concat());
+    format!("{heading}{}\n", within_limit(lines.into_iter(), MAX_BYTES))
 }
 
 pub fn json(edit: &IgnoredEdit) -> Json {

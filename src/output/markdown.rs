@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 
 use super::cause::Cause;
+use super::links::Links;
 use super::text::printable;
 use super::{Report, history};
 
 /// GitHub drops a step summary of over 1 MiB whole, and one summary holds both a report and a plan.
-const MAX_BYTES: usize = 400_000;
+pub const MAX_BYTES: usize = 400_000;
 
-pub fn render(report: &Report) -> String {
+pub fn render(report: &Report, max_bytes: usize) -> String {
     let mut causes = report.causes();
     causes.sort_by_key(|cause| Reverse(cause.first().severity));
     causes.extend(report.accepted_causes());
@@ -33,11 +34,14 @@ pub fn render(report: &Report) -> String {
             .as_ref()
             .map(history::markdown)
             .unwrap_or_default(),
-        within_limit(causes.iter().map(section))
+        within_limit(
+            causes.iter().map(|cause| section(cause, &report.links)),
+            max_bytes
+        )
     )
 }
 
-fn section(cause: &Cause) -> String {
+fn section(cause: &Cause, links: &Links) -> String {
     let first = cause.first();
     let level = if cause.reason.is_some() {
         "accepted"
@@ -47,7 +51,11 @@ fn section(cause: &Cause) -> String {
     let mut out = format!(
         "**{level}** `{}` at {}\n\n{}\n\n",
         first.rule.id,
-        escape(&first.location()),
+        links.around(
+            escape(&first.location()),
+            &first.repository_path,
+            first.start.line
+        ),
         escape(&cause.message)
     );
     let clusters = cause
@@ -87,19 +95,37 @@ fn section(cause: &Cause) -> String {
     out
 }
 
-pub(super) fn within_limit(mut sections: impl Iterator<Item = String>) -> String {
-    let mut out = String::new();
-    while let Some(section) = sections.next() {
-        if out.len() + section.len() > MAX_BYTES {
-            return out
-                + &format!(
-                    "{} more are left out here; run iop-lint to see them.\n",
-                    sections.count() + 1
-                );
+/// As many of the sections as fit, and a count of the rest.
+pub(super) fn within_limit(sections: impl Iterator<Item = String>, max_bytes: usize) -> String {
+    let (mut out, mut left_out) = (String::new(), 0);
+    for section in sections {
+        if out.len() + section.len() > max_bytes {
+            left_out += 1;
+        } else {
+            out += &section;
         }
-        out += &section;
+    }
+    if left_out > 0 {
+        out += &format!("\n{left_out} more are left out here; run iop-lint to see them.\n\n");
     }
     out
+}
+
+/// The cells are Markdown already.
+pub(super) fn row(cells: impl IntoIterator<Item = String>) -> String {
+    format!(
+        "| {} |\n",
+        cells.into_iter().collect::<Vec<_>>().join(" | ")
+    )
+}
+
+/// The first two lines of a table.
+pub(super) fn heading(names: &[&str]) -> String {
+    format!(
+        "| {} |\n|{}\n",
+        names.join(" | "),
+        "---|".repeat(names.len())
+    )
 }
 
 /// Escapes only what could be markup where it stands, so that the raw text stays readable.
@@ -125,6 +151,13 @@ pub(super) fn escape(text: &str) -> String {
             escaped.push('\\');
         }
         escaped.push(letter);
+        // In a comment, GitHub notifies `@name` and links `#12` even after a backslash. A word joiner stops that.
+        if "@#".contains(letter)
+            && after.is_some_and(char::is_alphanumeric)
+            && !before.is_some_and(char::is_alphanumeric)
+        {
+            escaped += "&#8288;";
+        }
     }
     escaped
 }

@@ -3,6 +3,7 @@
 //! Text from a manifest stays text in all of them: each format escapes it in its own way.
 
 mod cause;
+mod comment;
 mod format;
 mod github;
 mod gitlab;
@@ -10,6 +11,7 @@ mod history;
 mod human;
 mod json;
 mod junit;
+mod links;
 mod markdown;
 pub mod plan;
 mod report;
@@ -19,6 +21,8 @@ mod summary;
 mod text;
 
 pub use cause::Cause;
+pub use comment::comment;
 pub use format::Format;
+pub use links::Links;
 pub use report::Report;
 pub use text::{Palette, printable_lines};

@@ -1,5 +1,6 @@
 //! The findings of a run, in order, with the phrases that several formats share.
 
+use super::links::Links;
 use super::text::{printable, printable_lines};
 use crate::analysis::{Accepted, Reported, Summary};
 use crate::finding::Severity;
@@ -46,6 +47,7 @@ pub struct Report {
     pub findings: Vec<Reported>,
     pub accepted: Vec<Accepted>,
     pub summary: Summary,
+    pub links: Links,
 }
 
 impl Report {
@@ -69,6 +71,7 @@ impl Report {
             findings,
             accepted,
             summary,
+            links: Links::default(),
         }
     }
 

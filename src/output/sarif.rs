@@ -3,6 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::Report;
+use super::links::percent_encoded;
 use super::text::pretty_json;
 use crate::analysis::Reported;
 use crate::rules::{RULES, Rule};
@@ -44,7 +45,7 @@ fn result(reported: &Reported) -> Json {
         "level": reported.severity,
         // Even in plain text, SARIF reads `[text](target)` as a link.
         "message": {"text": braces_doubled(&reported.description()).replace("](", "\\](")},
-        "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri(&reported.repository_path)}, "region": region}}],
+        "locations": [{"physicalLocation": {"artifactLocation": {"uri": percent_encoded(&reported.repository_path)}, "region": region}}],
         // `primaryLocationLineHash` is left to the upload action, which warns if it finds another value than its own.
         "partialFingerprints": {"iopLint/v1": reported.fingerprint},
     })
@@ -53,14 +54,4 @@ fn result(reported: &Reported) -> Json {
 /// A single brace starts or ends a placeholder (section 3.11.5).
 fn braces_doubled(text: &str) -> String {
     text.replace('{', "{{").replace('}', "}}")
-}
-
-fn uri(path: &str) -> String {
-    let encode = |byte: u8| match byte {
-        _ if byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte) => {
-            char::from(byte).to_string()
-        }
-        _ => format!("%{byte:02X}"),
-    };
-    path.bytes().map(encode).collect()
 }

@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 
 use super::OperatorPlan;
 use crate::finding::wording::roughly;
-use crate::output::markdown::escape;
+use crate::output::markdown::{self, escape};
 use crate::output::text::{Ink, Palette, column_widths, padded, printable};
 use crate::plan::{LeafPlan, Live, Outcome};
 
@@ -123,17 +123,10 @@ pub fn human(operators: &[OperatorPlan], palette: Palette) -> String {
 
 /// As lines.
 pub fn markdown(operators: &[OperatorPlan]) -> Vec<String> {
-    let mut lines = vec![format!(
-        "| {} |\n|{}\n",
-        HEADINGS.join(" | "),
-        "---|".repeat(HEADINGS.len())
-    )];
-    lines.extend(rows(operators).iter().map(|row| {
-        format!(
-            "| {} |\n",
-            row.cells().map(|cell| escape(&cell)).join(" | ")
-        )
-    }));
+    let mut lines = vec![markdown::heading(&HEADINGS)];
+    for cluster in rows(operators) {
+        lines.push(markdown::row(cluster.cells().map(|cell| escape(&cell))));
+    }
     lines.push("\n".into());
     lines
 }

@@ -2,7 +2,8 @@
 
 use super::OperatorPlan;
 use super::rows::HEADINGS;
-use crate::output::markdown::escape;
+use crate::finding::wording::first_few;
+use crate::output::markdown::{self, escape};
 use crate::plan::LeafPlan;
 use crate::yaml::KeyPath;
 
@@ -32,30 +33,11 @@ pub fn hover(plans: &[(OperatorPlan, KeyPath)]) -> Option<String> {
                     .into_iter()
                     .chain(row.cells)
                     .chain([row.verdict]);
-                rows.push(format!(
-                    "| {} |\n",
-                    cells
-                        .map(|cell| escape(&cell))
-                        .collect::<Vec<_>>()
-                        .join(" | ")
-                ));
+                rows.push(markdown::row(cells.map(|cell| escape(&cell))));
             }
         }
     }
-    let rest = rows
-        .len()
-        .checked_sub(MAX_ROWS + 1)
-        .map(|more| format!("\nand {} more\n", more + 1));
-    let heading = format!(
-        "| cluster | workload | {} | outcome |\n|{}\n",
-        HEADINGS.join(" | "),
-        "---|".repeat(7)
-    );
-    (!rows.is_empty()).then(|| {
-        [heading]
-            .into_iter()
-            .chain(rows.into_iter().take(MAX_ROWS))
-            .chain(rest)
-            .collect()
-    })
+    let heading =
+        markdown::heading(&[&["cluster", "workload"], &HEADINGS[..], &["outcome"]].concat());
+    (!rows.is_empty()).then(|| heading + &first_few(rows, MAX_ROWS).concat())
 }

@@ -2,9 +2,12 @@
 
 use super::OperatorPlan;
 use super::rows::{HEADINGS, remark};
-use crate::output::markdown::escape;
+use crate::files::TreePath;
+use crate::kube::WorkloadId;
+use crate::output::Links;
+use crate::output::markdown::{escape, heading, row};
 
-pub(super) fn table(operator: &OperatorPlan) -> String {
+pub(super) fn table(operator: &OperatorPlan, links: &Links) -> String {
     let mut out = format!(
         "**{}**, {}\n\n",
         escape(&operator.title()),
@@ -31,33 +34,32 @@ pub(super) fn table(operator: &OperatorPlan) -> String {
     if tables.is_empty() && operator.plan.removed.is_empty() {
         return out;
     }
-    out += &format!(
-        "| workload | {} | outcome |\n|---|---|---|---|---|---|\n",
-        HEADINGS.join(" | ")
-    );
-    let mut add = |name: String, cells: &[String; 4], verdict: &str| {
-        let cells = std::iter::once(name.as_str())
-            .chain(cells.iter().map(String::as_str))
-            .chain([verdict]);
-        out += &format!(
-            "| {} |\n",
-            cells.map(escape).collect::<Vec<_>>().join(" | ")
-        );
+    out += &heading(&[&["workload"], &HEADINGS[..], &["outcome"]].concat());
+    let mut add = |workload: &WorkloadId, cells: [String; 4], verdict: &str| {
+        out += &row([escape(&workload.to_string())]
+            .into_iter()
+            .chain(cells)
+            .chain([escape(verdict)]));
     };
     for (workload, rows) in tables {
-        for row in &rows {
-            add(workload.id.to_string(), &row.cells, &row.verdict);
+        for one in &rows {
+            let mut cells = one.cells.each_ref().map(|cell| escape(cell));
+            if let Some(span) = &one.at {
+                let path = operator.places.in_repository(&TreePath::new(span.path()));
+                cells[0] = links.around(cells[0].clone(), &path, span.start().line);
+            }
+            add(&workload.id, cells, &one.verdict);
         }
         if rows.is_empty() {
             add(
-                workload.id.to_string(),
-                &Default::default(),
+                &workload.id,
+                Default::default(),
                 remark(workload, &rows).trim_start_matches(": "),
             );
         }
     }
     for removed in &operator.plan.removed {
-        add(removed.to_string(), &Default::default(), "removed");
+        add(removed, Default::default(), "removed");
     }
     out + "\n"
 }

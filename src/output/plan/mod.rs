@@ -20,9 +20,10 @@ use serde_json::{Value as Json, json};
 
 use super::Report;
 use super::json::record as finding_record;
-use super::markdown::{escape, within_limit};
+use super::markdown::{MAX_BYTES, escape, within_limit};
 use super::text::{Ink, Palette, pretty_json};
 use crate::analysis::RootName;
+use crate::files::Places;
 use crate::finding::wording::counted;
 use crate::plan::{Outcome, Plan, StatedVersion};
 use rows::look;
@@ -39,6 +40,7 @@ pub enum PlanFormat {
 pub struct OperatorPlan {
     pub name: Option<String>,
     pub path: String,
+    pub places: Places,
     pub root: Option<RootName>,
     /// The config's name for it, else the root's.
     pub cluster: Option<String>,
@@ -65,11 +67,7 @@ pub struct PlanReport {
 
 impl PlanReport {
     pub fn render(&self, format: PlanFormat, palette: Palette) -> String {
-        let unplanned = self
-            .unplanned
-            .findings
-            .iter()
-            .map(|reported| format!("{}: {}", reported.location(), reported.headline()));
+        let unplanned = self.unplanned_lines();
         let summary = &self.unplanned.summary;
         match format {
             PlanFormat::Script => script::render(&self.operators, unplanned),
@@ -87,23 +85,50 @@ impl PlanReport {
                 out.extend(unplanned.map(|line| format!("Not planned: {line}\n")));
                 out
             }
-            PlanFormat::Markdown => {
-                let unplanned = unplanned.map(|line| format!("- Not planned: {}\n", escape(&line)));
-                if self.is_summary {
-                    return within_limit(
-                        clusters::markdown(&self.operators)
-                            .into_iter()
-                            .chain(unplanned),
-                    );
-                }
-                format!(
-                    "### {}\n\n{}",
-                    self.totals(),
-                    within_limit(self.operators.iter().map(markdown::table).chain(unplanned))
-                )
-            }
+            PlanFormat::Markdown => self.markdown(MAX_BYTES),
             PlanFormat::Json => pretty_json(&self.json()),
         }
+    }
+
+    /// Whether any workload, or who owns its key fields, is going to change or fail to.
+    pub(super) fn has_changes(&self) -> bool {
+        self.operators.iter().any(|operator| {
+            let has_rows = operator
+                .tables()
+                .iter()
+                .any(|(workload, rows)| workload.is_created || !rows.is_empty());
+            has_rows || !operator.plan.removed.is_empty() || operator.change_of_owner().is_some()
+        })
+    }
+
+    pub(super) fn markdown(&self, max_bytes: usize) -> String {
+        let unplanned = self
+            .unplanned_lines()
+            .map(|line| format!("- Not planned: {}\n", escape(&line)));
+        if self.is_summary {
+            return within_limit(
+                clusters::markdown(&self.operators)
+                    .into_iter()
+                    .chain(unplanned),
+                max_bytes,
+            );
+        }
+        let tables = self
+            .operators
+            .iter()
+            .map(|operator| markdown::table(operator, &self.unplanned.links));
+        format!(
+            "### {}\n\n{}",
+            self.totals(),
+            within_limit(tables.chain(unplanned), max_bytes)
+        )
+    }
+
+    fn unplanned_lines(&self) -> impl Iterator<Item = String> {
+        self.unplanned
+            .findings
+            .iter()
+            .map(|reported| format!("{}: {}", reported.location(), reported.headline()))
     }
 
     fn json(&self) -> Json {

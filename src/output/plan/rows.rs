@@ -8,7 +8,7 @@ use crate::output::text::{Ink, printable};
 use crate::plan::{
     FieldPlan, LeafPlan, Live, Outcome, Pause, Reconciler, StatedVersion, WorkloadPlan,
 };
-use crate::yaml::Text;
+use crate::yaml::{Span, Text};
 
 pub(super) const HEADINGS: [&str; 4] = ["field", "before", "proposed", "live"];
 
@@ -16,6 +16,8 @@ pub(super) struct Row {
     pub outcome: Outcome,
     pub cells: [String; 4],
     pub verdict: String,
+    /// The edit, else the declaration.
+    pub at: Option<Span>,
 }
 
 pub(super) fn look(outcome: Outcome) -> (&'static str, Ink, &'static str) {
@@ -152,6 +154,7 @@ impl OperatorPlan {
         };
         Row {
             outcome: leaf.outcome,
+            at: leaf.at.focus(),
             cells: [
                 leaf_name(field.field, &field_path(field, leaf)),
                 before,
