@@ -33,6 +33,12 @@ inputs:
   sarif:
     description: A file to write SARIF to, for code scanning
     default: ""
+  comment:
+    description: Whether to keep the report in one comment on the pull request. It needs `pull-requests` write permission
+    default: "false"
+  token:
+    description: The token that writes the comment
+    default: ${{ github.token }}
   working-directory:
     description: Where the repository is checked out. The other paths start here
     default: .
@@ -50,23 +56,33 @@ runs:
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/action/build.sh" identify
 
+    - id: release
+      name: Download the release
+      shell: bash
+      env:
+        IOP_LINT_FOLDER: ${{ steps.source.outputs.folder }}
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
+      run: bash "$GITHUB_ACTION_PATH/action/download.sh"
+
     # Restored and saved in two steps, because the combined action saves nothing when a finding fails the job.
     - id: cache
       name: Restore the binary
+      if: steps.release.outputs.found != 'true'
       uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.source.outputs.folder }}
         key: ${{ steps.source.outputs.key }}
 
     - name: Build the binary
-      if: steps.cache.outputs.cache-hit != 'true'
+      if: steps.release.outputs.found != 'true' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       env:
         IOP_LINT_FOLDER: ${{ steps.source.outputs.folder }}
       run: bash "$GITHUB_ACTION_PATH/action/build.sh" install
 
     - name: Save the binary
-      if: steps.cache.outputs.cache-hit != 'true'
+      if: steps.release.outputs.found != 'true' && steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.source.outputs.folder }}
@@ -89,6 +105,7 @@ runs:
         INPUT_HELM: ${{ inputs.helm }}
         INPUT_EXEC: ${{ inputs.exec }}
         INPUT_SARIF: ${{ inputs.sarif }}
+        INPUT_COMMENT: ${{ inputs.comment }}
         EVENT_PULL_REQUEST_BASE: ${{ github.event.pull_request.base.sha }}
         EVENT_PULL_REQUEST_HEAD: ${{ github.event.pull_request.head.sha }}
         EVENT_MERGE_GROUP_BASE: ${{ github.event.merge_group.base_sha }}
@@ -96,3 +113,16 @@ runs:
         EVENT_REF: ${{ github.event.ref }}
         EVENT_DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
       run: bash "$GITHUB_ACTION_PATH/action/check.sh"
+
+    - id: comment
+      name: Comment
+      # A finding fails the step before, and is what there is to say.
+      if: ${{ !cancelled() && steps.check.outputs.reports != '' }}
+      shell: bash
+      env:
+        REPORTS: ${{ steps.check.outputs.reports }}
+        COMMENT_KEY: ${{ steps.check.outputs.comment-key }}
+        TOKEN: ${{ inputs.token }}
+        EVENT_PULL_REQUEST_NUMBER: ${{ github.event.pull_request.number }}
+        EVENT_HEAD_REPOSITORY: ${{ github.event.pull_request.head.repo.full_name }}
+      run: bash "$GITHUB_ACTION_PATH/action/comment.sh"

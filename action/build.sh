@@ -2,6 +2,9 @@
 # Builds the Action's own binary: `identify` names its cache entry, and `install` fills it.
 set -euo pipefail
 
+# shellcheck source=action/common.sh
+source "$(dirname "$0")/common.sh"
+
 # From here, the checked repository's .cargo/config.toml and rust-toolchain.toml have no say in the build.
 cd "$(dirname "$0")/.."
 
@@ -11,13 +14,13 @@ identify() {
   files=$(find Cargo.toml Cargo.lock src rules -type f | LC_ALL=C sort)
   digest=$({ echo "$files"; xargs git hash-object --no-filters -- <<<"$files"; } | git hash-object --stdin)
   # A binary needs the C library of the image that built it.
-  echo "key=iop-lint-$RUNNER_OS-$RUNNER_ARCH-${ImageOS:-own}-$digest" >>"$GITHUB_OUTPUT"
-  echo "folder=$RUNNER_TEMP/iop-lint-$digest" >>"$GITHUB_OUTPUT"
+  set_output key "iop-lint-$RUNNER_OS-$RUNNER_ARCH-${ImageOS:-own}-$digest"
+  set_output folder "$RUNNER_TEMP/iop-lint-$digest"
 }
 
 install() {
   if ! command -v cargo >/dev/null; then
-    echo "::error title=iop-lint::The Action builds its own binary, and this runner has no cargo. Install Rust in an earlier step."
+    annotate error "The Action has to build its own binary, and this runner has no cargo. Install Rust in an earlier step."
     exit 2
   fi
   cargo install --locked --path . --root "$IOP_LINT_FOLDER" --target-dir "$RUNNER_TEMP/iop-lint-target"

@@ -1,27 +1,22 @@
 #!/usr/bin/env bash
-# The Action's main step: annotates the findings, writes the summary and SARIF, and exits as iop-lint does.
-# action.yml sets IOP_LINT and each INPUT_ and EVENT_ variable. It must run on macOS's bash 3.2.
+# The Action's main step: runs iop-lint once, publishes its reports, and exits as it does.
+# action.yml sets IOP_LINT and each INPUT_ and EVENT_ variable.
 set -euo pipefail
 
+# shellcheck source=action/common.sh
+source "$(dirname "$0")/common.sh"
 # shellcheck source=action/baseline.sh
 source "$(dirname "$0")/baseline.sh"
 
-# As one escaped line, text from an input or a manifest cannot become a workflow command of its own.
-annotate() {
-  local text=${2//'%'/%25}
-  text=${text//$'\r'/%0D}
-  text=${text//$'\n'/%0A}
-  echo "::$1 title=iop-lint::${text//'##['/## [}"
-}
-
 finish() {
-  echo "exit-code=$1" >>"$GITHUB_OUTPUT"
+  set_output exit-code "$1"
   exit "$1"
 }
 
 fail() {
   annotate error "$*"
-  printf '## iop-lint\n\n**Could not check.**\n\n    %s\n' "${*//[$'\r\n']/$'\n    '}" >>"$GITHUB_STEP_SUMMARY"
+  printf '## iop-lint\n\n**Could not check.**\n\n    %s\n' "${*//[$'\r\n']/$'\n    '}" |
+    tee "$reports/comment.md" >>"$GITHUB_STEP_SUMMARY"
   finish 2
 }
 
@@ -30,11 +25,11 @@ lines_of() {
   sed 's/^[[:space:]]*//; s/[[:space:]]*$//; /^$/d' <<<"$1"
 }
 
-# Adds the flag of an input that is true or false.
-add_switch() {
+# Takes the name and the value of an input that is true or false.
+is_on() {
   case $2 in
-    true | True | TRUE) arguments+=("--$1") ;;
-    false | False | FALSE | "") ;;
+    true | True | TRUE) return 0 ;;
+    false | False | FALSE | "") return 1 ;;
     *) fail "The \`$1\` input must be true or false, and is $2." ;;
   esac
 }
@@ -48,44 +43,56 @@ trust_checkout() {
   export "GIT_CONFIG_KEY_$count=safe.directory" "GIT_CONFIG_VALUE_$count=$folder" "GIT_CONFIG_COUNT=$((count + 1))"
 }
 
-# Sets `arguments` to what the check and the plan share.
-read_inputs() {
+# Hands the comment to the next step, with a key that tells it from those of other jobs and other inputs.
+ask_for_comment() {
+  arguments+=("--output=comment=$reports/comment.md")
+  set_output reports "$reports"
+  set_output comment-key "$(printf '%s\0' "${GITHUB_WORKFLOW:-}" "${GITHUB_JOB:-}" "${PWD#"${GITHUB_WORKSPACE:-}"}" \
+    "$INPUT_PATH" "$INPUT_LIVE" "$INPUT_CONFIG" "$INPUT_POLICY" "$INPUT_MESH_VERSION" | cksum | cut -d ' ' -f 1)"
+}
+
+add_inputs() {
   local line
-  arguments=(--color=never ${baseline[@]+"${baseline[@]}"})
   [[ -z $INPUT_CONFIG ]] || arguments+=("--config=$INPUT_CONFIG")
   [[ -z $INPUT_POLICY ]] || arguments+=("--policy=$INPUT_POLICY")
   [[ -z $INPUT_MESH_VERSION ]] || arguments+=("--mesh-version=$INPUT_MESH_VERSION")
-  add_switch helm "$INPUT_HELM"
-  add_switch exec "${INPUT_EXEC:-}"
+  [[ -z $INPUT_FAIL_ON ]] || arguments+=("--fail-on=$INPUT_FAIL_ON")
+  [[ -z $INPUT_SARIF ]] || arguments+=("--output=sarif=$reports/sarif")
+  if is_on helm "$INPUT_HELM"; then arguments+=(--helm); fi
+  if is_on exec "${INPUT_EXEC:-}"; then arguments+=(--exec); fi
   while IFS= read -r line; do arguments+=("--live=$line"); done < <(lines_of "$INPUT_LIVE")
   arguments+=(--)
   while IFS= read -r line; do arguments+=("$line"); done < <(lines_of "$INPUT_PATH")
 }
 
-# Runs iop-lint with the report going to stdout, and sets `status`. Findings are no reason to stop.
-lint() {
-  local complaint
-  status=0
-  { complaint=$("$IOP_LINT" "$@" "${arguments[@]}" 2>&1 >&3 </dev/null) || status=$?; } 3>&1
-  complaint=${complaint#error: }
-  # The failure has to reach the log, wherever the report was going.
-  ((status <= 1)) || fail "${complaint:-iop-lint ended with status $status.}" >&4
+# The lines are those of the commit that is checked out, which for a pull request is GitHub's test merge.
+add_links() {
+  [[ -n ${GITHUB_SERVER_URL:-} && -n ${GITHUB_REPOSITORY:-} ]] || return 0
+  arguments+=("--link-prefix=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/blob/$(commit_of HEAD)")
 }
 
-exec 4>&1
+reports=$(mktemp -d "$RUNNER_TEMP/iop-lint.XXXXXX")
+arguments=(--color=never --format=github "--output=markdown=$reports/findings.md" "--output=plan-markdown=$reports/plan.md")
+if is_on comment "${INPUT_COMMENT:-}"; then ask_for_comment; fi
+
 baseline=()
 trust_checkout
 find_baseline
 fetch_contents
-read_inputs
+add_links
+add_inputs
 
-lint --format=markdown >>"$GITHUB_STEP_SUMMARY"
-lint plan --format=markdown >>"$GITHUB_STEP_SUMMARY"
+status=0
+"$IOP_LINT" ${baseline[@]+"${baseline[@]}"} "${arguments[@]}" </dev/null 2>"$reports/complaint" || status=$?
+if ((status > 1)); then
+  complaint=$(<"$reports/complaint")
+  complaint=${complaint#error: }
+  fail "${complaint:-iop-lint ended with status $status.}"
+fi
+
+cat "$reports/findings.md" "$reports/plan.md" >>"$GITHUB_STEP_SUMMARY"
 if [[ -n $INPUT_SARIF ]]; then
-  draft=$(mktemp "$RUNNER_TEMP/iop-lint.XXXXXX")
-  lint --format=sarif >"$draft"
-  { mkdir -p -- "$(dirname -- "$INPUT_SARIF")" && mv -- "$draft" "$INPUT_SARIF"; } 2>/dev/null ||
+  { mkdir -p -- "$(dirname -- "$INPUT_SARIF")" && mv -- "$reports/sarif" "$INPUT_SARIF"; } 2>/dev/null ||
     fail "Could not write the SARIF file $INPUT_SARIF."
 fi
-lint --format=github ${INPUT_FAIL_ON:+"--fail-on=$INPUT_FAIL_ON"}
 finish "$status"

@@ -1,112 +1,13 @@
-//! The Action's main step, as `action.yml` wires it, in clones of a local repository with mock events.
+//! The Action's main step.
 
-use std::collections::BTreeMap;
+use serde_json::Value as Json;
 
-use serde_json::{Value as Json, json};
-
-use crate::sandbox::{
-    Outcome, PROGRAM, PROJECT, Run, Sandbox, assert_holds, gateway, shipped, text,
-};
+use crate::action_job::{Job, remote};
+use crate::sandbox::{PROGRAM, Run, Sandbox, assert_holds, shipped};
 
 const ZEROS: &str = "0000000000000000000000000000000000000000";
 const EDIT: &str =
     "::error file=iop.yaml,line=14,endLine=14,col=25,endColumn=26,title=ignored-edit::";
-
-/// The sandbox's own repository is the remote, and `../job` the checkout.
-struct Job {
-    sandbox: Sandbox,
-    event_name: &'static str,
-    event: Json,
-}
-
-/// A remote with the gateway at 2 on `main`, and at 3 some commits later on `topic`. Returns both commits too.
-fn remote() -> (Sandbox, String, String) {
-    let remote = Sandbox::committed(&[("iop.yaml", &gateway(2))]);
-    remote.git("config uploadpack.allowAnySHA1InWant true");
-    let old = remote.commit();
-    remote.git("checkout -qb topic");
-    remote.write("iop.yaml", gateway(3));
-    let [.., new] = [(); 4].map(|()| remote.commit());
-    (remote, old, new)
-}
-
-impl Job {
-    /// Checks out the remote's HEAD as actions/checkout does: one commit, detached.
-    fn new(sandbox: Sandbox, event_name: &'static str, old: &str, new: &str) -> Self {
-        let event = shipped(&format!(
-            "tests/fixtures/events/{}.json",
-            event_name.trim_end_matches("_target")
-        ));
-        let event = event.replace("OLD_COMMIT", old).replace("NEW_COMMIT", new);
-        let event =
-            serde_json::from_str(&event.replace("BRANCH", &sandbox.git("branch --show-current")))
-                .unwrap();
-        sandbox.git("init -q ../job");
-        sandbox.git("-C ../job remote add origin ../work");
-        sandbox.git("-C ../job fetch -q --depth=1 origin HEAD");
-        sandbox.git("-C ../job checkout -q FETCH_HEAD");
-        Self {
-            sandbox,
-            event_name,
-            event,
-        }
-    }
-
-    fn of_the_edit(event_name: &'static str) -> Self {
-        let (remote, old, new) = remote();
-        Self::new(remote, event_name, &old, &new)
-    }
-
-    fn run(&self, inputs: &[(&str, &str)]) -> Outcome {
-        let action: Json = serde_yaml::from_str(&shipped("action.yml")).unwrap();
-        let declared = action["inputs"].as_object().unwrap().iter();
-        let mut values: BTreeMap<&str, String> = declared
-            .map(|(name, input)| (&**name, text(&input["default"])))
-            .collect();
-        inputs
-            .iter()
-            .for_each(|(name, value)| *values.get_mut(name).unwrap() = value.to_string());
-        let context = json!({"inputs": values, "github": {"event": self.event}});
-        let evaluate = |expression: &Json| {
-            let path = text(expression)
-                .trim_matches(['$', '{', '}', ' '])
-                .replace('.', "/");
-            context
-                .pointer(&format!("/{path}"))
-                .map(text)
-                .unwrap_or_default()
-        };
-        let step = action["runs"]["steps"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .find(|step| step["id"] == "check")
-            .unwrap();
-        let variables = step["env"].as_object().into_iter().flatten();
-        let mut bash = self.sandbox.command("bash");
-        bash.args(["-eo", "pipefail", "-c", &text(&step["run"])])
-            .current_dir(self.sandbox.path("../job"));
-        bash.envs(variables.map(|(name, expression)| (name, evaluate(expression))))
-            .env("IOP_LINT", PROGRAM);
-        bash.envs([
-            ("GITHUB_ACTION_PATH", PROJECT),
-            ("GITHUB_EVENT_NAME", self.event_name),
-        ]);
-        bash.env("RUNNER_TEMP", self.sandbox.path(".."));
-        for (name, file) in [
-            ("GITHUB_STEP_SUMMARY", "../summary"),
-            ("GITHUB_OUTPUT", "../output"),
-        ] {
-            self.sandbox.write(file, "");
-            bash.env(name, self.sandbox.path(file));
-        }
-        bash.run()
-    }
-
-    fn summary(&self) -> String {
-        self.sandbox.read("../summary")
-    }
-}
 
 #[test]
 fn every_event_with_a_base_finds_the_edit_from_a_shallow_checkout() {
@@ -118,7 +19,7 @@ fn every_event_with_a_base_finds_the_edit_from_a_shallow_checkout() {
             &[
                 "1 error in 1 IstioOperator",
                 "kubectl -n",
-                "| replicas | 2 | 3 | - | ignored |",
+                "#L14) | 2 | 3 | - | ignored |",
             ],
         );
         assert_eq!(job.sandbox.read("../output"), "exit-code=1\n");
@@ -230,7 +131,7 @@ fn the_snapshot_reaches_the_plan_and_sarif_is_written_despite_a_finding() {
         ("path", "plan\n  iop.yaml\n"),
     ];
     job.run(&inputs).expect_status(1);
-    assert_holds(&job.summary(), &["| replicas | 2 | 3 | 5 | ignored |"]);
+    assert_holds(&job.summary(), &["#L14) | 2 | 3 | 5 | ignored |"]);
     let sarif: Json = serde_json::from_str(&job.sandbox.read("../job/out/iop.sarif")).unwrap();
     assert_eq!(sarif["runs"][0]["results"][0]["ruleId"], "ignored-edit");
 }
@@ -261,6 +162,7 @@ fn an_input_is_neither_code_nor_a_flag_nor_a_workflow_command() {
         "mesh-version",
         "fail-on",
         "helm",
+        "comment",
     ] {
         for value in [
             "$(touch injected); `touch injected`\n::notice::x ##[x]",
@@ -283,8 +185,10 @@ fn an_input_is_neither_code_nor_a_flag_nor_a_workflow_command() {
 
 #[test]
 fn the_cache_key_follows_the_source_even_when_the_action_is_a_folder_of_the_repository() {
-    let repository =
-        Sandbox::committed(&[("tools/lint/action/build.sh", &shipped("action/build.sh"))]);
+    let repository = Sandbox::committed(&[
+        ("tools/lint/action/build.sh", &shipped("action/build.sh")),
+        ("tools/lint/action/common.sh", &shipped("action/common.sh")),
+    ]);
     let key_with = |code: &str| {
         for path in ["Cargo.toml", "Cargo.lock", "src/main.rs", "rules/a.md"] {
             repository.write(
@@ -313,6 +217,7 @@ fn the_cache_key_follows_the_source_even_when_the_action_is_a_folder_of_the_repo
     assert_eq!(key_with("one"), first);
     assert_ne!(key_with("two"), first);
 }
+
 #[test]
 fn a_blobless_checkout_fetches_the_old_side() {
     let job = Job::of_the_edit("push");
@@ -336,5 +241,34 @@ fn commands_run_only_with_the_exec_input() {
     assert_holds(
         &job.run(&[("exec", "true")]).expect_status(1).stdout,
         &["ignored-edit", "root: prod"],
+    );
+}
+
+#[test]
+fn the_program_runs_once_for_all_reports() {
+    let mut job = Job::of_the_edit("push");
+    let counter = format!("#!/bin/sh\necho run >>../runs\nexec '{PROGRAM}' \"$@\"\n");
+    job.sandbox.write("../counter", counter);
+    job.sandbox.command("chmod").words("+x ../counter").run();
+    job.variables.insert("IOP_LINT", "../counter".into());
+    job.run(&[("sarif", "a.sarif"), ("comment", "true")])
+        .expect_status(1);
+    assert_eq!(job.sandbox.read("../runs"), "run\n");
+}
+
+#[test]
+fn findings_and_the_plan_link_to_their_lines() {
+    let job = Job::of_the_edit("push");
+    job.run(&[]).expect_status(1);
+    let line = format!(
+        "https://example.com/platform/mesh/blob/{}/iop.yaml#L14",
+        job.sandbox.git("rev-parse HEAD")
+    );
+    assert_holds(
+        &job.summary(),
+        &[
+            &format!("[iop.yaml:14:25]({line})"),
+            &format!("| [replicas]({line}) |"),
+        ],
     );
 }

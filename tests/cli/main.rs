@@ -5,6 +5,12 @@
 
 #[cfg(unix)]
 mod action;
+#[cfg(unix)]
+mod action_comment;
+#[cfg(unix)]
+mod action_job;
+#[cfg(unix)]
+mod action_release;
 mod adopt;
 #[cfg(unix)]
 mod api_server;
@@ -32,6 +38,8 @@ mod helm;
 #[cfg(unix)]
 mod history;
 mod hook;
+#[cfg(unix)]
+mod http_mock;
 mod inputs;
 mod layers;
 mod live;
