@@ -17,12 +17,18 @@ use crate::output::plan::PlanFormat;
 use crate::output::{Format, Links};
 use crate::plan::{Policy, StatedVersion};
 
+const AFTER_HELP: &str = "\
+Examples:
+  iop-lint clusters/             Audit a folder, and its uncommitted edits
+  iop-lint --base origin/main    Judge what this branch changes
+  iop-lint --since 6months       List the merged edits that never took effect
+
+Exit status: 0 passed, 1 a finding at the threshold, 2 could not do what was asked.";
+
 /// Catches IstioOperator edits that will be ignored, or will overwrite console edits.
 #[derive(Parser)]
 #[command(version, disable_help_subcommand = true, max_term_width = 110)]
-#[command(
-    after_help = "Exit status: 0 passed, 1 a finding at the threshold, 2 could not do what was asked."
-)]
+#[command(after_help = AFTER_HELP)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -31,7 +37,12 @@ pub struct Cli {
     pub check: Check,
 
     /// How findings are printed [default: human]
-    #[arg(long, value_name = "FORMAT", help_heading = "Output")]
+    #[arg(
+        long,
+        value_name = "FORMAT",
+        help_heading = "Output",
+        display_order = 0
+    )]
     pub format: Option<Format>,
 
     /// When to use colour; `auto` follows NO_COLOR and the terminal
@@ -65,12 +76,12 @@ pub struct Check {
     #[arg(long, short, conflicts_with = "since", help_heading = "Output")]
     pub verbose: bool,
 
-    /// Correct misspelt keys, and missing or needless quotes, where only one thing can be meant
-    #[arg(long, conflicts_with = "since", help_heading = "Output")]
+    /// Correct misspelt keys and wrong quotes, where only one thing can be meant
+    #[arg(long, conflicts_with = "since", help_heading = "Fixing")]
     pub fix: bool,
 
     /// Run as a language server, on standard input and output
-    #[arg(long, conflicts_with_all = ["baseline", "paths", "fix", "diff", "output", "upgrade_to"], help_heading = "Output")]
+    #[arg(long, conflicts_with_all = ["baseline", "paths", "fix", "diff", "output", "upgrade_to"], help_heading = "Editor")]
     pub lsp: bool,
 
     /// Changes nothing; editors add it to --lsp
@@ -78,7 +89,7 @@ pub struct Check {
     pub stdio: bool,
 
     /// Show what --fix would change, and write nothing
-    #[arg(long, conflicts_with = "since", help_heading = "Output")]
+    #[arg(long, conflicts_with = "since", help_heading = "Fixing")]
     pub diff: bool,
 }
 
@@ -138,7 +149,7 @@ pub struct InputArgs {
     #[arg(long, value_name = "REV", help_heading = "Baseline")]
     pub base: Option<String>,
 
-    /// List the merged edits that never took effect; WHEN is a revision, a date, or an age such as 6months
+    /// List the ignored edits since a revision, a date, or an age such as 6months
     #[arg(long, value_name = "WHEN", help_heading = "Baseline")]
     pub since: Option<String>,
 
@@ -275,20 +286,17 @@ impl ValueEnum for Format {
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
-        Some(match self {
-            Self::Human => PossibleValue::new("human").help("Each finding with its source line"),
-            Self::Short => PossibleValue::new("short").help("One line for each finding"),
-            Self::Json => PossibleValue::new("json"),
-            Self::Github => {
-                PossibleValue::new("github").help("Workflow commands that annotate lines")
-            }
-            Self::Sarif => PossibleValue::new("sarif").help("SARIF 2.1.0, for code scanning"),
-            Self::Gitlab => PossibleValue::new("gitlab").help("GitLab Code Quality"),
-            Self::Junit => PossibleValue::new("junit"),
-            Self::Markdown => {
-                PossibleValue::new("markdown").help("For a step summary or a comment")
-            }
-        })
+        // With a description for any value, clap would give every flag in `--help` a paragraph.
+        Some(PossibleValue::new(match self {
+            Self::Human => "human",
+            Self::Short => "short",
+            Self::Json => "json",
+            Self::Github => "github",
+            Self::Sarif => "sarif",
+            Self::Gitlab => "gitlab",
+            Self::Junit => "junit",
+            Self::Markdown => "markdown",
+        }))
     }
 }
 
