@@ -19,6 +19,7 @@ mod architecture;
 mod commands_for_real;
 mod config;
 mod coverage;
+#[cfg(unix)]
 mod docs;
 #[cfg(unix)]
 mod editor;
