@@ -44,6 +44,8 @@ mod http_mock;
 mod inputs;
 mod layers;
 mod live;
+#[cfg(unix)]
+mod mutated;
 mod plan;
 mod planted;
 #[cfg(unix)]
