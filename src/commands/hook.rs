@@ -100,5 +100,5 @@ pub fn brief_report(request: &Request, report: &Report, format: Format) -> Optio
         && report.findings.is_empty()
         && report.accepted.is_empty()
         && matches!(format, Format::Human | Format::Short);
-    is_brief.then(|| report.summary.committed_edits_line())
+    is_brief.then(|| report.summary.hook_lines())
 }

@@ -31,12 +31,19 @@ impl Coverage {
 }
 
 impl Summary {
-    /// For the hook under `--all-files`, whose pass would otherwise seem to cover what is committed.
-    pub fn committed_edits_line(&self) -> String {
-        if self.tally.only_audited == 0 {
-            return String::new();
-        }
-        format!("Not checked: {COMMITTED_EDITS}.\n")
+    /// What the hook says though it found nothing, since its pass would seem to cover more than it does.
+    pub fn hook_lines(&self) -> String {
+        let committed = (self.tally.only_audited > 0).then(|| COMMITTED_EDITS.into());
+        as_lines(committed.into_iter().chain(self.unreadable_files()))
+    }
+
+    fn unreadable_files(&self) -> Option<String> {
+        let files = counted(self.tally.unreadable_files, "unreadable manifest");
+        (self.tally.unreadable_files > 0).then(|| {
+            format!(
+                "{files}, which may deploy what changed: fetch them, or check their permissions"
+            )
+        })
     }
     pub(super) fn mode_name(&self) -> &'static str {
         if self.history.is_some() {
@@ -88,12 +95,7 @@ impl Summary {
                 );
             }
         }
-        if self.tally.unreadable_files > 0 {
-            let files = counted(self.tally.unreadable_files, "unreadable manifest");
-            notes.push(format!(
-                "{files}, which may deploy what changed: fetch them, or check their permissions"
-            ));
-        }
+        notes.extend(self.unreadable_files());
         if without_snapshot > 0 {
             let scope = if without_snapshot < operators {
                 format!(" for {without_snapshot} of them")
@@ -150,11 +152,15 @@ impl Summary {
     }
 
     pub(super) fn not_checked_lines(&self) -> String {
-        self.not_checked()
-            .iter()
-            .map(|note| format!("Not checked: {note}.\n"))
-            .collect()
+        as_lines(self.not_checked())
     }
+}
+
+fn as_lines(notes: impl IntoIterator<Item = String>) -> String {
+    notes
+        .into_iter()
+        .map(|note| format!("Not checked: {note}.\n"))
+        .collect()
 }
 
 impl Report {

@@ -140,3 +140,21 @@ fn the_real_pre_commit_stops_an_ignored_edit_by_every_route() {
     stage(&repository, &gateway("4 # iop-lint: accept scaled by hand"));
     run(&repository, "git", "commit -m accepted").expect_status(0);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_pass_says_so_if_a_manifest_could_not_be_read() {
+    let repository = Sandbox::committed(&[("iop.yaml", &gateway(2)), ("app/other.yaml", "a: 1")]);
+    // A sparse checkout of a partial clone has a file neither on the disk nor among its objects.
+    let blob = repository.git("rev-parse HEAD:app/other.yaml");
+    repository.git("update-index --skip-worktree app/other.yaml");
+    for path in [
+        "app/other.yaml".into(),
+        format!(".git/objects/{}/{}", &blob[..2], &blob[2..]),
+    ] {
+        std::fs::remove_file(repository.path(&path)).unwrap();
+    }
+    stage(&repository, &gateway("2 # as before"));
+    let outcome = repository.lint("--pre-commit iop.yaml").expect_status(0);
+    assert_holds(&outcome.stdout, &["Not checked: 1 unreadable manifest"]);
+}
