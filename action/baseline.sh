@@ -10,6 +10,10 @@ commit_of() {
   git rev-parse --verify --quiet --end-of-options "$1^{commit}"
 }
 
+empty_tree() {
+  git hash-object -t tree --stdin </dev/null
+}
+
 has_merge_base() {
   git merge-base "$1" HEAD >/dev/null 2>&1
 }
@@ -48,7 +52,7 @@ against() {
 }
 
 against_nothing() {
-  baseline=(--base "$(git hash-object -t tree --stdin </dev/null)")
+  baseline=(--base "$(empty_tree)")
 }
 
 without_baseline() {
@@ -122,17 +126,22 @@ find_baseline() {
   esac
 }
 
-# A blobless or sparse checkout lacks the content of some files, and iop-lint never fetches. A diff makes git
-# fetch what it compares. If that fails, iop-lint names any file that it needs and cannot read.
+# A diff makes git fetch what it compares. If that fails, iop-lint names any file that it needs and cannot read.
+fetch_changes_since() {
+  GIT_TERMINAL_PROMPT=0 git diff --numstat "$1" HEAD >/dev/null 2>&1 || true
+}
+
+# A blobless or sparse checkout lacks the content of some files, and iop-lint never fetches.
 fetch_contents() {
   [[ $(git config --get remote.origin.promisor) == true ]] || return 0
   local start
   if ((${#baseline[@]} > 0)); then
     start=$(git merge-base "${baseline[1]}" HEAD 2>/dev/null) || start=${baseline[1]}
-    GIT_TERMINAL_PROMPT=0 git diff --numstat "$start" HEAD >/dev/null 2>&1 || true
-    GIT_TERMINAL_PROMPT=0 git diff --numstat "${baseline[1]}" HEAD >/dev/null 2>&1 || true
+    fetch_changes_since "$start"
+    # After a force push, the base itself is compared too.
+    [[ $start == "${baseline[1]}" ]] || fetch_changes_since "${baseline[1]}"
   fi
   if [[ $(git config --get core.sparseCheckout) == true ]]; then
-    GIT_TERMINAL_PROMPT=0 git diff --numstat "$(git hash-object -t tree --stdin </dev/null)" HEAD >/dev/null 2>&1 || true
+    fetch_changes_since "$(empty_tree)"
   fi
 }

@@ -11,7 +11,7 @@ use super::side::{OldSide, Side};
 use crate::files::TreePath;
 use crate::finding::Finding;
 use crate::render::{Root, RootKind, Use};
-use crate::yaml::{Node, Provenance, Source, Span};
+use crate::yaml::{Node, Provenance, Source, Span, is_code};
 
 /// `None` if the finding is in the right place already.
 pub fn behind(finding: &Finding, root: &Root, new: &Side, old: &OldSide) -> Option<Span> {
@@ -99,11 +99,9 @@ fn edited_lines(path: &TreePath, new: &Side, old: &OldSide) -> Vec<Span> {
     let diff = TextDiff::from_slices(&old_lines, &new_lines);
     let (mut inserted, mut after_deletion, mut index) = (Vec::new(), Vec::new(), 0);
     for change in diff.iter_all_changes() {
-        let code = change.value().trim();
-        let is_code = !code.is_empty() && !code.starts_with('#');
         match change.tag() {
-            ChangeTag::Insert if is_code => inserted.push(index),
-            ChangeTag::Delete if is_code => after_deletion.push(index),
+            ChangeTag::Insert if is_code(change.value()) => inserted.push(index),
+            ChangeTag::Delete if is_code(change.value()) => after_deletion.push(index),
             _ => {}
         }
         index += usize::from(change.tag() != ChangeTag::Delete);

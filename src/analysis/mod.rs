@@ -3,7 +3,6 @@
 //! An [`Analysis`] opens a tree as a [`Side`], and derives old sides from it. It can then compare any
 //! of them, as often as it is asked, and gives each root's findings, plans and inputs in one pass.
 
-mod change;
 mod comparison;
 mod coverage;
 mod dead_overrides;
@@ -15,6 +14,7 @@ mod pairing;
 mod planner;
 mod question;
 mod refresh;
+mod resize;
 mod result;
 mod settings;
 mod shortlist;
@@ -28,10 +28,10 @@ mod suppressions;
 #[cfg(test)]
 mod tests;
 
-pub use change::resizes;
 pub use comparison::Comparison;
 pub use coverage::{Coverage, CoveredFile, JudgedRoot};
 pub use history::{Fate, History, IgnoredEdit, IgnoredLeaf};
+pub use resize::resizes;
 pub use result::{Accepted, Reported, RootName, RootResult};
 pub use settings::{Cluster, Settings};
 pub use side::{OldSide, Side};

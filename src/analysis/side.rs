@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::change::resizes;
+use super::resize::resizes;
 use super::size_limit;
 use crate::discover::Roots;
 use crate::files::{Amendments, Diff, ReadError, TreePath};

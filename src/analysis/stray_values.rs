@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use super::side::{OldSide, Side};
-use crate::files::{CHART_NAME, TreePath};
+use crate::files::{CHART_NAME, CONFIG_NAME, TreePath};
 use crate::render::helm::HelmRelease;
 use crate::render::{Unchecked, UncheckedKind, start_of};
 use crate::yaml::{Dialect, Node, Source, Span};
@@ -72,7 +72,7 @@ impl<'a> OperatorCharts<'a> {
             || self.passed.contains(path)
             || path.is_chart_file()
             || path.is_kustomization()
-            || path.file_name() == ".iop-lint.yaml"
+            || path.file_name() == CONFIG_NAME
         {
             return None;
         }

@@ -3,6 +3,7 @@
 mod args;
 mod outputs;
 mod terminal;
+mod values;
 
 use std::io::{self, IsTerminal};
 use std::mem::ManuallyDrop;

@@ -9,6 +9,7 @@ use similar::TextDiff;
 use crate::error::{Error, Result};
 use crate::files::{Places, TreePath};
 use crate::host::{Replacement, WriteError, replace_files};
+use crate::kube::template::has_encrypted_value;
 use crate::yaml::Source;
 
 /// A file's new content, ready to be shown or saved.
@@ -112,5 +113,5 @@ impl Proposal {
 
 /// SOPS signs every value of a file, so any edit would leave one that it refuses to decrypt.
 pub(super) fn is_sealed(source: &Source) -> bool {
-    source.text().contains("ENC[AES256_GCM,")
+    has_encrypted_value(source.text())
 }

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::analysis::Services;
-use crate::config::{CONFIG_NAME, Config, ConfigFile, Flags, FoundConfig};
+use crate::config::{Config, ConfigFile, Flags, FoundConfig};
 use crate::error::{Error, Result};
-use crate::files::{Progress, relative_path};
+use crate::files::{CONFIG_NAME, Progress, relative_path};
 use crate::host::{
     Environment, LocalPrograms, PathKind, SnapshotFiles, absolute, kind_of, read_file,
 };

@@ -9,9 +9,8 @@ use super::project::Project;
 use super::request::Request;
 use super::session::Session;
 use crate::analysis::{Comparison, OldSide, Reported, Side, Summary};
-use crate::config::CONFIG_NAME;
 use crate::error::Result;
-use crate::files::{Content, Places, TreePath};
+use crate::files::{CONFIG_NAME, Content, Places, TreePath};
 use crate::host::Unsaved;
 use crate::istio::MeshVersion;
 use crate::output::Report;
@@ -29,10 +28,10 @@ pub struct Resident {
     /// The session's side, with `unsaved` over it.
     side: Arc<Side>,
     /// `None` until all have been judged.
-    roots: Option<BTreeMap<RootId, JudgedRoot>>,
+    roots: Option<BTreeMap<RootId, KnownRoot>>,
 }
 
-struct JudgedRoot {
+struct KnownRoot {
     findings: Vec<Reported>,
     /// As of the last text that could be read.
     version: Option<MeshVersion>,
@@ -147,7 +146,7 @@ impl Resident {
             let version = result.iops.iter().find_map(|iop| iop.site.version);
             (
                 result.root,
-                JudgedRoot {
+                KnownRoot {
                     findings: result.findings,
                     version,
                 },

@@ -7,8 +7,6 @@ use serde::Deserialize;
 use crate::error::{Error, Result};
 use crate::yaml::{Dialect, Source, parse};
 
-pub const CONFIG_NAME: &str = ".iop-lint.yaml";
-
 /// The config of iop-lint. Paths and globs are relative to this file.
 #[derive(Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -153,7 +151,7 @@ mod tests {
             .into_root_schema_for::<ConfigFile>()
             .to_value();
         let policies: Json = Policy::all().map(|(name, _)| name).collect();
-        schema["title"] = CONFIG_NAME.into();
+        schema["title"] = crate::files::CONFIG_NAME.into();
         schema["properties"]["policy"]["enum"] = policies.clone();
         schema["definitions"]["Override"]["properties"]["policy"]["enum"] = policies;
         schema["properties"]["rules"]["propertyNames"] =

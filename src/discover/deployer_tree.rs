@@ -54,20 +54,23 @@ pub fn names_of(written: &[&Resource]) -> HashMap<ObjectKey, String> {
     for resource in written {
         // One file may define the same name for several clusters.
         let name = qualified_name(&resource.object).unwrap_or_default();
-        let count = uses
-            .entry((&resource.file, name.clone()))
-            .and_modify(|count| *count += 1)
-            .or_insert(1);
         names.insert(
             key_of(resource),
-            if *count > 1 {
-                format!("{name} #{count}")
-            } else {
-                name
-            },
+            numbered(name, uses.entry(&resource.file).or_default()),
         );
     }
     names
+}
+
+/// From its second use on, a name gets a number.
+fn numbered(name: String, uses: &mut HashMap<String, usize>) -> String {
+    let count = uses.entry(name.clone()).or_default();
+    *count += 1;
+    if *count > 1 {
+        format!("{name} #{count}")
+    } else {
+        name
+    }
 }
 
 pub struct DeployerTree<'a> {
@@ -125,16 +128,7 @@ impl DeployerTree<'_> {
             Some(DeployerKind::ApplicationSet) => {
                 let (mut all, mut uses) = (Vec::new(), HashMap::new());
                 for generated in argo::application_set(&around, object) {
-                    let count = uses
-                        .entry(generated.name.clone())
-                        .and_modify(|count| *count += 1)
-                        .or_insert(1);
-                    let number = if *count > 1 {
-                        format!(" #{count}")
-                    } else {
-                        String::new()
-                    };
-                    let name = format!("{name}: {}{number}", generated.name);
+                    let name = format!("{name}: {}", numbered(generated.name, &mut uses));
                     all.push(Candidate {
                         is_plain: generated.is_plain,
                         ..candidate(RootKind::Argo, name, generated.deployment)

@@ -1,7 +1,7 @@
 //! Where in an IstioOperator the cursor is. It goes by indentation, since a half-typed line does not parse.
 
 use crate::kube::object::OPERATOR_KIND;
-use crate::yaml::Source;
+use crate::yaml::{Source, is_code};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Cursor {
@@ -103,10 +103,6 @@ fn key_and_value(line: &str) -> Option<(&str, &str)> {
 
 fn unquoted(text: &str) -> &str {
     text.trim().trim_matches(['"', '\''])
-}
-
-fn is_code(line: &str) -> bool {
-    !line.trim().is_empty() && !line.trim_start().starts_with('#')
 }
 
 /// Outermost first.

@@ -8,8 +8,8 @@ use std::time::SystemTime;
 use url::Url;
 
 use crate::commands::{Request, Resident};
-use crate::config::CONFIG_NAME;
 use crate::error::{Error, Result};
+use crate::files::CONFIG_NAME;
 use crate::host::{Environment, Unsaved, absolute, last_written, read_file, work_tree_around};
 use crate::yaml::Source;
 

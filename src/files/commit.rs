@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::layer::Diff;
+use super::diff::Diff;
 use super::path::TreePath;
 use super::tree::ReadError;
 use crate::error::Error;

@@ -3,7 +3,10 @@
 //! Everything after this module treats them alike. It knows nothing of Istio, and does no I/O of its
 //! own: `host` supplies the trees that do.
 
+mod cache;
 mod commit;
+mod content;
+mod diff;
 mod globs;
 mod layer;
 mod path;
@@ -12,10 +15,15 @@ mod scanned;
 mod tracked;
 mod tree;
 
+pub use cache::Cache;
 pub use commit::{Commit, LogEntry};
+pub use content::{Amendments, Content, Store, VisitStored};
+pub use diff::Diff;
 pub use globs::Globs;
-pub use layer::{Amendments, Content, Diff, Layer, Store, VisitStored};
-pub use path::{CHART_NAME, KUSTOMIZATION_NAMES, TreePath, relative_path};
+pub use layer::Layer;
+pub use path::{
+    CHART_NAME, CONFIG_NAME, KUSTOMIZATION_NAMES, SOURCE_IGNORE_NAME, TreePath, relative_path,
+};
 pub use places::Places;
 pub use scanned::{Files, ScannedFile, Synopsis};
 pub use tracked::{Stamp, TrackedFile};

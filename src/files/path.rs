@@ -10,6 +10,8 @@ use std::{fmt, iter};
 pub const KUSTOMIZATION_NAMES: [&str; 3] =
     ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 pub const CHART_NAME: &str = "Chart.yaml";
+pub const SOURCE_IGNORE_NAME: &str = ".sourceignore";
+pub const CONFIG_NAME: &str = ".iop-lint.yaml";
 
 /// A path from the top of a tree, with `/` and without `.` or `..`. The top itself is the default.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

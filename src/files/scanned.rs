@@ -1,6 +1,6 @@
 //! A tree whose manifests have each been read once, and a little about each remembered.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::ops::{Bound, RangeBounds};
 use std::sync::atomic::Ordering;
@@ -8,7 +8,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
 
-use super::layer::{Amendments, Layer};
+use super::cache::Cache;
+use super::content::Amendments;
+use super::layer::Layer;
 use super::path::TreePath;
 use super::tracked::TrackedFile;
 use super::tree::{Located, ReadError, Selection, Tree, Visit, follow_links};
@@ -36,7 +38,7 @@ pub struct Files<S> {
     scanned: Arc<Vec<ScannedFile<S>>>,
     /// What replaces entries of `scanned`. Kept apart, so that an old side costs only what differs.
     amended: BTreeMap<TreePath, Option<ScannedFile<S>>>,
-    sources: Mutex<HashMap<TreePath, Arc<Source>>>,
+    sources: Cache<Arc<Source>>,
 }
 
 impl<S: Synopsis> Files<S> {
@@ -47,7 +49,7 @@ impl<S: Synopsis> Files<S> {
             selection: Arc::new(selection),
             scanned,
             amended: BTreeMap::new(),
-            sources: Mutex::default(),
+            sources: Cache::default(),
         }
     }
 
@@ -67,7 +69,7 @@ impl<S: Synopsis> Files<S> {
             selection,
             scanned,
             amended,
-            sources: Mutex::default(),
+            sources: Cache::default(),
         }
     }
 
@@ -215,12 +217,12 @@ impl<S: Synopsis> Files<S> {
 
     /// The decoded file. It is read once, however many roots use it.
     pub fn source(&self, path: &TreePath) -> Result<Arc<Source>, ReadError> {
-        let sources = || self.sources.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(source) = sources().get(path) {
-            return Ok(Arc::clone(source));
+        match self.sources.get(path) {
+            Some(source) => Ok(source),
+            None => Ok(self
+                .sources
+                .keep(path, Source::new(path.as_str(), self.read(path)?))),
         }
-        let source = Source::new(path.as_str(), self.read(path)?);
-        Ok(Arc::clone(sources().entry(path.clone()).or_insert(source)))
     }
 }
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
-use crate::yaml::{Source, Span, scan_tokens};
+use crate::yaml::{Source, Span, is_code, scan_tokens};
 
 const MARKER: &str = "iop-lint:";
 
@@ -160,12 +160,7 @@ fn bracketed(text: &str) -> Option<(Vec<String>, &str)> {
 
 /// `None` for a line with no code.
 fn indent(line: &str) -> Option<usize> {
-    let code = line.trim_start();
-    if code.is_empty() || code.starts_with('#') {
-        None
-    } else {
-        Some(line.len() - code.len())
-    }
+    is_code(line).then(|| line.len() - line.trim_start().len())
 }
 
 /// The first line of code from `line` on, and all that is under it.

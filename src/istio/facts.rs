@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::merge::merge;
-use super::version::{MeshVersion, Versions, WITH_CONTROLLER};
+use super::version::{MeshVersion, Versions, is_rewritten};
 use crate::kube::template::is_truthy;
 use crate::yaml::Node;
 
@@ -171,7 +171,7 @@ impl Release {
 
     /// Whether it renders with the new code in `operator/pkg/render` (1.28.10).
     pub fn is_rewritten(&self) -> bool {
-        !WITH_CONTROLLER.may_contain(Some(self.version))
+        is_rewritten(Some(self.version))
     }
 
     /// The layers of a profile; none for an unknown name.

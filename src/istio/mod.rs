@@ -36,7 +36,7 @@ pub use overlay::{OverlayProblem, patch_segments, patch_value};
 
 pub use settings::Setting;
 
-pub use version::{MeshVersion, Versions, WITH_CONTROLLER, WITH_MERGE_PATCH};
+pub use version::{MeshVersion, Versions, WITH_CONTROLLER, WITH_MERGE_PATCH, is_rewritten};
 pub use workload::{Count, VALUE_DROPPED, Workload};
 
 use std::borrow::Cow;

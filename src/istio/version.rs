@@ -132,6 +132,11 @@ pub const WITH_CONTROLLER: Versions = Versions {
     until: Some(MeshVersion::minor(23)),
 };
 
+/// Whether the version is known to have that new code.
+pub fn is_rewritten(version: Option<MeshVersion>) -> bool {
+    !WITH_CONTROLLER.may_contain(version)
+}
+
 /// Later operators use server-side apply.
 pub const WITH_MERGE_PATCH: Versions = Versions {
     since: None,

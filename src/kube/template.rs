@@ -17,10 +17,13 @@ pub fn is_placeholder(node: &Node) -> bool {
     node.as_str().is_some_and(has_placeholder) || is_encrypted(node)
 }
 
-/// A value as SOPS writes it. The same value gives another text each time that it is encrypted.
+/// The same value gives another text each time that SOPS encrypts it.
 pub fn is_encrypted(node: &Node) -> bool {
-    node.as_str()
-        .is_some_and(|text| text.contains("ENC[AES256_GCM,"))
+    node.as_str().is_some_and(has_encrypted_value)
+}
+
+pub fn has_encrypted_value(text: &str) -> bool {
+    text.contains("ENC[AES256_GCM,")
 }
 
 /// `${NAME}` or `{{ name }}`.

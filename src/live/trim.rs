@@ -9,7 +9,7 @@ use super::snapshot::{FORMAT, is_owned_pod};
 use crate::istio::{Field, Mesh, MeshVersion, VALUE_DROPPED};
 use crate::kube::object::{SNAPSHOT_FORMAT_KEY, SNAPSHOT_TIME_KEY, is_operator};
 use crate::kube::{Iop, WorkloadId, WorkloadKind};
-use crate::yaml::{Node, Origin, Value};
+use crate::yaml::{Node, Value};
 
 /// By the namespace and name of a workload, a container and a variable: whether it is given a plain value.
 type Declared = HashMap<[String; 4], bool>;
@@ -56,7 +56,7 @@ pub fn trim(objects: &[Node], taken: SystemTime, keeps_annotation: impl Fn(&str)
         ("items", Node::list(items)),
     ]);
     // Without origins the output does not depend on how the export was quoted.
-    list.map_origins(&|_| Origin::default())
+    list.detached()
 }
 
 fn declared_variables(objects: &[Node]) -> Declared {

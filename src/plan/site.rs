@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use super::model::Model;
 use super::policy::{Handover, PAUSE_ANNOTATION, Policy};
 use super::stated_version::running_version;
-use crate::istio::{Mesh, MeshVersion, WITH_CONTROLLER};
+use crate::istio::{Mesh, MeshVersion, is_rewritten};
 use crate::kube::Iop;
 use crate::live::snapshot::Snapshot;
 use crate::yaml::Node;
@@ -65,7 +65,7 @@ impl Site {
 
     /// Whether it has the code that 1.24 brought, with no controller.
     pub fn is_rewritten(&self) -> bool {
-        !WITH_CONTROLLER.may_contain(self.version)
+        is_rewritten(self.version)
     }
 
     /// The same mesh on another version.

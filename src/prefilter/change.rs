@@ -10,15 +10,15 @@ use rayon::prelude::*;
 
 use super::hints::ContentHints;
 use super::index::Prefilter;
+use super::kustomization::{COPYING_KEYS, paths_in};
 use crate::error::Result;
 use crate::files::{
-    Content, Diff, Entry, Located, Synopsis, TrackedFile, Tree, TreePath, follow_links,
+    Content, Diff, Entry, Located, SOURCE_IGNORE_NAME, Synopsis, TrackedFile, Tree, TreePath,
+    follow_links,
 };
 use crate::kube::object::is_ordinary;
 use crate::yaml::{Dialect, Node, Source, parse};
 
-/// The features with which kustomize copies from one resource into another.
-const COPYING_KEYS: [&str; 3] = ["replacements", "transformers", "vars"];
 /// Past this many changed files, the scan is the cheaper way to find out.
 const MAX_CHANGES: usize = 2_000;
 
@@ -58,7 +58,7 @@ fn inert_documents(path: &TreePath, bytes: Vec<u8>) -> Option<Vec<Node>> {
     if path.is_kustomization()
         || path.is_chart_file()
         || path.is_archive()
-        || path.file_name() == ".sourceignore"
+        || path.file_name() == SOURCE_IGNORE_NAME
     {
         return None;
     }
@@ -157,7 +157,7 @@ fn uses_a_change(tree: &dyn Tree, kustomization: &TreePath, diff: &Diff) -> bool
     let Ok(documents) = parse(&source, Dialect::Kubectl) else {
         return true;
     };
-    let folder = kustomization.parent();
+
     for (key, value) in documents.iter().flat_map(Node::entries) {
         if COPYING_KEYS
             .iter()
@@ -165,11 +165,7 @@ fn uses_a_change(tree: &dyn Tree, kustomization: &TreePath, diff: &Diff) -> bool
         {
             return true;
         }
-        for written in value.descendants().filter_map(Node::as_str) {
-            // A generator's file is written `key=path`.
-            let Some(path) = folder.join(written.rsplit('=').next().unwrap_or(written)) else {
-                continue;
-            };
+        for path in paths_in(kustomization, value) {
             let Some(old) = diff.old.get(&path) else {
                 continue;
             };

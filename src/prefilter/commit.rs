@@ -7,9 +7,9 @@ use std::collections::BTreeSet;
 use std::io::Read;
 
 use super::hints::ContentHints;
-use super::index::IndexedFiles;
-use super::index::Prefilter;
-use crate::files::{Content, Diff, LogEntry, ReadError, Synopsis, TreePath};
+use super::index::{IndexedFiles, Prefilter};
+use super::kustomization::paths_in;
+use crate::files::{Content, Diff, LogEntry, ReadError, SOURCE_IGNORE_NAME, Synopsis, TreePath};
 use crate::yaml::{Dialect, Node, Source, parse};
 
 /// What a commit's old files may have held.
@@ -54,7 +54,7 @@ impl Replaced {
             for (path, old) in &diff.old {
                 let comes_or_goes = old.is_none() || diff.deleted.contains(path);
                 all[index].layout |= path.is_chart_file()
-                    || path.file_name() == ".sourceignore"
+                    || path.file_name() == SOURCE_IGNORE_NAME
                     || (path.is_kustomization() && comes_or_goes);
                 let Some(old) = old else { continue };
                 if old.is_link() || path.is_archive() {
@@ -136,20 +136,10 @@ fn named_by(kustomization: &TreePath, bytes: &[u8]) -> Option<Vec<TreePath>> {
     if source.text().to_ascii_lowercase().contains("helmchart") {
         return None;
     }
-    let (documents, folder) = (
-        parse(&source, Dialect::Kubectl).ok()?,
-        kustomization.parent(),
-    );
-    let strings = documents
-        .iter()
-        .flat_map(Node::descendants)
-        .filter_map(Node::as_str);
-    // A generator's file is written `key=path`.
-    Some(
-        strings
-            .filter_map(|written| folder.join(written.rsplit('=').next()?))
-            .collect(),
-    )
+    Some(paths_in(
+        kustomization,
+        &Node::list(parse(&source, Dialect::Kubectl).ok()?),
+    ))
 }
 
 fn holds_only_releases(path: &TreePath, bytes: Vec<u8>) -> bool {

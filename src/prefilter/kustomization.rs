@@ -1,9 +1,10 @@
-//! Tells from its words alone that a kustomization only lists ordinary manifests.
+//! What a kustomization can lead to, told from its words alone.
 //!
-//! In a large repository most do, and parsing them all takes as long as judging the rest.
+//! In a large repository most only list ordinary manifests, and parsing them all takes as long as judging the rest.
 
 use super::index::{IndexedFiles, Prefilter};
 use crate::files::{ReadError, ScannedFile, TreePath};
+use crate::yaml::Node;
 
 /// The keys whose values are files or mean nothing to us. Any other takes the parser.
 const PLAIN_KEYS: [&str; 12] = [
@@ -20,6 +21,19 @@ const PLAIN_KEYS: [&str; 12] = [
     "path",
     "resources",
 ];
+
+/// The features with which kustomize copies from one resource into another.
+pub const COPYING_KEYS: [&str; 3] = ["replacements", "transformers", "vars"];
+
+/// Every string in a part of a kustomization, taken as a path.
+pub(super) fn paths_in(kustomization: &TreePath, part: &Node) -> Vec<TreePath> {
+    let folder = kustomization.parent();
+    let strings = part.descendants().filter_map(Node::as_str);
+    // A generator's file is written `key=path`.
+    strings
+        .filter_map(|written| folder.join(written.rsplit('=').next()?))
+        .collect()
+}
 
 /// False only if each word in it, taken as a path, is missing or a file that holds neither an
 /// IstioOperator nor a Flux or Argo CD object.

@@ -17,5 +17,5 @@ pub use change::may_matter;
 pub use commit::{Replaced, Watched};
 pub use git_index::{IndexEntry, may_have_unstaged_edits, read_index};
 pub use index::{IndexedFiles, Prefilter};
-pub use kustomization::may_lead_anywhere;
+pub use kustomization::{COPYING_KEYS, may_lead_anywhere};
 pub use names::NameFilter;

@@ -4,7 +4,6 @@
 //! their [`Inputs`], and builds nothing. [`Root::render`] then builds, with only the objects that matter.
 
 pub mod argo;
-mod cache;
 mod command;
 mod deployment;
 pub mod flux;

@@ -3,14 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::cache::Cache;
 use super::layers::Layers;
 use super::lookalike;
 use super::mention::{mentions_mesh, operator_kind, shape_in};
 use super::name_index::NameIndex;
 use super::programs::Programs;
 use super::unchecked::{Unchecked, UncheckedKind, span_of, start_of};
-use crate::files::{Amendments, Globs, ScannedFile, TreePath};
+use crate::files::{Amendments, Cache, Globs, ScannedFile, TreePath};
 use crate::kube::object::deployed;
 use crate::prefilter::IndexedFiles;
 use crate::yaml::{Dialect, Node, Source, Span, parse, parse_embedded, scan_tokens};

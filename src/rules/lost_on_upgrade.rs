@@ -33,10 +33,7 @@ fn not_in_workload(
     field: Field,
     to: MeshVersion,
 ) -> Option<Finding> {
-    let (_, plan) = iop
-        .plan
-        .fields()
-        .find(|(workload, plan)| workload.id == *id && plan.field == field)?;
+    let (_, plan) = iop.plan.field(id, field)?;
     let differs = |leaf: &&LeafPlan| leaf.is_declared() && matches!(leaf.live, Live::Other(_));
     let leaves: Vec<&LeafPlan> = plan.leaves.iter().filter(differs).collect();
     let message = format!(

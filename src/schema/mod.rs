@@ -173,7 +173,7 @@ impl Place {
         let (mut pending, mut seen) =
             (VecDeque::from([(self.clone(), Vec::new())]), HashSet::new());
         while let Some((place, path)) = pending.pop_front() {
-            for (_, field) in place.fields() {
+            for field in place.fields() {
                 let with = |step: String| [&path[..], &[step]].concat();
                 if is_wanted(field.name, field.type_name) {
                     return Some(with(field.name.into()));
@@ -195,10 +195,10 @@ impl Place {
         None
     }
 
-    fn fields(&self) -> impl Iterator<Item = (Minors, &'static Definition)> {
+    fn fields(&self) -> impl Iterator<Item = &'static Definition> {
         self.definitions()
-            .filter_map(|(one, shared)| Some((shared?, one)))
-            .filter(|(_, one)| one.type_name != "-")
+            .filter(|(one, shared)| shared.is_some() && one.type_name != "-")
+            .map(|(one, _)| one)
     }
 
     /// Each with those of the possible versions that have it.

@@ -31,7 +31,7 @@ pub use parse::{parse, parse_embedded, parse_rendered};
 pub use scalar::{Dialect, resolve_plain};
 pub use source::{Position, Source, Span};
 pub use splice::Splice;
-pub use tokens::scan_tokens;
+pub use tokens::{is_code, scan_tokens};
 
 /// The deepest nesting that is read. It also bounds every recursion over a tree.
 pub const MAX_DEPTH: usize = 256;

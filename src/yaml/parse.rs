@@ -8,7 +8,7 @@ use super::node::Node;
 use super::placement::Placement;
 use super::scalar::Dialect;
 use super::source::{BOM, Source, Span};
-use super::tokens::scan_tokens;
+use super::tokens::{is_code, scan_tokens};
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{cause}")]
@@ -134,10 +134,10 @@ fn break_in_comment(chunk: &str) -> Option<usize> {
     }
     scan_tokens(chunk).comments.into_iter().find_map(|range| {
         let comment = chunk.get(range.clone())?;
-        let hides_text = |line: &str| line.trim().starts_with(|first| first != '#');
+
         comment
             .split(BREAKS)
-            .any(hides_text)
+            .any(is_code)
             .then_some(range.start + comment.find(BREAKS)?)
     })
 }

@@ -10,7 +10,7 @@ use super::emit::{block_lines, flow_entry, literal_lines, takes_lines, to_flow};
 use super::node::Node;
 use super::origin::{Origin, Provenance, Style};
 use super::source::{Source, Span};
-use super::tokens::scan_tokens;
+use super::tokens::{is_code, scan_tokens};
 
 /// Replacements in one file. Constructors return `None` where the text cannot be edited in place.
 #[derive(Clone)]
@@ -295,11 +295,7 @@ impl Splice {
     /// How far the file first indents a mapping under a key, which is taken as its habit.
     fn indent_step(&self) -> usize {
         let indent = |line: &str| line.len() - line.trim_start().len();
-        let code = self
-            .source
-            .text()
-            .lines()
-            .filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'));
+        let code = self.source.text().lines().filter(|line| is_code(line));
         let mut steps = code.clone().zip(code.skip(1)).filter_map(|(key, under)| {
             let is_mapping = key.trim_end().ends_with(':')
                 && [key, under]

@@ -28,6 +28,11 @@ struct BlockScalar {
     indent: Option<usize>,
 }
 
+/// Whether a line is neither blank nor only a comment.
+pub fn is_code(line: &str) -> bool {
+    line.trim_start().starts_with(|first| first != '#')
+}
+
 pub fn scan_tokens(text: &str) -> Tokens {
     let mut scanner = Scanner::default();
     let mut offset = 0;

@@ -317,7 +317,7 @@ fn authors_and_subjects_stay_text() {
     }
     assert_holds(
         &sandbox.lint("--since start --format markdown").stdout,
-        &[r"| a\|", r"\| \<b\>\@all"],
+        &[r"| a\|", r"\| \<b\>\@&#8288;all"],
     );
 }
 

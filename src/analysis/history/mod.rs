@@ -78,7 +78,7 @@ impl Analysis {
             walk.follow(question.iop, None);
         }
         if let Some(old) = comparison.parents.first() {
-            walk.step_to(old)?;
+            walk.step(old, None)?;
         }
         let mut oldest = self.services.now;
         let mut is_cut_off = false;

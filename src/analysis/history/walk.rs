@@ -98,12 +98,8 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    /// To the old side of the change that is being checked.
-    pub fn step_to(&mut self, old: &OldSide) -> Result<()> {
-        self.step(old, None)
-    }
-
-    fn step(&mut self, old: &OldSide, commit: Option<(Arc<Commit>, usize)>) -> Result<()> {
+    /// `commit` is the commit with its depth, or `None` for the change that is being checked.
+    pub fn step(&mut self, old: &OldSide, commit: Option<(Arc<Commit>, usize)>) -> Result<()> {
         let mut steps = mem::take(&mut self.waiting);
         steps.push(Step {
             commit,

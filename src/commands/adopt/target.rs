@@ -7,7 +7,7 @@ use crate::istio::{Component, Field, Leaf, LeafPath, Workload, overlay_path_to};
 use crate::kube::{Iop, WorkloadId, WorkloadKind};
 use crate::plan::{FieldPlan, LeafPlan, Live, Model, Plan, PlanInputs, Site, WorkloadPlan};
 use crate::schema::Place;
-use crate::yaml::{Node, Origin, Step, Style, Text, Value};
+use crate::yaml::{Node, Step, Style, Text, Value};
 
 pub struct Adoption<'a> {
     /// It has a snapshot.
@@ -148,7 +148,7 @@ impl Adoption<'_> {
 
 /// The cluster's value as it is to be written. Items that a list has already keep their place and spelling.
 fn written(field: Field, live: &Leaf, current: Option<&Leaf>) -> Node {
-    let mut value = live.node.map_origins(&|_| Origin::default());
+    let mut value = live.node.detached();
     if field == Field::Resources
         && let Some(text) = value.text()
     {

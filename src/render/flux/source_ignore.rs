@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::files::TreePath;
+use crate::files::{SOURCE_IGNORE_NAME, TreePath};
 use crate::render::{Inputs, Use, Workspace};
 
 /// `last` holds the patterns of the GitRepository's `spec.ignore`.
@@ -20,7 +20,7 @@ pub fn drop_ignored(
     let folders: BTreeSet<&str> = paths.iter().flat_map(|path| path.ancestors()).collect();
     let mut patterns = Vec::new();
     for folder in folders.into_iter().map(TreePath::new) {
-        let file = folder.child(".sourceignore");
+        let file = folder.child(SOURCE_IGNORE_NAME);
         inputs.add(&file, Use::Sought);
         if let Ok(source) = workspace.files.source(&file) {
             patterns.extend(

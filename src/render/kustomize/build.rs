@@ -9,9 +9,8 @@ use super::metadata::{quote_annotations, set_metadata, set_replicas};
 use super::reference::{Reference, Referent};
 use super::resource::{Aim, Built, Focus, Resource};
 use super::{patches, replacements, unapplied};
-use crate::files::TreePath;
+use crate::files::{Cache, TreePath};
 use crate::kube::object::{api_group, deployed, is_operator, istiod_kind, qualified_name};
-use crate::render::cache::Cache;
 use crate::render::{Unchecked, Workspace, helm, lookalike};
 use crate::yaml::{Dialect, Node};
 

@@ -9,6 +9,7 @@ use super::settings::{defect, is_inline, respell_keys};
 use crate::files::{Located, TreePath};
 use crate::kube::object::api_group;
 use crate::kube::template::is_truthy;
+use crate::prefilter::COPYING_KEYS;
 use crate::render::helm::HelmRelease;
 use crate::render::{Inputs, Unchecked, Use, Workspace};
 use crate::yaml::{Dialect, Node};
@@ -142,7 +143,7 @@ impl Kustomization {
 
     /// Whether it can copy from one resource into another.
     pub fn copies(&self) -> bool {
-        ["replacements", "transformers", "vars"]
+        COPYING_KEYS
             .iter()
             .any(|key| self.settings.get(key).is_some())
     }

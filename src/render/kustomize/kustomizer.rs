@@ -6,9 +6,8 @@ use std::sync::Arc;
 use super::kustomization::Kustomization;
 use super::reference::Referent;
 use super::resource::Built;
-use crate::files::{Amendments, TreePath};
+use crate::files::{Amendments, Cache, TreePath};
 use crate::render::Workspace;
-use crate::render::cache::Cache;
 
 pub struct Kustomizer {
     pub workspace: Workspace,

@@ -5,7 +5,7 @@ mod suggestion;
 use super::context::{IopChange, RuleContext};
 use crate::finding::wording::{brief, distance, nearest};
 use crate::finding::{Finding, Offending};
-use crate::istio::{MeshVersion, WITH_CONTROLLER, modelled_as, profile_names};
+use crate::istio::{MeshVersion, is_rewritten, modelled_as, profile_names};
 use crate::kube::template::may_be_placeholder;
 use crate::schema::{Misfit, Place, ValueType};
 use crate::yaml::{Node, Splice};
@@ -88,7 +88,7 @@ impl<'a> Walk<'a> {
         child: &Node,
         area: Area,
     ) -> Option<Finding> {
-        let (policy, is_new) = (self.iop.site.policy, self.is_rewritten());
+        let (policy, is_new) = (self.iop.site.policy, is_rewritten(self.version));
         let may_be_vendors = area != Area::Spec && policy.has_own_charts();
         let has_own_rule = key.eq_ignore_ascii_case("istiod")
             && matches!(
@@ -175,7 +175,7 @@ impl<'a> Walk<'a> {
         } = *misfit;
         let consequence = if !is_certain {
             "some versions refuse it, and the mesh's is unknown"
-        } else if expected.is_checked_by_api_server(node) && !self.is_rewritten() {
+        } else if expected.is_checked_by_api_server(node) && !is_rewritten(self.version) {
             "the API server refuses the workload"
         } else {
             self.refusal(area)
@@ -218,13 +218,9 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn is_rewritten(&self) -> bool {
-        !WITH_CONTROLLER.may_contain(self.version)
-    }
-
     fn refusal(&self, area: Area) -> &'static str {
         match area {
-            _ if self.is_rewritten() => "istioctl refuses the file",
+            _ if is_rewritten(self.version) => "istioctl refuses the file",
             Area::Spec => "the API server stores it, and the operator then stalls",
             _ => "the operator refuses the whole resource",
         }
@@ -236,9 +232,9 @@ fn misspelt_profile(spec: &Node) -> Option<Finding> {
     let profile = spec
         .get("profile")
         .filter(|_| spec.get("installPackagePath").is_none())?;
-    let name = profile.as_str().filter(|name| {
-        !may_be_placeholder(name) && profile_names().into_iter().all(|known| known != *name)
-    })?;
+    let name = profile
+        .as_str()
+        .filter(|name| !may_be_placeholder(name) && profile_names().all(|known| known != *name))?;
     let known = nearest(name, profile_names())
         .filter(|&known| distance(name, known) <= 1 + known.len() / 8)?;
     let finding = Finding::new(

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::files::TreePath;
+use super::path::TreePath;
 
 /// Two threads may both work out a missing value; the results are the same.
 pub struct Cache<V, K = TreePath>(Mutex<HashMap<K, V>>);
@@ -20,9 +20,9 @@ impl<V: Clone, K: Clone + Eq + Hash> Cache<V, K> {
         self.entries().get(key).cloned()
     }
 
+    /// Returns the value that was kept first, so that all threads share one.
     pub fn keep(&self, key: &K, value: V) -> V {
-        self.entries().insert(key.clone(), value.clone());
-        value
+        self.entries().entry(key.clone()).or_insert(value).clone()
     }
 
     pub fn get_or_make(&self, key: &K, make: impl FnOnce() -> V) -> V {
