@@ -48,10 +48,13 @@ impl Palette {
     }
 }
 
-/// Controls, and the characters that reorder or hide text.
+/// Controls, the characters that reorder or hide text, and the spaces that pass for a plain one or for none.
 pub fn is_unprintable(character: char) -> bool {
     character.is_control()
-        || matches!(character, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}')
+        || matches!(
+            character,
+            '\u{a0}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}'
+        )
         || matches!(
             character,
             '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'

@@ -22,6 +22,7 @@ mod steps;
 #[cfg(test)]
 mod tests;
 mod tokens;
+mod typing;
 
 pub use emit::to_block;
 pub use key_path::{KeyPath, Step, Text};

@@ -9,6 +9,7 @@ use super::placement::Placement;
 use super::scalar::Dialect;
 use super::source::{BOM, Source, Span};
 use super::tokens::{is_code, scan_tokens};
+use super::typing::likely_cause;
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{cause}")]
@@ -70,8 +71,12 @@ fn parse_text(
             .get(fault.at..)
             .and_then(|rest| rest.chars().next())
             .filter(|next| !next.is_control());
+        let cause = match likely_cause(text, fault.at).filter(|_| fault.is_syntax) {
+            Some(likely) => format!("{} ({likely})", fault.cause),
+            None => fault.cause,
+        };
         ParseError {
-            cause: fault.cause,
+            cause,
             span: placement.span(fault.at..fault.at + width.map_or(0, char::len_utf8)),
         }
     };

@@ -152,3 +152,33 @@ fn an_operator_with_more_values_than_the_limit_is_refused_by_name() {
         .only_finding();
     assert_holds(&text(&finding["message"]), &["limit of 400000 values"]);
 }
+
+#[test]
+fn a_character_that_was_pasted_or_typed_by_mistake_is_named() {
+    let mistakes = [
+        ("apiVersion", "```yaml\napiVersion", "Markdown fence"),
+        ("profile: ", "profile:\u{a0}", "no-break space"),
+        ("tag: ", "tag：", "full-width colon"),
+        (
+            "limits: {cpu: 2000m, memory: 1Gi}",
+            "limits:\u{a0}1",
+            "a plain colon and a plain space",
+        ),
+        (
+            "  tag: ",
+            "  \u{200b}tag: ",
+            r"`\u{200b}tag` is not a field",
+        ),
+    ];
+    for (right, wrong, cause) in mistakes {
+        let sandbox = Sandbox::with(&[("iop.yaml", &gateway(2).replacen(right, wrong, 1))]);
+        assert_holds(&sandbox.lint("").expect_status(1).stdout, &[cause]);
+    }
+    let sandbox = Sandbox::with(&[(
+        ".iop-lint.yaml",
+        "policy: istio\nfail-on:\u{a0}error\nexclude: []\n",
+    )]);
+    sandbox
+        .lint("")
+        .expect_refusal(&[".iop-lint.yaml", "no-break space"]);
+}

@@ -149,6 +149,10 @@ pub fn for_value(node: &Node, place: &Place) -> (String, Option<Node>) {
         return (format!("write {respelt}"), Some(respelt));
     }
     let advice = match expected {
+        // As in `replicaCount:3`, which is one word to YAML.
+        ValueType::Map(_) | ValueType::Struct(_) if text.contains([':', '：']) => {
+            "write a plain colon and a plain space after the key".into()
+        }
         ValueType::Map(_) | ValueType::Struct(_) => {
             "write its keys directly under it, with no `-`".into()
         }
