@@ -37,23 +37,32 @@ def in_pool(n: int, pool: str) -> str:
 
 def operator(gateways: str, n: int = 0) -> str:
     head = f"---\napiVersion: install.istio.io/v1alpha1\nkind: IstioOperator\nmetadata: {{name: mesh-{n}}}\n"
-    return f"{head}spec:\n  profile: empty\n  tag: 1.18.7-r3\n  components:\n    ingressGateways:\n{gateways}\n"
+    return (
+        f"{head}spec:\n  profile: empty\n  tag: 1.18.7-r3\n  components:\n    ingressGateways:\n{gateways}\n"
+    )
 
 
 def with_list(key: str, items: str) -> str:
     """One gateway, with a long list or mapping under its `k8s`."""
     indented = "".join(f"            {line}\n" for line in items.splitlines())
-    return operator(f"      - name: edge-0\n        enabled: true\n        k8s:\n          {key}:\n{indented}")
+    return operator(
+        f"      - name: edge-0\n        enabled: true\n        k8s:\n          {key}:\n{indented}"
+    )
 
 
 def running(n: int, pool: str, variables: int = 0) -> str:
     """The gateway as a cluster has it."""
     resources = {"limits": {"cpu": "2", "memory": "1Gi"}, "requests": {"cpu": "100m", "memory": "128Mi"}}
     env = [{"name": f"V{n}", "value": pool} for n in range(variables)]
-    pod = {"nodeSelector": {"pool": pool}, "containers": [{"name": "istio-proxy", "resources": resources, "env": env}]}
+    pod = {
+        "nodeSelector": {"pool": pool},
+        "containers": [{"name": "istio-proxy", "resources": resources, "env": env}],
+    }
     metadata = {"name": f"edge-{n}", "namespace": "istio-system"}
     spec = {"strategy": {"rollingUpdate": {"maxSurge": "100%"}}, "template": {"spec": pod}}
-    return "---\n" + json.dumps({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": spec})
+    return "---\n" + json.dumps(
+        {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": spec}
+    )
 
 
 def change(root: Path, files: Callable[[str], dict[str, str]], text: str, count: int) -> Work:
@@ -108,7 +117,9 @@ def tolerations(root: Path, size: int) -> Work:
 
 
 def node_labels(root: Path, size: int) -> Work:
-    return file_change(root, lambda side: with_list("nodeSelector", lines(size, lambda n: f"{side}{n}: a")), IGNORED, 1)
+    return file_change(
+        root, lambda side: with_list("nodeSelector", lines(size, lambda n: f"{side}{n}: a")), IGNORED, 1
+    )
 
 
 def overlay_patches(root: Path, size: int) -> Work:
@@ -121,7 +132,9 @@ def overlay_patches(root: Path, size: int) -> Work:
 
 def replaced_ports(root: Path, size: int) -> Work:
     def with_ports(count: int) -> str:
-        return with_list("service", "ports:\n" + lines(count, lambda n: f"- {{name: p{n}, port: {2000 + n}}}"))
+        return with_list(
+            "service", "ports:\n" + lines(count, lambda n: f"- {{name: p{n}, port: {2000 + n}}}")
+        )
 
     def tree(side: str) -> dict[str, str]:
         patches = "patches: [{path: patch.yaml}]" if side == "new" else ""
@@ -178,7 +191,9 @@ def generated_applications(root: Path, size: int) -> Work:
 
 def layered_clusters(root: Path, size: int) -> Work:
     def tree(side: str) -> dict[str, str]:
-        return {"base.yaml": operator(in_pool(0, side))} | {f"c{n}.yaml": "spec: {hub: a}" for n in range(size)}
+        return {"base.yaml": operator(in_pool(0, side))} | {
+            f"c{n}.yaml": "spec: {hub: a}" for n in range(size)
+        }
 
     items = lines(size, lambda n: f"- {{files: [new/base.yaml, new/c{n}.yaml], set: [hub=h{n}]}}")
     write(root / ".iop-lint.yaml", f"layers:\n{items}")

@@ -25,7 +25,9 @@ def main() -> None:
                 expect_lines(command, Path(scratch), work.text, work.lines)
                 costs += in_turns([command], Path(scratch), rounds=3)
         cells = "".join(f"{cost.seconds * 1000:8.0f} ms{cost.peak_mib:5} MiB" for cost in costs)
-        print(f"{make.__name__:26}{usual:6}{cells}{costs[1].seconds / costs[0].seconds:7.1f} times", flush=True)
+        print(
+            f"{make.__name__:26}{usual:6}{cells}{costs[1].seconds / costs[0].seconds:7.1f} times", flush=True
+        )
 
 
 if __name__ == "__main__":

@@ -249,7 +249,7 @@ fn collect<S: Synopsis>(selection: &Selection, scan: impl FnOnce(&Visit)) -> Vec
             is_link,
             synopsis,
         });
-        if list.len() % COUNTED_AT_ONCE == 0 {
+        if list.len().is_multiple_of(COUNTED_AT_ONCE) {
             selection
                 .progress
                 .files

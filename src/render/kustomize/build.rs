@@ -333,7 +333,7 @@ impl Builder<'_> {
             ));
         }
         quote_annotations(&mut object);
-        built.resources.push(Resource::new(object, &file));
+        built.resources.push(Resource::new(object, file));
         Ok(())
     }
 }

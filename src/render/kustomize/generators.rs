@@ -113,7 +113,7 @@ impl Generator {
             (Some(earlier), Some("replace")) => *earlier.object.slot(section) = data,
             _ => {
                 *object.slot(section) = data;
-                built.resources.push(Resource::new(object, &file));
+                built.resources.push(Resource::new(object, file));
             }
         }
         Ok(())
