@@ -61,6 +61,11 @@ impl IndexedFiles {
         })
     }
 
+    /// Whether the file names an API of Flux or Argo CD. It is the same with the shortcuts off, and decides no finding.
+    pub fn mentions_deployer(&self, path: &TreePath) -> bool {
+        self.hints(path).is_some_and(|hints| hints.deployer)
+    }
+
     pub fn may_hold_deployer(&self, path: &TreePath) -> bool {
         self.may(path, |hints| hints.deployer)
     }

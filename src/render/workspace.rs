@@ -10,7 +10,7 @@ use super::name_index::NameIndex;
 use super::programs::Programs;
 use super::unchecked::{Unchecked, UncheckedKind, span_of, start_of};
 use crate::files::{Amendments, Cache, Globs, ScannedFile, TreePath};
-use crate::kube::object::deployed;
+use crate::kube::object::{deployed, is_config};
 use crate::prefilter::IndexedFiles;
 use crate::yaml::{Dialect, Node, Source, Span, parse, parse_embedded, scan_tokens};
 
@@ -47,7 +47,7 @@ pub struct Workspace {
     pub options: Arc<RenderOptions>,
     pub programs: Arc<dyn Programs>,
     /// The files that finding the roots reads again and again. An amended copy starts with those that it shares.
-    parsed: Cache<Result<Vec<Node>, Unchecked>, (TreePath, Dialect)>,
+    parsed: Cache<Vec<Node>, (TreePath, Dialect)>,
     /// By folder, the manifests directly in it.
     pub(super) siblings: Cache<Arc<NameIndex>>,
 }
@@ -81,22 +81,27 @@ impl Workspace {
 
     /// The documents of a file, or why there are none to be had.
     pub fn documents(&self, path: &TreePath, dialect: Dialect) -> Result<Vec<Node>, Unchecked> {
-        if self.is_worth_keeping(path) {
-            return self
-                .parsed
-                .get_or_make(&(path.clone(), dialect), || self.parse(path, dialect));
+        let key = (path.clone(), dialect);
+        if let Some(known) = self.parsed.get(&key) {
+            return Ok(known);
         }
-        self.parse(path, dialect)
+        let documents = self.parse(path, dialect)?;
+        if self.is_worth_keeping(path, &documents) {
+            return Ok(self.parsed.keep(&key, documents));
+        }
+        Ok(documents)
     }
 
-    /// An IstioOperator is parsed only for its own root, and a link's content can change though the link does not.
-    fn is_worth_keeping(&self, path: &TreePath) -> bool {
+    /// Keeping every file would take memory for little, since most are parsed only for their own root.
+    fn is_worth_keeping(&self, path: &TreePath, documents: &[Node]) -> bool {
         let files = &self.files;
-        files.scanned(path).is_some_and(|file| !file.is_link)
+        // A link's content can change though the link does not.
+        let is_regular = files.scanned(path).is_some_and(|file| !file.is_link);
+        is_regular
             && !files.mentions_operator(path)
             && (path.is_kustomization()
-                || files.may_hold_deployer(path)
-                || files.may_hold_config(path))
+                || files.mentions_deployer(path)
+                || documents.iter().all(is_config))
     }
 
     fn parse(&self, path: &TreePath, dialect: Dialect) -> Result<Vec<Node>, Unchecked> {
