@@ -145,7 +145,7 @@ def replaced_ports(root: Path, size: int) -> Work:
 
 
 def unknown_fields(root: Path, size: int) -> Work:
-    write(root / "iop.yaml", operator(in_pool(0, "a")) + lines(size, lambda n: f"  typo{n}: 1"))
+    write(root / "iop.yaml", operator(in_pool(0, "a")) + lines(size, lambda n: f"  typo{n:05}: 1"))
     return Work(["--format", "short"], "[unknown-field]", size)
 
 
