@@ -127,5 +127,12 @@ fn staged_content_is_judged_as_a_filter_stores_it() {
         .run();
     repository.write("iop.yaml", gateway(3));
     backdate_and_stage(&repository, "iop.yaml");
-    assert_eq!(repository.report("--staged").only_finding()["after"], 7);
+    let mut program = repository.program("--staged");
+    assert_eq!(
+        program
+            .env("GIT_LITERAL_PATHSPECS", "1")
+            .report()
+            .only_finding()["after"],
+        7
+    );
 }

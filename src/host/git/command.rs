@@ -20,6 +20,8 @@ pub fn command(root: &Path, is_submodule: bool) -> Command {
         ("GIT_ALLOW_PROTOCOL", "none"),
         ("GIT_OPTIONAL_LOCKS", "0"),
     ]);
+    // Some git clients set this for their hooks, and a pathspec of ours would then match nothing.
+    git.env_remove("GIT_LITERAL_PATHSPECS");
     git.args(["-c", "core.fsmonitor=false"]);
     git
 }
