@@ -200,6 +200,27 @@ def layered_clusters(root: Path, size: int) -> Work:
     return change(root, tree, IGNORED, size)
 
 
+def helm_releases(root: Path, size: int) -> Work:
+    def tree(side: str) -> dict[str, str]:
+        chart = {
+            "chart/Chart.yaml": "apiVersion: v2\nname: mesh\nversion: 1.0.0\n",
+            "chart/templates/iop.yaml": operator(in_pool(0, "{{ .Values.pool }} ")),
+        }
+        return chart | {f"c{n}.yaml": f"pool: {side}" for n in range(size)}
+
+    items = lines(size, lambda n: f"- {{chart: new/chart, values: [new/c{n}.yaml]}}")
+    write(root / ".iop-lint.yaml", f"helm:\n{items}")
+    work = change(root, tree, IGNORED, size)
+    return work._replace(arguments=[*work.arguments, "--helm"])
+
+
+def commands(root: Path, size: int) -> Work:
+    items = lines(size, lambda n: f"- {{name: c{n}, inputs: [mesh.txt], run: [cat, mesh.txt]}}")
+    write(root / ".iop-lint.yaml", f"commands:\n{items}")
+    work = change(root, lambda side: {"mesh.txt": operator(in_pool(0, side))}, IGNORED, size)
+    return work._replace(arguments=[*work.arguments, "--exec"])
+
+
 def fleet(root: Path, size: int) -> None:
     write(root / "base/iop.yaml", operator(in_pool(0, "git")))
     write(root / "base/kustomization.yaml", "resources: [iop.yaml]\n")
@@ -250,6 +271,8 @@ ALL: list[tuple[Callable[[Path, int], Work], int]] = [
     (flux_kustomizations, 200),
     (generated_applications, 200),
     (layered_clusters, 200),
+    (helm_releases, 20),
+    (commands, 20),
     (clusters_in_a_plan, 200),
     (adopted_clusters, 200),
     (adopted_gateways, 200),
