@@ -6,12 +6,13 @@ use super::state::Analysis;
 use crate::files::TreePath;
 use crate::render::{Root, Use};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Coverage {
     pub roots: Vec<String>,
     pub files: Vec<CoveredFile>,
 }
 
+#[derive(Clone)]
 pub struct CoveredFile {
     pub path: String,
     pub status: Status,

@@ -8,6 +8,7 @@ use crate::render::Root;
 use crate::rules::IopChange;
 
 /// What one IstioOperator's plan needs to know of its past.
+#[derive(Clone)]
 pub struct Question {
     pub(super) iop: IopKey,
     /// Older commits cannot change the answer.

@@ -12,6 +12,7 @@ use crate::live::snapshot::{Snapshot, export_command};
 use crate::plan::Prospect;
 use crate::rules::{IopChange, Mode};
 
+#[derive(Clone)]
 pub struct Summary {
     pub mode: Mode,
     /// Whether edits were judged against anything.
@@ -53,6 +54,7 @@ pub struct Tally {
 }
 
 /// One IstioOperator's use of a snapshot.
+#[derive(Clone)]
 pub(super) struct SnapshotUse {
     snapshot: Arc<Snapshot>,
     operator: Option<String>,

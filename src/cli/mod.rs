@@ -152,10 +152,7 @@ fn run_check(options: Check, format: Format, palette: Palette) -> Result<Verdict
     let needs_plan = options.output.iter().any(Output::needs_plan);
     let judge = |run: &Run| match request.baseline {
         Baseline::Since { .. } => Ok((history::report(run)?, None)),
-        _ => Ok((
-            check::report(run)?,
-            needs_plan.then(|| plan::report(run, false)).transpose()?,
-        )),
+        _ => check::report(run, needs_plan),
     };
     let (proposal, judged) = within(&request, |run| {
         let proposal = if options.fix || options.diff {

@@ -1,5 +1,6 @@
 //! `iop-lint [PATH]...`: the findings, and whether they fail the run.
 
+use super::plan::plans_of;
 use super::request::Request;
 use super::run::{Judged, Run};
 use crate::analysis::{Coverage, JudgedRoot};
@@ -7,26 +8,47 @@ use crate::config::FailOn;
 use crate::error::Result;
 use crate::finding::Severity;
 use crate::output::Report;
+use crate::output::plan::PlanReport;
 use crate::rules::Mode;
 
 pub use super::hook::brief_report;
 
-pub fn report(run: &Run) -> Result<Report> {
-    let (judged, mut summary) =
-        run.judge(|_, result| (JudgedRoot::of(&result), (result.findings, result.accepted)))?;
-    let (mut findings, mut accepted, mut coverage) = (Vec::new(), Vec::new(), Coverage::default());
+/// The plan comes from the same pass, so that no chart or command is run again for it.
+pub fn report(run: &Run, with_plan: bool) -> Result<(Report, Option<PlanReport>)> {
+    let (judged, mut summary) = run.judge(|analysis, mut result| {
+        let root = JudgedRoot::of(&result);
+        let plans = if with_plan {
+            plans_of(analysis, &mut result, run.mode)
+        } else {
+            Vec::new()
+        };
+        (root, (result.findings, result.accepted, plans))
+    })?;
+    let (mut findings, mut accepted, mut operators) = (Vec::new(), Vec::new(), Vec::new());
+    let mut coverage = Coverage::default();
     for Judged { session, roots } in judged {
         let (roots, found): (Vec<_>, Vec<_>) = roots.into_iter().unzip();
-        for (open, answered) in found {
+        for (open, answered, plans) in found {
             findings.extend(open);
             accepted.extend(answered);
+            operators.extend(plans);
         }
         if run.is_verbose {
             coverage.add(&session.analysis, &session.comparison, &roots);
         }
     }
+    let plan = with_plan.then(|| {
+        let unplanned = findings
+            .iter()
+            .filter(|reported| reported.finding.limits_plan);
+        PlanReport {
+            operators,
+            unplanned: Report::new(unplanned.cloned().collect(), Vec::new(), summary.clone()),
+            is_summary: false,
+        }
+    });
     summary.coverage = run.is_verbose.then_some(coverage);
-    Ok(Report::new(findings, accepted, summary))
+    Ok((Report::new(findings, accepted, summary), plan))
 }
 
 pub fn fails(request: &Request, flag: Option<FailOn>, report: &Report) -> bool {

@@ -56,7 +56,10 @@ fn no_damage_to_a_repository_panics() {
         };
         let request = crate::testing::request(folder.path(), "new", baseline, Cluster::default());
         let run = Run::open(&request).unwrap();
-        let (report, palette) = (check::report(&run).unwrap(), Palette { is_colored: false });
+        let (report, palette) = (
+            check::report(&run, false).unwrap().0,
+            Palette { is_colored: false },
+        );
         with_findings += usize::from(!report.findings.is_empty());
         let formats = Format::ALL
             .iter()

@@ -204,3 +204,42 @@ fn a_deleted_file_of_possible_values_is_unchecked() {
         "prod.yaml"
     );
 }
+
+/// Two copies of a gateway, which a command renders. Each run adds a line to `../runs`.
+#[cfg(unix)]
+fn rendered_by_a_command(old: &str, new: &str) -> Sandbox {
+    let sandbox = Sandbox::with(&[("old/mesh.in", old), ("new/mesh.in", new)]);
+    let script = format!(
+        "echo run >>'{}'; cat mesh.in",
+        sandbox.path("../runs").display()
+    );
+    let command =
+        serde_json::json!({"name": "prod", "inputs": ["mesh.in"], "run": ["sh", "-c", script]});
+    sandbox.write(".iop-lint.yaml", format!("commands: [{command}]"));
+    sandbox
+}
+
+#[cfg(unix)]
+#[test]
+fn a_command_runs_once_for_each_side_though_the_plan_is_written_too() {
+    let sandbox = rendered_by_a_command(&gateway(2), &gateway(3));
+    sandbox
+        .lint("new --base-dir old --exec --output plan-human=plan")
+        .expect_status(1);
+    assert_eq!(sandbox.read("../runs"), "run\nrun\n");
+    assert_eq!(
+        sandbox.read("plan"),
+        sandbox.lint("plan new --base-dir old --exec").stdout
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn other_line_breaks_do_not_hide_the_edited_line() {
+    let [old, new] = [2, 3].map(|count| format!("note: 3\n{}", gateway(count)));
+    let sandbox = rendered_by_a_command(&old, &new.replace('\n', "\r\n"));
+    assert_eq!(
+        sandbox.report("new --base-dir old --exec").places(),
+        ["new/mesh.in:15 ignored-edit"]
+    );
+}

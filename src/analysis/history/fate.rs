@@ -11,7 +11,7 @@ use crate::istio::{Field, Leaf, LeafPath};
 use crate::kube::WorkloadId;
 use crate::yaml::Node;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct History {
     /// Oldest first.
     pub edits: Vec<IgnoredEdit>,
@@ -24,6 +24,7 @@ pub struct History {
 }
 
 /// One commit's edit to one field, in one cluster.
+#[derive(Clone)]
 pub struct IgnoredEdit {
     pub commit: Arc<Commit>,
     /// How many commits are newer.
@@ -42,6 +43,7 @@ pub struct IgnoredEdit {
     pub leaves: Vec<IgnoredLeaf>,
 }
 
+#[derive(Clone)]
 pub struct IgnoredLeaf {
     pub path: LeafPath,
     pub before: Option<Leaf>,
