@@ -91,12 +91,7 @@ pub fn workload(shared: &Shared, new: &Workload) -> WorkloadPlan {
 impl Sides<'_> {
     fn field(&self, field: Field) -> Option<FieldPlan> {
         let has_others = self.live.is_some() || !self.olds.is_empty();
-        if !has_others
-            && !self
-                .new
-                .field(field)?
-                .has_any(|node| node.origin.is_declared())
-        {
+        if !has_others && !self.new.field(field)?.has_declared() {
             return None;
         }
         let leaves_of = |workload: &Workload| workload.leaves_as(self.new.id.kind, field);

@@ -63,8 +63,11 @@ impl Root {
         names: &[&str],
     ) -> Vec<Node> {
         let (workspace, mut found) = (&kustomizer.workspace, rendered.workloads.clone());
+        if names.is_empty() {
+            return found;
+        }
         let candidates = self.files_naming(workspace, names);
-        if candidates.is_empty() || names.is_empty() {
+        if candidates.is_empty() {
             return found;
         }
         for source in &self.sources {

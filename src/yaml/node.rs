@@ -185,6 +185,11 @@ impl Node {
         test(self) || self.children().any(|child| child.has_any(test))
     }
 
+    /// Whether a person wrote it, or any part of it.
+    pub fn has_declared(&self) -> bool {
+        self.has_any(|node| node.origin.is_declared())
+    }
+
     pub fn as_str(&self) -> Option<&str> {
         match &self.value {
             Value::Str(text) => Some(text),

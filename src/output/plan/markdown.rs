@@ -19,14 +19,13 @@ pub(super) fn table(operator: &OperatorPlan, links: &Links) -> String {
             .map(|line| format!("Here {line}.\n\n")),
     );
     if !operator.settings().is_empty() {
-        out += "| setting | at | on the upgrade |\n|---|---|---|\n";
-        for row in operator.settings() {
-            out += &format!(
-                "| {} | {} | {} |\n",
-                escape(&row.key),
-                escape(&row.location()),
-                row.verdict
-            );
+        out += &heading(&["setting", "at", "on the upgrade"]);
+        for setting in operator.settings() {
+            out += &row([
+                escape(&setting.key),
+                escape(&setting.location()),
+                setting.verdict.into(),
+            ]);
         }
         out += "\n";
     }

@@ -40,18 +40,16 @@ impl Kustomizer {
     }
 
     pub fn kustomization(&self, file: &TreePath) -> Arc<Kustomization> {
-        if let Some(known) = self.kustomizations.get(file) {
-            return known;
-        }
-        let kustomization = match self
-            .inherited
-            .as_ref()
-            .and_then(|inherited| inherited.get(file))
-        {
-            Some(inherited) if self.still_holds(&inherited) => inherited,
-            _ => Arc::new(Kustomization::read(&self.workspace, file)),
-        };
-        self.kustomizations.keep(file, kustomization)
+        self.kustomizations.get_or_make(file, || {
+            match self
+                .inherited
+                .as_ref()
+                .and_then(|inherited| inherited.get(file))
+            {
+                Some(inherited) if self.still_holds(&inherited) => inherited,
+                _ => Arc::new(Kustomization::read(&self.workspace, file)),
+            }
+        })
     }
 
     /// A path that was not found may be a folder now, and a chart may have gained a file.

@@ -29,7 +29,7 @@ pub fn refusals(workload: &Workload, version: Option<MeshVersion>) -> Vec<Refusa
             .ports
             .as_ref()
             // A chart's own ports are sound.
-            .filter(|ports| ports.has_any(|node| node.origin.is_declared()))
+            .filter(|ports| ports.has_declared())
             .and_then(|ports| repeated_port(ports.items(), version)),
     );
     refusals

@@ -12,9 +12,8 @@ const TOLERATION_KEYS: [&str; 5] = ["key", "operator", "value", "effect", "toler
 pub fn refusals(workload: &Workload, version: Option<MeshVersion>) -> Vec<Refusal> {
     let mut refusals = Vec::new();
     for field in [Field::Resources, Field::Strategy, Field::UpdateStrategy] {
-        let is_declared = |node: &Node| node.has_any(|inner| inner.origin.is_declared());
         // Of a workload that only an overlay names, the other half of a pair is unknown.
-        if !workload.assumed && workload.field(field).is_some_and(is_declared) {
+        if !workload.assumed && workload.field(field).is_some_and(Node::has_declared) {
             refusals.extend(clashing_leaves(workload, field));
         }
     }
