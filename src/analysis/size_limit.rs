@@ -4,9 +4,11 @@ use crate::istio::Mesh;
 use crate::kube::Iop;
 use crate::render::{Rendered, Root, RootKind, Unchecked, UncheckedKind};
 
-/// At either limit, both sides of a change take under 1 GiB.
+/// Within both limits, checking a change takes about 600 MiB at most. Its plan as JSON can take more.
 const MAX_WORKLOADS: usize = 5_000;
-const MAX_VALUES: usize = 400_000;
+const MAX_VALUES: usize = 150_000;
+/// A workload has its chart's values too, so it counts as this many.
+const VALUES_PER_WORKLOAD: usize = 12;
 
 /// Past a limit, the root's IstioOperators give way to a note that says so.
 pub fn enforce(root: &Root, rendered: &mut Rendered) {
@@ -27,19 +29,20 @@ pub fn enforce(root: &Root, rendered: &mut Rendered) {
 
 /// With the limit that it passes.
 fn first_too_many(rendered: &Rendered) -> Option<(&Iop, String)> {
-    let operators = rendered.iops.iter().map(|iop| &iop.document);
-    let may_have_too_many =
-        operators.clone().map(Mesh::most_workloads).sum::<usize>() > MAX_WORKLOADS;
+    // Counting the workloads takes time, and nearly every root is within the limits by the bound alone.
+    first_by_count(rendered, Mesh::most_workloads)?;
+    first_by_count(rendered, Mesh::count_workloads)
+}
+
+fn first_by_count(rendered: &Rendered, count: fn(&Iop) -> usize) -> Option<(&Iop, String)> {
     let (mut workloads, mut values) = (0, 0);
-    for operator in operators {
+    for operator in rendered.iops.iter().map(|iop| &iop.document) {
+        // One without workloads takes memory too.
+        workloads += count(operator).max(1);
         values += operator.size();
-        if may_have_too_many {
-            // One without workloads takes memory too.
-            workloads += Mesh::count_workloads(operator).max(1);
-        }
         if workloads > MAX_WORKLOADS {
             return Some((operator, format!("{MAX_WORKLOADS} workloads")));
-        } else if values > MAX_VALUES {
+        } else if values + workloads * VALUES_PER_WORKLOAD > MAX_VALUES {
             return Some((operator, format!("{MAX_VALUES} values")));
         }
     }

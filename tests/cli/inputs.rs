@@ -150,7 +150,7 @@ fn an_operator_with_more_values_than_the_limit_is_refused_by_name() {
     let finding = Sandbox::with(&[("iop.yaml", &operator)])
         .report("")
         .only_finding();
-    assert_holds(&text(&finding["message"]), &["limit of 400000 values"]);
+    assert_holds(&text(&finding["message"]), &["limit of 150000 values"]);
 }
 
 #[test]
@@ -181,4 +181,17 @@ fn a_character_that_was_pasted_or_typed_by_mistake_is_named() {
     sandbox
         .lint("")
         .expect_refusal(&[".iop-lint.yaml", "no-break space"]);
+}
+
+#[test]
+fn workloads_count_towards_the_limit_on_values() {
+    // 4,000 workloads, and about 120,000 values: each is within its own limit.
+    let row = "0, ".repeat(55);
+    let operators =
+        format!("---\n{{kind: IstioOperator, spec: {{unvalidatedValues: {{a: [{row}]}}}}}}\n")
+            .repeat(2_000);
+    let finding = Sandbox::with(&[("iop.yaml", &operators)])
+        .report("")
+        .only_finding();
+    assert_holds(&text(&finding["message"]), &["limit of 150000 values"]);
 }
