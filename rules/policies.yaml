@@ -1,10 +1,20 @@
 # How a vendor's operator differs from upstream's. Above all, which fields of an existing workload it leaves as
 # they are in the cluster: its key fields.
 # `since` and `until` are inclusive. Another vendor, or a new version of one, is a new entry here.
+#
+# Unless the user chooses, an IstioOperator gets the first policy whose `signs` it shows. With none, it gets the first.
 
 # From Huawei Cloud's "Handling Policy of Resource Configuration Using IstioOperator" (asm_01_0092) and
 # "Retaining Key Running Configurations of Istio Operator" (asm_bulletin_0015).
 huawei-asm:
+  title: Huawei Cloud ASM
+  manual-edit: console edit
+  # The annotation below is a sign too, in any spelling.
+  signs:
+    words: [huaweicloud]
+    names: [private-data-plane]
+    vendor-build: true
+
   # With the value 'true', the operator follows the resource entirely.
   annotation: asm.huaweicloud.com/reconcileFromIstioOperatorCR
   key-fields:
@@ -57,4 +67,35 @@ huawei-asm:
 
 # Upstream's operator writes every field.
 istio:
+  title: upstream Istio
+  manual-edit: manual edit
+  signs:
+    hubs:
+      - istio
+      - docker.io/istio
+      - index.docker.io/istio
+      - registry-1.docker.io/istio
+      - registry.hub.docker.com/istio
+      - gcr.io/istio-release
+      - gcr.io/istio-testing
+      - registry.istio.io
+    since: "1.24"
+    # Keys and hosts of other clouds. `googleapis.com` is none, since Envoy's type names have it.
+    words:
+      - amazonaws.com
+      - public.ecr.aws
+      - k8s.aws/
+      - kubernetes.io/aws-
+      - eksctl.io/
+      - cloud.google.com/
+      - gke.io/
+      - gcr.io/
+      - pkg.dev/
+      - gserviceaccount.com
+      - svc.id.goog
+      - azure.com
+      - azurecr.io
+      - azure.workload.identity/
+      - kubernetes.io/azure-
+      - mcr.microsoft.com
   key-fields: []

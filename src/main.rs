@@ -17,6 +17,7 @@ mod kube;
 mod live;
 mod output;
 mod plan;
+mod policy;
 mod prefilter;
 mod render;
 mod rules;

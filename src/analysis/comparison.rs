@@ -9,6 +9,7 @@ use super::strays;
 use crate::files::TreePath;
 use crate::kube::object::is_workload;
 use crate::plan::PastEdits;
+use crate::policy::PolicyChoice;
 use crate::render::Root;
 use crate::rules::Mode;
 use crate::yaml::Dialect;
@@ -31,6 +32,8 @@ pub struct Comparison {
     pub traces_drift: bool,
     /// What git's history says of the IstioOperators whose findings depend on it.
     pub past_edits: OnceLock<HashMap<IopKey, PastEdits>>,
+    /// For a commit of the past, the policy that each of its IstioOperators shows today.
+    pub(super) policies_today: HashMap<IopKey, PolicyChoice>,
     strays: OnceLock<Vec<Root>>,
     /// A stand-in root for the config, if it has entries that match nothing.
     pub(super) dead_overrides: OnceLock<Option<Root>>,
@@ -48,6 +51,7 @@ impl Comparison {
             is_past: false,
             traces_drift: false,
             past_edits: OnceLock::new(),
+            policies_today: HashMap::new(),
             strays: OnceLock::new(),
             dead_overrides: OnceLock::new(),
         }

@@ -18,11 +18,12 @@ use super::side::Side;
 use super::state::Analysis;
 use super::summary::Summary;
 use crate::error::Result;
-
 use crate::istio::{MeshVersion, Workload};
-use crate::plan::Site;
+use crate::plan::{Outcome, Plan, PlanInputs, Site};
+use crate::policy::{Policy, PolicyChoice};
 use crate::render::{RenderedIop, Root, Use};
 use crate::rules::{IopChange, Mode, Rule, RuleContext};
+use crate::yaml::Node;
 
 impl Analysis {
     /// Judges the roots in parallel, and returns what `keep` takes of each one's result. The rest is
@@ -167,9 +168,17 @@ impl RootJudge<'_> {
         if mode != self.comparison.mode {
             summary.tally.only_audited = context.iops.len();
         }
+        let of_policy = sorted
+            .reported
+            .iter()
+            .filter(|one| one.rule.needs_key_fields() || one.finding.rests_on_policy);
+        let by_policy: HashSet<usize> = of_policy.filter_map(|one| one.finding.iop).collect();
         let mut formerly = Vec::new();
         for (index, iop) in context.iops.iter().enumerate() {
             summary.count(iop, || self.analysis.describe(new.root));
+            summary.note_policy(iop, || {
+                policy_decides(iop, mode, by_policy.contains(&index))
+            });
             summary.questions.extend(Question::about(
                 iop,
                 new.root,
@@ -277,7 +286,6 @@ impl RootJudge<'_> {
 
     fn with_past(&self, new: &RenderedRoot, at: usize, past: Option<Past>) -> IopChange {
         let iop = &new.rendered.iops[at];
-        let site = self.planner.site(new.root, iop);
         let key = || IopKey {
             root: new.root.id.clone(),
             index: at,
@@ -289,7 +297,7 @@ impl RootJudge<'_> {
             .and_then(|all| all.get(&key()));
         let Some(past) = past else {
             return self.planner.change(
-                site,
+                self.planner.site(new.root, iop, None),
                 iop,
                 &Before {
                     edits,
@@ -307,8 +315,11 @@ impl RootJudge<'_> {
             .filter_map(|pairing| pairing.old_iop(place))
             .collect();
         let shipped = past.shipped.and_then(|pairing| pairing.old_iop(place));
+        let olds: Vec<&Node> = parents.iter().map(|old| &*old.document).collect();
+        let elsewhere =
+            PolicyChoice::infer(&olds, &[]).or(self.comparison.policies_today.get(&key()));
         let mut change = self.planner.change(
-            site,
+            self.planner.site(new.root, iop, Some(&elsewhere)),
             iop,
             &Before {
                 parents,
@@ -329,7 +340,7 @@ impl RootJudge<'_> {
             for (old, successors) in pairing.old_roots(past.index, new.iops.len()) {
                 let mut iops = Vec::new();
                 for (at, iop) in old.rendered.iops.iter().enumerate() {
-                    let own = self.planner.site(old.root, iop);
+                    let own = self.planner.site(old.root, iop, None);
                     let site = match successors.get(&at) {
                         Some(&successor) => Site {
                             is_synced: own.is_synced,
@@ -344,6 +355,30 @@ impl RootJudge<'_> {
         }
         contexts
     }
+}
+
+/// Whether another policy would give other findings. `has_finding` says that one of them rests on this policy.
+fn policy_decides(iop: &IopChange, mode: Mode, has_finding: bool) -> bool {
+    if has_finding || iop.site.policy.has_key_fields() {
+        return has_finding;
+    }
+    let site = Site {
+        policy: Policy::standard(),
+        ..iop.site.clone()
+    };
+    let plan = Plan::of(&PlanInputs {
+        new: &iop.new,
+        parents: &iop.parents,
+        shipped: None,
+        site: &site,
+        is_fresh: iop.staleness.is_none(),
+        past_edits: None,
+    });
+    plan.fields().any(|(_, field)| match field.outcome {
+        Outcome::Ignored => true,
+        Outcome::Drifted | Outcome::Unenforced => mode == Mode::Audit || iop.parents.is_empty(),
+        _ => false,
+    })
 }
 
 fn context<'a>(

@@ -36,4 +36,4 @@ pub use result::{Accepted, Reported, RootName, RootResult};
 pub use settings::{Cluster, Settings};
 pub use side::{OldSide, Side};
 pub use state::{Analysis, Services};
-pub use summary::{Summary, Tally};
+pub use summary::{InferredPolicy, Summary, Tally};

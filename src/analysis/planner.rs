@@ -10,7 +10,8 @@ use crate::error::{Error, Result};
 use crate::istio::MeshVersion;
 use crate::kube::Iop;
 use crate::live::snapshot::Snapshot;
-use crate::plan::{Model, PastEdits, Plan, PlanInputs, Policy, Site, StatedVersion, Upgrade};
+use crate::plan::{Model, PastEdits, Plan, PlanInputs, Site, StatedVersion, Upgrade};
+use crate::policy::{PolicyChoice, PolicySource};
 use crate::render::{RenderedIop, Root, RootKind};
 use crate::rules::IopChange;
 
@@ -55,11 +56,30 @@ impl<'a> Planner<'a> {
         )
     }
 
-    /// Where an IstioOperator of this root is applied.
-    pub fn site(&self, root: &Root, iop: &RenderedIop) -> Site {
-        let policy = self.cluster.policy.unwrap_or_else(Policy::standard);
+    /// `elsewhere` is what its other sides show.
+    fn policy_of(&self, iop: &RenderedIop, elsewhere: Option<&PolicyChoice>) -> PolicyChoice {
+        let settings = &self.analysis.settings;
+        if let Some(policy) = self.cluster.policy {
+            let source = match settings.by_flags.policy {
+                Some(_) => PolicySource::Flag,
+                None => PolicySource::Config,
+            };
+            return PolicyChoice { policy, source };
+        }
+        let mut versions = Vec::from_iter(self.cluster.version.map(|stated| stated.version));
+        // The version that a mesh will have says nothing of today's, unless it is a vendor's build.
+        versions.extend(settings.upgrade_to.filter(|to| to.has_build()));
+        PolicyChoice::infer(&[&iop.document], &versions)
+            .or(elsewhere)
+            .or(self.snapshot.as_ref().map(|snapshot| &snapshot.policy))
+    }
+
+    /// Where an IstioOperator of this root is applied. `elsewhere` is the policy that its other sides show.
+    pub fn site(&self, root: &Root, iop: &RenderedIop, elsewhere: Option<&PolicyChoice>) -> Site {
+        let PolicyChoice { policy, source } = self.policy_of(iop, elsewhere);
         let version = self.version_of(iop).map(|stated| stated.version);
         Site {
+            policy_source: source,
             is_synced: matches!(root.kind, RootKind::Flux | RootKind::Argo),
             ..Site::new(policy, version, self.snapshot.clone())
         }
@@ -74,7 +94,7 @@ impl<'a> Planner<'a> {
 
     /// Against a document that was merged already.
     pub fn against(&self, root: &Root, iop: &RenderedIop, old: &Iop) -> IopChange {
-        let site = self.site(root, iop);
+        let site = self.site(root, iop, Some(&PolicyChoice::infer(&[old], &[])));
         let [new, old] =
             [iop.as_merged(site.is_rewritten()), old].map(|document| site.model(document));
         self.plan(site, iop, new, vec![old], None, None)
@@ -100,7 +120,7 @@ impl<'a> Planner<'a> {
                 format!("--upgrade-to {to} is older than today's version, {from} (from {source})"),
             ));
         }
-        let current = self.site(root, iop);
+        let current = self.site(root, iop, None);
         let upgraded = current.on(to);
         // With no operator, no chart is rendered again, and the workloads stay as today's version made them.
         let rendering = if upgraded.handover().is_some() {

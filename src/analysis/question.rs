@@ -3,7 +3,8 @@
 use std::time::SystemTime;
 
 use super::result::IopKey;
-use crate::plan::{Live, Outcome, Protection};
+use crate::plan::{Live, Outcome};
+use crate::policy::Protection;
 use crate::render::Root;
 use crate::rules::IopChange;
 

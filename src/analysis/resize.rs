@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::istio::{Field, Workload};
 use crate::kube::WorkloadId;
-use crate::plan::Policy;
+use crate::policy::Policy;
 use crate::yaml::Node;
 
 /// Whether a workload is new, or gets other values in the fields that a second writer can contest.

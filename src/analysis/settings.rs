@@ -7,7 +7,8 @@ use std::time::Duration;
 use crate::files::{Globs, Places};
 use crate::finding::Severity;
 use crate::istio::MeshVersion;
-use crate::plan::{Policy, StatedVersion};
+use crate::plan::StatedVersion;
+use crate::policy::Policy;
 use crate::render::Root;
 use crate::rules::Rule;
 

@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::istio::{MeshVersion, modelled_as};
 use crate::live::snapshot::{Snapshot, export_command};
 use crate::plan::Prospect;
+use crate::policy::PolicyChoice;
 use crate::rules::{IopChange, Mode};
 
 #[derive(Clone)]
@@ -28,6 +29,10 @@ pub struct Summary {
     pub upgrade_to: Option<MeshVersion>,
     /// The minors in use that are modelled as another.
     pub unmodelled_minors: BTreeSet<u32>,
+    /// Each policy that was inferred, by its name.
+    pub inferred_policies: BTreeMap<&'static str, InferredPolicy>,
+    /// Whether any IstioOperator is under a policy with key fields, and so may be edited in a console.
+    pub has_key_fields: bool,
     /// What git's history could sharpen.
     pub questions: Vec<Question>,
     pub(super) snapshot_uses: Vec<SnapshotUse>,
@@ -53,6 +58,13 @@ pub struct Tally {
     pub unconfirmed_settings: usize,
 }
 
+/// The inference of one policy that is most worth telling: one that decides a finding, on the weakest evidence.
+#[derive(Clone)]
+pub struct InferredPolicy {
+    pub choice: PolicyChoice,
+    pub decides_a_finding: bool,
+}
+
 /// One IstioOperator's use of a snapshot.
 #[derive(Clone)]
 pub(super) struct SnapshotUse {
@@ -75,6 +87,8 @@ impl Summary {
             history: None,
             upgrade_to: None,
             unmodelled_minors: BTreeSet::new(),
+            inferred_policies: BTreeMap::new(),
+            has_key_fields: false,
             questions: Vec::new(),
             snapshot_uses: Vec::new(),
         }
@@ -97,6 +111,36 @@ impl Summary {
         self.unmodelled_minors.extend(other.unmodelled_minors);
         self.questions.extend(other.questions);
         self.snapshot_uses.extend(other.snapshot_uses);
+        self.has_key_fields |= other.has_key_fields;
+        for inferred in other.inferred_policies.into_values() {
+            self.add_inferred(inferred);
+        }
+    }
+
+    pub(super) fn note_policy(
+        &mut self,
+        iop: &IopChange,
+        decides_a_finding: impl FnOnce() -> bool,
+    ) {
+        let (policy, source) = (iop.site.policy, iop.site.policy_source.clone());
+        self.has_key_fields |= policy.has_key_fields();
+        if source.is_inferred() {
+            self.add_inferred(InferredPolicy {
+                choice: PolicyChoice { policy, source },
+                decides_a_finding: decides_a_finding(),
+            });
+        }
+    }
+
+    fn add_inferred(&mut self, new: InferredPolicy) {
+        let name = new.choice.policy.name.as_str();
+        let is_more_telling = |known: &InferredPolicy| {
+            (!new.decides_a_finding, &new.choice.source)
+                < (!known.decides_a_finding, &known.choice.source)
+        };
+        if self.inferred_policies.get(name).is_none_or(is_more_telling) {
+            self.inferred_policies.insert(name, new);
+        }
     }
 
     /// `root` names the root that it is in.

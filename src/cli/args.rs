@@ -15,7 +15,8 @@ use crate::host::{Environment, PathKind, absolute, kind_of};
 use crate::istio::MeshVersion;
 use crate::output::plan::PlanFormat;
 use crate::output::{Format, Links};
-use crate::plan::{Policy, StatedVersion};
+use crate::plan::StatedVersion;
+use crate::policy::Policy;
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -169,8 +170,8 @@ pub struct InputArgs {
     #[arg(long, value_name = "FILE", help_heading = "Cluster")]
     pub live: Vec<PathBuf>,
 
-    /// Whose operator to assume; `istio` protects no field [default: huawei-asm]
-    #[arg(long, help_heading = "Cluster", value_parser = PossibleValuesParser::new(Policy::all().map(|(name, _)| name)).map(String::from))]
+    /// Whose operator to assume; `istio` protects no field [default: inferred]
+    #[arg(long, help_heading = "Cluster", value_parser = PossibleValuesParser::new(Policy::all().map(|policy| policy.name.as_str())).map(String::from))]
     pub policy: Option<String>,
 
     /// Such as 1.18.7-r3 [default: the config's, else what the IstioOperator or snapshot states]

@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::output::Report;
 use crate::output::plan::{OperatorPlan, PlanReport, Step, UpgradePlan};
 use crate::plan::Outcome;
+use crate::policy::PolicyChoice;
 use crate::rules::{IopChange, Mode};
 
 pub fn report(run: &Run, is_summary: bool) -> Result<PlanReport> {
@@ -56,6 +57,10 @@ pub(super) fn plans_of(
             has_baseline: !iop.parents.is_empty(),
             is_of_change: mode == Mode::Change && !iop.parents.is_empty(),
             version: iop.own_version,
+            policy: PolicyChoice {
+                policy: iop.site.policy,
+                source: iop.site.policy_source,
+            },
             upgrade: iop
                 .upgrade
                 .map(|upgrade| UpgradePlan::of(&analysis.places, upgrade)),

@@ -8,7 +8,7 @@ use crate::host::{STDIN_NAME, read_stream};
 use crate::kube::object::is_operator;
 use crate::live::snapshot::{read_export, unusable};
 use crate::live::trim;
-use crate::plan::Policy;
+use crate::policy::Policy;
 use crate::yaml::{Source, to_block};
 
 pub struct Trimmed {

@@ -141,7 +141,7 @@ mod tests {
     use serde_json::{Value as Json, json};
 
     use super::*;
-    use crate::plan::Policy;
+    use crate::policy::Policy;
     use crate::rules::RULES;
 
     #[test]
@@ -150,7 +150,7 @@ mod tests {
             .into_generator()
             .into_root_schema_for::<ConfigFile>()
             .to_value();
-        let policies: Json = Policy::all().map(|(name, _)| name).collect();
+        let policies: Json = Policy::all().map(|policy| policy.name.as_str()).collect();
         schema["title"] = crate::files::CONFIG_NAME.into();
         schema["properties"]["policy"]["enum"] = policies.clone();
         schema["definitions"]["Override"]["properties"]["policy"]["enum"] = policies;

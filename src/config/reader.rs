@@ -9,7 +9,8 @@ use crate::analysis::{Cluster, Settings};
 use crate::error::{Error, Result};
 use crate::files::{CHART_NAME, Globs, KUSTOMIZATION_NAMES};
 use crate::finding::Severity;
-use crate::plan::{Policy, StatedVersion};
+use crate::plan::StatedVersion;
+use crate::policy::Policy;
 use crate::rules::Rule;
 
 pub struct FileReader<'a> {

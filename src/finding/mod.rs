@@ -50,6 +50,8 @@ pub struct Finding {
     pub always_report: bool,
     /// It says that something could not be judged, so a plan lists it too.
     pub limits_plan: bool,
+    /// Another policy would not give it, or not at this level.
+    pub rests_on_policy: bool,
     /// The index of its IstioOperator among those of the root.
     pub iop: Option<usize>,
     pub workload: Option<WorkloadId>,
@@ -135,6 +137,13 @@ impl Finding {
 
     pub fn offending(self, offending: Offending) -> Self {
         Self { offending, ..self }
+    }
+
+    pub fn rests_on_policy(self, rests_on_policy: bool) -> Self {
+        Self {
+            rests_on_policy,
+            ..self
+        }
     }
 
     pub fn always_reported(self) -> Self {

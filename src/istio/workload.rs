@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::component::Component;
+use super::facts::is_main_container;
 use super::field::Field;
+use super::version::MeshVersion;
 use crate::kube::WorkloadId;
 use crate::yaml::{Node, Origin, Text};
 
@@ -124,6 +126,26 @@ impl Workload {
             .entries()
             .next()
             .map(|(name, _)| name)
+    }
+
+    /// The names of its containers that run Istio itself.
+    pub fn mesh_containers(&self) -> impl Iterator<Item = &Text> {
+        let containers = self
+            .field(Field::Resources)
+            .into_iter()
+            .flat_map(Node::entries);
+        containers
+            .map(|(name, _)| name)
+            .filter(|name| is_main_container(name))
+    }
+
+    /// The version that the image of a container has as its tag.
+    pub fn image_version(&self, container: &str) -> Option<MeshVersion> {
+        self.field(Field::Image)?
+            .get(container)?
+            .str_at("tag")?
+            .parse()
+            .ok()
     }
 
     pub fn has_container(&self, name: &str) -> bool {

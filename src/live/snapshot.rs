@@ -1,6 +1,6 @@
 //! A `kubectl get` export, raw or trimmed: what the cluster ran when it was made.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::istio::{Field, Workload};
 use crate::kube::object::{self, SNAPSHOT_FORMAT_KEY, SNAPSHOT_TIME_KEY};
 use crate::kube::{Iop, WorkloadId};
+use crate::policy::PolicyChoice;
 use crate::yaml::{Dialect, Node, Source, Text, parse};
 
 /// Raise it only with a migration: every stored snapshot must open in every later release.
@@ -50,7 +51,9 @@ pub struct Snapshot {
     /// The oldest stamp, and the file that has it. A raw export has none, and counts as just made.
     pub stamp: Option<(SystemTime, String)>,
     pub operators: Vec<Iop>,
-    workloads: HashMap<(String, String), Vec<LiveWorkload>>,
+    /// What its IstioOperators and Istio's own workloads show of the vendor.
+    pub policy: PolicyChoice,
+    workloads: BTreeMap<(String, String), Vec<LiveWorkload>>,
 }
 
 pub struct LiveWorkload {
@@ -204,7 +207,24 @@ impl Snapshot {
                 .or_default()
                 .extend(live);
         }
+        snapshot.policy = snapshot.infer_policy();
         Ok(snapshot)
+    }
+
+    fn infer_policy(&self) -> PolicyChoice {
+        let mut objects: Vec<&Node> = self.operators.iter().map(|operator| &**operator).collect();
+        let mut versions = Vec::new();
+        for LiveWorkload {
+            workload, service, ..
+        } in self.workloads.values().flatten()
+        {
+            for container in workload.mesh_containers() {
+                versions.extend(workload.image_version(container));
+                objects.push(&workload.manifest);
+                objects.extend(service);
+            }
+        }
+        PolicyChoice::infer(&objects, &versions)
     }
 
     pub fn age(&self, now: SystemTime) -> Duration {

@@ -5,11 +5,7 @@ use super::text::printable;
 use crate::analysis::Reported;
 
 pub fn render(report: &Report) -> String {
-    let closing = format!(
-        "{}\n{}",
-        report.verdict(),
-        report.summary.not_checked_lines()
-    );
+    let closing = format!("{}\n{}", report.verdict(), report.summary.closing_lines());
     report.worst_first().map(command).chain([closing]).collect()
 }
 

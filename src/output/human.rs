@@ -103,6 +103,6 @@ fn closing(report: &Report, palette: Palette) -> String {
     format!(
         "{}\n{}",
         palette.paint(Ink::Bold, &report.verdict()),
-        report.summary.not_checked_lines()
+        report.summary.closing_lines()
     )
 }

@@ -65,6 +65,7 @@ pub fn render(report: &Report) -> String {
         "warnings": report.count(Severity::Warning),
         "suppressed": summary.tally.suppressed,
         "not_checked": summary.not_checked(),
+        "policy_notes": summary.policy_notes(),
     });
     let past = report.summary.history.as_ref();
     if let Some(past) = past {

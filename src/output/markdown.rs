@@ -14,12 +14,13 @@ pub fn render(report: &Report, max_bytes: usize) -> String {
     let mut causes = report.causes();
     causes.sort_by_key(|cause| Reverse(cause.first().severity));
     causes.extend(report.accepted_causes());
-    let notes: String = report
-        .summary
-        .not_checked()
-        .iter()
-        .map(|note| format!("- Not checked: {}.\n", escape(note)))
-        .collect();
+    let mut notes = String::new();
+    for note in report.summary.not_checked() {
+        notes += &format!("- Not checked: {}.\n", escape(&note));
+    }
+    for note in report.summary.policy_notes() {
+        notes += &format!("- {}\n", escape(&note));
+    }
     let notes = if notes.is_empty() {
         notes
     } else {

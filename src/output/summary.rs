@@ -2,10 +2,11 @@
 
 use super::Report;
 use super::text::printable;
-use crate::analysis::{Coverage, Fate, History, Summary, Tally};
+use crate::analysis::{Coverage, Fate, History, InferredPolicy, Summary, Tally};
 use crate::finding::Severity;
 use crate::finding::wording::counted;
 use crate::istio::{MeshVersion, modelled_as};
+use crate::policy::{Policy, PolicySource};
 use crate::rules::Mode;
 
 const COMMITTED_EDITS: &str = "committed edits: use --base REV";
@@ -34,7 +35,51 @@ impl Summary {
     /// What the hook says though it found nothing, since its pass would seem to cover more than it does.
     pub fn hook_lines(&self) -> String {
         let committed = (self.tally.only_audited > 0).then(|| COMMITTED_EDITS.into());
-        as_lines(committed.into_iter().chain(self.unreadable_files()))
+        as_lines(committed.into_iter().chain(self.unreadable_files())) + &self.policy_lines()
+    }
+
+    /// For each inferred policy that decides a finding: which it is, why, and how to choose another.
+    pub(super) fn policy_notes(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        for InferredPolicy {
+            choice,
+            decides_a_finding,
+        } in self.inferred_policies.values()
+        {
+            let decides = match &self.history {
+                // Without key fields, no edit is ever listed.
+                Some(history) => !history.edits.is_empty() || !choice.policy.has_key_fields(),
+                None => *decides_a_finding,
+            };
+            if !decides {
+                continue;
+            }
+            let name = &choice.policy.name;
+            let mut note = match &choice.source {
+                PolicySource::Sign(sign) => format!("Chose the policy {name} from {sign}."),
+                _ => format!("Assumed the policy {name}, since nothing shows the vendor."),
+            };
+            for other in Policy::all().filter(|other| other.name != *name) {
+                note += &format!(" For {}, use --policy {}.", other.title, other.name);
+            }
+            notes.push(note);
+        }
+        notes
+    }
+
+    fn policy_lines(&self) -> String {
+        self.policy_notes()
+            .into_iter()
+            .map(|note| note + "\n")
+            .collect()
+    }
+
+    /// What to call a change that somebody makes to a workload directly.
+    pub(super) fn manual_edit(&self) -> &'static str {
+        let mut policies = Policy::all();
+        policies
+            .find(|policy| policy.has_key_fields() == self.has_key_fields)
+            .map_or("edit", |policy| &policy.manual_edit)
     }
 
     fn unreadable_files(&self) -> Option<String> {
@@ -110,12 +155,14 @@ impl Summary {
                 ),
             };
             notes.push(format!(
-                "console conflicts, with no snapshot{scope}: use --live FILE{risk}"
+                "{}s, with no snapshot{scope}: use --live FILE{risk}",
+                self.manual_edit()
             ));
         }
         if unseen_workloads > 0 {
             notes.push(format!(
-                "console conflicts on {} that the snapshot lacks: export every kind and namespace",
+                "{}s on {} that the snapshot lacks: export every kind and namespace",
+                self.manual_edit(),
                 counted(unseen_workloads, "workload")
             ));
         }
@@ -151,8 +198,9 @@ impl Summary {
         notes
     }
 
-    pub(super) fn not_checked_lines(&self) -> String {
-        as_lines(self.not_checked())
+    /// What follows the verdict.
+    pub(super) fn closing_lines(&self) -> String {
+        as_lines(self.not_checked()) + &self.policy_lines()
     }
 }
 

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use super::site::{Pause, Reconciler};
 use super::{
-    Certainty, FieldPlan, LeafPlan, Live, Model, Outcome, PlanInputs, Protection, WorkloadPlan,
-    locate,
+    Certainty, FieldPlan, LeafPlan, Live, Model, Outcome, PlanInputs, WorkloadPlan, locate,
 };
 use crate::istio::{Count, Field, Leaf, LeafPath, Leaves, WITH_MERGE_PATCH, Workload};
 use crate::kube::template::is_encrypted;
 use crate::live::snapshot::LiveWorkload;
+use crate::policy::Protection;
 use crate::yaml::Node;
 
 /// What all workloads of one IstioOperator have in common.

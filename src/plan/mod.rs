@@ -6,7 +6,6 @@ mod compare;
 mod edits;
 mod locate;
 mod model;
-mod policy;
 #[cfg(test)]
 mod property_tests;
 mod site;
@@ -20,12 +19,12 @@ use serde::Serialize;
 use crate::istio::{Count, Field, Leaf, LeafPath, Mesh, modelled_as};
 use crate::kube::WorkloadId;
 use crate::live::managers::is_operator_or_unknown;
+use crate::policy::{AnnotationState, Protection};
 use crate::yaml::{Node, Origin, Text};
 
 pub use edits::PastEdits;
 pub use locate::first_difference;
 pub use model::Model;
-pub use policy::{AnnotationState, PAUSE_ANNOTATION, Policy, Protection};
 pub use site::{Absence, Pause, Reconciler, Site, pause_of};
 pub use stated_version::StatedVersion;
 pub use upgrade::{Prospect, Upgrade};

@@ -1,6 +1,7 @@
 use serde_json::Value as Json;
 
 use super::*;
+use crate::policy::Policy;
 use crate::testing::{VERSIONS, cases, operator, pick, read, write};
 
 /// The key and the underlined text of each ignored edit.

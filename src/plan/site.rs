@@ -5,16 +5,17 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::model::Model;
-use super::policy::{Handover, PAUSE_ANNOTATION, Policy};
 use super::stated_version::running_version;
 use crate::istio::{Mesh, MeshVersion, is_rewritten};
 use crate::kube::Iop;
 use crate::live::snapshot::Snapshot;
+use crate::policy::{Handover, PAUSE_ANNOTATION, Policy, PolicySource};
 use crate::yaml::Node;
 
 #[derive(Clone)]
 pub struct Site {
     pub policy: &'static Policy,
+    pub policy_source: PolicySource,
     /// Every side of a change is modelled as this version.
     pub version: Option<MeshVersion>,
     /// Whether the mesh is known to be the vendor's build, by an `-rN`.
@@ -56,6 +57,7 @@ impl Site {
     ) -> Self {
         Self {
             policy,
+            policy_source: PolicySource::Assumed,
             version,
             is_vendor_build: version.is_some_and(MeshVersion::has_build),
             snapshot,

@@ -1,6 +1,6 @@
 //! Finds the mesh version in the places that state it.
 
-use crate::istio::{Field, Mesh, MeshVersion, Role};
+use crate::istio::{Mesh, MeshVersion, Role};
 use crate::live::snapshot::Snapshot;
 use crate::yaml::Node;
 
@@ -54,18 +54,10 @@ pub(super) fn running_version(operator: &Node, snapshot: &Snapshot) -> Option<Me
     let (mut of_own, mut of_others) = (Vec::new(), Vec::new());
     for workload in snapshot.workloads() {
         let name = &workload.id.name;
-        let tag = || {
-            workload
-                .field(Field::Image)?
-                .get("discovery")?
-                .str_at("tag")?
-                .parse::<MeshVersion>()
-                .ok()
-        };
         if *name == own {
-            of_own.extend(tag());
+            of_own.extend(workload.image_version("discovery"));
         } else if name.split('-').next() == Some(plain) {
-            of_others.extend(tag());
+            of_others.extend(workload.image_version("discovery"));
         }
     }
     let versions = if of_own.is_empty() { of_others } else { of_own };

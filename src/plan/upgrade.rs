@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::policy::Handover;
 use super::{Live, Model, Plan, Site};
 use crate::istio::upgrade::{Loss, losses};
 use crate::istio::{Field, MeshVersion, Role};
 use crate::kube::WorkloadId;
+use crate::policy::Handover;
 use crate::yaml::{KeyPath, Node, Step};
 
 /// What these say, the upgrade itself decides or carries over: the version, and which workloads there are.

@@ -2,15 +2,16 @@ use super::context::RuleContext;
 use crate::finding::Finding;
 use crate::finding::wording::conflicts;
 use crate::plan::{Certainty, FieldPlan, Outcome, WorkloadPlan};
+use crate::policy::Policy;
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each_field(|iop, workload, field| {
-        let finding = finding(workload, field)?;
+        let finding = finding(iop.site.policy, workload, field)?;
         context.concerns(iop).then_some(finding)
     })
 }
 
-fn finding(workload: &WorkloadPlan, plan: &FieldPlan) -> Option<Finding> {
+fn finding(policy: &Policy, workload: &WorkloadPlan, plan: &FieldPlan) -> Option<Finding> {
     let mut leaves = plan.leaves_that(Outcome::Overwrites);
     leaves.sort_by_key(|leaf| !leaf.is_declared());
     let first = leaves.first()?;
@@ -33,8 +34,9 @@ fn finding(workload: &WorkloadPlan, plan: &FieldPlan) -> Option<Finding> {
     };
     let verb = if first.is_doubtful() { "may" } else { "will" };
     let message = format!(
-        "{} {verb} lose a console edit: {}",
+        "{} {verb} lose a {}: {}",
         workload.id,
+        policy.manual_edit,
         conflicts(plan.field, &leaves)
     );
     let finding = Finding::new(&first.at, message)

@@ -87,14 +87,18 @@ fn with_alternatives(
 ) -> Finding {
     let certainty = leaves.first().map(|first| first.certainty);
     finding = if certainty == Some(Certainty::DependsOnWriteMethod) {
-        finding.help("upstream's 1.8 updates a workload with a merge patch, which cannot remove this; no annotation changes that")
+        finding
+            .help("upstream's 1.8 updates a workload with a merge patch, which cannot remove this")
     } else {
         finding.help(format!(
             "or let this resource own every key field, which overwrites console edits (check with --live):\n    {}",
             iop.annotation(true)
         ))
     };
-    if plan.field == Field::Replicas && workload.count == Count::Autoscaled {
+    if plan.field == Field::Replicas
+        && workload.count == Count::Autoscaled
+        && iop.site.policy.has_key_fields()
+    {
         finding = finding.help(
             "an autoscaler owns the count, so the annotation alone will not do, and scaling by hand will not last:\n\
              set `hpaSpec.minReplicas` instead, or `autoscaleEnabled: false` in the values",

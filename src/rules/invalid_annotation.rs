@@ -1,10 +1,8 @@
 use crate::finding::Offending;
-use crate::finding::wording::{brief, distance};
-use crate::plan::AnnotationState;
+use crate::finding::wording::brief;
+use crate::policy::AnnotationState;
 use crate::rules::{Finding, IopChange, RuleContext};
 use crate::yaml::{Splice, Value};
-
-const MAX_TYPOS: usize = 4;
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each(|iop| {
@@ -54,11 +52,11 @@ fn wrong_keys(iop: &IopChange) -> Vec<Finding> {
         .document()
         .at("metadata.annotations")
         .map(|annotations| &annotations.origin.key);
-    let (wanted, mut findings) = (after_domain(annotation), Vec::new());
+    let mut findings = Vec::new();
     for map in iop.document().descendants() {
         for (key, value) in map.entries() {
             // `f:` marks the names of fields in `managedFields`.
-            if !resembles(key, wanted) || key.starts_with("f:") {
+            if !iop.site.policy.resembles_annotation(key) || key.starts_with("f:") {
                 continue;
             }
             let message = if home != Some(&map.origin.key) {
@@ -79,22 +77,4 @@ fn wrong_keys(iop: &IopChange) -> Vec<Finding> {
         }
     }
     findings
-}
-
-/// Compares the part after the domain, since other annotations share the domain and a wrong domain is a miss too.
-fn resembles(key: &str, wanted: &str) -> bool {
-    let name = after_domain(key);
-    if name.len() < wanted.len() / 2 {
-        return false;
-    }
-    let [name, wanted] = [name, wanted].map(|text| text.replace(['-', '_'], "").to_lowercase());
-    let is_close =
-        name.len().abs_diff(wanted.len()) <= MAX_TYPOS && distance(&name, &wanted) <= MAX_TYPOS;
-    is_close
-        || name.contains(&wanted)
-        || (name.len() > wanted.len() / 2 && wanted.starts_with(&name))
-}
-
-fn after_domain(key: &str) -> &str {
-    key.rsplit(['/']).next().unwrap_or(key)
 }

@@ -115,6 +115,18 @@ impl Rule {
         matches!(self.id, "ignored-edit" | "unchecked" | "invalid-yaml")
     }
 
+    /// Whether it fires only under a policy that has key fields.
+    pub fn needs_key_fields(&self) -> bool {
+        matches!(
+            self.id,
+            "ignored-edit"
+                | "unenforced-field"
+                | "reconcile-takeover"
+                | "invalid-annotation"
+                | "live-drift"
+        )
+    }
+
     /// Whether a refreshed snapshot can bring its findings, with no edit in git.
     pub fn shows_console_edits(&self) -> bool {
         matches!(

@@ -38,5 +38,10 @@ fn finding(iop: &IopChange) -> Option<Finding> {
             .doubtful()
         }
     };
-    Some(finding.label("nothing reads it").help(help))
+    Some(
+        finding
+            .label("nothing reads it")
+            .help(help)
+            .rests_on_policy(absence == Absence::Vendor),
+    )
 }

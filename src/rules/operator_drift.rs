@@ -2,11 +2,11 @@ use crate::finding::Offending;
 use crate::finding::wording::{contrasted, listed, spelt_out};
 use crate::kube::Iop;
 use crate::kube::template::is_placeholder;
-use crate::plan::AnnotationState;
+use crate::policy::AnnotationState;
 use crate::rules::{Finding, IopChange, RuleContext};
 use crate::yaml::{Node, Step};
 
-const COPY_OR_REFRESH: &str = "if somebody edited it in the console, copy that into git before a sync undoes it; \
+const COPY_OR_REFRESH: &str = "if somebody edited it in the cluster, copy that into git before a sync undoes it; \
                                else refresh the snapshot";
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
@@ -118,7 +118,7 @@ fn report(iop: &IopChange, differences: &[Pair]) -> Option<Finding> {
         &at,
         format!("the cluster's IstioOperator is not git's: {all}"),
     )
-    .label("edited in the console, or not yet synced")
+    .label("edited in the cluster, or not yet synced")
     .offending(Offending::Value(
         theirs.map_or_else(|| "unset".into(), spelt_out),
     ));

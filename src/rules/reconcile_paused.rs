@@ -1,6 +1,7 @@
 use super::context::{IopChange, RuleContext};
 use crate::finding::Finding;
-use crate::plan::{PAUSE_ANNOTATION, Pause, Reconciler, pause_of};
+use crate::plan::{Pause, Reconciler, pause_of};
+use crate::policy::PAUSE_ANNOTATION;
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each(finding)
@@ -18,6 +19,7 @@ fn finding(iop: &IopChange) -> Option<Finding> {
             .label("a sync leaves the pause, since git does not mention it"),
         Pause::ByRoutine => Finding::new(&edit, "the operator may apply none of this change: on this version, ASM's routine leaves reconciling paused")
             .label("a snapshot that has the IstioOperator would tell (--live)")
+            .rests_on_policy(true)
             .doubtful(),
     };
     let unpaused = format!("\n    {PAUSE_ANNOTATION}: 'false'");
@@ -26,7 +28,7 @@ fn finding(iop: &IopChange) -> Option<Finding> {
             .help(format!("follow the routine that the vendor documents. Put this under `metadata.annotations` in the same change:{unpaused}"))
             .help("wait until `kubectl get iop` shows HEALTHY, and then set it back to 'true'")
     } else if pause == Pause::InGit {
-        finding.help("remove the annotation in the same change as the edit; removing it alone starts no reconcile")
+        finding.help(format!("remove `{PAUSE_ANNOTATION}` in the same change as the edit; removing it alone starts no reconcile"))
     } else {
         finding.help(format!("put this under `metadata.annotations` in the same change; on its own it starts no reconcile:{unpaused}"))
     })

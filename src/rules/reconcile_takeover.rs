@@ -2,7 +2,8 @@ use super::context::{IopChange, Mode, RuleContext};
 use crate::finding::wording::listed;
 use crate::finding::{Finding, ShellCommand};
 use crate::istio::Field;
-use crate::plan::{AnnotationState, Model, Protection};
+use crate::plan::Model;
+use crate::policy::{AnnotationState, Protection};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each(|iop| finding(context.mode, iop))

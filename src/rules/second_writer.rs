@@ -1,7 +1,7 @@
 use crate::finding::Offending;
 use crate::finding::wording::{leaf_name, value};
 use crate::istio::{Field, Leaf, LeafPath, Workload};
-use crate::plan::Protection;
+use crate::policy::Protection;
 use crate::rules::{Finding, IopChange, RuleContext};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {

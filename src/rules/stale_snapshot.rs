@@ -29,7 +29,10 @@ fn finding(iop: &IopChange) -> Option<Finding> {
     // Reported even if it was stale before the change, because the change is judged against it.
     Some(
         Finding::new(iop.heading(), message)
-            .label("console edits since then are unknown")
+            .label(format!(
+                "{}s since then are unknown",
+                iop.site.policy.manual_edit
+            ))
             .run("refresh it:", [refresh])
             .unjudged(),
     )

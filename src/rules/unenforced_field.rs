@@ -1,6 +1,7 @@
 use super::context::{IopChange, Mode, RuleContext};
 use crate::finding::Finding;
-use crate::plan::{AnnotationState, FieldPlan, Outcome, WorkloadPlan};
+use crate::plan::{FieldPlan, Outcome, WorkloadPlan};
+use crate::policy::AnnotationState;
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each_field(|iop, workload, field| finding(context.mode, iop, workload, field))

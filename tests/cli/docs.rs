@@ -35,10 +35,11 @@ fn run_examples(page: &str) -> usize {
     // A snapshot's age depends on how fast the test runs.
     let age = Regex::new(r"\d+ seconds? old +|SNAPSHOT +").unwrap();
     let (text, mut folder, mut count) = (shipped(page), sandbox.path(""), 0);
+    let mut updated = text.clone();
     for rest in text.split("```console").skip(1) {
         for example in rest.split_once("\n```").unwrap().0.split("\n$ ").skip(1) {
-            let (command, shown) = example.split_once('\n').unwrap_or((example, ""));
-            let command = command.replace("cargo run -q --", "iop-lint");
+            let (typed, shown) = example.split_once('\n').unwrap_or((example, ""));
+            let command = typed.replace("cargo run -q --", "iop-lint");
             let script = format!("PATH=${{0%/*}}:$PATH; {{ {command}; }} 2>&1; pwd >&2");
             let outcome = sandbox
                 .command("sh")
@@ -47,7 +48,19 @@ fn run_examples(page: &str) -> usize {
                 .run();
             let [printed, shown] =
                 [&*outcome.stdout, shown].map(|text| age.replace_all(text.trim_end(), ""));
-            assert_eq!(printed, shown, "{page}: {command}");
+            if printed != shown && std::env::var_os("UPDATE_DOCS").is_some() {
+                updated = updated.replacen(
+                    example,
+                    &format!("{typed}\n{}", outcome.stdout.trim_end()),
+                    1,
+                );
+                std::fs::write(Path::new(PROJECT).join(page), &updated).unwrap();
+            } else {
+                assert_eq!(
+                    printed, shown,
+                    "{page}: {command}\nUPDATE_DOCS=1 records the new output"
+                );
+            }
             (folder, count) = (outcome.stderr.trim_end().into(), count + 1);
         }
     }

@@ -45,7 +45,7 @@ fn json_keeps_every_released_field() {
     });
     let summary = json!({
         "mode": "change", "files": 1, "operators": 1, "snapshots": 0, "errors": 1, "warnings": 0, "suppressed": 0,
-        "not_checked": ["console conflicts, with no snapshot: use --live FILE"],
+        "not_checked": ["console edits, with no snapshot: use --live FILE"],
     });
     assert_eq!(report["version"], 1);
     for (found, expected) in [

@@ -48,6 +48,7 @@ mod live;
 mod mutated;
 mod plan;
 mod planted;
+mod policy;
 #[cfg(unix)]
 mod prefilter;
 mod real_tools;

@@ -12,6 +12,7 @@ use crate::files::{Commit, TreePath};
 use crate::istio::Leaf;
 use crate::kube::{Iop, WorkloadId};
 use crate::plan::{Certainty, FieldPlan, LeafPlan, Outcome, PastEdits, Pause, Plan, Reconciler};
+use crate::policy::PolicyChoice;
 use crate::render::Root;
 use crate::yaml::Node;
 
@@ -42,6 +43,8 @@ impl Names {
 
 pub struct Lineage {
     pub today: Today,
+    /// What it shows of its vendor today.
+    pub policy: PolicyChoice,
     /// `None` if its ignored edits were not asked for.
     names: Option<Names>,
     /// Whether the operator has since written every key field.
@@ -75,9 +78,10 @@ pub struct Sighting {
 }
 
 impl Lineage {
-    pub fn new(today: Today, names: Option<Names>) -> Self {
+    pub fn new(today: Today, names: Option<Names>, policy: PolicyChoice) -> Self {
         Self {
             today,
+            policy,
             names,
             was_enforced: false,
             removed: HashSet::new(),

@@ -20,6 +20,7 @@ use super::state::Analysis;
 use crate::error::Result;
 use crate::files::LogEntry;
 use crate::plan::PastEdits;
+use crate::policy::PolicyChoice;
 use lineage::{Names, Today};
 use walk::Walk;
 
@@ -37,16 +38,24 @@ impl Analysis {
         walk.follow_vanished();
         let outline = |root| {
             let rendered = today.new.render(root);
-            (root, rendered.iops.len(), !rendered.unchecked.is_empty())
+            let policies = rendered
+                .iops
+                .iter()
+                .map(|iop| PolicyChoice::infer(&[&iop.document], &[]));
+            (
+                root,
+                Vec::from_iter(policies),
+                !rendered.unchecked.is_empty(),
+            )
         };
         let rendered: Vec<_> = today.new.roots.all().par_iter().map(outline).collect();
-        for (root, iops, is_unchecked) in rendered {
-            for index in 0..iops {
+        for (root, policies, is_unchecked) in rendered {
+            for (index, policy) in policies.into_iter().enumerate() {
                 let key = IopKey {
                     root: root.id.clone(),
                     index,
                 };
-                walk.follow(key, Names::of(self, root, &today.scope));
+                walk.follow(key, Names::of(self, root, &today.scope), policy);
             }
             if is_unchecked {
                 walk.doubt(root);
@@ -75,7 +84,7 @@ impl Analysis {
             .unwrap_or(SystemTime::UNIX_EPOCH);
         let mut walk = Walk::new(self, comparison);
         for question in questions {
-            walk.follow(question.iop, None);
+            walk.follow(question.iop, None, PolicyChoice::default());
         }
         if let Some(old) = comparison.parents.first() {
             walk.step(old, None)?;

@@ -14,6 +14,7 @@ use crate::analysis::state::Analysis;
 use crate::error::Result;
 use crate::files::{Commit, LogEntry, ReadError, TreePath};
 use crate::finding::Offending;
+use crate::policy::PolicyChoice;
 use crate::render::{Root, RootId};
 use crate::rules::Mode;
 
@@ -66,9 +67,10 @@ impl<'a> Walk<'a> {
         }
     }
 
-    pub fn follow(&mut self, key: IopKey, names: Option<Names>) {
+    pub fn follow(&mut self, key: IopKey, names: Option<Names>, policy: PolicyChoice) {
         self.followed.insert(key.clone(), vec![self.lineages.len()]);
-        self.lineages.push(Lineage::new(Today::At(key), names));
+        self.lineages
+            .push(Lineage::new(Today::At(key), names, policy));
     }
 
     pub fn follow_vanished(&mut self) {
@@ -120,7 +122,14 @@ impl<'a> Walk<'a> {
     }
 
     fn judge(&mut self, mut step: Step, old: &Arc<Side>) -> Result<()> {
-        let comparison = step.comparison(old);
+        let mut comparison = step.comparison(old);
+        for (key, lineages) in &step.followed {
+            if let Some(&first) = lineages.first() {
+                comparison
+                    .policies_today
+                    .insert(key.clone(), self.lineages[first].policy.clone());
+            }
+        }
         let (roots, _) = self
             .analysis
             .compare(&comparison, |result| self.sight(result))?;
@@ -179,8 +188,11 @@ impl<'a> Walk<'a> {
         } else {
             Today::Removed
         };
-        self.lineages
-            .push(Lineage::new(today, sighting.names.clone()));
+        self.lineages.push(Lineage::new(
+            today,
+            sighting.names.clone(),
+            PolicyChoice::default(),
+        ));
         self.lineages.len() - 1
     }
 

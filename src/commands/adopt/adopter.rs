@@ -13,7 +13,8 @@ use crate::finding::wording::{leaf_name, listed, values};
 use crate::istio::Field;
 use crate::kube::object::OPERATOR_KIND;
 use crate::kube::{Iop, WorkloadId};
-use crate::plan::{AnnotationState, FieldPlan, LeafPlan, Live, Plan};
+use crate::plan::{FieldPlan, LeafPlan, Live, Plan};
+use crate::policy::AnnotationState;
 use crate::render::Root;
 use crate::rules::IopChange;
 use crate::yaml::{Node, Style, to_block};
@@ -245,7 +246,7 @@ impl<'a> Adopter<'a> {
             never_applied(&self.iop.plan).filter(|_| !self.adoption.kept.is_empty())
         {
             let [live, wanted] = values([leaf.live_value(), leaf.after.as_ref()]);
-            let when = if self.is_enforced() {
+            let when = if self.is_enforced() || !self.iop.site.policy.has_key_fields() {
                 "will now roll out"
             } else {
                 "will roll out once the annotation is on"
@@ -305,7 +306,10 @@ fn never_applied(plan: &Plan) -> impl Iterator<Item = (&WorkloadId, &FieldPlan, 
 fn unknowns(iop: &IopChange, plan: &Plan) -> Vec<String> {
     let mut unknowns = Vec::new();
     if iop.staleness.is_some() {
-        unknowns.push("the snapshot is stale, so newer console edits are not adopted".into());
+        unknowns.push(format!(
+            "the snapshot is stale, so newer {}s are not adopted",
+            iop.site.policy.manual_edit
+        ));
     }
     let missing = plan
         .workloads

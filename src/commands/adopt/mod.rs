@@ -101,6 +101,9 @@ impl<'a> Fleet<'a> {
                     "{place}: nothing was adopted, since no operator reads it on this version"
                 ));
             } else {
+                if self.options.enforce {
+                    refusals::check_policy_can_enforce(&place, iop)?;
+                }
                 refusals::check_snapshot_is_own(&place, iop)?;
                 self.adopters.push(Adopter::new(
                     root,
@@ -231,7 +234,6 @@ impl<'a> Fleet<'a> {
     fn why_not_annotated(&self, adopter: &Adopter) -> String {
         let policy = adopter.iop.site.policy;
         let cause = match policy.annotation_of(&adopter.document).and_then(Node::text) {
-            _ if policy.annotation.is_none() => "the policy has no annotation to add".into(),
             Some(text) if text == "true" => {
                 "the annotation is an unquoted boolean; `iop-lint --fix` quotes it".into()
             }

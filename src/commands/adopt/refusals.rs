@@ -8,6 +8,7 @@ use crate::analysis::{Analysis, Side};
 use crate::error::{Error, Result};
 use crate::finding::wording::brief;
 use crate::kube::template::is_placeholder;
+use crate::plan::Site;
 use crate::render::RootId;
 use crate::rules::IopChange;
 use crate::yaml::diff;
@@ -41,6 +42,24 @@ pub fn check_snapshot_is_own(place: &str, iop: &IopChange) -> Result<()> {
         }
     }
     Ok(())
+}
+
+pub fn check_policy_can_enforce(place: &str, iop: &IopChange) -> Result<()> {
+    let Site {
+        policy,
+        policy_source,
+        ..
+    } = &iop.site;
+    if policy.annotation.is_some() {
+        return Ok(());
+    }
+    let cause = format!(
+        "the operator already writes every field under the policy {} (from {})",
+        policy.name,
+        policy_source.name()
+    );
+    Err(Error::about(place, cause)
+        .help("adopt without --enforce, or choose another policy with --policy"))
 }
 
 /// `reasons` each name their cluster.

@@ -11,6 +11,7 @@ use crate::analysis::Cluster;
 use crate::commands::{Baseline, Run};
 use crate::istio::{Field, Mesh};
 use crate::plan::StatedVersion;
+use crate::policy::Policy;
 use crate::testing::{VERSIONS, cases, key_fields, operator, pick, read, request, write};
 use crate::yaml::Node;
 
@@ -53,6 +54,7 @@ fn console_edited(rng: &mut Rng, text: &str, version: &str) -> Vec<Node> {
 
 fn adopt_in(folder: &Path, version: &str) -> Proposal {
     let cluster = Cluster {
+        policy: Some(Policy::standard()),
         version: version.parse().ok().map(StatedVersion::by_flag),
         live: vec![folder.canonicalize().unwrap().join("live.json")],
         ..Cluster::default()

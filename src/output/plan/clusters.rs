@@ -6,25 +6,36 @@ use indexmap::IndexMap;
 use serde_json::{Value as Json, json};
 
 use super::OperatorPlan;
+use crate::analysis::Summary;
 use crate::finding::wording::roughly;
 use crate::output::markdown::{self, escape};
 use crate::output::text::{Ink, Palette, column_widths, padded, printable};
 use crate::plan::{LeafPlan, Live, Outcome};
 
-const HEADINGS: [&str; 7] = [
-    "cluster",
-    "version",
-    "annotation",
-    "snapshot",
-    "never applied",
-    "console edits",
-    "at risk",
-];
+fn headings(summary: &Summary) -> [String; 7] {
+    let enforced = if summary.has_key_fields {
+        "annotation"
+    } else {
+        "enforced"
+    };
+    let edits = format!("{}s", summary.manual_edit());
+    [
+        "cluster",
+        "version",
+        enforced,
+        "snapshot",
+        "never applied",
+        &edits,
+        "at risk",
+    ]
+    .map(String::from)
+}
 
 struct Row<'a> {
     name: &'a str,
     version: Option<String>,
     enforced: usize,
+    has_key_fields: bool,
     operators: usize,
     snapshot_age: Option<Duration>,
     /// Of fields: never applied, edited in the console, and about to be overwritten. Unknown with no snapshot.
@@ -67,6 +78,9 @@ fn row<'a>(name: &'a str, operators: &[&OperatorPlan]) -> Row<'a> {
             .iter()
             .filter(|operator| operator.plan.is_enforced)
             .count(),
+        has_key_fields: operators
+            .iter()
+            .any(|operator| operator.policy.policy.has_key_fields()),
         operators: operators.len(),
         snapshot_age,
         counts: [
@@ -84,6 +98,7 @@ fn row<'a>(name: &'a str, operators: &[&OperatorPlan]) -> Row<'a> {
 impl Row<'_> {
     fn cells(&self) -> [String; 7] {
         let annotation = match self.enforced {
+            _ if !self.has_key_fields => "always".into(),
             0 => "off".into(),
             all if all == self.operators => "on".into(),
             some => format!("on for {some} of {}", self.operators),
@@ -107,9 +122,9 @@ impl Row<'_> {
     }
 }
 
-pub fn human(operators: &[OperatorPlan], palette: Palette) -> String {
+pub fn human(operators: &[OperatorPlan], summary: &Summary, palette: Palette) -> String {
     let (headings, rows) = (
-        HEADINGS.map(str::to_uppercase),
+        headings(summary).map(|heading| heading.to_uppercase()),
         rows(operators).iter().map(Row::cells).collect::<Vec<_>>(),
     );
     let widths = column_widths(rows.iter().chain([&headings]));
@@ -122,8 +137,10 @@ pub fn human(operators: &[OperatorPlan], palette: Palette) -> String {
 }
 
 /// As lines.
-pub fn markdown(operators: &[OperatorPlan]) -> Vec<String> {
-    let mut lines = vec![markdown::heading(&HEADINGS)];
+pub fn markdown(operators: &[OperatorPlan], summary: &Summary) -> Vec<String> {
+    let mut lines = vec![markdown::heading(
+        &headings(summary).each_ref().map(String::as_str),
+    )];
     for cluster in rows(operators) {
         lines.push(markdown::row(cluster.cells().map(|cell| escape(&cell))));
     }

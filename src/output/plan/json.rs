@@ -1,57 +1,119 @@
-//! One IstioOperator's plan as JSON. Its fields may be added to, but never removed or retyped.
+//! The plan as JSON. Its fields may be added to, but never removed or retyped.
+//!
+//! The records borrow from the plan, since a copy of a large one as a JSON tree would not fit in memory.
 
-use serde_json::{Value as Json, json};
+use serde::Serialize;
+use serde_json::Value as Json;
 
-use super::OperatorPlan;
-use crate::istio::Leaf;
-use crate::plan::{FieldPlan, LeafPlan, WorkloadPlan};
+use super::{OperatorPlan, UpgradePlan};
+use crate::istio::Field;
+use crate::kube::WorkloadId;
+use crate::output::json::Record;
+use crate::plan::{FieldPlan, LeafPlan, Outcome, WorkloadPlan};
+use crate::yaml::Node;
 
-pub(super) fn record(operator: &OperatorPlan) -> Json {
-    json!({
-        "operator": operator.name,
-        "path": operator.path,
-        "root": operator.root.as_ref().map(|root| &root.path),
-        "cluster": operator.cluster,
-        "mesh_version": operator.version.map(|stated| stated.version.to_string()),
-        "mesh_version_source": operator.version.map(|stated| stated.source),
-        "upgrade": operator.upgrade,
-        "enforced": operator.plan.is_enforced,
-        "was_enforced": operator.plan.was_enforced,
-        "workloads": operator.plan.workloads.iter().map(workload).collect::<Json>(),
-        "removed": operator.plan.removed,
-    })
+#[derive(Serialize)]
+pub(super) struct Document<'a> {
+    pub version: u8,
+    pub operators: Vec<OperatorRecord<'a>>,
+    pub unchecked: Vec<Record<'a>>,
+    pub summary: Json,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clusters: Option<Json>,
 }
 
-fn workload(workload: &WorkloadPlan) -> Json {
-    json!({
-        "workload": workload.id,
-        "created": workload.is_created,
-        "in_snapshot": workload.is_in_snapshot,
-        "fields": workload.fields.iter().map(field).collect::<Json>(),
-    })
+#[derive(Serialize)]
+pub(super) struct OperatorRecord<'a> {
+    operator: Option<&'a str>,
+    path: &'a str,
+    root: Option<&'a str>,
+    cluster: Option<&'a str>,
+    mesh_version: Option<String>,
+    mesh_version_source: Option<&'a str>,
+    policy: &'a str,
+    policy_source: &'a str,
+    upgrade: Option<&'a UpgradePlan>,
+    enforced: bool,
+    was_enforced: bool,
+    workloads: Vec<WorkloadRecord<'a>>,
+    removed: &'a [WorkloadId],
 }
 
-fn field(field: &FieldPlan) -> Json {
-    json!({
-        "field": field.field,
-        "outcome": field.outcome,
-        "before": field.before,
-        "after": field.after,
-        "live": field.live,
-        "leaves": field.leaves.iter().map(leaf).collect::<Json>(),
-    })
+#[derive(Serialize)]
+struct WorkloadRecord<'a> {
+    workload: &'a WorkloadId,
+    created: bool,
+    in_snapshot: bool,
+    fields: Vec<FieldRecord<'a>>,
 }
 
-fn leaf(leaf: &LeafPlan) -> Json {
-    let value = |leaf: Option<&Leaf>| leaf.map(|leaf| leaf.node.to_json());
+#[derive(Serialize)]
+struct FieldRecord<'a> {
+    field: Field,
+    outcome: Outcome,
+    before: Option<&'a Node>,
+    after: Option<&'a Node>,
+    live: Option<&'a Node>,
+    leaves: Vec<LeafRecord<'a>>,
+}
 
-    json!({
-        "path": leaf.path.iter().map(|key| &**key).collect::<Json>(),
-        "outcome": leaf.outcome,
-        "certain": !leaf.is_doubtful(),
-        "before": value(leaf.before.as_ref()),
-        "after": value(leaf.after.as_ref()),
-        "live": value(leaf.live_value()),
-        "manager": leaf.manager,
-    })
+#[derive(Serialize)]
+struct LeafRecord<'a> {
+    path: Vec<&'a str>,
+    outcome: Outcome,
+    certain: bool,
+    before: Option<&'a Node>,
+    after: Option<&'a Node>,
+    live: Option<&'a Node>,
+    manager: Option<&'a str>,
+}
+
+pub(super) fn record(operator: &OperatorPlan) -> OperatorRecord<'_> {
+    OperatorRecord {
+        operator: operator.name.as_deref(),
+        path: &operator.path,
+        root: operator.root.as_ref().map(|root| root.path.as_str()),
+        cluster: operator.cluster.as_deref(),
+        mesh_version: operator.version.map(|stated| stated.version.to_string()),
+        mesh_version_source: operator.version.map(|stated| stated.source),
+        policy: &operator.policy.policy.name,
+        policy_source: operator.policy.source.name(),
+        upgrade: operator.upgrade.as_ref(),
+        enforced: operator.plan.is_enforced,
+        was_enforced: operator.plan.was_enforced,
+        workloads: operator.plan.workloads.iter().map(workload).collect(),
+        removed: &operator.plan.removed,
+    }
+}
+
+fn workload(workload: &WorkloadPlan) -> WorkloadRecord<'_> {
+    WorkloadRecord {
+        workload: &workload.id,
+        created: workload.is_created,
+        in_snapshot: workload.is_in_snapshot,
+        fields: workload.fields.iter().map(field).collect(),
+    }
+}
+
+fn field(field: &FieldPlan) -> FieldRecord<'_> {
+    FieldRecord {
+        field: field.field,
+        outcome: field.outcome,
+        before: field.before.as_ref(),
+        after: field.after.as_ref(),
+        live: field.live.as_ref(),
+        leaves: field.leaves.iter().map(leaf).collect(),
+    }
+}
+
+fn leaf(leaf: &LeafPlan) -> LeafRecord<'_> {
+    LeafRecord {
+        path: leaf.path.iter().map(|key| &**key).collect(),
+        outcome: leaf.outcome,
+        certain: !leaf.is_doubtful(),
+        before: leaf.before.as_ref().map(|leaf| &leaf.node),
+        after: leaf.after.as_ref().map(|leaf| &leaf.node),
+        live: leaf.live_value().map(|leaf| &leaf.node),
+        manager: leaf.manager.as_deref(),
+    }
 }

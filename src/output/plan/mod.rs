@@ -16,7 +16,7 @@ pub use upgrade::UpgradePlan;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use serde_json::{Value as Json, json};
+use serde_json::json;
 
 use super::Report;
 use super::json::record as finding_record;
@@ -26,6 +26,7 @@ use crate::analysis::RootName;
 use crate::files::Places;
 use crate::finding::wording::counted;
 use crate::plan::{Outcome, Plan, StatedVersion};
+use crate::policy::PolicyChoice;
 use rows::look;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,6 +54,7 @@ pub struct OperatorPlan {
     /// Whether it is the plan of a change, which lists only what that does.
     pub is_of_change: bool,
     pub version: Option<StatedVersion>,
+    pub policy: PolicyChoice,
     pub upgrade: Option<UpgradePlan>,
     pub plan: Plan,
 }
@@ -73,7 +75,7 @@ impl PlanReport {
             PlanFormat::Script => script::render(&self.operators, unplanned),
             PlanFormat::Human => {
                 let mut out = if self.is_summary {
-                    clusters::human(&self.operators, palette)
+                    clusters::human(&self.operators, summary, palette)
                 } else {
                     let tables = self
                         .operators
@@ -81,7 +83,7 @@ impl PlanReport {
                         .map(|operator| human::table(operator, palette));
                     tables.collect::<String>() + &palette.paint(Ink::Bold, &self.totals()) + "\n"
                 };
-                out += &summary.not_checked_lines();
+                out += &summary.closing_lines();
                 out.extend(unplanned.map(|line| format!("Not planned: {line}\n")));
                 out
             }
@@ -107,7 +109,7 @@ impl PlanReport {
             .map(|line| format!("- Not planned: {}\n", escape(&line)));
         if self.is_summary {
             return within_limit(
-                clusters::markdown(&self.operators)
+                clusters::markdown(&self.operators, &self.unplanned.summary)
                     .into_iter()
                     .chain(unplanned),
                 max_bytes,
@@ -131,23 +133,21 @@ impl PlanReport {
             .map(|reported| format!("{}: {}", reported.location(), reported.headline()))
     }
 
-    fn json(&self) -> Json {
+    fn json(&self) -> json::Document<'_> {
         let summary = &self.unplanned.summary;
-        let mut document = json!({
-            "version": 1,
-            "operators": self.operators.iter().map(json::record).collect::<Json>(),
-            "unchecked": self.unplanned.findings.iter().map(finding_record).collect::<Vec<_>>(),
-            "summary": {
+        json::Document {
+            version: 1,
+            operators: self.operators.iter().map(json::record).collect(),
+            unchecked: self.unplanned.findings.iter().map(finding_record).collect(),
+            summary: json!({
                 "mode": summary.mode_name(),
                 "operators": summary.tally.operators,
                 "snapshots": summary.snapshots(),
                 "not_checked": summary.not_checked(),
-            },
-        });
-        if self.is_summary {
-            document["clusters"] = clusters::json(&self.operators);
+                "policy_notes": summary.policy_notes(),
+            }),
+            clusters: self.is_summary.then(|| clusters::json(&self.operators)),
         }
-        document
     }
 
     fn totals(&self) -> String {
@@ -162,13 +162,6 @@ impl PlanReport {
                 *counts.entry(leaf.outcome).or_default() += 1;
             }
         }
-        let name = |outcome| {
-            if outcome == Outcome::Overwrites {
-                "overwritten"
-            } else {
-                look(outcome).2
-            }
-        };
         let upgrades = self
             .operators
             .iter()
@@ -179,7 +172,7 @@ impl PlanReport {
             counts
                 .into_iter()
                 .rev()
-                .map(|(outcome, count)| format!("{count} {}", name(outcome))),
+                .map(|(outcome, count)| format!("{count} {}", look(outcome).2)),
         );
         let removed: usize = self
             .operators

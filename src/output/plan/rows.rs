@@ -23,7 +23,7 @@ pub(super) struct Row {
 pub(super) fn look(outcome: Outcome) -> (&'static str, Ink, &'static str) {
     match outcome {
         Outcome::Unchanged => (" ", Ink::Dim, "unchanged"),
-        Outcome::Kept => ("=", Ink::Dim, "left to the console"),
+        Outcome::Kept => ("=", Ink::Dim, "kept as it is"),
         Outcome::CaughtUp => ("=", Ink::Green, "already live"),
         Outcome::Created => ("+", Ink::Green, "created"),
         Outcome::Applied => ("~", Ink::Green, "applied"),
@@ -31,7 +31,7 @@ pub(super) fn look(outcome: Outcome) -> (&'static str, Ink, &'static str) {
         Outcome::Unenforced => ("?", Ink::Yellow, "not enforced"),
         Outcome::Drifted => ("?", Ink::Yellow, "drifted"),
         Outcome::PendingRollout => ("~", Ink::Yellow, "rolled out at last"),
-        Outcome::Overwrites => ("!", Ink::Red, "overwrites a console edit"),
+        Outcome::Overwrites => ("!", Ink::Red, "overwritten"),
         Outcome::Ignored => ("x", Ink::Red, "ignored"),
     }
 }
@@ -142,6 +142,10 @@ impl OperatorPlan {
         } else {
             live
         };
+        let outcome = match leaf.outcome {
+            Outcome::Overwrites => format!("overwrites a {}", self.policy.policy.manual_edit),
+            other => look(other).2.into(),
+        };
         let doubt = if leaf.is_doubtful() { ", probably" } else { "" };
         let writer = match &leaf.manager {
             _ if leaf.is_never_applied && leaf.outcome == Outcome::Drifted => {
@@ -162,7 +166,7 @@ impl OperatorPlan {
                 live,
             ]
             .map(|cell| printable(&cell)),
-            verdict: printable(&format!("{}{doubt}{writer}", look(leaf.outcome).2)),
+            verdict: printable(&format!("{outcome}{doubt}{writer}")),
         }
     }
 }

@@ -7,6 +7,7 @@ use crate::finding::wording::{brief, distance, nearest};
 use crate::finding::{Finding, Offending};
 use crate::istio::{MeshVersion, is_rewritten, modelled_as, profile_names};
 use crate::kube::template::may_be_placeholder;
+use crate::policy::Policy;
 use crate::schema::{Misfit, Place, ValueType};
 use crate::yaml::{Node, Splice};
 
@@ -150,7 +151,10 @@ impl<'a> Walk<'a> {
         );
         let finding = Finding::new(&child.origin.at_label(), message)
             .label("unknown here")
-            .help(suggestion.advice);
+            .help(suggestion.advice)
+            .rests_on_policy(
+                area != Area::Spec && Policy::standard().reads_value(&child.origin.key),
+            );
         let finding = match suggestion
             .rename
             .filter(|_| !may_be_vendors && !is_past_the_schema)

@@ -1,5 +1,9 @@
 //! How a vendor's operator behaves, from `rules/policies.yaml`.
 
+mod inference;
+
+pub use inference::{PolicyChoice, PolicySource};
+
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
@@ -14,12 +18,26 @@ use crate::yaml::{KeyPath, Node};
 /// (`operator/pkg/controller/istiocontrolplane/istiocontrolplane_controller.go` in istio/istio 1.18.7).
 pub const PAUSE_ANNOTATION: &str = "install.istio.io/ignoreReconcile";
 
-static POLICIES: LazyLock<IndexMap<String, Policy>> =
-    LazyLock::new(|| embedded(include_str!("../../rules/policies.yaml")));
+static POLICIES: LazyLock<IndexMap<String, Policy>> = LazyLock::new(|| {
+    let mut policies: IndexMap<String, Policy> =
+        embedded(include_str!("../../rules/policies.yaml"));
+    for (name, policy) in &mut policies {
+        policy.name.clone_from(name);
+    }
+    policies
+});
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct Policy {
+    /// As `--policy` takes it.
+    #[serde(skip)]
+    pub name: String,
+    /// The product that it describes.
+    pub title: String,
+    /// What its users call a change that somebody makes to a workload directly.
+    pub manual_edit: String,
+    signs: inference::Signs,
     pub annotation: Option<String>,
     key_fields: Vec<KeyFields>,
     /// Dotted paths under `values`, in which `*` is any key. `None` if the charts are upstream's.
@@ -78,10 +96,8 @@ pub enum AnnotationState {
 
 impl Policy {
     /// The default policy is the first.
-    pub fn all() -> impl Iterator<Item = (&'static str, &'static Self)> {
-        POLICIES
-            .iter()
-            .map(|(name, policy)| (name.as_str(), policy))
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        POLICIES.values()
     }
 
     pub fn standard() -> &'static Self {
@@ -90,13 +106,8 @@ impl Policy {
 
     pub fn named(name: &str) -> Result<&'static Self, String> {
         POLICIES.get(name).ok_or_else(|| {
-            format!(
-                "`{name}` is no policy; choose from {}",
-                Self::all()
-                    .map(|(name, _)| name)
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            )
+            let names: Vec<&str> = POLICIES.keys().map(String::as_str).collect();
+            format!("unknown policy `{name}`; choose from {}", names.join(", "))
         })
     }
 
@@ -127,6 +138,11 @@ impl Policy {
             .map(strength)
             .max()
             .unwrap_or(Protection::None)
+    }
+
+    /// Whether the operator leaves any field as it is in the cluster.
+    pub fn has_key_fields(&self) -> bool {
+        !self.key_fields.is_empty()
     }
 
     /// Whether the vendor's charts may read values that upstream's do not.
@@ -161,6 +177,25 @@ impl Policy {
             || POLICIES
                 .values()
                 .any(|policy| policy.annotation.as_deref() == Some(key))
+    }
+
+    /// Whether the key is the annotation, or a misspelling of it. Only the part after the domain is compared,
+    /// since other annotations share the domain and a wrong domain is a misspelling too.
+    pub fn resembles_annotation(&self, key: &str) -> bool {
+        const MAX_TYPOS: usize = 4;
+        let Some(annotation) = &self.annotation else {
+            return false;
+        };
+        let [name, wanted] = [key, annotation].map(|key| key.rsplit(['/']).next().unwrap_or(key));
+        if name.len() < wanted.len() / 2 {
+            return false;
+        }
+        let [name, wanted] = [name, wanted].map(|text| text.replace(['-', '_'], "").to_lowercase());
+        let is_close = name.len().abs_diff(wanted.len()) <= MAX_TYPOS
+            && strsim::osa_distance(&name, &wanted) <= MAX_TYPOS;
+        is_close
+            || name.contains(&wanted)
+            || (name.len() > wanted.len() / 2 && wanted.starts_with(&name))
     }
 
     pub fn annotation_of<'a>(&self, operator: &'a Node) -> Option<&'a Node> {
