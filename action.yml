@@ -16,7 +16,7 @@ inputs:
     description: The config file. By default it is the nearest .iop-lint.yaml
     default: ""
   policy:
-    description: huawei-asm or istio
+    description: huawei-asm or istio. By default it is inferred
     default: ""
   mesh-version:
     description: Such as 1.18.7-r3
@@ -25,7 +25,10 @@ inputs:
     description: error, warning or never
     default: ""
   helm:
-    description: Whether to render charts with the runner's helm
+    description: Whether to render charts with helm. By default they are rendered if the runner has it
+    default: ""
+  no-helm:
+    description: Whether to keep helm from running, and report charts as unchecked
     default: "false"
   exec:
     description: Whether to run the commands in the config. A pull request can change them, so keep it off for forks
@@ -103,6 +106,7 @@ runs:
         INPUT_MESH_VERSION: ${{ inputs.mesh-version }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_HELM: ${{ inputs.helm }}
+        INPUT_NO_HELM: ${{ inputs.no-helm }}
         INPUT_EXEC: ${{ inputs.exec }}
         INPUT_SARIF: ${{ inputs.sarif }}
         INPUT_COMMENT: ${{ inputs.comment }}

@@ -48,7 +48,8 @@ ask_for_comment() {
   arguments+=("--output=comment=$reports/comment.md")
   set_output reports "$reports"
   set_output comment-key "$(printf '%s\0' "${GITHUB_WORKFLOW:-}" "${GITHUB_JOB:-}" "${PWD#"${GITHUB_WORKSPACE:-}"}" \
-    "$INPUT_PATH" "$INPUT_LIVE" "$INPUT_CONFIG" "$INPUT_POLICY" "$INPUT_MESH_VERSION" | cksum | cut -d ' ' -f 1)"
+    "$INPUT_PATH" "$INPUT_LIVE" "$INPUT_CONFIG" "$INPUT_POLICY" "$INPUT_MESH_VERSION" "$INPUT_BASE" \
+    "$INPUT_FAIL_ON" "$INPUT_HELM" "${INPUT_NO_HELM:-}" "${INPUT_EXEC:-}" | cksum | cut -d ' ' -f 1)"
 }
 
 add_inputs() {
@@ -58,7 +59,12 @@ add_inputs() {
   [[ -z $INPUT_MESH_VERSION ]] || arguments+=("--mesh-version=$INPUT_MESH_VERSION")
   [[ -z $INPUT_FAIL_ON ]] || arguments+=("--fail-on=$INPUT_FAIL_ON")
   [[ -z $INPUT_SARIF ]] || arguments+=("--output=sarif=$reports/sarif")
-  if is_on helm "$INPUT_HELM"; then arguments+=(--helm); fi
+  if is_on helm "$INPUT_HELM"; then
+    arguments+=(--helm)
+  elif [[ -n $INPUT_HELM ]]; then
+    arguments+=(--no-helm)
+  fi
+  if is_on no-helm "${INPUT_NO_HELM:-}"; then arguments+=(--no-helm); fi
   if is_on exec "${INPUT_EXEC:-}"; then arguments+=(--exec); fi
   while IFS= read -r line; do arguments+=("--live=$line"); done < <(lines_of "$INPUT_LIVE")
   arguments+=(--)

@@ -66,12 +66,12 @@ impl Case {
         self.new
             .iter()
             .for_each(|(path, content)| sandbox.write(path, content));
-        let without_git = sandbox.report("");
+        let without_git = sandbox.report("--no-helm ");
         sandbox.git("init -q");
         sandbox.commit();
         vec![
             ("without git", without_git),
-            ("committed", sandbox.report("")),
+            ("committed", sandbox.report("--no-helm ")),
         ]
     }
 
@@ -94,18 +94,24 @@ impl Case {
             .filter(|(path, new)| self.old.get(*path) != Some(new))
             .map(|(path, _)| path);
         let mut outcomes = vec![
-            ("copy", sandbox.report(". --base-dir ../old")),
-            ("working tree", sandbox.report("--base HEAD")),
-            ("staged", sandbox.report("--staged")),
+            ("copy", sandbox.report("--no-helm . --base-dir ../old")),
+            ("working tree", sandbox.report("--no-helm --base HEAD")),
+            ("staged", sandbox.report("--no-helm --staged")),
             (
                 "hook",
-                sandbox.program("--pre-commit").args(changed).report(),
+                sandbox
+                    .program("--no-helm --pre-commit")
+                    .args(changed)
+                    .report(),
             ),
         ];
         sandbox.commit();
         sandbox.git("checkout -q HEAD^");
         // The disk holds the old side, so the new one can only come from git.
-        outcomes.push(("revisions", sandbox.report("--base HEAD --head HEAD@{1}")));
+        outcomes.push((
+            "revisions",
+            sandbox.report("--no-helm --base HEAD --head HEAD@{1}"),
+        ));
         outcomes
     }
 

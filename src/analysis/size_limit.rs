@@ -16,7 +16,7 @@ pub fn enforce(root: &Root, rendered: &mut Rendered) {
         return;
     };
     let at = operator.get("kind").unwrap_or(operator);
-    let mut note = Unchecked::fails(
+    let mut note = Unchecked::gave_up(
         at,
         format!("it goes past the limit of {limit} in one file or root"),
     );

@@ -98,7 +98,7 @@ impl<'a> OperatorCharts<'a> {
         let owner = chart_around(new, path);
         for (&chart, text) in &self.texts {
             let at = match &owner {
-                // Without --helm, the chart's own root is unchecked already.
+                // Without Helm, the chart's own root is unchecked already.
                 Some(owner)
                     if owner == chart
                         && (!workspace.options.run_helm || is_part_of(chart, path)) =>

@@ -11,7 +11,7 @@ use crate::analysis::Cluster;
 use crate::commands::{Baseline, Request};
 use crate::config::{FailOn, Flags};
 use crate::error::{Error, Result};
-use crate::host::{Environment, PathKind, absolute, kind_of};
+use crate::host::{Environment, PathKind, absolute, is_installed, kind_of};
 use crate::istio::MeshVersion;
 use crate::output::plan::PlanFormat;
 use crate::output::{Format, Links};
@@ -187,9 +187,12 @@ pub struct InputArgs {
     )]
     pub upgrade_to: Option<MeshVersion>,
 
-    /// Render charts with the `helm` program
-    #[arg(long, help_heading = "Files")]
+    /// Render charts with `helm` [default: if it is on PATH, except with --lsp]
+    #[arg(long, overrides_with = "no_helm", help_heading = "Files")]
     pub helm: bool,
+    /// Never run `helm`, and report charts as unchecked
+    #[arg(long, overrides_with = "helm", help_heading = "Files")]
+    pub no_helm: bool,
 
     /// Run the `commands` of the config. Use it only on a repository that you trust
     #[arg(long, help_heading = "Files")]
@@ -247,7 +250,7 @@ impl InputArgs {
         let flags = Flags {
             cluster,
             exclude: self.exclude,
-            run_helm: self.helm,
+            run_helm: self.helm || (!self.no_helm && is_installed("helm")),
             run_commands: self.exec,
             upgrade_to: self.upgrade_to,
         };

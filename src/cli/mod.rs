@@ -202,6 +202,11 @@ fn run_check(options: Check, format: Format, palette: Palette) -> Result<Verdict
 
 /// The protocol wants status 1 from a server that ends without having been shut down.
 fn run_server(inputs: &InputArgs) -> Result<Verdict> {
+    // Opening a folder in an editor must run no program but git.
+    let inputs = InputArgs {
+        no_helm: !inputs.helm,
+        ..inputs.clone()
+    };
     let make_request = |environment| inputs.clone().into_request_in(environment);
     let was_shut_down =
         editor::serve(&make_request, io::BufReader::new(io::stdin()), io::stdout())?;

@@ -30,7 +30,7 @@ pub struct ConfigFile {
     pub roots: Vec<String>,
     /// Settings for the clusters of one repository. For each setting, the last match wins.
     pub overrides: Vec<Override>,
-    /// With `--helm`, how charts are installed. One that is not listed gets its default values.
+    /// How charts are installed. One that is not listed gets its default values.
     pub helm: Vec<ChartEntry>,
     /// Files that `istioctl install` merges. Each item is one root, named after its last file.
     pub layers: Vec<LayersEntry>,

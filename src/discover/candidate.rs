@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::files::TreePath;
+use crate::render::helm::HelmRelease;
 use crate::render::kustomize::{Kustomization, Kustomizer};
 use crate::render::{Deployment, ObjectSource, Root, RootId, RootKind};
 
@@ -46,6 +47,17 @@ impl Candidate {
                 None
             }
         })
+    }
+
+    /// Its releases of charts that give Flux or Argo CD objects.
+    pub fn deployer_charts(&self) -> impl Iterator<Item = &HelmRelease> {
+        self.deployment
+            .sources
+            .iter()
+            .filter_map(|source| match source {
+                ObjectSource::Helm(release, _) if release.chart.gives_deployers => Some(release),
+                _ => None,
+            })
     }
 
     pub fn into_root(self, kustomizer: &Kustomizer) -> Option<Root> {

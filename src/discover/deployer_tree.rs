@@ -12,7 +12,7 @@ use crate::render::kustomize::{Kustomizer, Resource};
 use crate::render::{
     Catalog, Deployed, Inputs, RootId, RootKind, Surroundings, Workspace, argo, flux,
 };
-use crate::yaml::Dialect;
+use crate::yaml::{Dialect, Provenance};
 
 /// An object's file and offset, which stay the same through any patch.
 pub type ObjectKey = (TreePath, usize);
@@ -76,6 +76,8 @@ fn numbered(name: String, uses: &mut HashMap<String, usize>) -> String {
 pub struct DeployerTree<'a> {
     pub kustomizer: &'a Kustomizer,
     pub catalog: Catalog,
+    /// Whether Helm is to be run on charts of Flux and Argo CD objects.
+    pub renders_charts: bool,
     pub written: &'a [&'a Resource],
     pub names: HashMap<ObjectKey, String>,
 }
@@ -97,9 +99,11 @@ impl DeployerTree<'_> {
             },
             &resource.object,
         );
+        let is_from_chart = object.origin.provenance == Provenance::Rendered;
         let name = self
             .names
             .get(&key_of(resource))
+            .filter(|_| !is_from_chart)
             .cloned()
             .or_else(|| qualified_name(object))
             .unwrap_or_default();
@@ -120,6 +124,14 @@ impl DeployerTree<'_> {
                 name,
                 flux::helm_release(&around, object),
             )],
+            // It has no text of its own, like one that a set generates, so it is treated alike.
+            Some(DeployerKind::Application) if is_from_chart => {
+                let generated = argo::generate(&around, object, None);
+                vec![Candidate {
+                    is_plain: generated.is_plain,
+                    ..candidate(RootKind::Argo, name, generated.deployment)
+                }]
+            }
             Some(DeployerKind::Application) => vec![candidate(
                 RootKind::Argo,
                 name,
@@ -147,6 +159,9 @@ impl DeployerTree<'_> {
             .flat_map(|top| self.kustomizer.with_bases(top))
         {
             inputs.extend(&kustomization.inputs);
+        }
+        for release in candidate.deployer_charts() {
+            release.record_inputs(&self.kustomizer.workspace, &mut inputs);
         }
         inputs
     }

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::candidate::Candidate;
 use super::deployer_tree::{DeployerTree, as_written, key_of, names_of};
 use super::descent::{Descent, Lineage};
-use super::kustomizations;
+use super::{charts, kustomizations};
 use crate::files::TreePath;
 use crate::kube::object::DeployerKind;
 use crate::render::Catalog;
@@ -26,7 +26,20 @@ pub fn all(
         .iter()
         .filter(|one| DeployerKind::of(&one.object).is_some())
         .collect();
-    if written.is_empty() {
+    let workspace = &kustomizer.workspace;
+    // In a repository without Istio, nothing that a chart deploys can matter.
+    let renders_charts = workspace.options.run_helm
+        && workspace
+            .files
+            .deployer_candidates()
+            .iter()
+            .any(|file| file.ancestors().any(|folder| folder.ends_with("templates")))
+        && workspace
+            .files
+            .mesh_candidates()
+            .iter()
+            .any(|file| workspace.holds_mesh(file));
+    if written.is_empty() && !renders_charts {
         return Vec::new();
     }
     let remote_urls = kustomizer
@@ -39,6 +52,7 @@ pub fn all(
     let tree = DeployerTree {
         kustomizer,
         catalog: Catalog::new(&objects, &remote_urls),
+        renders_charts,
         names: names_of(&written),
         written: &written,
     };
@@ -72,7 +86,16 @@ pub fn all(
         )
     });
     let (mut found, mut reached) = (Vec::new(), HashSet::new());
-    for outermost in kustomizations::unused(kustomizer, kustomizations, &unpatched) {
+    let mut outermosts = kustomizations::unused(kustomizer, kustomizations, &unpatched);
+    if renders_charts {
+        let charts = charts::unused(workspace, kustomizations, &unpatched);
+        outermosts.extend(
+            charts
+                .into_iter()
+                .filter(|chart| chart.deployer_charts().next().is_some()),
+        );
+    }
+    for outermost in outermosts {
         let descent = Descent::from_top(&tree, &outermost.id.file, |descent| {
             descent.enter(&outermost, &Lineage::default())
         });

@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use super::candidate::Candidate;
 use super::deployer_tree::{DeployerTree, ObjectKey, key_of};
-use crate::files::TreePath;
+use crate::files::{KUSTOMIZATION_NAMES, TreePath};
 use crate::kube::object::DeployerKind;
+use crate::render::helm::HelmRelease;
 use crate::render::kustomize::{self, Aim, Kustomizer, Resource};
-use crate::render::{Deployed, ObjectSource, RootKind, Unchecked, Use};
+use crate::render::{Deployed, ObjectSource, RootKind, Unchecked, Use, helm};
+use crate::yaml::{Node, Provenance};
 
 const MAX_LEVELS: usize = 16;
 const MAX_OBJECTS: usize = 20_000;
@@ -89,7 +91,7 @@ impl<'a> Descent<'a> {
         for mut candidate in self.tree.candidates(resource, self.home, &builds) {
             let deployment = &mut candidate.deployment;
             if let Some(cause) = &dead_end {
-                let unchecked = Unchecked::fails(
+                let unchecked = Unchecked::gave_up(
                     resource
                         .object
                         .at("metadata.name")
@@ -107,6 +109,13 @@ impl<'a> Descent<'a> {
             if let (Some(doubt), Some(parent)) = (&above.doubt, above.builds.first()) {
                 deployment.doubts.push(doubt.clone());
                 deployment.inputs.extend(&parent.inputs);
+            }
+            if resource.object.origin.provenance == Provenance::Rendered {
+                let folders = candidate
+                    .kustomizations()
+                    .map(|top| top.folder.child(KUSTOMIZATION_NAMES[0]));
+                let folders: Vec<TreePath> = folders.collect();
+                candidate.deployment.anchors.extend(folders);
             }
             if dead_end.is_none() {
                 self.enter(&candidate, &below);
@@ -128,15 +137,14 @@ impl<'a> Descent<'a> {
         }) {
             return;
         }
-        // A patch for such an object looks like one, and is none.
-        let (patches, objects): (Vec<&Resource>, Vec<&Resource>) = self
+        let (unfinished, objects): (Vec<&Resource>, Vec<&Resource>) = self
             .tree
             .written
             .iter()
             .copied()
             .filter(|one| inputs.use_of(&one.file).is_some())
-            .partition(|one| is_patch(parent, self.tree.kustomizer, &one.file));
-        self.reached.extend(patches.into_iter().map(key_of));
+            .partition(|one| self.is_raw_material(parent, &one.file));
+        self.reached.extend(unfinished.into_iter().map(key_of));
         let (resources, doubt) = match self.build(parent) {
             Ok(resources) => (resources, above.doubt.clone()),
             Err(mut unchecked) => {
@@ -161,7 +169,7 @@ impl<'a> Descent<'a> {
         below.builds.insert(0, Arc::clone(&build));
         below.files.push(parent.id.file.clone());
         below.via.push(match parent.kind {
-            RootKind::Kustomization => parent.id.file.parent().to_string(),
+            RootKind::Kustomization | RootKind::Chart => parent.id.file.parent().to_string(),
             _ if above.via.is_empty() => format!("{} ({})", parent.id.file, parent.id.object),
             _ => parent.id.object.clone(),
         });
@@ -174,8 +182,31 @@ impl<'a> Descent<'a> {
         }
     }
 
+    /// A patch or a template for a Flux or Argo CD object looks like one, and is none.
+    fn is_raw_material(&self, parent: &Candidate, file: &TreePath) -> bool {
+        let is_template = |release: &HelmRelease| {
+            release.chart.inputs.has(file) && self.objects_of(release).is_some()
+        };
+        is_patch(parent, self.tree.kustomizer, file) || parent.deployer_charts().any(is_template)
+    }
+
+    /// `None` if the chart cannot be rendered. Those of its templates that are YAML are then read as they are written.
+    fn objects_of(&self, release: &HelmRelease) -> Option<Vec<(Node, TreePath)>> {
+        if !self.tree.renders_charts {
+            return None;
+        }
+        helm::render_all(&self.tree.kustomizer.workspace, release).ok()
+    }
+
     fn build(&self, parent: &Candidate) -> Result<Vec<Resource>, Unchecked> {
         let mut resources = Vec::new();
+        for release in parent.deployer_charts() {
+            for (object, template) in self.objects_of(release).unwrap_or_default() {
+                if Aim::Deployers.wants(&object) {
+                    resources.push(Resource::new(object, &template));
+                }
+            }
+        }
         for source in &parent.deployment.sources {
             match source {
                 ObjectSource::Kustomize(top, post_build) => {

@@ -22,7 +22,7 @@ pub use copy::{diff_folders, file_content};
 pub use disk::Disk;
 pub use git::{GitState, Log, Repository, work_tree_around};
 pub use input::{PathKind, STDIN_NAME, absolute, kind_of, last_written, read_file, read_stream};
-pub use programs::LocalPrograms;
+pub use programs::{LocalPrograms, is_installed};
 pub use snapshots::SnapshotFiles;
 pub use write::{Replacement, WriteError, replace_files, write_file};
 

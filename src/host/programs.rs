@@ -15,6 +15,10 @@ use crate::render::{Invocation, Programs, RunError, Scratch};
 
 const DEADLINE: Duration = Duration::from_secs(30);
 
+pub fn is_installed(program: &str) -> bool {
+    which::which(program).is_ok()
+}
+
 pub struct LocalPrograms;
 
 impl Programs for LocalPrograms {

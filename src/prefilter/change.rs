@@ -137,7 +137,8 @@ fn may_give_iop(tree: &dyn Tree, file_of_chart: &TreePath) -> bool {
     if file_of_chart.is_archive() {
         return true;
     }
-    ContentHints::of(file_of_chart, &mut bytes.as_slice()).map_or(true, |hints| hints.mesh)
+    ContentHints::of(file_of_chart, &mut bytes.as_slice())
+        .map_or(true, |hints| hints.mesh || hints.deployer)
 }
 
 fn uses_a_change(tree: &dyn Tree, kustomization: &TreePath, diff: &Diff) -> bool {

@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::OnceLock;
 
-use super::programs::{Invocation, RunError, copy};
+use super::programs::{Invocation, ProgramFiles, RunError, copy};
 use super::unchecked::{Unchecked, UncheckedKind, start_of};
 use super::workspace::{RenderCommand, Workspace};
 use crate::files::{Selection, TreePath};
@@ -46,7 +46,7 @@ pub fn render(
         ));
     }
     let output = run(workspace, command, inputs)
-        .map_err(|error| unchecked(UncheckedKind::Fails, brief_failure(&error)))?;
+        .map_err(|error| unchecked(UncheckedKind::GaveUp, brief_failure(&error)))?;
     let documents = parse_rendered(&output, &at, Dialect::Kubectl).map_err(|error| {
         unchecked(
             UncheckedKind::Fails,
@@ -64,7 +64,7 @@ pub fn render(
     let objects: Vec<Node> = deployed(unpacked.collect()).collect();
     if !objects.iter().any(is_operator) {
         return Err(unchecked(
-            UncheckedKind::Fails,
+            UncheckedKind::GaveUp,
             "prints no IstioOperator".into(),
         ));
     }
@@ -99,7 +99,11 @@ fn run(
     }
     // The inputs count even if git ignores them, and may be links to folders.
     for input in inputs {
-        copy(&workspace.files, input, &*scratch, input)?;
+        let mut copies = ProgramFiles::new();
+        copy(&workspace.files, input, &mut copies, input)?;
+        for (path, content) in copies {
+            scratch.write(&path, &mut content.as_slice())?;
+        }
     }
     let (program, arguments) = command
         .run

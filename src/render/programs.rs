@@ -1,5 +1,6 @@
 //! The way in which rendering reaches other programs. `host` supplies it.
 
+use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::time::Duration;
 
@@ -26,10 +27,10 @@ pub struct Invocation {
     pub isolated: &'static [&'static str],
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum RunError {
     #[error("cannot be run: {0}")]
-    NotStarted(#[from] io::Error),
+    NotStarted(String),
     #[error("is past the limit of {} s", .0.as_secs())]
     TooSlow(Duration),
     #[error("prints more than the limit of 32 MiB")]
@@ -39,12 +40,21 @@ pub enum RunError {
     Failed(String),
 }
 
+impl From<io::Error> for RunError {
+    fn from(error: io::Error) -> Self {
+        Self::NotStarted(error.to_string())
+    }
+}
+
+/// The files that a program is to find in its folder, by path.
+pub type ProgramFiles = BTreeMap<TreePath, Vec<u8>>;
+
 /// Copies a file or a folder of the tree. A program would follow a link out of the repository and could
 /// print its target, so such links are left out.
 pub fn copy(
     files: &IndexedFiles,
     from: &TreePath,
-    scratch: &dyn Scratch,
+    copies: &mut ProgramFiles,
     to: &TreePath,
 ) -> io::Result<()> {
     // Links to folders inside the repository are copied as folders, to this depth.
@@ -56,7 +66,7 @@ pub fn copy(
                 let content = files
                     .read(&real)
                     .map_err(|error| io::Error::other(format!("{from} cannot be read: {error}")))?;
-                scratch.write(&to, &mut content.as_slice())?;
+                copies.insert(to, content);
             }
             Ok(Located::Folder(real))
                 if depth == 0 || (depth <= MAX_LINK_DEPTH && !from.is_within(&real)) =>

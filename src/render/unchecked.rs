@@ -17,10 +17,12 @@ pub enum UncheckedKind {
     /// A file that mentions IstioOperator is not YAML, or is past a limit.
     Invalid,
     Template,
-    /// A chart, and `--helm` was not given.
+    /// A chart, and Helm is not installed or is turned off.
     ChartNotRun,
     /// The real renderer would stop too.
     Fails,
+    /// It could not be rendered here, for a limit or for a lack that the deployer may not have.
+    GaveUp,
     /// The real renderer does something that ours does not.
     Unapplied,
     /// Something that looks like an IstioOperator, where we cannot tell what becomes of it.
@@ -42,7 +44,7 @@ impl UncheckedKind {
             Self::Invalid => "invalid",
             Self::Template => "template",
             Self::ChartNotRun => "chart-not-run",
-            Self::Fails => "fails",
+            Self::Fails | Self::GaveUp => "fails",
             Self::Unapplied => "unapplied",
             Self::Lookalike => "lookalike",
             Self::StrayValues => "stray-values",
@@ -72,6 +74,10 @@ impl Unchecked {
 
     pub fn fails(at: &Node, cause: impl Into<String>) -> Self {
         Self::new(UncheckedKind::Fails, span_of(at), cause)
+    }
+
+    pub fn gave_up(at: &Node, cause: impl Into<String>) -> Self {
+        Self::new(UncheckedKind::GaveUp, span_of(at), cause)
     }
 
     pub fn unapplied(at: &Node, cause: impl Into<String>) -> Self {

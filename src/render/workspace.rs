@@ -7,7 +7,7 @@ use super::layers::Layers;
 use super::lookalike;
 use super::mention::{mentions_mesh, operator_kind, shape_in};
 use super::name_index::NameIndex;
-use super::programs::Programs;
+use super::programs::{Programs, RunError};
 use super::unchecked::{Unchecked, UncheckedKind, span_of, start_of};
 use crate::files::{Amendments, Cache, Globs, ScannedFile, TreePath};
 use crate::kube::object::{deployed, is_config};
@@ -48,6 +48,8 @@ pub struct Workspace {
     pub programs: Arc<dyn Programs>,
     /// The files that finding the roots reads again and again. An amended copy starts with those that it shares.
     parsed: Cache<Vec<Node>, (TreePath, Dialect)>,
+    /// What Helm printed, by a digest of all that it was given. Every amended copy shares it.
+    pub(super) helm_outputs: Arc<Cache<Result<Arc<str>, RunError>, [u8; 32]>>,
     /// By folder, the manifests directly in it.
     pub(super) siblings: Cache<Arc<NameIndex>>,
 }
@@ -63,6 +65,7 @@ impl Workspace {
             options,
             programs,
             parsed: Cache::default(),
+            helm_outputs: Arc::default(),
             siblings: Cache::default(),
         }
     }
@@ -75,6 +78,7 @@ impl Workspace {
         let files = self.files.amend(amendments);
         Self {
             parsed,
+            helm_outputs: Arc::clone(&self.helm_outputs),
             ..Self::new(files, Arc::clone(&self.options), Arc::clone(&self.programs))
         }
     }

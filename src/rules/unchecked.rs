@@ -40,13 +40,16 @@ fn from_render(context: &RuleContext, unchecked: &Unchecked) -> Finding {
         }
         UncheckedKind::ChartNotRun => (
             "an IstioOperator",
-            format!("run with --helm, or {}", recipe(context)),
+            format!(
+                "install `helm` and run without --no-helm (in an editor, with --helm), or {}",
+                recipe(context)
+            ),
         ),
         UncheckedKind::CommandNotRun => (
             "an IstioOperator",
             format!("run with --exec, or {}", recipe(context)),
         ),
-        UncheckedKind::Fails => (
+        UncheckedKind::Fails | UncheckedKind::GaveUp => (
             "an IstioOperator",
             format!("correct that, or {}", recipe(context)),
         ),

@@ -1,4 +1,4 @@
-//! `--helm`.
+//! Charts, which `helm` renders.
 
 use std::net::TcpListener;
 
@@ -112,4 +112,70 @@ fn flux_and_argo_cd_pass_their_values_to_a_chart() {
         assert_eq!([&finding["before"], &finding["after"]], [4, 5]);
         assert_eq!(finding["root"], "mesh.yaml");
     }
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn helm_runs_unless_it_is_turned_off_or_missing() {
+    let repository = chart("{{ .Values.pods }}");
+    repository.write("chart/values.yaml", "pods: 3");
+    repository.git("add -A");
+    for mode in ["--staged", "--pre-commit chart/values.yaml"] {
+        assert_eq!(repository.report(mode).rules(), ["ignored-edit"]);
+        assert_eq!(
+            repository.report(&format!("{mode} --no-helm")).rules(),
+            ["unchecked"]
+        );
+    }
+    let finding = repository
+        .program("")
+        .env("PATH", "")
+        .report()
+        .only_finding();
+    assert_holds(&text(&finding["message"]), &["`helm` is not installed"]);
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_wrapper_is_judged_without_a_dependency_that_it_does_not_read() {
+    let wrapper = "{apiVersion: v2, name: mesh, version: 1.0.0,
+        dependencies: [{name: istio-operator, alias: controller, version: 1.18.7, repository: 'https://example.invalid'}]}";
+    for (count, expected) in [
+        ("{{ .Values.pods }}", "ignored-edit error"),
+        ("{{ .Values.controller.pods }}", "unchecked warning"),
+    ] {
+        let repository = chart(count);
+        repository.write("chart/Chart.yaml", wrapper);
+        repository.commit();
+        repository.write("chart/values.yaml", "pods: 3");
+        let finding = repository.report("--base HEAD").only_finding();
+        assert_eq!(
+            format!("{} {}", text(&finding["rule"]), text(&finding["severity"])),
+            expected
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_chart_of_applications_is_followed() {
+    let application = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: mesh}\nspec:
+  source:\n    path: mesh\n    kustomize:\n      patches:\n        - target: {kind: IstioOperator}\n          patch: |
+            - op: replace\n              path: /spec/components/egressGateways/0/k8s/replicaCount
+              value: {{ .Values.pods }}\n";
+    let repository = Sandbox::committed(&[
+        (
+            "apps/Chart.yaml",
+            "{apiVersion: v2, name: apps, version: 1.0.0}",
+        ),
+        ("apps/values.yaml", "pods: 4"),
+        ("apps/templates/mesh.yaml", application),
+        ("mesh/kustomization.yaml", "resources: [iop.yaml]"),
+        ("mesh/iop.yaml", &gateway(2)),
+    ]);
+    repository.write("apps/values.yaml", "pods: 5");
+    let outcome = repository.report("--base HEAD");
+    assert_eq!(outcome.places(), ["apps/values.yaml:1 ignored-edit"]);
+    let finding = outcome.only_finding();
+    assert_eq!([&finding["before"], &finding["after"]], [4, 5]);
 }

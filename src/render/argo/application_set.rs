@@ -76,7 +76,7 @@ fn elements(
     Ok(all)
 }
 
-fn generate(around: &Surroundings, filled: &Node, obstacle: Option<&Unchecked>) -> Generated {
+pub fn generate(around: &Surroundings, filled: &Node, obstacle: Option<&Unchecked>) -> Generated {
     let overrides = || {
         sources_of(filled)
             .iter()

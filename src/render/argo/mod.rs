@@ -7,4 +7,4 @@ mod helm_source;
 mod parameters;
 
 pub use application::application;
-pub use application_set::application_set;
+pub use application_set::{application_set, generate};

@@ -2,6 +2,7 @@
 
 use super::archive::holds_operator;
 use crate::files::{CHART_NAME, Located, TreePath};
+use crate::kube::object::DeployerKind;
 use crate::render::{Inputs, Unchecked, UncheckedKind, Use, Workspace, start_of};
 use crate::yaml::Dialect;
 
@@ -12,11 +13,23 @@ pub struct Chart {
     pub folder: TreePath,
     /// Each `file://` dependency that is not in `charts/` yet, with the place where Helm wants it.
     pub dependencies: Vec<(TreePath, TreePath)>,
+    pub missing_dependencies: Vec<MissingDependency>,
+    /// Whether a template makes a Flux or Argo CD object.
+    pub gives_deployers: bool,
     /// The templates, values and archives that are about an IstioOperator.
     pub mesh_files: Vec<TreePath>,
     /// An archive that cannot be searched.
     pub obstacle: Option<Unchecked>,
     pub inputs: Inputs,
+}
+
+/// A dependency that the deployer downloads.
+#[derive(Clone)]
+pub struct MissingDependency {
+    /// Where in the chart Helm wants it.
+    pub place: TreePath,
+    /// Its alias or name, under which its values stand.
+    pub values_key: String,
 }
 
 impl Chart {
@@ -28,13 +41,13 @@ impl Chart {
         let mut pending = vec![(folder.clone(), TreePath::default())];
         while let Some((folder, place)) = pending.pop() {
             chart.add_files(workspace, &folder);
-            for (name, source) in chart.local_dependencies(workspace, &folder) {
+            for (name, source) in chart.local_dependencies(workspace, &folder, &place) {
                 if chart.dependencies.len() >= MAX_DEPENDENCIES {
                     let cause = format!(
                         "its dependencies form a cycle, or go past the limit of {MAX_DEPENDENCIES}"
                     );
                     chart.obstacle = Some(Unchecked::new(
-                        UncheckedKind::Fails,
+                        UncheckedKind::GaveUp,
                         start_of(&folder.child(CHART_NAME)),
                         cause,
                     ));
@@ -55,6 +68,7 @@ impl Chart {
             .into_iter()
             .flat_map(|part| files.list(&folder.child(part)));
         for path in in_parts.chain([folder.child(CHART_NAME), folder.child("values.yaml")]) {
+            self.gives_deployers |= gives_deployer(workspace, &path);
             match self.inputs.locate(files, &path, Use::Read) {
                 Ok(Located::File(real)) if path.is_archive() => self.add_archive(workspace, &real),
                 Ok(Located::File(real)) if !path.is_prose() && workspace.holds_mesh(&real) => {
@@ -89,6 +103,7 @@ impl Chart {
         &mut self,
         workspace: &Workspace,
         folder: &TreePath,
+        place: &TreePath,
     ) -> Vec<(String, TreePath)> {
         let mut found = Vec::new();
         for file in [CHART_NAME, "requirements.yaml"] {
@@ -97,16 +112,29 @@ impl Chart {
                 Dialect::Kubectl,
             ) {
                 for dependency in document.items_at("dependencies") {
-                    if let Some(name) = dependency.str_at("name")
-                        && let Some(path) = dependency
-                            .str_at("repository")
-                            .and_then(|url| folder.join(url.strip_prefix("file://")?))
+                    let Some(name) = dependency
+                        .str_at("name")
+                        .filter(|name| !is_vendored(workspace, folder, name))
+                    else {
+                        continue;
+                    };
+                    if let Some(path) = dependency
+                        .str_at("repository")
+                        .and_then(|url| folder.join(url.strip_prefix("file://")?))
                         && let Ok(Located::Folder(source)) =
                             self.inputs.locate(&workspace.files, &path, Use::Sought)
-                        && !source.is_within(&folder.child("charts"))
-                        && !is_vendored(workspace, folder, name)
                     {
-                        found.push((name.into(), source));
+                        if !source.is_within(&folder.child("charts")) {
+                            found.push((name.into(), source));
+                        }
+                    } else if dependency
+                        .str_at("repository")
+                        .is_some_and(|url| !url.is_empty() && !url.starts_with("file://"))
+                    {
+                        self.missing_dependencies.push(MissingDependency {
+                            place: place.child("charts").child(name),
+                            values_key: dependency.str_at("alias").unwrap_or(name).into(),
+                        });
                     }
                 }
             }
@@ -128,6 +156,19 @@ impl Chart {
         (!self.mesh_files.is_empty() && self.mesh_files.iter().all(is_static))
             .then_some(&self.mesh_files)
     }
+}
+
+fn gives_deployer(workspace: &Workspace, template: &TreePath) -> bool {
+    let names_one = |line: &str| {
+        let kind = line.trim().strip_prefix("kind:").unwrap_or_default();
+        DeployerKind::named(kind.trim().trim_matches(['"', '\''])).is_some()
+    };
+    template.is_manifest()
+        && workspace.files.mentions_deployer(template)
+        && workspace
+            .files
+            .source(template)
+            .is_ok_and(|source| source.text().lines().any(names_one))
 }
 
 fn is_vendored(workspace: &Workspace, chart: &TreePath, name: &str) -> bool {

@@ -8,5 +8,5 @@ mod release;
 mod template;
 
 pub use chart::{Chart, search_archive};
-pub use output::render;
+pub use output::{render, render_all};
 pub use release::{HelmRelease, HelmValues};

@@ -5,12 +5,12 @@ use super::outline::Outline;
 use super::release::HelmRelease;
 use super::template::helm_template;
 use crate::files::{CHART_NAME, TreePath};
-use crate::kube::object::{deployed, is_operator};
+use crate::kube::object::{DeployerKind, deployed, is_operator};
 use crate::render::mention::{definition_in, operator_kind};
 use crate::render::{Unchecked, UncheckedKind, Workspace, start_of};
-use crate::yaml::{Dialect, Node, parse_rendered};
+use crate::yaml::{Dialect, Node, Span, parse_rendered};
 
-/// Each object that the release deploys, with its template.
+/// What the release deploys, each object with its template. Helm is not run if it takes none to find the IstioOperators.
 pub fn render(
     workspace: &Workspace,
     release: &HelmRelease,
@@ -37,37 +37,7 @@ pub fn render(
     let at = defining
         .clone()
         .unwrap_or_else(|| start_of(&chart.folder.child(CHART_NAME)));
-    if !workspace.options.run_helm {
-        let cause = "it is in a Helm chart, and charts are rendered only with --helm";
-        return Err(Unchecked::new(UncheckedKind::ChartNotRun, at, cause));
-    }
-    let output = helm_template(workspace, release)
-        .map_err(|cause| Unchecked::new(UncheckedKind::Fails, at.clone(), cause))?;
-    objects.clear();
-    for document in output.split("\n# Source: ").skip(1) {
-        let (name, text) = document.split_once('\n').unwrap_or((document, ""));
-        let path = template_path(chart, name);
-        let template = files.source(&path).ok();
-        let place = match &template {
-            Some(source) => operator_kind(source).unwrap_or_else(|| source.span(0..0)),
-            None => at.clone(),
-        };
-        let documents = parse_rendered(text, &place, Dialect::Kubectl).map_err(|error| {
-            Unchecked::new(
-                UncheckedKind::Fails,
-                error.span,
-                format!("helm's output cannot be read: {}", error.cause),
-            )
-        })?;
-        for mut object in deployed(documents) {
-            if let Some(template) = &template
-                && is_operator(&object)
-            {
-                Outline::of(template).point_at_keys(&mut object, &place);
-            }
-            objects.push((object, path.clone()));
-        }
-    }
+    let objects = objects_of(workspace, release, &at)?;
     // Whoever installs it passes values that we do not know of.
     if defining.is_some()
         && release.values.is_empty()
@@ -79,6 +49,62 @@ pub fn render(
             at,
             "the chart gives no IstioOperator with its default values",
         ));
+    }
+    Ok(objects)
+}
+
+/// Every object that Helm prints for the release, with its template.
+pub fn render_all(
+    workspace: &Workspace,
+    release: &HelmRelease,
+) -> Result<Vec<(Node, TreePath)>, Unchecked> {
+    objects_of(
+        workspace,
+        release,
+        &start_of(&release.chart.folder.child(CHART_NAME)),
+    )
+}
+
+fn objects_of(
+    workspace: &Workspace,
+    release: &HelmRelease,
+    at: &Span,
+) -> Result<Vec<(Node, TreePath)>, Unchecked> {
+    if !workspace.options.run_helm {
+        let cause = "it is in a Helm chart, and `helm` is not installed or is turned off";
+        return Err(Unchecked::new(
+            UncheckedKind::ChartNotRun,
+            at.clone(),
+            cause,
+        ));
+    }
+    let mut objects = Vec::new();
+    for document in helm_template(workspace, release, at)?
+        .split("\n# Source: ")
+        .skip(1)
+    {
+        let (name, text) = document.split_once('\n').unwrap_or((document, ""));
+        let path = template_path(&release.chart, name);
+        let template = workspace.files.source(&path).ok();
+        let place = match &template {
+            Some(source) => operator_kind(source).unwrap_or_else(|| source.span(0..0)),
+            None => at.clone(),
+        };
+        let documents = parse_rendered(text, &place, Dialect::Kubectl).map_err(|error| {
+            Unchecked::new(
+                UncheckedKind::GaveUp,
+                error.span,
+                format!("helm's output cannot be read: {}", error.cause),
+            )
+        })?;
+        for mut object in deployed(documents) {
+            if let Some(template) = &template
+                && (is_operator(&object) || DeployerKind::of(&object).is_some())
+            {
+                Outline::of(template).point_at_keys(&mut object, &place);
+            }
+            objects.push((object, path.clone()));
+        }
     }
     Ok(objects)
 }

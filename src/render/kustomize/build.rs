@@ -126,7 +126,7 @@ impl Builder<'_> {
             self.add_resource(reference, built)?;
             if built.resources.len() > MAX_RESOURCES {
                 let cause = format!("the build goes past the limit of {MAX_RESOURCES} objects");
-                return Err(Unchecked::fails(&reference.written, cause));
+                return Err(Unchecked::gave_up(&reference.written, cause));
             }
         }
         self.generate(kustomization, built)?;
@@ -235,7 +235,7 @@ impl Builder<'_> {
         *uses += 1;
         if *uses > MAX_COMPONENT_USES {
             let cause = format!("components are applied more than {MAX_COMPONENT_USES} times");
-            return Err(Unchecked::fails(&reference.written, cause));
+            return Err(Unchecked::gave_up(&reference.written, cause));
         }
         let Referent::Kustomization(file) = &reference.target else {
             return Err(reference.unusable());
@@ -288,7 +288,7 @@ impl Builder<'_> {
 
     /// Points at the root, so that the finding is the same whichever thread built the bases.
     fn too_deep(&self) -> Unchecked {
-        Unchecked::fails(
+        Unchecked::gave_up(
             &self.top.settings,
             format!("the kustomizations go past the limit of {MAX_LEVELS} levels"),
         )
