@@ -22,6 +22,7 @@ mod prefilter;
 mod render;
 mod rules;
 mod schema;
+mod secret;
 #[cfg(test)]
 mod testing;
 mod yaml;

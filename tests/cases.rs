@@ -66,12 +66,12 @@ impl Case {
         self.new
             .iter()
             .for_each(|(path, content)| sandbox.write(path, content));
-        let without_git = sandbox.report("--no-helm ");
+        let without_git = sandbox.report("--no-helm");
         sandbox.git("init -q");
         sandbox.commit();
         vec![
             ("without git", without_git),
-            ("committed", sandbox.report("--no-helm ")),
+            ("committed", sandbox.report("--no-helm")),
         ]
     }
 

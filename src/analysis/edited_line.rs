@@ -46,7 +46,8 @@ pub fn behind(finding: &Finding, root: &Root, new: &Side, old: &OldSide) -> Opti
             .split(|letter: char| !letter.is_alphanumeric() && !"-._/%".contains(letter));
         words.any(|word| values.iter().any(|value| value == word))
     };
-    lines.iter().find(has_value).or(lines.first()).cloned()
+    let line = lines.iter().find(has_value).or(lines.first())?;
+    Some(hidden_if_secret(line.clone(), root))
 }
 
 /// Where the line that `then` pointed at in its commit is on today's side, if `finding` needs that and it is still there.
@@ -60,10 +61,16 @@ pub fn again(finding: &Finding, then: &Finding, root: &Root, today: &Side) -> Op
     let old_line = old.start().line - 1;
     let same = (0..source.line_count())
         .filter(|&line| source.line(line).trim() == old.source().line(old_line).trim());
-    Some(code_on(
-        &source,
-        same.min_by_key(|line| line.abs_diff(old_line))?,
-    ))
+    let line = code_on(&source, same.min_by_key(|line| line.abs_diff(old_line))?);
+    Some(hidden_if_secret(line, root))
+}
+
+fn hidden_if_secret(line: Span, root: &Root) -> Span {
+    if root.takes_secrets_from(line.path()) {
+        line.source().to_secret().span(line.range())
+    } else {
+        line
+    }
 }
 
 fn is_indirect(finding: &Finding, root: &Root) -> bool {

@@ -19,7 +19,6 @@ mod result;
 mod settings;
 mod shortlist;
 mod side;
-mod size_limit;
 mod state;
 mod stray_values;
 mod strays;

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::resize::resizes;
-use super::size_limit;
 use crate::discover::Roots;
 use crate::files::{Amendments, Diff, ReadError, TreePath};
+use crate::istio::first_past_limit;
 use crate::render::kustomize::Kustomizer;
-use crate::render::{Rendered, Root, RootId, RootKind, UncheckedKind, Use, Workspace};
-use crate::yaml::Dialect;
+use crate::render::{Rendered, Root, RootId, RootKind, Unchecked, UncheckedKind, Use, Workspace};
+use crate::yaml::{Dialect, Node};
 
 /// One tree with its roots. It never changes, so it can take part in any number of comparisons.
 pub struct Side {
@@ -38,7 +38,19 @@ impl Side {
 
     pub fn render(&self, root: &Root) -> Rendered {
         let mut rendered = root.render(&self.kustomizer);
-        size_limit::enforce(root, &mut rendered);
+        let operators: Vec<&Node> = rendered.iops.iter().map(|iop| &*iop.document).collect();
+        if let Some((operator, limit)) = first_past_limit(&operators) {
+            let at = operator.get("kind").unwrap_or(operator);
+            let mut note = Unchecked::gave_up(
+                at,
+                format!("it goes past the limit of {limit} in one file or root"),
+            );
+            if root.kind == RootKind::File {
+                note.kind = UncheckedKind::Invalid;
+            }
+            rendered.iops = Vec::new();
+            rendered.unchecked.push(note);
+        }
         rendered
             .unchecked
             .retain(|one| one.kind != UncheckedKind::Lookalike || !self.roots.is_consumed(&one.at));

@@ -40,6 +40,19 @@ impl Analysis {
         )))
     }
 
+    /// The same side with the roots that `exclude` leaves out. They are not checked, but they are deployed.
+    pub fn with_excluded(&self, side: &Arc<Side>) -> Arc<Side> {
+        let files = &side.workspace().files;
+        if !files.selection().excludes_any() {
+            return Arc::clone(side);
+        }
+        let selection = Selection {
+            excluded: Vec::new(),
+            ..files.selection().clone()
+        };
+        Arc::new(self.open(files.shared_tree(), selection))
+    }
+
     pub fn root_name(&self, root: &Root) -> Option<RootName> {
         if root.kind == RootKind::Command {
             return Some(RootName {

@@ -16,15 +16,13 @@ use crate::commands::{
 };
 use crate::editor;
 use crate::error::{Error, Result};
-use crate::host::Environment;
 use crate::live::snapshot::export_command;
 use crate::output::plan::PlanFormat;
 use crate::output::{Format, Palette};
 use crate::rules::{RULES, Rule};
 use args::{Check, Cli, Command, InputArgs};
 use outputs::Output;
-use terminal::print;
-use terminal::{print_verbatim, tell, with_progress};
+use terminal::{print, print_verbatim, tell, with_progress};
 
 enum Verdict {
     Passed,
@@ -225,8 +223,8 @@ fn run_snapshot() -> Result<()> {
         );
         return Err(Error::new("snapshot reads standard input").help(help));
     }
-    let trimmed = snapshot::from_stdin(Environment::current()?.now)?;
-    if let Some(warning) = trimmed.warning {
+    let trimmed = snapshot::from_stdin(&InputArgs::default().into_request()?)?;
+    for warning in trimmed.warnings {
         tell(&format!("warning: {warning}"));
     }
     print(&trimmed.text)

@@ -37,9 +37,9 @@ pub fn propose(run: &Run) -> Result<Proposal> {
             };
             let edited = splice.apply();
             if is_sealed(splice.source()) {
-                proposal
-                    .warnings
-                    .push(format!("{path}: not fixed, because SOPS encrypts it"));
+                proposal.warnings.push(format!(
+                    "{path}: not fixed, because SOPS encrypts it or git ignores it"
+                ));
             } else if respells_only(&splice, &edited, fixes.len()) {
                 proposal.rewrites.push(Rewrite::new(
                     &session.analysis.places,

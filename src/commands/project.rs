@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use super::request::{Baseline, Request};
 use crate::error::{Error, Result};
-use crate::files::{Content, Layer, Places, Tree, TreePath, relative_path};
+use crate::files::{Content, IsIgnored, Layer, Places, Tree, TreePath, relative_path};
 use crate::host::{
     Disk, Environment, PathKind, Repository, STDIN_NAME, absolute, file_content, kind_of,
     read_stream, work_tree_around,
 };
+use crate::prefilter::Prefilter;
 
 pub struct Project {
     pub places: Places,
@@ -61,15 +62,13 @@ impl Project {
         let here = &request.environment.working_directory;
         let path = absolute(here, given);
         let needs_git = !matches!(request.baseline, Baseline::Audit | Baseline::Copy(_));
-        // The index or a revision may have a path that the disk lacks.
-        let reads_disk = !matches!(
-            request.baseline,
-            Baseline::Staged | Baseline::Revision { head: Some(_), .. } | Baseline::Since { .. }
-        );
         let kind = match kind_of(&path) {
             _ if given == Path::new("-") => PathKind::Stream,
             Ok(kind) => kind,
-            Err(error) if reads_disk => return Err(Error::about(given.display(), error)),
+            Err(error) if request.baseline.reads_disk() => {
+                return Err(Error::about(given.display(), error));
+            }
+            // The index or a revision may have a path that the disk lacks.
             Err(_) => PathKind::File,
         };
         let (folder, is_folder) = match kind {
@@ -143,6 +142,19 @@ impl Project {
             scope: [TreePath::new(&relative_path(top, asked))].into(),
             extent,
         }
+    }
+
+    /// `None` outside a repository.
+    pub fn is_ignored(&self, prefilter: Prefilter) -> Option<IsIgnored> {
+        let around =
+            || Repository::around(self.places.repository.as_ref()?, prefilter).map(Arc::new);
+        let (repository, places) = (
+            self.repository.clone().or_else(around)?,
+            self.places.clone(),
+        );
+        Some(Arc::new(move |path| {
+            repository.is_ignored(&TreePath::new(&places.in_repository(path)))
+        }))
     }
 
     pub fn is_empty_stream(&self) -> bool {

@@ -111,7 +111,8 @@ impl Proposal {
     }
 }
 
-/// SOPS signs every value of a file, so any edit would leave one that it refuses to decrypt.
+/// SOPS signs every value of a file, so any edit would leave one that it refuses to decrypt. A diff of a file
+/// that git ignores would show its secrets.
 pub(super) fn is_sealed(source: &Source) -> bool {
-    has_encrypted_value(source.text())
+    has_encrypted_value(source.text()) || source.is_secret()
 }

@@ -34,6 +34,13 @@ pub enum Baseline {
 }
 
 impl Baseline {
+    /// Whether the new side is the working tree.
+    pub fn reads_disk(&self) -> bool {
+        !matches!(
+            self,
+            Self::Staged | Self::Revision { head: Some(_), .. } | Self::Since { .. }
+        )
+    }
     pub fn mode(&self) -> Mode {
         if matches!(self, Self::Audit | Self::Since { .. }) {
             Mode::Audit

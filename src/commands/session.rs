@@ -374,6 +374,9 @@ fn selection(
     Selection {
         named,
         texts: diff.old.keys().filter(is_text).cloned().collect(),
+        is_ignored: project
+            .is_ignored(request.environment.prefilter)
+            .filter(|_| request.baseline.reads_disk()),
         progress: Arc::clone(&request.progress),
         ..request.config.selection(&project.places)
     }

@@ -28,6 +28,6 @@ pub use places::Places;
 pub use scanned::{Files, ScannedFile, Synopsis};
 pub use tracked::{Stamp, TrackedFile};
 pub use tree::{
-    Entry, Located, MAX_FILE_BYTES, Progress, ReadError, Selection, Tree, Visit, follow_links,
-    read_within_limit,
+    Entry, IsIgnored, Located, MAX_FILE_BYTES, Progress, ReadError, Selection, Tree, Visit,
+    follow_links, read_within_limit,
 };

@@ -219,9 +219,14 @@ impl<S: Synopsis> Files<S> {
     pub fn source(&self, path: &TreePath) -> Result<Arc<Source>, ReadError> {
         match self.sources.get(path) {
             Some(source) => Ok(source),
-            None => Ok(self
-                .sources
-                .keep(path, Source::new(path.as_str(), self.read(path)?))),
+            None => {
+                let source = Source::with_secrecy(
+                    path.as_str(),
+                    self.read(path)?,
+                    self.selection.is_secret(path),
+                );
+                Ok(self.sources.keep(path, source))
+            }
         }
     }
 }

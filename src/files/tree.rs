@@ -84,8 +84,12 @@ pub struct Selection {
     pub excluded: Vec<Globs>,
     /// Never taken either.
     pub snapshots: BTreeSet<TreePath>,
+    /// Tells whether git ignores a file on the disk.
+    pub is_ignored: Option<IsIgnored>,
     pub progress: Arc<Progress>,
 }
+
+pub type IsIgnored = Arc<dyn Fn(&TreePath) -> bool + Send + Sync>;
 
 /// What has been read so far, for the progress line.
 #[derive(Default)]
@@ -106,6 +110,22 @@ impl Selection {
     /// Whether a file is meant to be YAML.
     pub fn is_manifest(&self, path: &TreePath) -> bool {
         path.is_manifest() || self.named.contains(path)
+    }
+
+    /// People keep secrets in the files that git ignores. An ignored path that was asked about is meant to be
+    /// seen, as the output of a build is.
+    pub fn is_secret(&self, path: &TreePath) -> bool {
+        let Some(is_ignored) = self
+            .is_ignored
+            .as_ref()
+            .filter(|_| !self.named.contains(path))
+        else {
+            return false;
+        };
+        let is_asked_about = |folder: &str| {
+            !folder.is_empty() && self.named.contains(folder) && is_ignored(&TreePath::new(folder))
+        };
+        is_ignored(path) && !path.ancestors().any(is_asked_about)
     }
 
     pub fn skips(&self, path: &TreePath) -> bool {

@@ -11,6 +11,7 @@ use crate::istio::{Field, LeafPath};
 use crate::kube::WorkloadId;
 use crate::plan::{LeafPlan, Live};
 use crate::render::{Unchecked, UncheckedKind};
+use crate::secret;
 use crate::yaml::{KeyPath, Node};
 
 #[derive(PartialEq, Eq, Hash)]
@@ -79,7 +80,7 @@ impl Offending {
             unchecked.kind,
             UncheckedKind::Invalid | UncheckedKind::Template
         );
-        let obstacle = if is_whole_file {
+        let obstacle = if is_whole_file || unchecked.at.source().is_secret() {
             None
         } else {
             Some(unchecked.at.text().into())
@@ -183,6 +184,9 @@ impl Identity {
             &self.key.to_string(),
             &self.offending.encoded(),
         ];
-        format!("{:.32x}", Sha256::digest(parts.join("\0")))
+        format!(
+            "{:.32x}",
+            Sha256::digest(&*secret::shown(&parts.join("\0")))
+        )
     }
 }

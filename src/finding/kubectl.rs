@@ -47,7 +47,7 @@ fn scale(wanted: &Workload, live: Option<&Workload>) -> Result<ByHand, String> {
     let replicas: u64 = match declared.and_then(|count| count.text()) {
         Some(count) => count
             .parse()
-            .map_err(|_| "git's count is not a number yet")?,
+            .map_err(|_| "git's count is a placeholder or a secret")?,
         None => 1,
     };
     for workload in live
@@ -152,7 +152,9 @@ fn check_writable(
     let Some(leaf) = target.get(path) else {
         return Ok(());
     };
-    if leaf.is_unknown() {
+    if leaf.is_secret() {
+        return Err(format!("{} is secret", leaf_name(field, path)));
+    } else if leaf.is_unknown() {
         return Err(format!(
             "{} is a placeholder in git",
             leaf_name(field, path)

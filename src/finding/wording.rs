@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::istio::{Field, Leaf, is_main_container};
 use crate::plan::{LeafPlan, Live};
+use crate::secret;
 use crate::yaml::{Node, Text};
 
 const MAX_VALUE_CHARS: usize = 72;
@@ -13,7 +14,7 @@ const MAX_LISTED: usize = 3;
 
 /// A value in flow style, however it was quoted.
 pub fn spelt_out(node: &Node) -> String {
-    node.detached().to_string()
+    secret::shown(&node.detached().to_string()).replace("'<secret>'", "<secret>")
 }
 
 /// A value on one short line.

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::kube::WorkloadKind;
-use crate::yaml::Text;
+use crate::yaml::{Node, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -139,6 +139,23 @@ impl Field {
             _ => steps.extend(rest.map(ManifestStep::Key)),
         }
         steps
+    }
+
+    /// The place of one leaf in a manifest that is being built. It starts as null if it is new.
+    pub fn slot_in<'a>(
+        self,
+        manifest: &'a mut Node,
+        kind: WorkloadKind,
+        leaf: &[Text],
+    ) -> &'a mut Node {
+        let mut node = manifest;
+        for step in self.address(kind, leaf) {
+            node = match step {
+                ManifestStep::Key(key) => node.slot(&key),
+                ManifestStep::Named(name) => node.named_slot(&name),
+            };
+        }
+        node
     }
 }
 

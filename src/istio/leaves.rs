@@ -9,6 +9,7 @@ use crate::kube::WorkloadKind;
 use crate::kube::equality::{canonical, covers, is_set, pruned};
 use crate::kube::quantity::thousandths;
 use crate::kube::template::is_placeholder;
+use crate::secret;
 use crate::yaml::{Node, Origin, Text, Value};
 
 /// Keys from the top of a field; empty for a field that is one leaf.
@@ -19,12 +20,13 @@ pub type Leaves = BTreeMap<LeafPath, Leaf>;
 pub struct Leaf {
     pub node: Node,
     field: Field,
-    canonical: OnceLock<String>,
+    /// With its secrets revealed, so it is only ever compared.
+    meaning: OnceLock<String>,
 }
 
 impl PartialEq for Leaf {
     fn eq(&self, other: &Self) -> bool {
-        self.node == other.node || self.canonical() == other.canonical()
+        self.node == other.node || self.meaning() == other.meaning()
     }
 }
 
@@ -33,7 +35,7 @@ impl Leaf {
         Self {
             node: node.clone(),
             field,
-            canonical: OnceLock::new(),
+            meaning: OnceLock::new(),
         }
     }
 
@@ -42,10 +44,32 @@ impl Leaf {
         Self::new(self.field, &self.node.detached())
     }
 
-    /// The same for every spelling of one value. Fingerprints are made from it.
+    /// The same for every spelling of one value, and for every secret. Fingerprints are made from it.
     pub fn canonical(&self) -> &str {
-        self.canonical
-            .get_or_init(|| canonical_leaf(self.field, &self.node))
+        if self.is_secret() {
+            "<secret>"
+        } else {
+            self.meaning()
+        }
+    }
+
+    fn meaning(&self) -> &str {
+        self.meaning
+            .get_or_init(|| canonical_leaf(self.field, &secret::reveal(&self.node)))
+    }
+
+    pub fn is_secret(&self) -> bool {
+        secret::is_in(&self.node)
+    }
+
+    pub fn concealed(&self) -> Self {
+        Self::new(self.field, &secret::conceal(&self.node))
+    }
+
+    /// Whether git keeps the real value out: it is a placeholder or a secret, or for a variable a reference or no value.
+    pub fn is_kept_out_of_git(&self) -> bool {
+        self.node.has_any(is_placeholder)
+            || (self.field == Field::Env && (self.node.is_map() || self.node.is_empty()))
     }
 
     /// Where the IstioOperator declares this value, or a part of it.
@@ -58,14 +82,16 @@ impl Leaf {
 
     /// Whether the real value is not known here: a placeholder, or one that a snapshot dropped.
     pub fn is_unknown(&self) -> bool {
-        self.node.is_null() || self.node.has_any(is_placeholder)
+        self.node.is_null() || secret::reveal(&self.node).has_any(is_placeholder)
     }
 
     /// Whether the cluster's `live` is this value. The API server adds much to the items of an
     /// autoscaler's or Service's lists, so there it need only have what is declared.
     pub fn is_met_by(&self, field: Field, live: &Self) -> bool {
         match field {
-            Field::Autoscaling | Field::Service => covers(&live.node, &self.node),
+            Field::Autoscaling | Field::Service => {
+                covers(&secret::reveal(&live.node), &secret::reveal(&self.node))
+            }
             _ => self == live,
         }
     }
@@ -97,6 +123,11 @@ impl Workload {
     pub fn shown(&self, field: Field) -> Option<Node> {
         self.field(field).and_then(pruned)
     }
+}
+
+/// The leaves at this path and above it. A placeholder can stand for a whole mapping.
+pub fn leaves_along<'a>(leaves: &'a Leaves, path: &'a [Text]) -> impl Iterator<Item = &'a Leaf> {
+    (0..=path.len()).filter_map(|depth| leaves.get(&path[..depth]))
 }
 
 fn collect(field: Field, node: &Node, path: &mut LeafPath, leaves: &mut Leaves) {

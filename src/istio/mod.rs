@@ -17,6 +17,7 @@ mod merge;
 mod oracle_tests;
 mod overlay;
 mod settings;
+mod size_limit;
 mod spelling;
 pub mod upgrade;
 pub mod validity;
@@ -31,11 +32,12 @@ mod workload;
 pub use component::{Component, Role};
 pub use facts::{embedded, is_main_container, modelled_as, profile_names};
 pub use field::{Field, ManifestStep, overlay_path_to};
-pub use leaves::{Leaf, LeafPath, Leaves, add_server_defaults};
+pub use leaves::{Leaf, LeafPath, Leaves, add_server_defaults, leaves_along};
 pub use overlay::{OverlayProblem, patch_segments, patch_value};
 
 pub use settings::Setting;
 
+pub use size_limit::first_past_limit;
 pub use version::{MeshVersion, Versions, WITH_CONTROLLER, WITH_MERGE_PATCH, is_rewritten};
 pub use workload::{Count, VALUE_DROPPED, Workload};
 
@@ -93,7 +95,7 @@ impl Mesh {
     }
 
     /// How many components are on, as for an unknown version. It renders nothing.
-    pub fn count_workloads(operator: &Iop) -> usize {
+    fn count_workloads(operator: &Node) -> usize {
         let release = Release::modelling(None);
         let declared = operator.get("spec").cloned().unwrap_or_default();
         let components = component::all(
@@ -108,7 +110,7 @@ impl Mesh {
     }
 
     /// A bound on [`Self::count_workloads`] that costs next to nothing.
-    pub fn most_workloads(operator: &Iop) -> usize {
+    fn most_workloads(operator: &Node) -> usize {
         let lists = operator
             .entries_at("spec.components")
             .map(|(_, list)| list.items().len());

@@ -1,7 +1,12 @@
 //! Kubernetes objects among a file's documents.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::template::is_encrypted;
 use super::workload::WorkloadKind;
-use crate::yaml::Node;
+use crate::secret;
+use crate::yaml::{Node, Source};
 
 /// The annotations with which `iop-lint snapshot` stamps its `List`.
 pub const SNAPSHOT_FORMAT_KEY: &str = "iop-lint/snapshot-format";
@@ -83,7 +88,7 @@ pub fn is_flux_source(object: &Node) -> bool {
     api_group(object) == "source.toolkit.fluxcd.io"
 }
 
-/// The data of a ConfigMap or a Secret, as text. What SOPS encrypted stays as it is.
+/// The data of a ConfigMap or a Secret, as text, with the secret values concealed. What SOPS encrypted stays as it is.
 pub fn config_data(object: &Node) -> Node {
     use base64::Engine;
     let mut data = Node::empty_map();
@@ -103,7 +108,33 @@ pub fn config_data(object: &Node) -> Node {
     for (key, value) in object.entries_at("stringData") {
         *data.slot(key) = value.clone();
     }
+    conceal_values_of(object, &mut data);
     data
+}
+
+/// Conceals what is secret in `part`, which was read from `object`. A finding may point at such a value, but
+/// does not quote its line.
+pub fn conceal_values_of(object: &Node, part: &mut Node) {
+    fn conceal(node: &mut Node, is_secret: bool, sources: &mut HashMap<String, Arc<Source>>) {
+        for child in node.children_mut() {
+            conceal(child, is_secret, sources);
+        }
+        if node.is_collection() || is_encrypted(node) || !(is_secret || node.origin.is_secret()) {
+            return;
+        }
+        *node = secret::conceal(node);
+        if let Some(span) = &mut node.origin.span {
+            let source = sources
+                .entry(span.path().into())
+                .or_insert_with(|| span.source().to_secret());
+            *span = source.span(span.range());
+        }
+    }
+    conceal(
+        part,
+        object.str_at("kind") == Some("Secret"),
+        &mut HashMap::new(),
+    );
 }
 
 /// Empty for the core group.

@@ -1,5 +1,6 @@
 //! What the tools that template manifests make of a value.
 
+use crate::secret;
 use crate::yaml::{Node, Value};
 
 /// Whether a Go template's `if` would take it: anything but null, false, zero and empty.
@@ -26,9 +27,9 @@ pub fn has_encrypted_value(text: &str) -> bool {
     text.contains("ENC[AES256_GCM,")
 }
 
-/// `${NAME}` or `{{ name }}`.
+/// `${NAME}`, `{{ name }}`, or the handle of a secret.
 pub fn has_placeholder(text: &str) -> bool {
-    text.contains("${") || text.contains("{{")
+    text.contains("${") || text.contains("{{") || secret::is_in_text(text)
 }
 
 /// Also `$NAME` and `$(NAME)`, for a name or a number, where a dollar sign can mean nothing else.

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use super::managers::manager;
 use crate::error::{Error, Result};
-use crate::istio::{Field, Workload};
+use crate::istio::{Field, Workload, first_past_limit};
 use crate::kube::object::{self, SNAPSHOT_FORMAT_KEY, SNAPSHOT_TIME_KEY};
 use crate::kube::{Iop, WorkloadId};
 use crate::policy::PolicyChoice;
@@ -128,6 +128,15 @@ pub fn read_export(source: &Arc<Source>) -> Result<(Vec<Node>, Option<SystemTime
         return Err(refuse(
             "the snapshot holds no workload and no IstioOperator".into(),
         ));
+    }
+    let operators: Vec<&Node> = objects
+        .iter()
+        .filter(|one| object::is_operator(one))
+        .collect();
+    if let Some((_, limit)) = first_past_limit(&operators) {
+        return Err(refuse(format!(
+            "its IstioOperators go past the limit of {limit}"
+        )));
     }
     Ok((objects, stamps.into_iter().min()))
 }

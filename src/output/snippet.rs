@@ -55,6 +55,13 @@ impl SourceCode for Window {
 
 pub fn draw(span: &Span, path: &str, label: &str, palette: Palette) -> String {
     let (source, position) = (span.source(), span.start());
+    if source.is_secret() {
+        let Position { line, column } = position;
+        return format!(
+            "  at: {}:{line}:{column}, which is not shown since it may hold a secret\n",
+            printable(path)
+        );
+    }
     let line = source.line_range(position.line - 1);
     let start = span.range().start.clamp(line.start, line.end);
     let end = span.range().end.clamp(start, line.end);

@@ -4,6 +4,7 @@ use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
 use crate::finding::Severity;
+use crate::secret;
 
 #[derive(Clone, Copy)]
 pub struct Palette {
@@ -64,7 +65,7 @@ pub fn is_unprintable(character: char) -> bool {
 /// One line, with whatever a terminal would act on spelled out.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
+    for character in secret::shown(text).chars() {
         if is_unprintable(character) {
             shown.extend(character.escape_default())
         } else {
@@ -90,7 +91,12 @@ pub fn printable_lines(text: &str) -> String {
 
 pub fn pretty_json(value: &impl serde::Serialize) -> String {
     // Our values have only strings for keys, so this cannot fail.
-    serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
+    let text = serde_json::to_string_pretty(value).unwrap_or_default() + "\n";
+    if secret::is_in_text(&text) {
+        secret::shown(&text).into()
+    } else {
+        text
+    }
 }
 
 /// In terminal columns, of which a Chinese character takes two.

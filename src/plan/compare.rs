@@ -6,11 +6,15 @@ use super::site::{Pause, Reconciler};
 use super::{
     Certainty, FieldPlan, LeafPlan, Live, Model, Outcome, PlanInputs, WorkloadPlan, locate,
 };
-use crate::istio::{Count, Field, Leaf, LeafPath, Leaves, WITH_MERGE_PATCH, Workload};
+use crate::istio::{
+    Count, Field, Leaf, LeafPath, Leaves, WITH_MERGE_PATCH, Workload, leaves_along,
+};
+use crate::kube::equality::pruned;
 use crate::kube::template::is_encrypted;
 use crate::live::snapshot::LiveWorkload;
 use crate::policy::Protection;
-use crate::yaml::Node;
+use crate::secret;
+use crate::yaml::{Node, Text};
 
 /// What all workloads of one IstioOperator have in common.
 pub struct Shared<'a> {
@@ -43,6 +47,19 @@ struct Columns {
     applied: Option<Leaves>,
     former: Vec<Leaves>,
     live: Option<Leaves>,
+}
+
+impl Columns {
+    /// Whether the cluster's value at this path is secret. A reference to one is not.
+    fn is_secret(&self, path: &[Text], found: &Leaf) -> bool {
+        let is_reference = self.field == Field::Env && found.node.is_map();
+        let mut sides = [&self.new]
+            .into_iter()
+            .chain(&self.olds)
+            .chain(&self.applied);
+        !is_reference
+            && sides.any(|leaves| leaves_along(leaves, path).any(Leaf::is_kept_out_of_git))
+    }
 }
 
 pub fn workload(shared: &Shared, new: &Workload) -> WorkloadPlan {
@@ -126,7 +143,7 @@ impl Sides<'_> {
             after: self.new.shown(field),
             live: self
                 .live
-                .and_then(|live| shown_live(live.workload.shown(field)?, field, &leaves)),
+                .and_then(|live| shown_live(live.workload.shown(field)?, &columns, &leaves)),
             leaves,
         })
     }
@@ -318,7 +335,9 @@ impl Sides<'_> {
         let found = leaves.get(path);
         if !live.shows(field, path)
             || !self.shares_container(&live.workload, field, path)
-            || found.into_iter().chain(after).any(Leaf::is_unknown)
+            || leaves_along(leaves, path)
+                .chain(leaves_along(&columns.new, path))
+                .any(Leaf::is_unknown)
         {
             return Live::Unknown;
         }
@@ -333,10 +352,10 @@ impl Sides<'_> {
             (field.is_compared_whole() && !self.new.assumed) || is_declared(after) || was_declared;
         let is_autoscaled = field == Field::Replicas
             && (self.new.count, live.workload.count) != (Count::Fixed, Count::Fixed);
-        if is_compared && !is_autoscaled {
-            Live::Other(found.cloned())
-        } else {
-            Live::Unknown
+        match found {
+            _ if !is_compared || is_autoscaled => Live::Unknown,
+            Some(found) if columns.is_secret(path, found) => Live::Other(Some(found.concealed())),
+            _ => Live::Other(found.cloned()),
         }
     }
 }
@@ -348,26 +367,26 @@ fn is_met(field: Field, wanted: Option<&Leaf>, found: Option<&Leaf>) -> bool {
     }
 }
 
-/// Variables that nobody declared may hold secrets, and must not reach a report.
-fn shown_live(mut shown: Node, field: Field, leaves: &[LeafPlan]) -> Option<Node> {
-    if field == Field::Env {
-        let compared: BTreeSet<&[_]> = leaves
-            .iter()
-            .filter(|leaf| !matches!(leaf.live, Live::Unknown))
-            .map(|leaf| &leaf.path[..])
-            .collect();
-        let containers = &mut shown.map_mut()?.entries;
-        for (container, variables) in containers.iter_mut() {
-            variables
-                .map_mut()?
-                .entries
-                .retain(|name, _| compared.contains(&[container.clone(), name.clone()][..]));
+/// The cluster's field as a report may show it. Variables and annotations that nobody declared may hold secrets.
+fn shown_live(mut shown: Node, columns: &Columns, leaves: &[LeafPlan]) -> Option<Node> {
+    let is_free_form = matches!(columns.field, Field::Env | Field::PodAnnotations);
+    let compared = leaves
+        .iter()
+        .filter(|leaf| !matches!(leaf.live, Live::Unknown));
+    let compared: BTreeSet<&LeafPath> = compared.map(|leaf| &leaf.path).collect();
+    for (path, leaf) in columns.live.iter().flatten() {
+        let is_left_out = is_free_form && !compared.contains(path);
+        if (is_left_out || columns.is_secret(path, leaf))
+            && let Some(node) = path
+                .iter()
+                .try_fold(&mut shown, |node, key| node.get_mut(key))
+        {
+            *node = if is_left_out {
+                Node::default()
+            } else {
+                secret::conceal(node)
+            };
         }
-        containers.retain(|_, variables| !variables.is_empty());
     }
-    if shown.is_map() && shown.is_empty() {
-        None
-    } else {
-        Some(shown)
-    }
+    pruned(&shown)
 }

@@ -276,6 +276,14 @@ impl LeafPlan {
         is_operator_or_unknown(self.manager.as_deref())
     }
 
+    /// Whether git's value or the cluster's is one that no file may be given.
+    pub fn is_secret(&self) -> bool {
+        self.after
+            .iter()
+            .chain(self.live_value())
+            .any(Leaf::is_secret)
+    }
+
     pub fn is_declared(&self) -> bool {
         self.after
             .as_ref()

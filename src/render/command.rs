@@ -8,6 +8,7 @@ use super::unchecked::{Unchecked, UncheckedKind, start_of};
 use super::workspace::{RenderCommand, Workspace};
 use crate::files::{Selection, TreePath};
 use crate::kube::object::{deployed, is_operator};
+use crate::secret;
 use crate::yaml::{Dialect, Node, parse_rendered};
 
 pub fn input_files(workspace: &Workspace, command: &RenderCommand) -> Vec<TreePath> {
@@ -45,8 +46,16 @@ pub fn render(
             "is run only with --exec".into(),
         ));
     }
-    let output = run(workspace, command, inputs)
-        .map_err(|error| unchecked(UncheckedKind::GaveUp, brief_failure(&error)))?;
+    let secrets = secret_values(workspace, inputs);
+    let output = run(workspace, command, inputs).map_err(|error| {
+        let error = match error {
+            RunError::Failed(said) => RunError::Failed(secrets.iter().fold(said, |said, text| {
+                said.replace(text, &secret::conceal_text(text))
+            })),
+            other => other,
+        };
+        unchecked(UncheckedKind::GaveUp, brief_failure(&error))
+    })?;
     let documents = parse_rendered(&output, &at, Dialect::Kubectl).map_err(|error| {
         unchecked(
             UncheckedKind::Fails,
@@ -61,7 +70,15 @@ pub fn render(
             vec![one]
         }
     });
-    let objects: Vec<Node> = deployed(unpacked.collect()).collect();
+    let mut objects: Vec<Node> = deployed(unpacked.collect()).collect();
+    if !secrets.is_empty() {
+        for spec in objects
+            .iter_mut()
+            .filter_map(|object| object.get_mut("spec"))
+        {
+            conceal_matches(spec, &secrets);
+        }
+    }
     if !objects.iter().any(is_operator) {
         return Err(unchecked(
             UncheckedKind::GaveUp,
@@ -69,6 +86,43 @@ pub fn render(
         ));
     }
     Ok(objects)
+}
+
+/// What follows `=` or `:` on each line of the inputs that git ignores, or else the whole line.
+fn secret_values(workspace: &Workspace, inputs: &[TreePath]) -> Vec<String> {
+    // A shorter text would be found in every value.
+    const SHORTEST: usize = 4;
+    let files = &workspace.files;
+    let mut values = Vec::new();
+    for path in inputs
+        .iter()
+        .filter(|path| files.selection().is_secret(path))
+    {
+        for line in files
+            .source(path)
+            .iter()
+            .flat_map(|source| source.text().lines())
+        {
+            let value = line.split_once(['=', ':']).map_or(line, |(_, value)| value);
+            let value = value.trim_matches([' ', '"', '\'', ',']);
+            if value.len() >= SHORTEST {
+                values.push(value.to_owned());
+            }
+        }
+    }
+    values
+}
+
+fn conceal_matches(node: &mut Node, secrets: &[String]) {
+    if node
+        .text()
+        .is_some_and(|text| secrets.iter().any(|secret| text.contains(secret)))
+    {
+        *node = secret::conceal(node);
+    }
+    for child in node.children_mut() {
+        conceal_matches(child, secrets);
+    }
 }
 
 fn run(

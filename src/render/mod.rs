@@ -30,7 +30,7 @@ pub use deployment::{Deployed, Deployment};
 pub use inputs::{Inputs, Use};
 pub use layers::Layers;
 pub use programs::{Invocation, Programs, RunError, Scratch};
-pub use rendered::{Rendered, RenderedIop};
+pub use rendered::{NAMING_KEYS, Rendered, RenderedIop};
 pub use root::{Root, RootId, RootKind};
 pub use source::ObjectSource;
 pub use surroundings::{Catalog, Surroundings};

@@ -5,6 +5,7 @@ use super::kustomize::set_pairs;
 use super::unchecked::{Unchecked, span_of};
 use crate::kube::object::is_operator;
 use crate::kube::template::{is_encrypted, is_placeholder};
+use crate::secret;
 use crate::yaml::{Dialect, Node, parse_rendered};
 
 #[derive(Clone)]
@@ -121,7 +122,12 @@ impl PostBuild {
                 expanded.push_str(&inner);
                 first_used = first_used.or(used);
             } else {
-                expanded.push_str(&value.replace('\n', ""));
+                let on_one_line = secret::reveal_text(&value).replace('\n', "");
+                if secret::is_in_text(&value) {
+                    expanded.push_str(&secret::conceal_text(&on_one_line));
+                } else {
+                    expanded.push_str(&on_one_line);
+                }
                 first_used = first_used.or(variable);
             }
         }

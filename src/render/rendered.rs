@@ -4,6 +4,7 @@ use super::unchecked::Unchecked;
 use crate::files::TreePath;
 use crate::kube::Iop;
 use crate::kube::object::{is_operator, is_workload, istiod_kind};
+use crate::secret;
 use crate::yaml::{Node, Origin};
 
 #[derive(Clone, Default)]
@@ -42,7 +43,7 @@ impl Rendered {
             .extend(istiod_kind(&object).map(|kind| kind.origin.clone()));
         if is_operator(&object) {
             self.iops.push(RenderedIop {
-                document: Iop::new(object),
+                document: to_iop(object),
                 from_1_24: None,
                 file: file.clone(),
             });
@@ -61,4 +62,38 @@ impl Rendered {
     pub fn is_empty(&self) -> bool {
         self.iops.is_empty() && self.unchecked.is_empty()
     }
+}
+
+/// The keys whose values say which thing is meant. Without them there would be nothing to judge.
+pub const NAMING_KEYS: [&str; 8] = [
+    "apiVersion",
+    "kind",
+    "name",
+    "namespace",
+    "path",
+    "profile",
+    "revision",
+    "tag",
+];
+
+/// With the values concealed that come from a file which git ignores.
+pub(super) fn to_iop(mut object: Node) -> Iop {
+    fn conceal_ignored(node: &mut Node) {
+        if !node.has_any(|inner| inner.origin.is_secret()) {
+            return;
+        } else if !node.is_collection() {
+            *node = secret::conceal(node);
+        }
+        for (key, child) in node.map_mut().into_iter().flat_map(|map| &mut map.entries) {
+            if child.is_collection() || !NAMING_KEYS.contains(&&**key) {
+                conceal_ignored(child);
+            }
+        }
+        node.items_mut()
+            .into_iter()
+            .flatten()
+            .for_each(conceal_ignored);
+    }
+    conceal_ignored(&mut object);
+    Iop::new(object)
 }

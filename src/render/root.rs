@@ -218,6 +218,20 @@ impl Root {
             .filter_map(|node| node.origin.span.as_ref())
     }
 
+    /// Whether it takes the values of a Secret from this file.
+    pub fn takes_secrets_from(&self, path: &str) -> bool {
+        let secrets = self
+            .definition
+            .iter()
+            .filter(|object| object.str_at("kind") == Some("Secret"));
+        secrets.flat_map(Node::descendants).any(|node| {
+            node.origin
+                .span
+                .as_ref()
+                .is_some_and(|span| span.path() == path)
+        })
+    }
+
     /// The folder or file by which findings name it.
     pub fn path(&self) -> Option<TreePath> {
         match self.kind {

@@ -2,8 +2,10 @@ use crate::finding::Offending;
 use crate::finding::wording::{contrasted, listed, spelt_out};
 use crate::kube::Iop;
 use crate::kube::template::is_placeholder;
+use crate::live::mask;
 use crate::policy::AnnotationState;
 use crate::rules::{Finding, IopChange, RuleContext};
+use crate::secret;
 use crate::yaml::{Node, Step};
 
 const COPY_OR_REFRESH: &str = "if somebody edited it in the cluster, copy that into git before a sync undoes it; \
@@ -51,7 +53,11 @@ fn annotation(iop: &IopChange, live: &Node) -> Option<Finding> {
 }
 
 fn spec(iop: &IopChange, live: &Node) -> Option<Finding> {
-    let theirs = live.get("spec");
+    let mut masked = live.clone();
+    for side in sides(iop) {
+        mask(&mut masked, side, secret::conceal);
+    }
+    let theirs = masked.get("spec");
     if sides(iop).any(|side| differences(side.get("spec"), theirs).is_empty()) {
         return None;
     }
@@ -71,6 +77,7 @@ fn differences<'a>(ours: Option<&'a Node>, theirs: Option<&'a Node>) -> Vec<Pair
         theirs.filter(|node| !is_blank(node)),
     ) {
         (Some(one), _) if is_placeholder(one) => Vec::new(),
+        (Some(_), Some(other)) if is_placeholder(&secret::reveal(other)) => Vec::new(),
         (Some(one), Some(other)) if one.is_map() && other.is_map() => {
             let only_theirs = other.entries().filter(|(key, _)| one.entry(key).is_none());
             one.entries()
@@ -87,7 +94,9 @@ fn differences<'a>(ours: Option<&'a Node>, theirs: Option<&'a Node>) -> Vec<Pair
                 .flat_map(|(index, item)| differences(Some(item), counterpart(index)))
                 .collect()
         }
-        (Some(one), Some(other)) if !one.is_collection() && one.text() == other.text() => {
+        (Some(one), Some(other))
+            if !one.is_collection() && one.text() == secret::reveal(other).text() =>
+        {
             Vec::new()
         }
         (None, None) => Vec::new(),

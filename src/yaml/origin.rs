@@ -63,6 +63,13 @@ impl Origin {
         self.provenance != Provenance::Default
     }
 
+    /// Whether it lies in a file whose lines no report quotes.
+    pub fn is_secret(&self) -> bool {
+        self.span
+            .as_ref()
+            .is_some_and(|span| span.source().is_secret())
+    }
+
     /// The origin of a default that this setting selects or feeds.
     pub fn as_cause(&self) -> Self {
         Self {

@@ -18,12 +18,18 @@ pub struct Source {
     original: Option<Vec<u8>>,
     /// Whether some bytes were no text, as in a GBK comment. They read as U+FFFD.
     has_stray_bytes: bool,
+    /// Whether its lines may hold secrets, so that no report quotes them.
+    is_secret: bool,
     line_starts: OnceLock<Vec<usize>>,
 }
 
 impl Source {
     /// Decodes as kubectl does: UTF-8, or UTF-16 with a byte order mark.
     pub fn new(path: impl Into<String>, bytes: Vec<u8>) -> Arc<Self> {
+        Self::with_secrecy(path, bytes, false)
+    }
+
+    pub fn with_secrecy(path: impl Into<String>, bytes: Vec<u8>, is_secret: bool) -> Arc<Self> {
         let (text, encoding, has_stray_bytes) = UTF_8.decode(&bytes);
         let text = text.into_owned();
         let original = if text.as_bytes() == bytes {
@@ -38,8 +44,18 @@ impl Source {
             encoding,
             original,
             has_stray_bytes,
+            is_secret,
             line_starts,
         })
+    }
+
+    /// The same file, as one whose lines no report quotes.
+    pub fn to_secret(&self) -> Arc<Self> {
+        Self::with_secrecy(self.path(), self.bytes().to_vec(), true)
+    }
+
+    pub fn is_secret(&self) -> bool {
+        self.is_secret
     }
 
     pub fn path(&self) -> &str {

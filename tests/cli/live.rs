@@ -128,7 +128,9 @@ fn a_trimmed_snapshot_gives_the_same_findings() {
 
 #[test]
 fn trimming_again_changes_nothing_not_even_the_age() {
-    assert_eq!(trimmed(&export("format-1.yaml")), export("format-1.yaml"));
+    let snapshot = trimmed(&export("format-1.yaml"));
+    assert_holds(&snapshot, &["snapshot-time: '2026-12-25T08:33:05Z'"]);
+    assert_eq!(trimmed(&snapshot), snapshot);
 }
 
 #[test]

@@ -57,6 +57,7 @@ mod refusals_for_real;
 mod remedies;
 mod rule_pages;
 mod sandbox;
+mod secrets;
 mod usage;
 mod versions;
 mod wording;

@@ -17,6 +17,7 @@ use crate::plan::{FieldPlan, LeafPlan, Live, Plan};
 use crate::policy::AnnotationState;
 use crate::render::Root;
 use crate::rules::IopChange;
+use crate::secret;
 use crate::yaml::{Node, Style, to_block};
 
 pub struct Adopter<'a> {
@@ -257,7 +258,7 @@ impl<'a> Adopter<'a> {
             ));
         }
         if let Some(desired) = self.with_deferred() {
-            proposal.patches += &self.printed_patch(&desired, is_alone);
+            proposal.patches += &secret::shown(&self.printed_patch(&desired, is_alone));
             self.obstacles.push(
                 "some values were printed as a patch, not written: their text feeds other roots or workloads too, \
                  or is generated or encrypted; --patch writes them for this cluster alone, where it has a place for that"
@@ -324,6 +325,18 @@ fn unknowns(iop: &IopChange, plan: &Plan) -> Vec<String> {
             && leaf.after.as_ref().is_some_and(|after| after.is_unknown())
     };
     for (workload, field) in plan.fields() {
+        for leaf in &field.leaves {
+            if leaf.is_secret()
+                && matches!(leaf.live, Live::Other(_))
+                && field.protection.is_tracked(field.field)
+            {
+                let name = leaf_name(field.field, &leaf.path);
+                unknowns.push(format!(
+                    "{} {name} was not adopted, since the cluster's value is secret",
+                    workload.id
+                ));
+            }
+        }
         if workload.is_in_snapshot
             && field.protection.is_tracked(field.field)
             && field.leaves.iter().any(is_placeholder)

@@ -1,9 +1,10 @@
 //! Which files a root may be given its own values in.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use crate::analysis::{Analysis, Side};
-use crate::files::{Selection, TreePath};
+use crate::files::TreePath;
 use crate::render::{Root, RootId, RootKind};
 
 /// Who builds on what, with the excluded roots too: they are not checked, but they are deployed.
@@ -13,17 +14,8 @@ pub struct Ownership {
 }
 
 impl Ownership {
-    pub fn of(analysis: &Analysis, side: &Side) -> Self {
-        let files = &side.workspace().files;
-        let selection = || Selection {
-            excluded: Vec::new(),
-            ..files.selection().clone()
-        };
-        let whole = files
-            .selection()
-            .excludes_any()
-            .then(|| analysis.open(files.shared_tree(), selection()));
-        let whole = whole.as_ref().unwrap_or(side);
+    pub fn of(analysis: &Analysis, side: &Arc<Side>) -> Self {
+        let whole = analysis.with_excluded(side);
         let mut readers: HashMap<TreePath, Vec<RootId>> = HashMap::new();
         for root in whole
             .roots

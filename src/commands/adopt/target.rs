@@ -114,6 +114,7 @@ impl Adoption<'_> {
         {
             for leaf in &field.leaves {
                 if let Live::Other(live) = &leaf.live
+                    && !leaf.is_secret()
                     && !self
                         .kept
                         .contains(&(workload.id.clone(), field.field, leaf.path.clone()))

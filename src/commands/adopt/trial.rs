@@ -6,14 +6,14 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::draft::{Draft, by_file};
-use super::own_patch;
 use super::ownership::Ownership;
-use super::values;
 use super::wish::{Method, Wish};
+use super::{own_patch, values};
 use crate::commands::proposal::is_sealed;
 use crate::files::TreePath;
 use crate::kube::object::{deployed, is_operator};
 use crate::render::{Rendered, RootId};
+use crate::secret;
 use crate::yaml::{Dialect, Node, Source, Splice, diff, parse};
 
 /// Grants those of the wishes that it can, each one whole. Returns for each what its IstioOperator now is, or
@@ -105,7 +105,12 @@ impl Trial<'_> {
         let is_free = |source: &Arc<Source>| {
             self.ownership.is_own(root, &TreePath::new(source.path())) && !is_sealed(source)
         };
-        sources.into_iter().all(is_free).then_some(splices)
+        // A patch that repeats a whole list would carry the handle of each secret in it.
+        let has_secret = splices
+            .iter()
+            .flat_map(Splice::edits)
+            .any(|(_, text)| secret::is_in_text(text));
+        (sources.into_iter().all(is_free) && !has_secret).then_some(splices)
     }
 }
 

@@ -147,6 +147,30 @@ impl Repository {
         in_index.as_deref().map(Cow::Borrowed).map_err(Error::clone)
     }
 
+    /// Listing what git ignores takes a walk, so that is done only once a file turns out not to be tracked.
+    pub fn is_ignored(&self, path: &TreePath) -> bool {
+        let is_tracked =
+            |files: Cow<[TrackedFile]>| files.binary_search_by(|file| file.path.cmp(path)).is_ok();
+        if self.tracked(&GitState::Index).map_or(true, is_tracked) {
+            return false;
+        }
+        path.is_covered_by(self.ignored.get_or_init(|| {
+            let listing = self.run(&[
+                "ls-files",
+                "-z",
+                "--others",
+                "--ignored",
+                "--exclude-standard",
+                "--directory",
+            ]);
+            let listing = listing.unwrap_or_default();
+            listing
+                .split_terminator('\0')
+                .map(|path| TreePath::new(path.trim_end_matches('/')))
+                .collect()
+        }))
+    }
+
     pub(super) fn read_index_file<T>(&self, keep: impl Fn(IndexEntry) -> T) -> Option<Vec<T>> {
         let location = self
             .root

@@ -1,5 +1,6 @@
 //! A repository, and its revisions.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, OnceLock};
@@ -24,6 +25,8 @@ pub struct Repository {
     pub(super) prefilter: Prefilter,
     is_submodule: bool,
     pub(super) in_index: OnceLock<Result<Vec<TrackedFile>>>,
+    /// The files and folders that git ignores.
+    pub(super) ignored: OnceLock<BTreeSet<TreePath>>,
 }
 
 impl Repository {
@@ -48,6 +51,7 @@ impl Repository {
             prefilter,
             is_submodule,
             in_index: OnceLock::new(),
+            ignored: OnceLock::new(),
         }
     }
 

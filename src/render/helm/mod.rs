@@ -5,6 +5,7 @@ mod chart;
 mod outline;
 mod output;
 mod release;
+mod secrets;
 mod template;
 
 pub use chart::{Chart, search_archive};

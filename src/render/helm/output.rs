@@ -3,6 +3,7 @@
 use super::chart::Chart;
 use super::outline::Outline;
 use super::release::HelmRelease;
+use super::secrets::conceal_differences;
 use super::template::helm_template;
 use crate::files::{CHART_NAME, TreePath};
 use crate::kube::object::{DeployerKind, deployed, is_operator};
@@ -78,11 +79,33 @@ fn objects_of(
             cause,
         ));
     }
+    let output = helm_template(workspace, release, at)?;
+    let mut objects = read_output(workspace, release, &output.text, at)?;
+    let Some(text) = output.with_decoys else {
+        return Ok(objects);
+    };
+    let decoys = read_output(workspace, release, &text, at)?;
+    let is_alike = |((real, _), (decoy, _)): (&(Node, TreePath), &(Node, TreePath))| {
+        real.get("kind") == decoy.get("kind")
+    };
+    if objects.len() != decoys.len() || !objects.iter().zip(&decoys).all(is_alike) {
+        let cause = "a secret value decides which objects the chart gives";
+        return Err(Unchecked::new(UncheckedKind::GaveUp, at.clone(), cause));
+    }
+    for ((object, _), (decoy, _)) in objects.iter_mut().zip(&decoys) {
+        conceal_differences(object, Some(decoy));
+    }
+    Ok(objects)
+}
+
+fn read_output(
+    workspace: &Workspace,
+    release: &HelmRelease,
+    output: &str,
+    at: &Span,
+) -> Result<Vec<(Node, TreePath)>, Unchecked> {
     let mut objects = Vec::new();
-    for document in helm_template(workspace, release, at)?
-        .split("\n# Source: ")
-        .skip(1)
-    {
+    for document in output.split("\n# Source: ").skip(1) {
         let (name, text) = document.split_once('\n').unwrap_or((document, ""));
         let path = template_path(&release.chart, name);
         let template = workspace.files.source(&path).ok();

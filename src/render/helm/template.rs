@@ -8,13 +8,13 @@ use sha2::{Digest, Sha256};
 
 use super::chart::MissingDependency;
 use super::release::{HelmRelease, HelmValues};
+use super::secrets::Secrets;
 use crate::files::{CHART_NAME, Located, ReadError, TreePath};
 use crate::kube::object::is_operator;
 use crate::prefilter::IndexedFiles;
 use crate::render::programs::{ProgramFiles, copy};
-use crate::render::{
-    Invocation, RunError, Scratch, Unchecked, UncheckedKind, Workspace, lookalike,
-};
+use crate::render::{Invocation, RunError, Unchecked, UncheckedKind, Workspace, lookalike};
+use crate::secret;
 use crate::yaml::{Dialect, Node, Span, to_block};
 
 /// With these pointing nowhere, Helm uses no plugin, repository or cluster of the user's.
@@ -26,17 +26,60 @@ const ISOLATED: [&str; 5] = [
     "KUBECONFIG",
 ];
 
-/// Helm's output. `at` is the place to name if there is none.
+/// What Helm prints for a release.
+pub struct HelmOutput {
+    pub text: Arc<str>,
+    /// What it prints with decoys for the secret values, if there are any.
+    pub with_decoys: Option<Arc<str>>,
+}
+
+/// The files and the arguments of one run.
+#[derive(Default, PartialEq)]
+struct HelmInput {
+    files: ProgramFiles,
+    arguments: Vec<String>,
+}
+
+/// `at` is the place to name if there is no output.
 pub fn helm_template(
     workspace: &Workspace,
     release: &HelmRelease,
     at: &Span,
+) -> Result<HelmOutput, Unchecked> {
+    let gave_up = |cause: String| Unchecked::new(UncheckedKind::GaveUp, at.clone(), cause);
+    let [real, decoy] = [Secrets::Real, Secrets::Decoys].map(|secrets| {
+        prepare(workspace, release, secrets).map_err(|error| gave_up(error.to_string()))
+    });
+    let (real, decoy) = (real?, decoy?);
+    if real == decoy {
+        return Ok(HelmOutput {
+            text: output_of(workspace, release, &real, at)?,
+            with_decoys: None,
+        });
+    }
+    // Helm's complaints quote values, so only those about the decoys are shown.
+    let with_decoys = output_of(workspace, release, &decoy, at).map_err(|failure| {
+        gave_up(format!(
+            "with other values in place of its secrets, {}",
+            failure.cause
+        ))
+    })?;
+    let text = run(workspace, &real)
+        .map_err(|_| gave_up("helm template fails on a secret value".into()))?;
+    Ok(HelmOutput {
+        text,
+        with_decoys: Some(with_decoys),
+    })
+}
+
+fn output_of(
+    workspace: &Workspace,
+    release: &HelmRelease,
+    input: &HelmInput,
+    at: &Span,
 ) -> Result<Arc<str>, Unchecked> {
     let unchecked = |kind, cause: String| Unchecked::new(kind, at.clone(), cause);
-    let mut files = ProgramFiles::new();
-    let arguments = prepare(workspace, release, &mut files)
-        .map_err(|error| unchecked(UncheckedKind::GaveUp, error.to_string()))?;
-    run(workspace, &files, arguments).map_err(|error| {
+    run(workspace, input).map_err(|error| {
         let RunError::Failed(stderr) = error else {
             return unchecked(UncheckedKind::GaveUp, format!("the `helm` program {error}"));
         };
@@ -51,7 +94,8 @@ pub fn helm_template(
             .collect();
         // The deployer has the dependencies that are missing here, and a cluster to look things up in.
         let is_certain = release.chart.missing_dependencies.is_empty()
-            && !files
+            && !input
+                .files
                 .values()
                 .any(|content| memmem::find(content, b"lookup ").is_some());
         let kind = if is_certain {
@@ -66,8 +110,7 @@ pub fn helm_template(
 /// Helm runs once for any one input, however many sides and roots have it.
 fn run(
     workspace: &Workspace,
-    files: &ProgramFiles,
-    arguments: Vec<String>,
+    HelmInput { files, arguments }: &HelmInput,
 ) -> Result<Arc<str>, RunError> {
     let mut digest = Sha256::new_with_prefix(format!("{arguments:?}"));
     for (path, content) in files {
@@ -83,7 +126,7 @@ fn run(
             }
             let invocation = Invocation {
                 program: "helm".into(),
-                arguments,
+                arguments: arguments.clone(),
                 folder: TreePath::default(),
                 isolated: &ISOLATED,
             };
@@ -91,16 +134,38 @@ fn run(
         })
 }
 
-/// Gathers the chart and its values, and returns Helm's arguments.
 fn prepare(
     workspace: &Workspace,
     release: &HelmRelease,
-    copies: &mut ProgramFiles,
-) -> io::Result<Vec<String>> {
+    secrets: Secrets,
+) -> io::Result<HelmInput> {
+    let files = chart_files(workspace, release, secrets)?;
+    let mut input = HelmInput {
+        files,
+        arguments: options(release),
+    };
+    add_values(&workspace.files, release, secrets, &mut input)?;
+    let name = release.name.as_deref().unwrap_or("release-name");
+    input
+        .arguments
+        .extend(["--", name, "./chart"].map(String::from));
+    Ok(input)
+}
+
+fn chart_files(
+    workspace: &Workspace,
+    release: &HelmRelease,
+    secrets: Secrets,
+) -> io::Result<ProgramFiles> {
     let (files, top) = (&workspace.files, TreePath::new("chart"));
+    let mut gathered = ProgramFiles::new();
+    let copies = &mut gathered;
     copy(files, &release.chart.folder, copies, &top)?;
     for (source, place) in &release.chart.dependencies {
         copy(files, source, copies, &top.child(place.as_str()))?;
+    }
+    if secrets == Secrets::Decoys {
+        plant_decoys(files, &release.chart.folder, copies);
     }
     if release.drops_defaults {
         copies.insert(top.child("values.yaml"), Vec::new());
@@ -119,6 +184,35 @@ fn prepare(
         }
     }
 
+    Ok(gathered)
+}
+
+/// For the chart's own values, and for the files that a template can read, if git ignores them.
+fn plant_decoys(files: &IndexedFiles, chart: &TreePath, copies: &mut ProgramFiles) {
+    let reads_files = copies
+        .values()
+        .any(|content| memmem::find(content, b".Files").is_some());
+    for (path, content) in copies {
+        let name = path.as_str().trim_start_matches("chart/");
+        let is_helms_own = ["Chart.", "charts/", "templates/", "requirements."]
+            .iter()
+            .any(|start| name.starts_with(start));
+        if is_helms_own
+            || !(reads_files || name == "values.yaml")
+            || !files.selection().is_secret(&chart.child(name))
+        {
+            continue;
+        } else if path.is_manifest() {
+            *content = Secrets::Decoys.file(std::mem::take(content));
+        } else {
+            *content = Secrets::Decoys
+                .text(&String::from_utf8_lossy(content))
+                .into();
+        }
+    }
+}
+
+fn options(release: &HelmRelease) -> Vec<String> {
     // Without this flag, Helm fetches any URL that a `$ref` in values.schema.json names.
     let mut arguments = vec!["template".into(), "--skip-schema-validation".into()];
     arguments.extend(
@@ -144,23 +238,42 @@ fn prepare(
             .iter()
             .map(|version| format!("--kube-version={version}")),
     );
+    arguments
+}
+
+fn add_values(
+    files: &IndexedFiles,
+    release: &HelmRelease,
+    secrets: Secrets,
+    input: &mut HelmInput,
+) -> io::Result<()> {
     for (index, values) in release.values.iter().enumerate() {
         let content = match values {
             HelmValues::Set {
                 assignment,
                 as_string,
             } => {
-                arguments.push(format!(
-                    "--set{}={assignment}",
-                    if *as_string { "-string" } else { "" }
-                ));
+                let assignment = match assignment.split_once('=') {
+                    Some((path, value)) if secret::is_in_text(value) => {
+                        format!("{path}={}", secrets.text(&secret::reveal_text(value)))
+                    }
+                    _ => assignment.clone(),
+                };
+                let flag = if *as_string { "--set-string" } else { "--set" };
+                input.arguments.push(format!("{flag}={assignment}"));
                 continue;
             }
-            HelmValues::Inline(node) => node
-                .as_str()
-                .map_or_else(|| to_block(node), String::from)
-                .into_bytes(),
+            HelmValues::Inline(node) => match node.as_str() {
+                Some(text) if secret::is_in_text(text) => {
+                    secrets.file(secret::reveal_text(text).as_bytes().into())
+                }
+                Some(text) => text.into(),
+                None => to_block(&secrets.values(node)).into(),
+            },
             HelmValues::File(path) => match read_inside(files, path) {
+                Ok(content) if files.selection().is_secret(&files.real_path(path)) => {
+                    secrets.file(content)
+                }
                 Ok(content) => content,
                 Err(ReadError::Missing) if release.skips_missing_values => continue,
                 Err(error) => {
@@ -171,18 +284,12 @@ fn prepare(
             },
         };
         // Helm would fetch a URL here too, so it only ever gets names of our own.
-        copies.insert(TreePath::new(&format!("{index}.yaml")), content);
-        arguments.push(format!("--values=./{index}.yaml"));
+        input
+            .files
+            .insert(TreePath::new(&format!("{index}.yaml")), content);
+        input.arguments.push(format!("--values=./{index}.yaml"));
     }
-    arguments.extend(
-        [
-            "--",
-            release.name.as_deref().unwrap_or("release-name"),
-            "./chart",
-        ]
-        .map(String::from),
-    );
-    Ok(arguments)
+    Ok(())
 }
 
 /// Helm refuses a chart that lacks a dependency, and nothing is fetched. An empty chart can stand in for one

@@ -2,7 +2,7 @@
 
 use super::resource::Built;
 use super::selector::Selector;
-use crate::kube::object::{is_config, is_ordinary};
+use crate::kube::object::{conceal_values_of, is_config, is_ordinary};
 use crate::kube::template::is_truthy;
 use crate::render::Unchecked;
 use crate::render::mention::mentions_mesh;
@@ -132,8 +132,14 @@ fn source_value(replacement: &Node, built: &Built) -> Result<Node, Unchecked> {
             "the replacement's source goes past the limit of 10000 nodes",
         ));
     }
+    let concealed = |mut value: Node| {
+        if !path.starts_with("metadata") {
+            conceal_values_of(&built.resources[index].object, &mut value);
+        }
+        value
+    };
     let Some(delimiter) = source.text_at("options.delimiter") else {
-        return Ok(node.clone());
+        return Ok(concealed(node.clone()));
     };
     let (text, index) = (
         node.spelling().unwrap_or_default(),
@@ -144,7 +150,9 @@ fn source_value(replacement: &Node, built: &Built) -> Result<Node, Unchecked> {
         .and_then(|index| text.split(&*delimiter).nth(index));
     let part =
         part.ok_or_else(|| Unchecked::fails(source, "the replacement's `index` is out of bounds"))?;
-    Ok(Node::from(part).with_origin(node.origin.derived()))
+    Ok(concealed(
+        Node::from(part).with_origin(node.origin.derived()),
+    ))
 }
 
 fn index_in(options: Option<&Node>) -> i64 {

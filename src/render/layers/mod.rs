@@ -7,8 +7,8 @@ use super::rendered::{Rendered, RenderedIop};
 use super::unchecked::{Unchecked, start_of};
 use super::workspace::Workspace;
 use crate::files::TreePath;
-use crate::kube::Iop;
 use crate::kube::object::{OPERATOR_KIND, deployed, is_operator};
+use crate::render::rendered::to_iop;
 use crate::yaml::{Dialect, Node, Origin};
 
 /// An item of `layers` in the config.
@@ -63,7 +63,7 @@ pub fn render(
                 engine,
             )?;
         }
-        Ok(Iop::new(result))
+        Ok(to_iop(result))
     };
     rendered.iops.push(RenderedIop {
         document: merged(Engine::Old)?,
