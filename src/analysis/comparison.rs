@@ -4,8 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use super::result::IopKey;
-use super::side::{OldSide, Side};
+use super::side::{OldSide, Side, emptied_roots};
 use super::strays;
+use crate::discover::Roots;
 use crate::files::TreePath;
 use crate::kube::object::is_workload;
 use crate::plan::PastEdits;
@@ -35,6 +36,7 @@ pub struct Comparison {
     /// For a commit of the past, the policy that each of its IstioOperators shows today.
     pub(super) policies_today: HashMap<IopKey, PolicyChoice>,
     strays: OnceLock<Vec<Root>>,
+    emptied_roots: OnceLock<Option<Roots>>,
     /// A stand-in root for the config, if it has entries that match nothing.
     pub(super) dead_overrides: OnceLock<Option<Root>>,
 }
@@ -53,6 +55,7 @@ impl Comparison {
             past_edits: OnceLock::new(),
             policies_today: HashMap::new(),
             strays: OnceLock::new(),
+            emptied_roots: OnceLock::new(),
             dead_overrides: OnceLock::new(),
         }
     }
@@ -62,6 +65,12 @@ impl Comparison {
         self.strays
             .get_or_init(|| strays::find(&self.new, self.parents.first(), self.mode))
     }
+    pub(super) fn emptied_roots(&self) -> Option<&Roots> {
+        self.emptied_roots
+            .get_or_init(|| emptied_roots(&self.new, self.parents.first()?))
+            .as_ref()
+    }
+
     pub(super) fn touches(&self, root: &Root) -> bool {
         self.parents.first().is_some_and(|old| old.touches(root))
     }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::comparison::Comparison;
 use super::edited_line;
-use super::result::{Accepted, Reported};
+use super::result::{Accepted, Hidden, Reported};
 use super::settings::{Cluster, Settings};
 use super::state::Analysis;
 use super::suppressions::{Suppression, Suppressions};
@@ -22,13 +22,12 @@ pub struct Found {
 }
 
 impl Found {
-    /// `None` if the rule is off.
     pub fn new(
         settings: &Settings,
         rule: &'static Rule,
         finding: Finding,
         operator: Option<String>,
-    ) -> Option<Self> {
+    ) -> Self {
         let identity = Identity {
             rule: rule.id,
             operator,
@@ -37,12 +36,12 @@ impl Found {
             key: finding.at.key.clone(),
             offending: finding.offending.clone(),
         };
-        Some(Self {
+        Self {
             rule,
-            severity: settings.severity(rule, finding.is_doubtful)?,
+            severity: settings.severity(rule, &finding),
             identity,
             finding,
-        })
+        }
     }
 }
 
@@ -55,13 +54,13 @@ pub fn run_rules(
     let mut found = Vec::new();
     for rule in RULES
         .iter()
-        .filter(|rule| is_wanted(rule) && settings.severity(rule, false).is_some())
+        .filter(|rule| is_wanted(rule) && (rule.is_always_run() || !settings.is_off(rule)))
     {
         for finding in (rule.check)(context) {
             let operator = finding
                 .iop
                 .and_then(|index| context.iops.get(index)?.name());
-            found.extend(Found::new(settings, rule, finding, operator));
+            found.push(Found::new(settings, rule, finding, operator));
         }
     }
     found
@@ -140,6 +139,7 @@ pub fn keep_for_upgrade(settings: &Settings, found: &mut Vec<Found>, today: Rule
 pub struct Sorted {
     pub reported: Vec<Reported>,
     pub accepted: Vec<Accepted>,
+    pub hidden: Vec<Hidden>,
     /// How many comments silenced, the accepted ones too.
     pub suppressed: usize,
 }
@@ -186,25 +186,32 @@ pub fn report(
         if selection.is_excluded(&TreePath::new(span.path())) {
             continue;
         }
-        if let Some(suppression) = suppression.or_else(|| suppressions.cover(rule, &span)) {
-            sorted.suppressed += 1;
-            if let Suppression::Accepted(reason) = suppression {
-                sorted.accepted.push(Accepted {
-                    reported: place(analysis, root, &cluster, one, &span),
-                    reason,
-                });
-            }
-        } else if finding.field.is_none()
-            || fields.insert((
+        let (suppression, is_off) = (
+            suppression.or_else(|| suppressions.cover(rule, &span)),
+            analysis.settings.is_off(rule),
+        );
+        let is_repeat = suppression.is_none()
+            && finding.field.is_some()
+            && !fields.insert((
                 rule.id,
                 finding.iop,
                 finding.workload.clone(),
                 finding.field,
-            ))
-        {
-            sorted
-                .reported
-                .push(place(analysis, root, &cluster, one, &span));
+            ));
+        if is_repeat {
+            continue;
+        }
+        sorted.suppressed += usize::from(suppression.is_some() && !is_off);
+        let reported = place(analysis, root, &cluster, one, &span);
+        match suppression {
+            None if !is_off => sorted.reported.push(reported),
+            Some(Suppression::Accepted(reason)) if !is_off => {
+                sorted.accepted.push(Accepted { reported, reason })
+            }
+            _ => sorted.hidden.push(Hidden {
+                reported,
+                suppression,
+            }),
         }
     }
     sorted

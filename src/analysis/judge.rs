@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::comparison::Comparison;
 use super::dead_overrides;
+use super::departures::{Pruned, broken_roots, pruned};
 use super::findings::{
     Found, add_newly_shown, drop_known, drop_warnings, keep_for_upgrade, report, run_rules,
 };
@@ -21,7 +22,7 @@ use crate::error::Result;
 use crate::istio::{MeshVersion, Workload};
 use crate::plan::{Outcome, Plan, PlanInputs, Site};
 use crate::policy::{Policy, PolicyChoice};
-use crate::render::{RenderedIop, Root, Use};
+use crate::render::{Rendered, RenderedIop, Root, Use};
 use crate::rules::{IopChange, Mode, Rule, RuleContext};
 use crate::yaml::Node;
 
@@ -46,10 +47,11 @@ impl Analysis {
                 .get_or_init(|| dead_overrides::find(self, comparison)),
         );
         // All touched roots are paired, in scope or not, since an IstioOperator can move from one to another.
-        let touched: Vec<RenderedRoot> = touched
+        let mut touched: Vec<RenderedRoot> = touched
             .into_par_iter()
             .map(|root| RenderedRoot::of(new, root))
             .collect();
+        touched.extend(broken_roots(comparison));
         let parents: Vec<Pairing> = comparison
             .parents
             .iter()
@@ -112,12 +114,57 @@ impl Analysis {
             );
         }
         summary.files = files.len();
+        if let Some(pairing) = parents.first().filter(|_| !comparison.is_past) {
+            for pruned in pruned(comparison, pairing, &touched) {
+                // While merging, the other parent may have deleted it already.
+                if comparison
+                    .parents
+                    .iter()
+                    .all(|old| old.side.roots.get(&pruned.root.id).is_some())
+                {
+                    kept.push(self.judge_pruned(comparison, pruned, &mut summary, &keep)?);
+                }
+            }
+        }
         if comparison.mode == Mode::Change {
             let unreadable = new.workspace().files.unreadable();
             summary.tally.unreadable_files =
                 unreadable.filter(|(path, _)| path.is_manifest()).count();
         }
         Ok((kept, summary))
+    }
+
+    fn judge_pruned<'c, T>(
+        &self,
+        comparison: &Comparison,
+        Pruned { root, iop, pruning }: Pruned<'c>,
+        summary: &mut Summary,
+        keep: impl Fn(RootResult<'c, '_>) -> T,
+    ) -> Result<T> {
+        let mut old = RenderedRoot {
+            root,
+            rendered: Rendered::default(),
+        };
+        old.rendered.iops.push(iop);
+        let (planner, iop) = (Planner::new(self, &old)?, &old.rendered.iops[0]);
+        let context = RuleContext {
+            iops: vec![planner.change(planner.site(root, iop, None), iop, &Before::default())],
+            pruning: Some(pruning),
+            ..RuleContext::new(comparison.mode, root, &old.rendered)
+        };
+        let found = run_rules(&self.settings, &context, |rule| rule.id == "mesh-removed");
+        let sorted = report(self, comparison, root, found);
+        summary.tally.operators += 1;
+        summary.tally.suppressed += sorted.suppressed;
+        Ok(keep(RootResult {
+            root,
+            rendered: &Rendered::default(),
+            iops: Vec::new(),
+            formerly: Vec::new(),
+            findings: sorted.reported,
+            accepted: sorted.accepted,
+            hidden: sorted.hidden,
+        }))
     }
 }
 
@@ -200,6 +247,7 @@ impl RootJudge<'_> {
                 formerly,
                 findings: sorted.reported,
                 accepted: sorted.accepted,
+                hidden: sorted.hidden,
             },
             summary,
         ))
@@ -274,14 +322,19 @@ impl RootJudge<'_> {
         if self.comparison.is_past {
             // No rule that judges the past looks at the neighbours, and finding them takes parsing.
             return RuleContext {
-                mode,
-                root: new.root,
-                rendered: &new.rendered,
                 iops: iops.collect(),
-                neighbours: Vec::new(),
+                ..RuleContext::new(mode, new.root, &new.rendered)
             };
         }
-        context(mode, &self.comparison.new, new, iops.collect())
+        RuleContext {
+            was_sound: past.is_some_and(|past| {
+                past.parents
+                    .iter()
+                    .all(|pairing| pairing.was_sound(past.index))
+                    && !past.parents.is_empty()
+            }),
+            ..context(mode, &self.comparison.new, new, iops.collect())
+        }
     }
 
     fn with_past(&self, new: &RenderedRoot, at: usize, past: Option<Past>) -> IopChange {
@@ -398,10 +451,8 @@ fn context<'a>(
         .filter_map(|manifest| Workload::read(manifest, None, None))
         .collect();
     RuleContext {
-        mode,
-        root,
-        rendered,
         iops,
         neighbours,
+        ..RuleContext::new(mode, root, rendered)
     }
 }

@@ -6,6 +6,7 @@
 mod comparison;
 mod coverage;
 mod dead_overrides;
+mod departures;
 mod edited_line;
 mod findings;
 mod history;

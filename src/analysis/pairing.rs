@@ -197,6 +197,36 @@ impl<'a> Pairing<'a> {
         )
     }
 
+    /// Each IstioOperator of the old roots that the change touches, with the roots that have taken it over.
+    pub fn old_iops<'n, 'r>(
+        &self,
+        new: &'n [RenderedRoot<'r>],
+    ) -> Vec<(&'a Root, &RenderedIop, Vec<&'n RenderedRoot<'r>>)> {
+        let mut successors: HashMap<IopPlace, Vec<&RenderedRoot>> = HashMap::new();
+        for (place, old) in &self.pairs {
+            successors.entry(*old).or_default().push(&new[place.root]);
+        }
+        let all = (0..self.old.len()).flat_map(|index| placed(&self.old, index));
+        all.map(|(place, iop)| {
+            (
+                self.old[place.root].root,
+                iop,
+                successors.remove(&place).unwrap_or_default(),
+            )
+        })
+        .collect()
+    }
+
+    /// Whether the new root of this index gave an IstioOperator before the change, and built without fault.
+    pub fn was_sound(&self, index: usize) -> bool {
+        self.counterparts[index].is_some_and(|old| {
+            let Rendered {
+                iops, unchecked, ..
+            } = &self.old[old].rendered;
+            !iops.is_empty() && !unchecked.iter().any(|one| one.kind.is_broken())
+        })
+    }
+
     pub fn old_iop(&self, new: IopPlace) -> Option<&RenderedIop> {
         let old = self.pairs.get(&new)?;
         self.old.get(old.root)?.rendered.iops.get(old.iop)

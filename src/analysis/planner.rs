@@ -12,7 +12,7 @@ use crate::kube::Iop;
 use crate::live::snapshot::Snapshot;
 use crate::plan::{Model, PastEdits, Plan, PlanInputs, Site, StatedVersion, Upgrade};
 use crate::policy::{PolicyChoice, PolicySource};
-use crate::render::{RenderedIop, Root, RootKind};
+use crate::render::{RenderedIop, Root};
 use crate::rules::IopChange;
 
 pub struct Planner<'a> {
@@ -80,7 +80,7 @@ impl<'a> Planner<'a> {
         let version = self.version_of(iop).map(|stated| stated.version);
         Site {
             policy_source: source,
-            is_synced: matches!(root.kind, RootKind::Flux | RootKind::Argo),
+            is_synced: !root.deployers.is_empty(),
             ..Site::new(policy, version, self.snapshot.clone())
         }
     }

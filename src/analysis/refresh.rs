@@ -38,7 +38,7 @@ pub fn old_snapshot(
     let old = comparison.parents.first()?;
     let read = |path: &TreePath| old.side.workspace().files.source(old.path_of(path)).ok();
     let sources: Vec<_> = files_of(analysis, root).iter().filter_map(read).collect();
-    Snapshot::read(&sources).ok().map(Arc::new)
+    Snapshot::read(&sources, |_| None).ok().map(Arc::new)
 }
 
 fn files_of(analysis: &Analysis, root: &Root) -> Vec<TreePath> {

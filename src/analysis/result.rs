@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::suppressions::Suppression;
 use crate::finding::{Finding, Severity};
 use crate::render::{Rendered, Root, RootId};
 use crate::rules::{IopChange, Rule};
@@ -18,6 +19,30 @@ pub struct RootResult<'side, 'rendered> {
     pub formerly: Vec<Option<IopKey>>,
     pub findings: Vec<Reported>,
     pub accepted: Vec<Accepted>,
+    pub hidden: Vec<Hidden>,
+}
+
+/// A finding that no report shows, because its rule is off or a comment ignores it. It is true all the same.
+pub struct Hidden {
+    pub reported: Reported,
+    pub suppression: Option<Suppression>,
+}
+
+impl RootResult<'_, '_> {
+    /// The findings that say what could not be planned, whether or not their rule is on.
+    pub fn unplanned(&self) -> Vec<Reported> {
+        let turned_off = self
+            .hidden
+            .iter()
+            .filter(|one| one.suppression.is_none())
+            .map(|one| &one.reported);
+        self.findings
+            .iter()
+            .chain(turned_off)
+            .filter(|one| one.finding.limits_plan)
+            .cloned()
+            .collect()
+    }
 }
 
 /// One IstioOperator of one side.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::files::{Globs, Places};
-use crate::finding::Severity;
+use crate::finding::{Finding, Severity};
 use crate::istio::MeshVersion;
 use crate::plan::StatedVersion;
 use crate::policy::Policy;
@@ -71,12 +71,17 @@ impl Settings {
             .flat_map(|cluster| &cluster.live)
     }
 
-    /// `None` if the rule is off. A level that the user chose holds even for a doubtful finding.
-    pub(super) fn severity(&self, rule: &Rule, is_doubtful: bool) -> Option<Severity> {
+    pub(super) fn is_off(&self, rule: &Rule) -> bool {
+        self.levels.get(rule.id) == Some(&None)
+    }
+
+    /// A level that the user chose holds for every finding of the rule.
+    pub(super) fn severity(&self, rule: &Rule, finding: &Finding) -> Severity {
         match self.levels.get(rule.id) {
-            Some(&chosen) => chosen,
-            None if is_doubtful => Some(Severity::Warning),
-            None => Some(rule.level),
+            Some(&Some(chosen)) => chosen,
+            _ if finding.is_doubtful => Severity::Warning,
+            _ if finding.is_grave => Severity::Error,
+            _ => rule.level,
         }
     }
 }

@@ -170,6 +170,11 @@ impl OldSide {
             .or_else(|| roots.only_one_of(self.path_of(&id.file), &id.object))
     }
 
+    /// Whether a root of this side, which the new side has too, may have lost a deployer or an object.
+    pub(super) fn touches_deployers(&self, root: &Root, new: &Side) -> bool {
+        !root.deployers.is_empty() && new.roots.get(&root.id).is_some_and(|now| self.touches(now))
+    }
+
     /// Whether the change can alter what a root of the new side renders, or what is deployed beside it.
     pub(super) fn touches(&self, root: &Root) -> bool {
         let Some(old) = self.counterpart(&root.id) else {
@@ -186,6 +191,7 @@ impl OldSide {
         };
         old.kind != root.kind
             || old.definition != root.definition
+            || (root.deployers.is_empty() && !old.deployers.is_empty())
             || old.has_doubts() != root.has_doubts()
             || (root.has_doubts()
                 && root
@@ -196,4 +202,28 @@ impl OldSide {
             || is_edited(old)
             || root.siblings_in(&self.resized).next().is_some()
     }
+}
+
+/// The new side again, with the roots and deployers that led to an IstioOperator only on the old one. `None` if
+/// there are none.
+pub fn emptied_roots(new: &Side, old: &OldSide) -> Option<Roots> {
+    let mut ids: HashSet<&RootId> = HashSet::new();
+    for root in old.side.roots.all() {
+        let is_gone = new.roots.get(&root.id).is_none();
+        if is_gone && matches!(root.kind, RootKind::Kustomization) {
+            ids.insert(&root.id);
+        }
+        if is_gone || old.touches_deployers(root, new) {
+            ids.extend(root.deployers.iter().map(|deployer| &deployer.id));
+        }
+    }
+    ids.retain(|id| {
+        new.roots.get(id).is_none() && new.workspace().files.tree().entry(&id.file).is_some()
+    });
+    if ids.is_empty() {
+        return None;
+    }
+    Some(Roots::discover_with(&new.kustomizer, &|id| {
+        ids.contains(id)
+    }))
 }

@@ -187,7 +187,7 @@ pub struct InputArgs {
     )]
     pub upgrade_to: Option<MeshVersion>,
 
-    /// Render charts with `helm` [default: if it is on PATH, except with --lsp]
+    /// Render charts with `helm` [default: if it is on PATH, except in an editor]
     #[arg(long, overrides_with = "no_helm", help_heading = "Files")]
     pub helm: bool,
     /// Never run `helm`, and report charts as unchecked

@@ -60,14 +60,24 @@ impl GitChange {
         Ok(Self::new(base, state, diff))
     }
 
-    /// While merging, how the other parent differs from the new side.
-    pub fn other_parent(&self, repository: &Repository) -> Result<Option<Diff>> {
-        if self.is_uncommitted
-            && let Some(parent) = repository.find_commit("MERGE_HEAD")
-        {
-            return repository.full_diff(&parent, &self.state).map(Some);
-        }
-        Ok(None)
+    /// While merging, how each other parent differs from the new side.
+    pub fn other_parents(
+        &self,
+        repository: &Repository,
+        merge_heads: &[String],
+    ) -> Result<Vec<Diff>> {
+        let names = merge_heads
+            .iter()
+            .map(String::as_str)
+            .chain(["MERGE_HEAD"])
+            .filter(|_| self.is_uncommitted);
+        let parents: BTreeSet<String> = names
+            .filter_map(|name| repository.find_commit(name))
+            .collect();
+        parents
+            .iter()
+            .map(|parent| repository.full_diff(parent, &self.state))
+            .collect()
     }
 
     pub fn shipped(&self, repository: &Repository) -> Result<Option<Diff>> {

@@ -18,17 +18,21 @@ pub fn report(run: &Run, with_plan: bool) -> Result<(Report, Option<PlanReport>)
     let (judged, mut summary) = run.judge(|analysis, mut result| {
         let root = JudgedRoot::of(&result);
         let plans = if with_plan {
-            plans_of(analysis, &mut result, run.mode)
+            (
+                plans_of(analysis, &mut result, run.mode),
+                result.unplanned(),
+            )
         } else {
-            Vec::new()
+            Default::default()
         };
         (root, (result.findings, result.accepted, plans))
     })?;
     let (mut findings, mut accepted, mut operators) = (Vec::new(), Vec::new(), Vec::new());
-    let mut coverage = Coverage::default();
+    let (mut coverage, mut unplanned) = (Coverage::default(), Vec::new());
     for Judged { session, roots } in judged {
         let (roots, found): (Vec<_>, Vec<_>) = roots.into_iter().unzip();
-        for (open, answered, plans) in found {
+        for (open, answered, (plans, gaps)) in found {
+            unplanned.extend(gaps);
             findings.extend(open);
             accepted.extend(answered);
             operators.extend(plans);
@@ -37,15 +41,10 @@ pub fn report(run: &Run, with_plan: bool) -> Result<(Report, Option<PlanReport>)
             coverage.add(&session.analysis, &session.comparison, &roots);
         }
     }
-    let plan = with_plan.then(|| {
-        let unplanned = findings
-            .iter()
-            .filter(|reported| reported.finding.limits_plan);
-        PlanReport {
-            operators,
-            unplanned: Report::new(unplanned.cloned().collect(), Vec::new(), summary.clone()),
-            is_summary: false,
-        }
+    let plan = with_plan.then(|| PlanReport {
+        operators,
+        unplanned: Report::new(unplanned, Vec::new(), summary.clone()),
+        is_summary: false,
     });
     summary.coverage = run.is_verbose.then_some(coverage);
     Ok((Report::new(findings, accepted, summary), plan))

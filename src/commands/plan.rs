@@ -12,10 +12,7 @@ use crate::rules::{IopChange, Mode};
 pub fn report(run: &Run, is_summary: bool) -> Result<PlanReport> {
     let (judged, summary) = run.judge(|analysis, mut result| {
         let plans = plans_of(analysis, &mut result, run.mode);
-        result
-            .findings
-            .retain(|reported| reported.finding.limits_plan);
-        (plans, result.findings)
+        (plans, result.unplanned())
     })?;
     let (mut operators, mut unplanned) = (Vec::new(), Vec::new());
     for (plans, findings) in judged.into_iter().flat_map(|one| one.roots) {

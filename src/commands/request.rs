@@ -83,6 +83,11 @@ impl Request {
         let snapshots = Arc::new(SnapshotFiles::new(
             here.clone(),
             environment.unsaved.clone(),
+            match baseline {
+                _ if paths.is_empty() => vec![here.clone()],
+                Baseline::Hook => vec![here.clone()],
+                _ => paths.iter().map(|path| absolute(here, path)).collect(),
+            },
         ));
         // What `--live` names is read at once. The config's snapshots are read when a root needs them,
         // so that other commits do not pay for them.

@@ -164,6 +164,13 @@ impl Resident {
             now.version = now
                 .version
                 .or(earlier.get(&root.id).and_then(|then| then.version));
+            // What a root has lost is judged apart from what it still has.
+            now.findings.extend(
+                roots
+                    .remove(&root.id)
+                    .into_iter()
+                    .flat_map(|known: KnownRoot| known.findings),
+            );
             roots.insert(root.id.clone(), now);
         }
         earlier.retain(|id, _| is_partial && !comparison.scope.contains(&id.file));

@@ -125,8 +125,8 @@ impl Session {
                 is_uncommitted: true,
                 ..GitChange::new(head, GitState::WorkingTree, diff)
             };
-            session.has_baseline =
-                change.diff.is_empty() || session.add_git_sides(repository, change).is_ok();
+            session.has_baseline = change.diff.is_empty()
+                || session.add_git_sides(request, repository, change).is_ok();
         }
         Ok(session)
     }
@@ -234,7 +234,7 @@ impl Session {
             Self::scan(request, project, tree, selection)?
         };
         session.past = Some(GitPast::behind(repository, &change.base));
-        session.add_git_sides(repository, change)?;
+        session.add_git_sides(request, repository, change)?;
         Ok(Some(Self {
             has_baseline: true,
             ..session
@@ -293,9 +293,14 @@ impl Session {
         Ok(session)
     }
 
-    fn add_git_sides(&mut self, repository: &Repository, change: GitChange) -> Result<()> {
-        let (other_parent, shipped) = rayon::join(
-            || change.other_parent(repository),
+    fn add_git_sides(
+        &mut self,
+        request: &Request,
+        repository: &Repository,
+        change: GitChange,
+    ) -> Result<()> {
+        let (other_parents, shipped) = rayon::join(
+            || change.other_parents(repository, &request.environment.merge_heads),
             || change.shipped(repository),
         );
         let new = &self.comparison.new;
@@ -306,7 +311,11 @@ impl Session {
         }
         self.comparison.shipped = shipped?.map(|diff| OldSide::from_diff(new, diff));
         self.comparison.parents = iter::once(old)
-            .chain(other_parent?.map(|diff| OldSide::from_diff(new, diff)))
+            .chain(
+                other_parents?
+                    .into_iter()
+                    .map(|diff| OldSide::from_diff(new, diff)),
+            )
             .collect();
         self.comparison.also_audited = change.also_audited;
         Ok(())

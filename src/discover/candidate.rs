@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use crate::files::TreePath;
+use crate::kube::object::DeployerKind;
 use crate::render::helm::HelmRelease;
 use crate::render::kustomize::{Kustomization, Kustomizer};
-use crate::render::{Deployment, ObjectSource, Root, RootId, RootKind};
+use crate::render::{Deployer, Deployment, ObjectSource, Root, RootId, RootKind};
 
 pub struct Candidate {
     pub id: RootId,
@@ -32,6 +33,35 @@ impl Candidate {
             deployment,
             is_plain: false,
         }
+    }
+
+    pub fn of_deployer(deployer: Deployer, deployment: Deployment) -> Self {
+        let kind = match deployer.kind {
+            DeployerKind::FluxKustomization | DeployerKind::HelmRelease => RootKind::Flux,
+            DeployerKind::Application | DeployerKind::ApplicationSet => RootKind::Argo,
+        };
+        Self {
+            id: deployer.id.clone(),
+            kind,
+            deployment: Deployment {
+                deployer: Some(deployer),
+                ..deployment
+            },
+            is_plain: false,
+        }
+    }
+
+    /// For a plain one, the files of the roots that it deploys.
+    pub fn deployed_roots(&self) -> Vec<&TreePath> {
+        let mut files = Vec::new();
+        for source in self.sources() {
+            match source {
+                ObjectSource::Kustomize(top, _) => files.extend(&top.file),
+                ObjectSource::Files(plain) => files.extend(plain),
+                _ => {}
+            }
+        }
+        files
     }
 
     pub fn sources(&self) -> Vec<&ObjectSource> {
@@ -64,3 +94,6 @@ impl Candidate {
         Root::new(kustomizer, self.id, self.kind, self.deployment)
     }
 }
+
+/// Picks the roots to keep even if they have no IstioOperator.
+pub type IsWanted<'a> = &'a (dyn Fn(&RootId) -> bool + Sync);

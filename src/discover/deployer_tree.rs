@@ -8,9 +8,10 @@ use rayon::prelude::*;
 use super::candidate::Candidate;
 use crate::files::TreePath;
 use crate::kube::object::{DeployerKind, is_flux_source, qualified_name};
+use crate::render::argo::Generated;
 use crate::render::kustomize::{Kustomizer, Resource};
 use crate::render::{
-    Catalog, Deployed, Inputs, RootId, RootKind, Surroundings, Workspace, argo, flux,
+    Catalog, Deployed, Deployer, Inputs, RootId, Surroundings, Workspace, argo, flux,
 };
 use crate::yaml::{Dialect, Provenance};
 
@@ -107,49 +108,54 @@ impl DeployerTree<'_> {
             .cloned()
             .or_else(|| qualified_name(object))
             .unwrap_or_default();
-        let candidate = |kind, name, deployment| Candidate {
+        let Some(kind) = DeployerKind::of(object) else {
+            return Vec::new();
+        };
+        let deployer = |name| Deployer {
             id: RootId::new(&resource.file, name),
             kind,
-            deployment,
-            is_plain: false,
+            object: object.clone(),
+            set: None,
+            is_for_several: false,
         };
-        match DeployerKind::of(object) {
-            Some(DeployerKind::FluxKustomization) => vec![candidate(
-                RootKind::Flux,
-                name,
-                flux::kustomization(&around, object),
-            )],
-            Some(DeployerKind::HelmRelease) => vec![candidate(
-                RootKind::Flux,
-                name,
-                flux::helm_release(&around, object),
-            )],
+        let of_generated = |generated: Generated, deployer: Deployer| Candidate {
+            is_plain: generated.is_plain,
+            ..Candidate::of_deployer(
+                Deployer {
+                    object: generated.application,
+                    is_for_several: generated.is_for_several,
+                    ..deployer
+                },
+                generated.deployment,
+            )
+        };
+        let deployment = match kind {
+            DeployerKind::FluxKustomization => flux::kustomization(&around, object),
+            DeployerKind::HelmRelease => flux::helm_release(&around, object),
             // It has no text of its own, like one that a set generates, so it is treated alike.
-            Some(DeployerKind::Application) if is_from_chart => {
-                let generated = argo::generate(&around, object, None);
-                vec![Candidate {
-                    is_plain: generated.is_plain,
-                    ..candidate(RootKind::Argo, name, generated.deployment)
-                }]
+            DeployerKind::Application if is_from_chart => {
+                return vec![of_generated(
+                    argo::generate(&around, object, None),
+                    deployer(name),
+                )];
             }
-            Some(DeployerKind::Application) => vec![candidate(
-                RootKind::Argo,
-                name,
-                argo::application(&around, object),
-            )],
-            Some(DeployerKind::ApplicationSet) => {
+            DeployerKind::Application => argo::application(&around, object),
+            DeployerKind::ApplicationSet => {
                 let (mut all, mut uses) = (Vec::new(), HashMap::new());
                 for generated in argo::application_set(&around, object) {
-                    let name = format!("{name}: {}", numbered(generated.name, &mut uses));
-                    all.push(Candidate {
-                        is_plain: generated.is_plain,
-                        ..candidate(RootKind::Argo, name, generated.deployment)
-                    });
+                    let name = format!("{name}: {}", numbered(generated.name.clone(), &mut uses));
+                    all.push(of_generated(
+                        generated,
+                        Deployer {
+                            set: Some(object.clone()),
+                            ..deployer(name)
+                        },
+                    ));
                 }
-                all
+                return all;
             }
-            None => Vec::new(),
-        }
+        };
+        vec![Candidate::of_deployer(deployer(name), deployment)]
     }
 
     pub fn inputs_of(&self, candidate: &Candidate) -> Inputs {

@@ -121,6 +121,9 @@ impl<'a> Descent<'a> {
                 self.enter(&candidate, &below);
             }
             candidate.id.via.clone_from(&above.via);
+            if let Some(deployer) = &mut candidate.deployment.deployer {
+                deployer.id = candidate.id.clone();
+            }
             self.found.push(candidate);
         }
     }

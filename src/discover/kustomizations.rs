@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::candidate::Candidate;
+use super::candidate::{Candidate, IsWanted};
 use crate::files::TreePath;
 use crate::prefilter::may_lead_anywhere;
 use crate::render::kustomize::{Kustomization, Kustomizer};
-use crate::render::{ObjectSource, RootKind};
+use crate::render::{ObjectSource, RootId, RootKind};
 
 pub fn unused(
     kustomizer: &Kustomizer,
@@ -53,12 +53,17 @@ pub fn unused(
 }
 
 /// Each kustomization that may lead to something of ours, and each base of those, in the order of their files.
-pub fn worth_reading(kustomizer: &Kustomizer) -> Vec<(TreePath, Arc<Kustomization>)> {
+pub fn worth_reading(
+    kustomizer: &Kustomizer,
+    is_wanted: IsWanted,
+) -> Vec<(TreePath, Arc<Kustomization>)> {
     let files = &kustomizer.workspace.files;
     let scanned = files.find(&TreePath::default(), |file| file.path.is_kustomization());
     let read: Vec<Arc<Kustomization>> = scanned
         .into_par_iter()
-        .filter(|file| may_lead_anywhere(files, file))
+        .filter(|file| {
+            may_lead_anywhere(files, file) || is_wanted(&RootId::new(file, String::new()))
+        })
         .map(|file| kustomizer.kustomization(file))
         .collect();
     let (mut all, mut seen) = (BTreeMap::new(), HashSet::new());

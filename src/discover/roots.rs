@@ -4,11 +4,11 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use rayon::prelude::*;
 
-use super::candidate::Candidate;
+use super::candidate::{Candidate, IsWanted};
 use super::{charts, configured, deployers, kustomizations};
 use crate::files::TreePath;
 use crate::render::kustomize::Kustomizer;
-use crate::render::{ObjectSource, Root, RootId, RootKind};
+use crate::render::{Deployer, ObjectSource, Root, RootId, RootKind};
 use crate::yaml::Span;
 
 pub struct Roots {
@@ -19,24 +19,48 @@ pub struct Roots {
 }
 
 impl Roots {
+    /// Those that can lead to an IstioOperator.
     pub fn discover(kustomizer: &Kustomizer) -> Self {
+        Self::discover_with(kustomizer, &|_| false)
+    }
+
+    /// Those, and the ones that `is_wanted` picks.
+    pub fn discover_with(kustomizer: &Kustomizer, is_wanted: IsWanted) -> Self {
         let workspace = &kustomizer.workspace;
-        let all_kustomizations = kustomizations::worth_reading(kustomizer);
+        let all_kustomizations = kustomizations::worth_reading(kustomizer, is_wanted);
         let mut candidates = deployers::all(kustomizer, &all_kustomizations);
         candidates.extend(kustomizations::unused(
             kustomizer,
             &all_kustomizations,
             &candidates,
         ));
-        candidates.retain(|candidate| !candidate.is_plain);
+        let mut plain_deployers: HashMap<TreePath, Vec<Deployer>> = HashMap::new();
+        for candidate in candidates.iter().filter(|candidate| candidate.is_plain) {
+            for file in candidate.deployed_roots() {
+                plain_deployers
+                    .entry(file.clone())
+                    .or_default()
+                    .extend(candidate.deployment.deployer.clone());
+            }
+        }
+        candidates.retain(|candidate| !candidate.is_plain || is_wanted(&candidate.id));
         candidates.extend(configured::all(workspace));
         candidates.extend(charts::unused(workspace, &all_kustomizations, &candidates));
         let mut all: Vec<Root> = candidates
             .into_par_iter()
-            .filter_map(|one| one.into_root(kustomizer))
+            .filter_map(|mut one| {
+                one.deployment.names_operator |= is_wanted(&one.id);
+                one.into_root(kustomizer)
+            })
             .collect();
         all.extend(plain_files(kustomizer, &all));
         all.sort_by(|a, b| a.id.cmp(&b.id));
+        for root in all
+            .iter_mut()
+            .filter(|root| matches!(root.kind, RootKind::File | RootKind::Kustomization))
+        {
+            root.deployers = plain_deployers.remove(&root.id.file).unwrap_or_default();
+        }
         for copies in all.chunk_by_mut(|a, b| a.id.file == b.id.file && a.id.object == b.id.object)
         {
             let is_shared = copies.len() > 1;

@@ -46,6 +46,8 @@ pub struct Finding {
     pub related: Option<(Span, String)>,
     /// Lowers an error to a warning, where it rests on something that we cannot be sure of.
     pub is_doubtful: bool,
+    /// Raises a warning to an error.
+    pub is_grave: bool,
     /// Reported in a change even if the old side has it too.
     pub always_report: bool,
     /// It says that something could not be judged, so a plan lists it too.
@@ -113,6 +115,13 @@ impl Finding {
     pub fn doubtful(self) -> Self {
         Self {
             is_doubtful: true,
+            ..self
+        }
+    }
+
+    pub fn grave(self) -> Self {
+        Self {
+            is_grave: true,
             ..self
         }
     }

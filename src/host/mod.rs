@@ -36,6 +36,8 @@ pub struct Environment {
     pub prefilter: Prefilter,
     /// The revisions that pre-commit gives for a push, or for `--from-ref` and `--to-ref`.
     pub hook_range: Option<(String, String)>,
+    /// The commits that `git merge` is merging. It runs the hook `pre-merge-commit` before it writes MERGE_HEAD.
+    pub merge_heads: Vec<String>,
     /// In an editor, the text of the open files that differs from the disk.
     pub unsaved: Unsaved,
 }
@@ -59,6 +61,9 @@ impl Environment {
             } else {
                 Prefilter::On
             },
+            merge_heads: std::env::vars_os()
+                .filter_map(|(name, _)| Some(name.to_str()?.strip_prefix("GITHEAD_")?.into()))
+                .collect(),
             unsaved: Unsaved::new(),
             hook_range: variable("PRE_COMMIT_FROM_REF").zip(variable("PRE_COMMIT_TO_REF")),
         })

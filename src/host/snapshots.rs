@@ -3,27 +3,47 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
 
 use super::Unsaved;
-use super::input::read_stream;
+use super::input::{absolute, read_stream};
 use crate::error::Result;
 use crate::files::relative_path;
+use crate::host::{Repository, work_tree_around};
 use crate::live::snapshot::{Snapshot, Snapshots, unusable};
+use crate::prefilter::Prefilter;
 use crate::yaml::Source;
 
 pub struct SnapshotFiles {
     working_directory: PathBuf,
     unsaved: Unsaved,
+    /// The paths that are checked, which tell whose history dates a raw export.
+    checked: Vec<PathBuf>,
     loaded: Mutex<HashMap<Vec<PathBuf>, Arc<Snapshot>>>,
 }
 
 impl SnapshotFiles {
-    pub fn new(working_directory: PathBuf, unsaved: Unsaved) -> Self {
+    pub fn new(working_directory: PathBuf, unsaved: Unsaved, checked: Vec<PathBuf>) -> Self {
         Self {
+            checked,
             unsaved,
             working_directory,
             loaded: Mutex::default(),
         }
+    }
+
+    /// A raw export that the checked repository tracks is as old as its last commit.
+    fn last_committed(&self, name: &str) -> Option<SystemTime> {
+        let file = absolute(&self.working_directory, Path::new(name));
+        let repository = Repository::around(file.parent()?, Prefilter::On)?;
+        let is_checked = self
+            .checked
+            .iter()
+            .any(|path| work_tree_around(path).as_deref() == Some(repository.root()));
+        if name == "-" || !is_checked || self.unsaved.contains_key(&file) {
+            return None;
+        }
+        repository.last_committed(&file)
     }
 }
 
@@ -44,7 +64,7 @@ impl Snapshots for SnapshotFiles {
             };
             sources.push(Source::new(name, bytes));
         }
-        let snapshot = Arc::new(Snapshot::read(&sources)?);
+        let snapshot = Arc::new(Snapshot::read(&sources, |name| self.last_committed(name))?);
         loaded.insert(files.to_vec(), Arc::clone(&snapshot));
         Ok(snapshot)
     }

@@ -48,7 +48,7 @@ pub trait Snapshots: Send + Sync {
 pub struct Snapshot {
     /// The files, as they are shown to the user.
     pub names: Vec<String>,
-    /// The oldest stamp, and the file that has it. A raw export has none, and counts as just made.
+    /// When its oldest file was made, and which that is. A raw export that is not committed counts as just made.
     pub stamp: Option<(SystemTime, String)>,
     pub operators: Vec<Iop>,
     /// What its IstioOperators and Istio's own workloads show of the vendor.
@@ -160,13 +160,17 @@ pub(super) fn is_owned_pod(object: &Node) -> bool {
 
 impl Snapshot {
     /// The files together describe one cluster. Of two copies of an object, the later counts.
-    pub fn read(sources: &[Arc<Source>]) -> Result<Self> {
+    /// `time_of` dates a file that has no stamp, by its name.
+    pub fn read(
+        sources: &[Arc<Source>],
+        time_of: impl Fn(&str) -> Option<SystemTime>,
+    ) -> Result<Self> {
         let mut snapshot = Self::default();
         let mut objects = Vec::new();
         for source in sources {
             let (more, stamp) = read_export(source)?;
             objects.extend(more);
-            if let Some(time) = stamp
+            if let Some(time) = stamp.or_else(|| time_of(source.path()))
                 && snapshot
                     .stamp
                     .as_ref()

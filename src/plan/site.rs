@@ -114,7 +114,7 @@ impl Site {
         versions.map(MeshVersion::as_revision).collect()
     }
 
-    /// `None` also for a raw export, which counts as just made.
+    /// `None` also for a raw export that counts as just made.
     pub fn snapshot_time(&self) -> Option<SystemTime> {
         Some(self.snapshot.as_ref()?.stamp.as_ref()?.0)
     }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::deployer::Deployer;
 use super::inputs::Inputs;
 use super::kustomize::Resource;
 use super::source::ObjectSource;
@@ -25,6 +26,7 @@ pub struct Deployment {
     pub context: Vec<Arc<Deployed>>,
     /// Those objects. A change to the context matters only if it changes them.
     pub definition: Vec<Node>,
+    pub deployer: Option<Deployer>,
     /// Whether the object itself aims something at an IstioOperator.
     pub names_operator: bool,
     /// Whether a file in a source's folder changes the source's settings.

@@ -5,6 +5,7 @@
 
 pub mod argo;
 mod command;
+mod deployer;
 mod deployment;
 pub mod flux;
 pub mod helm;
@@ -20,18 +21,21 @@ mod post_build;
 mod programs;
 mod rendered;
 mod root;
+mod root_id;
 mod source;
 mod surroundings;
 mod unchecked;
 mod workspace;
 
 pub use command::input_files;
+pub use deployer::Deployer;
 pub use deployment::{Deployed, Deployment};
 pub use inputs::{Inputs, Use};
 pub use layers::Layers;
 pub use programs::{Invocation, Programs, RunError, Scratch};
 pub use rendered::{NAMING_KEYS, Rendered, RenderedIop};
-pub use root::{Root, RootId, RootKind};
+pub use root::{Root, RootKind};
+pub use root_id::RootId;
 pub use source::ObjectSource;
 pub use surroundings::{Catalog, Surroundings};
 pub use unchecked::{Unchecked, UncheckedKind, start_of};

@@ -2,38 +2,20 @@
 
 use std::collections::BTreeSet;
 
+use super::deployer::Deployer;
 use super::deployment::Deployment;
 use super::helm::{self, HelmRelease};
 use super::inputs::{Inputs, Use};
 use super::kustomize::{self, Aim, Kustomizer};
 use super::mention::operator_kind;
 use super::rendered::Rendered;
+use super::root_id::RootId;
 use super::source::ObjectSource;
 use super::unchecked::{Unchecked, UncheckedKind};
 use super::workspace::Workspace;
 use super::{command, layers, lookalike, plain};
 use crate::files::TreePath;
 use crate::yaml::{Node, Span};
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct RootId {
-    /// The manifest, kustomization or `Chart.yaml` that defines it.
-    pub file: TreePath,
-    /// Tells apart the roots of one file: an object's name, or a chart's values files.
-    pub object: String,
-    /// For a Flux or Argo CD object that others deploy, those others, outermost first.
-    pub via: Vec<String>,
-}
-
-impl RootId {
-    pub fn new(file: &TreePath, object: String) -> Self {
-        Self {
-            file: file.clone(),
-            object,
-            via: Vec::new(),
-        }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RootKind {
@@ -55,6 +37,8 @@ pub struct Root {
     pub mesh_files: BTreeSet<TreePath>,
     /// The objects that steer it, as they are deployed.
     pub definition: Vec<Node>,
+    /// What applies it to a cluster. A folder that an ApplicationSet deploys as it stands has one for each Application.
+    pub deployers: Vec<Deployer>,
     /// Whether several clusters deploy its object, so that its name has to say which one is meant.
     pub is_shared: bool,
     /// The releases of charts that can give an IstioOperator.
@@ -81,6 +65,7 @@ impl Root {
             mut inputs,
             context,
             definition,
+            deployer,
             mut names_operator,
             mut anchors,
             doubts,
@@ -167,6 +152,7 @@ impl Root {
             inputs,
             mesh_files,
             definition,
+            deployers: Vec::from_iter(deployer),
             is_shared: false,
             releases,
             sources,
@@ -190,6 +176,22 @@ impl Root {
             ..Deployment::default()
         };
         Self::new(kustomizer, id, RootKind::File, deployment)
+    }
+
+    /// Whether the very same objects go to more than one cluster.
+    pub fn goes_to_several_clusters(&self) -> bool {
+        let destination = |deployer: &Deployer| {
+            ["name", "server"].map(|key| {
+                deployer
+                    .object
+                    .at("spec.destination")
+                    .and_then(|all| all.get(key))
+                    .cloned()
+            })
+        };
+        self.deployers
+            .iter()
+            .any(|one| one.is_for_several || destination(one) != destination(&self.deployers[0]))
     }
 
     /// Whether something that steers it could not be worked out.

@@ -21,6 +21,8 @@ pub enum UncheckedKind {
     ChartNotRun,
     /// The real renderer would stop too.
     Fails,
+    /// The folder that a Flux or Argo CD object names does not exist.
+    NoSuchPath,
     /// It could not be rendered here, for a limit or for a lack that the deployer may not have.
     GaveUp,
     /// The real renderer does something that ours does not.
@@ -38,6 +40,10 @@ pub enum UncheckedKind {
 }
 
 impl UncheckedKind {
+    /// Whether the deployer cannot build it either.
+    pub fn is_broken(self) -> bool {
+        matches!(self, Self::Invalid | Self::Fails | Self::NoSuchPath)
+    }
     /// Fingerprints hash it.
     pub fn id(self) -> &'static str {
         match self {
@@ -45,7 +51,7 @@ impl UncheckedKind {
             Self::Template => "template",
             Self::ChartNotRun => "chart-not-run",
             Self::Fails | Self::GaveUp => "fails",
-            Self::Unapplied => "unapplied",
+            Self::Unapplied | Self::NoSuchPath => "unapplied",
             Self::Lookalike => "lookalike",
             Self::StrayValues => "stray-values",
             Self::Unreadable => "unreadable",
@@ -74,6 +80,14 @@ impl Unchecked {
 
     pub fn fails(at: &Node, cause: impl Into<String>) -> Self {
         Self::new(UncheckedKind::Fails, span_of(at), cause)
+    }
+
+    pub fn no_such_path(path: &Node) -> Self {
+        Self::new(
+            UncheckedKind::NoSuchPath,
+            span_of(path),
+            "its `path` is not in this repository",
+        )
     }
 
     pub fn gave_up(at: &Node, cause: impl Into<String>) -> Self {

@@ -29,6 +29,18 @@ pub struct RuleContext<'a> {
     pub iops: Vec<IopChange>,
     /// Manifests deployed beside the IstioOperators that may be the same workloads.
     pub neighbours: Vec<Workload>,
+    /// Whether the root built before the change, and gave an IstioOperator.
+    pub was_sound: bool,
+    /// Set if the IstioOperators are the old side's, which the change has deleted.
+    pub pruning: Option<Pruning>,
+}
+
+/// How a deleted IstioOperator leaves the cluster.
+pub struct Pruning {
+    /// Flux or Argo CD.
+    pub tool: &'static str,
+    /// What turns pruning on. `None` if the deployer itself is deleted, and takes its objects with it.
+    pub setting: Option<Origin>,
 }
 
 /// One IstioOperator on each side of a change, and what that does to its workloads.
@@ -49,7 +61,19 @@ pub struct IopChange {
     pub staleness: Option<(Duration, Duration)>,
 }
 
-impl RuleContext<'_> {
+impl<'r> RuleContext<'r> {
+    /// With no IstioOperators yet.
+    pub fn new(mode: Mode, root: &'r Root, rendered: &'r Rendered) -> Self {
+        Self {
+            mode,
+            root,
+            rendered,
+            iops: Vec::new(),
+            neighbours: Vec::new(),
+            was_sound: false,
+            pruning: None,
+        }
+    }
     /// Runs a rule on each IstioOperator.
     pub fn each<'a, I: IntoIterator<Item = Finding>>(
         &'a self,

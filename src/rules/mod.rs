@@ -15,6 +15,7 @@ mod invalid_yaml;
 mod istiod_not_a_resource;
 mod live_drift;
 mod lost_on_upgrade;
+mod mesh_removed;
 mod no_operator;
 mod operator_drift;
 mod overlay_misses;
@@ -31,7 +32,7 @@ mod unchecked;
 mod unenforced_field;
 mod unknown_field;
 
-pub use context::{IopChange, Mode, RuleContext};
+pub use context::{IopChange, Mode, Pruning, RuleContext};
 
 use crate::finding::wording::nearest;
 use crate::finding::{Finding, Severity};
@@ -82,6 +83,7 @@ pub static RULES: &[Rule] = &[
     rule!("rejected-setting", Error, rejected_setting::check),
     rule!("implicit-removal", Error, implicit_removal::check),
     rule!("reconcile-paused", Error, reconcile_paused::check),
+    rule!("mesh-removed", Warning, mesh_removed::check),
     rule!("no-operator", Error, no_operator::check),
     rule!("lost-on-upgrade", Warning, lost_on_upgrade::check),
     rule!("shared-workload", Warning, shared_workload::check),
@@ -113,6 +115,11 @@ impl Rule {
     /// Whether a past commit is judged by it: for its ignored edits, or to learn that they cannot be known.
     pub fn bears_on_history(&self) -> bool {
         matches!(self.id, "ignored-edit" | "unchecked" | "invalid-yaml")
+    }
+
+    /// Whether a plan or a history rests on its findings, so that it has to run even if it is turned off.
+    pub fn is_always_run(&self) -> bool {
+        self.bears_on_history() || self.id == "stale-snapshot"
     }
 
     /// Whether it fires only under a policy that has key fields.

@@ -30,6 +30,15 @@ fn from_render(context: &RuleContext, unchecked: &Unchecked) -> Finding {
         Finding::new(&Origin::rendered(unchecked.at.clone()), message)
             .offending(Offending::unchecked(unchecked))
     };
+    if context.was_sound && unchecked.kind.is_broken() {
+        let message = format!(
+            "this change breaks the build of an IstioOperator: {}",
+            unchecked.cause
+        );
+        return finding(message)
+            .help("correct that; until then, nothing of this root reaches the cluster")
+            .grave();
+    }
     let (what, help) = match unchecked.kind {
         UncheckedKind::DeadOverride => {
             return finding(format!(

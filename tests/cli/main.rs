@@ -12,6 +12,7 @@ mod action_job;
 #[cfg(unix)]
 mod action_release;
 mod adopt;
+mod all_clears;
 #[cfg(unix)]
 mod api_server;
 mod architecture;

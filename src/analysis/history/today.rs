@@ -43,7 +43,9 @@ pub fn settle(
                 .and_then(|place| place.settle(&mut edit, &open, &lineage.edits))
             {
                 Some(placed) => findings.extend(placed),
-                None if edit.fate() == Fate::Pending => {
+                None if edit.fate() == Fate::Pending
+                    && !analysis.settings.is_off(open.finding.rule) =>
+                {
                     findings.push(as_it_was(&edit, open.finding))
                 }
                 None => {}
@@ -109,7 +111,7 @@ impl Place<'_> {
             finding,
             iop.name(),
         );
-        Some(report(self.analysis, self.today, root, Vec::from_iter(found)).reported)
+        Some(report(self.analysis, self.today, root, vec![found]).reported)
     }
 }
 

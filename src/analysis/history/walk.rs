@@ -11,6 +11,7 @@ use crate::analysis::comparison::Comparison;
 use crate::analysis::result::{IopKey, RootResult};
 use crate::analysis::side::{OldSide, Side};
 use crate::analysis::state::Analysis;
+use crate::analysis::suppressions::Suppression;
 use crate::error::Result;
 use crate::files::{Commit, LogEntry, ReadError, TreePath};
 use crate::finding::Offending;
@@ -219,11 +220,20 @@ impl<'a> Walk<'a> {
             .accepted
             .into_iter()
             .map(|one| (one.reported, Some(one.reason)));
+        let hidden = result
+            .hidden
+            .into_iter()
+            .filter_map(|one| match one.suppression {
+                Some(Suppression::Accepted(reason)) => Some((one.reported, Some(reason))),
+                Some(Suppression::Ignored) if one.reported.finding.limits_plan => None,
+                _ => Some((one.reported, None)),
+            });
         for (reported, reason) in result
             .findings
             .into_iter()
             .map(|one| (one, None))
             .chain(accepted)
+            .chain(hidden)
         {
             if reported.rule.id != "ignored-edit" {
                 is_unjudged |= names.is_some() && reported.finding.offending != Offending::OldSide;

@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 use std::io::{self, BufRead, BufReader};
+use std::path::Path;
 use std::process::{Child, ChildStdout, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use super::repository::{GitState, Repository};
 use crate::error::{Error, Result};
-use crate::files::{Commit, Diff, LogEntry, TreePath};
+use crate::files::{Commit, Diff, LogEntry, TreePath, relative_path};
 
 /// The last second of the year 9999. A later one cannot be written as a date.
 const LATEST_TIME: u64 = 253_402_300_799;
@@ -68,6 +69,45 @@ impl Repository {
         let limit = format!("--min-age={}", seconds.saturating_sub(1));
         let found = self.line(&["rev-list", "--first-parent", "-n1", &limit, head, "--"])?;
         Ok(Some(found).filter(|id| !id.is_empty()))
+    }
+
+    /// When a file was last committed. `None` unless git tracks it as the disk has it.
+    pub fn last_committed(&self, file: &Path) -> Option<SystemTime> {
+        let path = format!(":(literal){}", relative_path(&self.root, file));
+        if !self
+            .run(&[
+                "status",
+                "--porcelain",
+                "--ignored",
+                "--untracked-files",
+                "--",
+                &path,
+            ])
+            .ok()?
+            .is_empty()
+        {
+            return None;
+        }
+        let line = self
+            .line(&[
+                "log",
+                "-n1",
+                "--no-show-signature",
+                "--format=%ct %H %P",
+                "--",
+                &path,
+            ])
+            .ok()?;
+        let mut words = line.split(' ');
+        let (seconds, commit) = (
+            words.next()?.parse::<u64>().ok()?.min(LATEST_TIME),
+            words.next()?,
+        );
+        // Where a shallow clone ends, the file may be any older than that commit.
+        let is_cut_off = words.next().is_none() && self.names_a_parent(commit).unwrap_or(true);
+        Some(
+            SystemTime::UNIX_EPOCH + Duration::from_secs(seconds.saturating_sub(is_cut_off.into())),
+        )
     }
 
     /// In a shallow clone, the oldest commit names a parent though the log shows none.

@@ -8,7 +8,7 @@ use globset::Glob;
 
 use super::helm_source::helm_source;
 use crate::files::{Located, TreePath};
-use crate::kube::template::is_truthy;
+use crate::kube::template::{is_placeholder, is_truthy};
 use crate::render::helm::HelmRelease;
 use crate::render::kustomize::{Kustomization, Kustomizer, kustomization_in, set_pairs};
 use crate::render::mention::mentions_mesh;
@@ -20,7 +20,7 @@ pub fn application(around: &Surroundings, object: &Node) -> Deployment {
     for source in sources_of(object) {
         deployment.names_operator |= source.get("kustomize").is_some_and(mentions_mesh);
         if let Err(unchecked) = add_source(around, object, source, &mut deployment)
-            && source.get("kustomize").is_some_and(mentions_mesh)
+            && (source.get("kustomize").is_some_and(mentions_mesh) || sources_of(object).len() == 1)
         {
             deployment
                 .sources
@@ -65,10 +65,13 @@ fn add_source(
             .inputs
             .locate(&workspace.files, &path, Use::Sought)
     }) else {
-        return Err(Unchecked::unapplied(
-            path,
-            "its `path` is not in this repository",
-        ));
+        if is_placeholder(path) {
+            return Err(Unchecked::unapplied(
+                path,
+                "its `path` is not in this repository",
+            ));
+        }
+        return Err(Unchecked::no_such_path(path));
     };
     let (source, mut obstacle) =
         match with_source_files(workspace, application, source, &folder, deployment) {

@@ -11,6 +11,9 @@ use crate::yaml::Node;
 /// One Application of a set.
 pub struct Generated {
     pub name: String,
+    pub application: Node,
+    /// Whether it stands for the Applications of clusters that only Argo CD can list.
+    pub is_for_several: bool,
     pub deployment: Deployment,
     /// Whether it deploys its folder with no setting of its own.
     pub is_plain: bool,
@@ -128,7 +131,27 @@ pub fn generate(around: &Surroundings, filled: &Node, obstacle: Option<&Unchecke
         .extend(paths.map(|folder| folder.child(KUSTOMIZATION_NAMES[0])));
     Generated {
         name: filled.text_at("metadata.name").unwrap_or_default().into(),
+        application: filled.clone(),
+        is_for_several: is_for_several(filled, unknown_path),
         deployment,
         is_plain,
     }
+}
+
+/// A destination that is still a parameter is any number of clusters, unless each has a folder of its own name.
+fn is_for_several(application: &Node, unknown_path: Option<&Node>) -> bool {
+    let destination = ["name", "server"].map(|key| {
+        application
+            .at("spec.destination")
+            .and_then(|all| all.str_at(key))
+    });
+    let mut unknown = destination
+        .into_iter()
+        .flatten()
+        .filter(|text| text.contains("{{"))
+        .peekable();
+    let path = unknown_path.and_then(Node::as_str).unwrap_or_default();
+    let bare = path.replace([' ', '.'], "");
+    let is_named_after_cluster = bare.contains("{{name}}") || bare.contains("{{nameNormalized}}");
+    unknown.peek().is_some() && !is_named_after_cluster && !unknown.any(|text| path.contains(text))
 }

@@ -7,4 +7,4 @@ mod helm_source;
 mod parameters;
 
 pub use application::application;
-pub use application_set::{application_set, generate};
+pub use application_set::{Generated, application_set, generate};

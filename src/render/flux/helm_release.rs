@@ -6,7 +6,7 @@ use crate::kube::template::{is_encrypted, is_truthy};
 use crate::render::helm::{HelmRelease, HelmValues};
 use crate::render::mention::mentions_mesh;
 use crate::render::surroundings::Lookup;
-use crate::render::{Deployment, ObjectSource, Surroundings, Unchecked};
+use crate::render::{Deployment, ObjectSource, Surroundings, Unchecked, UncheckedKind, Use};
 use crate::yaml::Node;
 
 pub fn helm_release(around: &Surroundings, object: &Node) -> Deployment {
@@ -17,12 +17,20 @@ pub fn helm_release(around: &Surroundings, object: &Node) -> Deployment {
     let renderers = spec.get("postRenderers");
     deployment.names_operator = renderers.is_some_and(mentions_mesh);
     let Some(mut release) = local_chart(around, object, spec, &mut deployment) else {
-        let unchecked = renderers.map(|at| {
-            Unchecked::unapplied(at, "the chart that these patch is not in this repository")
-        });
+        let (at, cause) = match renderers {
+            Some(renderers) => (
+                renderers,
+                "the chart that these patch is not in this repository",
+            ),
+            None => (spec, "its chart is not in this repository"),
+        };
+        let mut unchecked = Unchecked::unapplied(at, cause);
+        if deployment.inputs.files().any(|(_, how)| how == Use::Sought) {
+            unchecked.kind = UncheckedKind::NoSuchPath;
+        }
         deployment
             .sources
-            .extend(unchecked.map(|unchecked| ObjectSource::Unbuilt(unchecked, Vec::new())));
+            .push(ObjectSource::Unbuilt(unchecked, Vec::new()));
         return deployment;
     };
     // `GetReleaseName` in `api/v2/helmrelease_types.go` of fluxcd/helm-controller.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::source_ignore::drop_ignored;
 use crate::files::{Located, TreePath};
 use crate::kube::object::config_data;
+use crate::kube::template::is_placeholder;
 use crate::render::kustomize::{Kustomization, Kustomizer, Reference, Referent, kustomization_in};
 use crate::render::mention::mentions_mesh;
 use crate::render::post_build::PostBuild;
@@ -57,7 +58,20 @@ pub fn kustomization(around: &Surroundings, object: &Node) -> Deployment {
                 fills_a_placeholder(&kustomizer.workspace, &post_build.variables);
             "its source may or may not be this repository"
         }
-        _ => "its `path` is not in this repository",
+        _ if is_placeholder(at)
+            || source_ref
+                .str_at("kind")
+                .is_some_and(|kind| kind != "GitRepository") =>
+        {
+            "its `path` is not in this repository"
+        }
+        _ => {
+            deployment.sources.push(ObjectSource::Unbuilt(
+                Unchecked::no_such_path(at),
+                Vec::new(),
+            ));
+            return deployment;
+        }
     };
     deployment.sources.push(ObjectSource::Unbuilt(
         Unchecked::unapplied(at, cause),

@@ -48,7 +48,14 @@ pub fn helm_template(
 ) -> Result<HelmOutput, Unchecked> {
     let gave_up = |cause: String| Unchecked::new(UncheckedKind::GaveUp, at.clone(), cause);
     let [real, decoy] = [Secrets::Real, Secrets::Decoys].map(|secrets| {
-        prepare(workspace, release, secrets).map_err(|error| gave_up(error.to_string()))
+        prepare(workspace, release, secrets).map_err(|error| {
+            let kind = if error.kind() == io::ErrorKind::NotFound {
+                UncheckedKind::Fails
+            } else {
+                UncheckedKind::GaveUp
+            };
+            Unchecked::new(kind, at.clone(), error.to_string())
+        })
     });
     let (real, decoy) = (real?, decoy?);
     if real == decoy {
@@ -277,9 +284,15 @@ fn add_values(
                 Ok(content) => content,
                 Err(ReadError::Missing) if release.skips_missing_values => continue,
                 Err(error) => {
-                    return Err(io::Error::other(format!(
-                        "the values file {path} cannot be read: {error}"
-                    )));
+                    let kind = if error == ReadError::Missing {
+                        io::ErrorKind::NotFound
+                    } else {
+                        io::ErrorKind::Other
+                    };
+                    return Err(io::Error::new(
+                        kind,
+                        format!("the values file {path} cannot be read: {error}"),
+                    ));
                 }
             },
         };

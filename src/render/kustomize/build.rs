@@ -220,7 +220,7 @@ impl Builder<'_> {
             Referent::Remote => {
                 built.unseen.get_or_insert_with(|| reference.unusable());
             }
-            Referent::Broken(_) => return Err(reference.unusable()),
+            Referent::Broken(_) | Referent::Unreadable(_) => return Err(reference.unusable()),
         }
         Ok(())
     }

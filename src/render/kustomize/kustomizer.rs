@@ -54,9 +54,12 @@ impl Kustomizer {
 
     /// A path that was not found may be a folder now, and a chart may have gained a file.
     fn still_holds(&self, inherited: &Kustomization) -> bool {
-        let has_missed = inherited
-            .references()
-            .any(|one| matches!(one.target, Referent::Broken(_) | Referent::Remote));
+        let has_missed = inherited.references().any(|one| {
+            matches!(
+                one.target,
+                Referent::Broken(_) | Referent::Unreadable(_) | Referent::Remote
+            )
+        });
         !has_missed
             && inherited.charts.is_empty()
             && !inherited

@@ -19,6 +19,8 @@ pub enum Referent {
     Remote,
     /// Holds what is wrong.
     Broken(String),
+    /// It may well be there for the deployer, as a submodule is.
+    Unreadable(ReadError),
 }
 
 /// The kustomization in a folder, if it has one.
@@ -62,7 +64,8 @@ impl Reference {
                 Err(cause) => Referent::Broken(cause),
             },
             Err(ReadError::Missing) if is_remote(&text) => Referent::Remote,
-            Err(error) => Referent::Broken(error.to_string()),
+            Err(ReadError::Missing) => Referent::Broken(ReadError::Missing.to_string()),
+            Err(error) => Referent::Unreadable(error),
         };
         Self {
             written: written.clone(),
@@ -85,6 +88,12 @@ impl Reference {
                 return Unchecked::unapplied(
                     &self.written,
                     format!("`{path}` is remote, and nothing is fetched"),
+                );
+            }
+            Referent::Unreadable(error) => {
+                return Unchecked::gave_up(
+                    &self.written,
+                    format!("`{path}` cannot be loaded: {error}"),
                 );
             }
             Referent::Broken(cause) => format!("`{path}` cannot be loaded: {cause}"),

@@ -1,0 +1,123 @@
+//! The IstioOperators that a change takes away, and what became of the roots that gave them.
+
+use super::comparison::Comparison;
+use super::pairing::{Pairing, RenderedRoot};
+use super::side::Side;
+use crate::discover::Roots;
+use crate::kube::object::qualified_name;
+use crate::render::{Deployer, Rendered, RenderedIop, Root};
+use crate::rules::Pruning;
+use crate::yaml::Dialect;
+
+/// Those of the emptied roots that have lost their IstioOperator because they no longer build.
+pub fn broken_roots(comparison: &Comparison) -> Vec<RenderedRoot<'_>> {
+    let mut broken = Vec::new();
+    for root in comparison.emptied_roots().map_or(&[][..], Roots::all) {
+        let old = comparison
+            .parents
+            .first()
+            .and_then(|old| Some((old, old.side.roots.get(&root.id)?)));
+        if let Some((side, old)) = old
+            && comparison.new.roots.get(&root.id).is_none()
+            && !side.side.render(old).iops.is_empty()
+        {
+            let mut emptied = RenderedRoot::of(&comparison.new, root);
+            emptied
+                .rendered
+                .unchecked
+                .retain(|unchecked| unchecked.kind.is_broken());
+            if !emptied.rendered.unchecked.is_empty() {
+                broken.push(emptied);
+            }
+        }
+    }
+    broken
+}
+
+/// An IstioOperator of the old side that Flux or Argo CD will delete from the cluster.
+pub struct Pruned<'a> {
+    pub root: &'a Root,
+    pub iop: RenderedIop,
+    pub pruning: Pruning,
+}
+
+/// `touched` are the roots of the new side that `pairing` was made for.
+pub fn pruned<'c>(
+    comparison: &'c Comparison,
+    pairing: &Pairing<'c>,
+    touched: &[RenderedRoot],
+) -> Vec<Pruned<'c>> {
+    let mut pruned = Vec::new();
+    for (root, iop, successors) in pairing.old_iops(touched) {
+        let name = qualified_name(&iop.document);
+        let gives_it = |rendered: &Rendered| {
+            rendered
+                .iops
+                .iter()
+                .any(|new| qualified_name(&new.document) == name)
+        };
+        let is_still_synced = successors.iter().any(|new| {
+            gives_it(&new.rendered)
+                && !new.root.deployers.is_empty()
+                && !is_unhooked(root, new.root, &comparison.new)
+        });
+        if is_still_synced || !root.inputs.lie_in(&comparison.scope) {
+            continue;
+        }
+        let pruning = root
+            .deployers
+            .iter()
+            .find_map(|deployer| pruning(comparison, deployer, iop, gives_it));
+        pruned.extend(pruning.map(|pruning| Pruned {
+            root,
+            iop: iop.clone(),
+            pruning,
+        }));
+    }
+    pruned
+}
+
+/// Whether its deployer's file is still there, but the parent that deployed that no longer lists it.
+fn is_unhooked(old: &Root, new: &Root, side: &Side) -> bool {
+    !old.id.via.is_empty()
+        && new.id.via.is_empty()
+        && old
+            .anchors()
+            .iter()
+            .all(|file| side.workspace().files.tree().entry(file).is_some())
+}
+
+fn pruning(
+    comparison: &Comparison,
+    old: &Deployer,
+    iop: &RenderedIop,
+    gives_it: impl Fn(&Rendered) -> bool,
+) -> Option<Pruning> {
+    let (side, id) = (&comparison.new, &old.id);
+    let Some(root) = side
+        .roots
+        .get(id)
+        .or_else(|| comparison.emptied_roots()?.get(id))
+    else {
+        // A deployer in a file that no longer parses has not been deleted.
+        let is_broken = side.workspace().files.tree().entry(&id.file).is_some()
+            && side
+                .workspace()
+                .documents(&id.file, Dialect::Kubectl)
+                .is_err();
+        let is_deleted = !is_broken && old.deletes_with_itself(&iop.document);
+        return is_deleted.then(|| Pruning {
+            tool: old.tool(),
+            setting: None,
+        });
+    };
+    let rendered = side.render(root);
+    if gives_it(&rendered) || !rendered.unchecked.is_empty() {
+        return None;
+    }
+    let setting = root.deployers.first()?.prunes(&iop.document)?;
+    Some(Pruning {
+        tool: old.tool(),
+        setting: Some(setting.origin.clone()),
+    })
+}

@@ -1,0 +1,99 @@
+//! What Flux or Argo CD does with the objects that it has built.
+
+use super::root_id::RootId;
+use crate::kube::object::DeployerKind;
+use crate::kube::template::is_truthy;
+use crate::yaml::Node;
+
+/// The Flux or Argo CD object that applies a root to its cluster.
+#[derive(Clone)]
+pub struct Deployer {
+    pub id: RootId,
+    pub kind: DeployerKind,
+    /// As it is deployed. For an ApplicationSet, the one Application that it generates.
+    pub object: Node,
+    /// The ApplicationSet that generates it.
+    pub set: Option<Node>,
+    /// Whether it stands for the Applications of clusters that only Argo CD can list.
+    pub is_for_several: bool,
+}
+
+impl Deployer {
+    pub fn tool(&self) -> &'static str {
+        match self.kind {
+            DeployerKind::FluxKustomization | DeployerKind::HelmRelease => "Flux",
+            DeployerKind::Application | DeployerKind::ApplicationSet => "Argo CD",
+        }
+    }
+
+    /// The setting that makes it delete an object which it no longer builds.
+    pub fn prunes(&self, deployed: &Node) -> Option<&Node> {
+        let setting = match self.kind {
+            _ if self.spares(deployed, "Prune=false") => return None,
+            DeployerKind::FluxKustomization => "spec.prune",
+            DeployerKind::HelmRelease => "kind",
+            DeployerKind::Application | DeployerKind::ApplicationSet => {
+                "spec.syncPolicy.automated.prune"
+            }
+        };
+        let is_automated = self
+            .object
+            .at("spec.syncPolicy.automated.enabled")
+            .is_none_or(is_truthy);
+        self.object
+            .at(setting)
+            .filter(|setting| is_automated && is_truthy(setting))
+    }
+
+    /// Whether the object is deleted when the deployer itself is (`finalize` in `kustomization_controller.go` of
+    /// fluxcd/kustomize-controller; `applicationset/utils/utils.go` in argoproj/argo-cd).
+    pub fn deletes_with_itself(&self, deployed: &Node) -> bool {
+        let is_finalizer = |item: &Node| {
+            item.as_str()
+                .is_some_and(|name| name.starts_with("resources-finalizer.argocd.argoproj.io"))
+        };
+        match (
+            self.kind,
+            self.object.str_at("spec.deletionPolicy"),
+            &self.set,
+        ) {
+            _ if self.spares(deployed, "Delete=false") => false,
+            (DeployerKind::FluxKustomization, None | Some("MirrorPrune"), _) => {
+                self.prunes(deployed).is_some()
+            }
+            (DeployerKind::FluxKustomization, policy, _) => policy != Some("Orphan"),
+            (DeployerKind::HelmRelease, ..) => true,
+            (_, _, Some(set)) if self.object.items_at("metadata.finalizers").is_empty() => !set
+                .at("spec.syncPolicy.preserveResourcesOnDeletion")
+                .is_some_and(is_truthy),
+            _ => self
+                .object
+                .items_at("metadata.finalizers")
+                .iter()
+                .any(is_finalizer),
+        }
+    }
+
+    /// Whether the object asks to be kept. Argo CD has an option for each way of deleting.
+    fn spares(&self, deployed: &Node, argo_option: &str) -> bool {
+        let keeps_for_helm = marker(deployed, "helm.sh/resource-policy") == Some("keep");
+        match self.kind {
+            DeployerKind::FluxKustomization => ["prune", "reconcile"].iter().any(|name| {
+                marker(deployed, &format!("kustomize.toolkit.fluxcd.io/{name}")) == Some("disabled")
+            }),
+            DeployerKind::HelmRelease => keeps_for_helm,
+            DeployerKind::Application | DeployerKind::ApplicationSet => {
+                let options =
+                    marker(deployed, "argocd.argoproj.io/sync-options").unwrap_or_default();
+                options.contains(argo_option) || (keeps_for_helm && argo_option == "Delete=false")
+            }
+        }
+    }
+}
+
+/// The value of an annotation, or else of a label.
+fn marker<'a>(object: &'a Node, key: &str) -> Option<&'a str> {
+    ["metadata.annotations", "metadata.labels"]
+        .iter()
+        .find_map(|path| object.at(path)?.get(key)?.as_str())
+}
