@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use super::comparison::Comparison;
 use super::edited_line;
-use super::result::{Accepted, Hidden, Reported};
+use super::result::{Accepted, Hidden, Reported, Suppression};
 use super::settings::{Cluster, Settings};
 use super::state::Analysis;
-use super::suppressions::{Suppression, Suppressions};
+use super::suppressions::Suppressions;
 use crate::files::TreePath;
 use crate::finding::{Finding, Identity, Severity};
 use crate::render::{Root, start_of};

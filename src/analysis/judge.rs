@@ -20,7 +20,7 @@ use super::state::Analysis;
 use super::summary::Summary;
 use crate::error::Result;
 use crate::istio::{MeshVersion, Workload};
-use crate::plan::{Outcome, Plan, PlanInputs, Site};
+use crate::plan::{Outcome, PastEdits, Plan, PlanInputs, Site};
 use crate::policy::{Policy, PolicyChoice};
 use crate::render::{Rendered, RenderedIop, Root, Use};
 use crate::rules::{IopChange, Mode, Rule, RuleContext};
@@ -197,9 +197,9 @@ impl RootJudge<'_> {
             Mode::Audit
         };
         let (context, mut found) = match self.analysis.settings.upgrade_to {
-            Some(version) => self.find_for_upgrade(new, version)?,
-            None if is_only_refreshed => (self.context_of(mode, new, None), Vec::new()),
-            None => self.find(mode, new, past),
+            Some(version) if !self.comparison.is_past => self.find_for_upgrade(new, version)?,
+            _ if is_only_refreshed => (self.context_of(mode, new, None), Vec::new()),
+            _ => self.find(mode, new, past),
         };
         // A change does not fail over the warnings of a root that it leaves alone.
         if mode != self.comparison.mode {
@@ -230,7 +230,7 @@ impl RootJudge<'_> {
                 iop,
                 new.root,
                 index,
-                self.comparison.traces_drift,
+                self.comparison.traces_drift || iop.upgrade.is_some(),
             ));
             formerly.push(past.and_then(|past| {
                 past.parents.first()?.old_key(IopPlace {
@@ -290,11 +290,11 @@ impl RootJudge<'_> {
         new: &'r RenderedRoot,
         to: MeshVersion,
     ) -> Result<(RuleContext<'r>, Vec<Found>)> {
-        let iops = new
-            .rendered
-            .iops
-            .iter()
-            .map(|iop| self.planner.upgrade(new.root, iop, to));
+        let iops = new.rendered.iops.iter().enumerate();
+        let iops = iops.map(|(index, iop)| {
+            self.planner
+                .upgrade(new.root, iop, to, self.past_edits(new.root, index))
+        });
         let upgraded = context(
             Mode::Audit,
             &self.comparison.new,
@@ -343,11 +343,7 @@ impl RootJudge<'_> {
             root: new.root.id.clone(),
             index: at,
         };
-        let edits = self
-            .comparison
-            .past_edits
-            .get()
-            .and_then(|all| all.get(&key()));
+        let edits = self.past_edits(new.root, at);
         let Some(past) = past else {
             return self.planner.change(
                 self.planner.site(new.root, iop, None),
@@ -384,6 +380,13 @@ impl RootJudge<'_> {
             change.old_side_unchecked = pairing.obstacle(past.index, iop);
         }
         change
+    }
+
+    fn past_edits(&self, root: &Root, index: usize) -> Option<&PastEdits> {
+        self.comparison.past_edits.get()?.get(&IopKey {
+            root: root.id.clone(),
+            index,
+        })
     }
 
     /// The roots that this one was before the change, each audited on its own.

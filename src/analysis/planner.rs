@@ -101,7 +101,13 @@ impl<'a> Planner<'a> {
     }
 
     /// The IstioOperator on the version `to`, against itself on today's.
-    pub fn upgrade(&self, root: &Root, iop: &RenderedIop, to: MeshVersion) -> Result<IopChange> {
+    pub fn upgrade(
+        &self,
+        root: &Root,
+        iop: &RenderedIop,
+        to: MeshVersion,
+        edits: Option<&PastEdits>,
+    ) -> Result<IopChange> {
         let place = self.analysis.places.shown(&iop.file);
         let Some(StatedVersion {
             version: from,
@@ -130,7 +136,7 @@ impl<'a> Planner<'a> {
         };
         let [old, new] =
             [&current, rendering].map(|site| site.model(iop.as_merged(site.is_rewritten())));
-        let mut change = self.plan(upgraded, iop, new, vec![old], None, None);
+        let mut change = self.plan(upgraded, iop, new, vec![old], None, edits);
         let settings = Upgrade::settings(
             &current,
             &change.site,
@@ -167,6 +173,7 @@ impl<'a> Planner<'a> {
             plan,
             site,
             own_version: self.version_of(iop),
+            has_whole_history: past_edits.is_some_and(|edits| edits.cut_off.is_none()),
             upgrade: None,
             staleness,
         }

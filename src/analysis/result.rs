@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use super::suppressions::Suppression;
 use crate::finding::{Finding, Severity};
 use crate::render::{Rendered, Root, RootId};
 use crate::rules::{IopChange, Rule};
@@ -94,4 +93,10 @@ impl fmt::Display for RootName {
             write!(out, "{} ({})", self.path, self.object)
         }
     }
+}
+
+pub enum Suppression {
+    Ignored,
+    /// Holds the reason.
+    Accepted(String),
 }

@@ -44,7 +44,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub(super) fn cluster(&self, places: &Places, root: &Root) -> Cluster {
+    pub fn cluster(&self, places: &Places, root: &Root) -> Cluster {
         let matching = self.override_paths.matching(places, root.anchors());
         let mut cluster = self.for_all.clone();
         for layer in matching

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::comparison::Comparison;
+use super::result::Suppression;
 use super::side::OldSide;
 use crate::files::TreePath;
 use crate::finding::comments::{self, Comment, Directive, Silenced};
@@ -23,12 +24,6 @@ struct FileComments {
     accepted: Silenced,
     /// By rule.
     ignored: HashMap<&'static str, Silenced>,
-}
-
-pub enum Suppression {
-    Ignored,
-    /// Holds the reason.
-    Accepted(String),
 }
 
 impl<'a> Suppressions<'a> {

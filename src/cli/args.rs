@@ -66,7 +66,7 @@ pub struct Check {
     #[arg(long, value_name = "LEVEL", help_heading = "Output")]
     pub fail_on: Option<FailOn>,
 
-    /// Also write a file, such as sarif=a.sarif or plan-markdown=plan.md; repeatable
+    /// Also write a file, such as sarif=a.sarif or plan-markdown=plan.md; `-` is stdout; repeatable
     #[arg(long, value_name = "FORMAT=FILE", help_heading = "Output")]
     pub output: Vec<Output>,
     /// In Markdown, link each line to URL/PATH#L12

@@ -12,10 +12,12 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use crate::commands::{
-    Baseline, Proposal, Request, Run, adopt, check, fix, history, plan, snapshot,
+    Baseline, Proposal, Request, Run, adopt, check, contexts, fix, history, plan, snapshot,
 };
 use crate::editor;
 use crate::error::{Error, Result};
+use crate::files::relative_path;
+use crate::host::Environment;
 use crate::live::snapshot::export_command;
 use crate::output::plan::PlanFormat;
 use crate::output::{Format, Palette};
@@ -51,7 +53,7 @@ fn execute(cli: Cli) -> Result<Verdict> {
         if cli.check.lsp {
             return run_server(&cli.check.inputs);
         }
-        return run_check(cli.check, cli.format.unwrap_or_default(), palette);
+        return run_check(cli.check, cli.format, palette);
     };
     if cli.check != Check::default() {
         return Err(Error::new("a command's flags and paths go after it")
@@ -85,10 +87,14 @@ fn execute(cli: Cli) -> Result<Verdict> {
                 traces_drift: summary,
                 ..inputs.into_request()?
             };
-            print(
-                &within(&request, |run| plan::report(run, summary))?
-                    .render(format.unwrap_or(leading), palette),
-            )?;
+            let report = within(&request, |run| {
+                let report = plan::report(run, summary)?;
+                if format == Some(PlanFormat::Script) {
+                    contexts::check(run, &report.operators)?;
+                }
+                Ok(report)
+            })?;
+            print(&report.render(format.unwrap_or(leading), palette))?;
         }
         Command::Adopt {
             inputs,
@@ -142,17 +148,43 @@ fn execute(cli: Cli) -> Result<Verdict> {
     Ok(Verdict::Passed)
 }
 
-fn run_check(options: Check, format: Format, palette: Palette) -> Result<Verdict> {
+fn run_check(options: Check, format: Option<Format>, palette: Palette) -> Result<Verdict> {
+    let environment = Environment::current()?;
+    let mut occupied = Vec::new();
+    for output in &options.output {
+        occupied.extend(output.clear(&environment.working_directory)?);
+    }
     let request = Request {
         is_verbose: options.verbose,
-        ..options.inputs.into_request()?
+        needs_roots: options.verbose || !occupied.is_empty(),
+        ..options.inputs.into_request_in(environment)?
     };
     let needs_plan = options.output.iter().any(Output::needs_plan);
-    let judge = |run: &Run| match request.baseline {
-        Baseline::Since { .. } => Ok((history::report(run)?, None)),
-        _ => check::report(run, needs_plan),
+    let judge = |run: &Run| {
+        if let Baseline::Since { .. } = request.baseline {
+            return Ok((history::report(run)?, None));
+        }
+        let (report, plan) = check::report(run, needs_plan)?;
+        if let Some(plan) = plan
+            .as_ref()
+            .filter(|_| options.output.iter().any(Output::is_script))
+        {
+            contexts::check(run, &plan.operators)?;
+        }
+        Ok((report, plan))
     };
     let (proposal, judged) = within(&request, |run| {
+        if let Some(input) = occupied
+            .iter()
+            .find(|file| request.names(file) || run.reads(file))
+        {
+            let name = relative_path(&request.environment.working_directory, input);
+            return Err(Error::about(
+                name,
+                "--output would overwrite this file, which is an input",
+            )
+            .help("give the report a name of its own"));
+        }
         let proposal = if options.fix || options.diff {
             fix::propose(run)?
         } else {
@@ -175,6 +207,10 @@ fn run_check(options: Check, format: Format, palette: Palette) -> Result<Verdict
     for output in &options.output {
         output.write(&report, plan.as_ref())?;
     }
+    // A report that was sent to `-` takes the place of the default one.
+    let is_printed =
+        !options.diff && (format.is_some() || !options.output.iter().any(Output::is_stdout));
+    let format = format.unwrap_or_default();
     if let Some(coverage) = &report.summary.coverage
         && format != Format::Json
     {
@@ -182,7 +218,7 @@ fn run_check(options: Check, format: Format, palette: Palette) -> Result<Verdict
             tell(&line);
         }
     }
-    if !options.diff {
+    if is_printed {
         print(
             &check::brief_report(&request, &report, format)
                 .unwrap_or_else(|| report.render(format, palette)),

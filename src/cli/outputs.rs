@@ -1,14 +1,15 @@
 //! `--output FORMAT=FILE`: more formats from one run.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use clap::ValueEnum;
 
+use super::terminal::print;
 use crate::error::{Error, Result};
-use crate::host::write_file;
+use crate::host::{PathKind, kind_of, read_file, real_location, remove_file, write_file};
 use crate::output::plan::{PlanFormat, PlanReport};
-use crate::output::{Format, Palette, Report, comment};
+use crate::output::{Format, Palette, Report, comment, is_report};
 
 #[derive(Clone, PartialEq)]
 pub struct Output {
@@ -53,6 +54,34 @@ impl Output {
         !matches!(self.content, Content::Findings(_))
     }
 
+    pub fn is_script(&self) -> bool {
+        self.content == Content::Plan(PlanFormat::Script)
+    }
+
+    pub fn is_stdout(&self) -> bool {
+        self.file == Path::new("-")
+    }
+
+    /// Removes an earlier report, so that a run which fails leaves none to be taken for its own. Returns where
+    /// the file is, if it holds something else.
+    pub fn clear(&self, here: &Path) -> Result<Option<PathBuf>> {
+        if self.is_stdout()
+            || self.file.starts_with("/dev")
+            || !matches!(kind_of(&self.file), Ok(PathKind::File))
+        {
+            return Ok(None);
+        }
+        match read_file(&self.file) {
+            // An empty file may be one that the caller holds open, or has given its mode.
+            Ok(bytes) if bytes.is_empty() => {}
+            Ok(bytes) if is_report(&String::from_utf8_lossy(&bytes)) => remove_file(&self.file)
+                .or_else(|_| write_file(&self.file, ""))
+                .map_err(|error| Error::about(self.file.display(), error))?,
+            _ => return Ok(Some(real_location(here, &self.file))),
+        }
+        Ok(None)
+    }
+
     pub fn write(&self, report: &Report, plan: Option<&PlanReport>) -> Result<()> {
         let palette = Palette { is_colored: false };
         let text = match (self.content, plan) {
@@ -61,6 +90,9 @@ impl Output {
             (Content::Comment, Some(plan)) => comment(report, plan),
             (_, None) => return Err(Error::new("--since has no plan to write")),
         };
+        if self.is_stdout() {
+            return print(&text);
+        }
         write_file(&self.file, &text).map_err(|error| Error::about(self.file.display(), error))
     }
 }

@@ -4,6 +4,7 @@
 pub mod adopt;
 mod baseline;
 pub mod check;
+pub mod contexts;
 pub mod fix;
 pub mod history;
 mod hook;

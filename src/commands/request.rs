@@ -58,6 +58,8 @@ pub struct Request {
     pub services: Services,
     /// Whether to say what became of each changed file.
     pub is_verbose: bool,
+    /// Whether to scan the tree even for a change that cannot concern an IstioOperator.
+    pub needs_roots: bool,
     /// Whether to ask git's history about every value in which a cluster differs.
     pub traces_drift: bool,
     pub progress: Arc<Progress>,
@@ -106,9 +108,25 @@ impl Request {
             config,
             services,
             is_verbose: false,
+            needs_roots: false,
             traces_drift: false,
             progress: Arc::default(),
         })
+    }
+
+    /// Whether the command line or the config names the file. `location` is absolute.
+    pub fn names(&self, location: &Path) -> bool {
+        let (here, settings) = (&self.environment.working_directory, &self.config.settings);
+        let is_older_copy = matches!(&self.baseline, Baseline::Copy(older) if location.starts_with(absolute(here, older)));
+        is_older_copy
+            || self
+                .paths
+                .iter()
+                .any(|path| absolute(here, path) == location)
+            || settings
+                .snapshot_files()
+                .chain(&settings.config)
+                .any(|file| file == location)
     }
 }
 

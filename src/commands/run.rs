@@ -1,5 +1,7 @@
 //! A request with its trees opened.
 
+use std::path::Path;
+
 use super::hook;
 use super::project::Project;
 use super::request::{Baseline, Request};
@@ -31,6 +33,27 @@ impl Run {
             is_verbose: request.is_verbose,
             sessions,
         })
+    }
+
+    pub(super) fn sessions(&self) -> &[Session] {
+        &self.sessions
+    }
+
+    /// Whether the file is among those that are searched or rendered. `location` is absolute.
+    pub fn reads(&self, location: &Path) -> bool {
+        self.sessions.iter().any(
+            |Session {
+                 analysis,
+                 comparison,
+                 ..
+             }| {
+                let side = &comparison.new;
+                analysis.places.in_tree(location).is_some_and(|path| {
+                    side.workspace().files.scanned(&path).is_some()
+                        || side.roots.all().iter().any(|root| root.inputs.has(&path))
+                })
+            },
+        )
     }
 
     /// What `keep` takes of each root's result, by session.

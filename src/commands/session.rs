@@ -189,7 +189,7 @@ impl Session {
         let tree = repository.tree(&change.state)?;
         check_scope(project, &*tree, &change.diff)?;
         check_required_files(request, project, &*tree)?;
-        let needs_roots = request.is_verbose
+        let needs_roots = request.needs_roots
             || !change.also_audited.is_empty()
             || change
                 .named

@@ -8,6 +8,7 @@ use super::wording::{leaf_name, listed};
 use crate::istio::validity::{Clash, clashes};
 use crate::istio::{Count, Field, LeafPath, Leaves, Workload, add_server_defaults};
 use crate::kube::quantity::thousandths;
+use crate::kube::template::{has_placeholder, has_stand_in, may_be_placeholder};
 use crate::plan::LeafPlan;
 
 #[derive(Default)]
@@ -28,7 +29,13 @@ impl ByHand {
         leaves: &[&LeafPlan],
     ) -> Self {
         let paths: BTreeSet<LeafPath> = leaves.iter().map(|leaf| leaf.path.clone()).collect();
-        let built = if live.is_some_and(|live| live.id.kind != wanted.id.kind) {
+        let mut names = [&*wanted.id.namespace, &wanted.id.name].into_iter();
+        let mut keys = paths.iter().flatten();
+        let built = if names.any(|name| may_be_placeholder(name) || has_stand_in(name))
+            || keys.any(|key| has_placeholder(key))
+        {
+            Err("a name in it is still a placeholder".into())
+        } else if live.is_some_and(|live| live.id.kind != wanted.id.kind) {
             Err("the cluster runs it as another kind".into())
         } else if field == Field::Replicas {
             scale(wanted, live)
@@ -128,7 +135,10 @@ fn patch(
         )
     });
     let remaining = live.map(|_| with_targets(&paths));
-    let patch = strategic_patch::of(kind, field, &paths, &target, remaining.as_ref());
+    let mut patch = strategic_patch::of(kind, field, &paths, &target, remaining.as_ref());
+    if let Some(variables) = wanted.field(Field::Env).filter(|_| field == Field::Env) {
+        strategic_patch::order_variables(&mut patch, kind, variables);
+    }
     Ok(ByHand {
         command: Some(ShellCommand::Patch {
             workload: wanted.id.clone(),

@@ -1,6 +1,8 @@
 //! The strategic merge patch that sets some leaves of one field.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+
+use indexmap::IndexSet;
 
 use crate::istio::{Field, LeafPath, Leaves, ManifestStep};
 use crate::kube::WorkloadKind;
@@ -126,5 +128,56 @@ fn descend<'a>(node: &'a mut Node, step: &ManifestStep) -> &'a mut Node {
             }
             node.named_slot(name)
         }
+    }
+}
+
+/// A patch puts a new variable first, and Kubernetes expands `$(NAME)` only if NAME comes earlier. So where
+/// variables refer to each other, the patch states git's order. `variables` are git's, by container.
+pub fn order_variables(patch: &mut Node, kind: WorkloadKind, variables: &Node) {
+    let containers = patch
+        .at_mut(&Field::Env.location(kind))
+        .and_then(Node::items_mut);
+    for container in containers.into_iter().flatten() {
+        let Some(all) = container
+            .str_at("name")
+            .and_then(|name| variables.get(name))
+        else {
+            continue;
+        };
+        let mut linked: HashSet<&str> = HashSet::new();
+        for (name, value) in all.entries() {
+            for rest in value.as_str().unwrap_or_default().split("$(").skip(1) {
+                if let Some((other, _)) = rest.split_once(')') {
+                    linked.extend([&**name, other]);
+                }
+            }
+        }
+        let is_set = |item: &&Node| item.get("$patch").is_none();
+        let patched: HashSet<&str> = container
+            .items_at("env")
+            .iter()
+            .filter(is_set)
+            .filter_map(|item| item.str_at("name"))
+            .collect();
+        if patched.is_disjoint(&linked) {
+            continue;
+        }
+        let names = all.entries().map(|(name, _)| &**name);
+        let order: IndexSet<&str> = names
+            .filter(|name| patched.contains(name) || linked.contains(name))
+            .collect();
+        // The patch has to list its variables in that same order, with those that it deletes last.
+        if let Some(items) = container.slot("env").items_mut() {
+            items.sort_by_key(|item| {
+                item.str_at("name")
+                    .and_then(|name| order.get_index_of(name))
+                    .unwrap_or(usize::MAX)
+            });
+        }
+        *container.slot("$setElementOrder/env") = Node::list(
+            order
+                .into_iter()
+                .map(|name| Node::map([("name", name.into())])),
+        );
     }
 }

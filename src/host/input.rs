@@ -56,3 +56,9 @@ pub fn read_stream(path: &Path) -> Result<Vec<u8>, ReadError> {
 pub fn last_written(path: &Path) -> Option<std::time::SystemTime> {
     path.metadata().ok()?.modified().ok()
 }
+
+/// [`absolute`], with the file's own link followed too.
+pub fn real_location(base: &Path, path: &Path) -> PathBuf {
+    let location = absolute(base, path);
+    location.canonicalize().unwrap_or(location)
+}

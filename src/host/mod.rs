@@ -5,6 +5,7 @@ mod copy;
 mod disk;
 mod git;
 mod input;
+mod interrupt;
 mod opener;
 mod programs;
 mod snapshots;
@@ -21,10 +22,12 @@ use crate::prefilter::Prefilter;
 pub use copy::{diff_folders, file_content};
 pub use disk::Disk;
 pub use git::{GitState, Log, Repository, work_tree_around};
-pub use input::{PathKind, STDIN_NAME, absolute, kind_of, last_written, read_file, read_stream};
+pub use input::{
+    PathKind, STDIN_NAME, absolute, kind_of, last_written, read_file, read_stream, real_location,
+};
 pub use programs::{LocalPrograms, is_installed};
 pub use snapshots::SnapshotFiles;
-pub use write::{Replacement, WriteError, replace_files, write_file};
+pub use write::{Replacement, WriteError, remove_file, replace_files, write_file};
 
 /// What the process was started with. It is read once, and handed to whatever needs it.
 #[derive(Clone)]

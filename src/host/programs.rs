@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
 use super::input::read_file;
+use super::interrupt::{self, leftovers};
 use crate::files::{MAX_FILE_BYTES, TreePath};
 use crate::render::{Invocation, Programs, RunError, Scratch};
 
@@ -23,7 +24,9 @@ pub struct LocalPrograms;
 
 impl Programs for LocalPrograms {
     fn scratch(&self) -> io::Result<Box<dyn Scratch>> {
+        let _uninterrupted = interrupt::defer();
         let home = tempfile::tempdir()?;
+        leftovers().folders.insert(home.path().into());
         fs::create_dir(home.path().join("work"))?;
         Ok(Box::new(TemporaryFolder {
             home,
@@ -38,8 +41,17 @@ struct TemporaryFolder {
     deadline: Duration,
 }
 
+impl Drop for TemporaryFolder {
+    fn drop(&mut self) {
+        let _uninterrupted = interrupt::defer();
+        let _ = fs::remove_dir_all(self.home.path());
+        leftovers().folders.remove(self.home.path());
+    }
+}
+
 impl Scratch for TemporaryFolder {
     fn write(&self, path: &TreePath, content: &mut dyn Read) -> io::Result<()> {
+        let _uninterrupted = interrupt::defer();
         // git does not check a revision's paths, and one could climb out of the folder.
         let inside = TreePath::default()
             .join(path.as_str())
@@ -71,6 +83,7 @@ impl Scratch for TemporaryFolder {
         } else {
             invocation.program.clone().into()
         };
+        let uninterrupted = interrupt::defer();
         let mut command = Command::new(program);
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
@@ -85,13 +98,12 @@ impl Scratch for TemporaryFolder {
             command.env(name, home.join("none"));
         }
         let mut child = spawn(&mut command)?;
+        leftovers().programs.insert(child.id());
+        drop(uninterrupted);
         let status = self.wait(&mut child, &logs);
         // What it started must end too. These fail harmlessly if all have ended by themselves.
-        #[cfg(unix)]
-        let _ = rustix::process::kill_process_group(
-            rustix::process::Pid::from_child(&child),
-            rustix::process::Signal::KILL,
-        );
+        interrupt::kill_group(child.id());
+        leftovers().programs.remove(&child.id());
         let _ = child.kill();
         let _ = child.wait();
         let text = |log: &Path| match read_file(log) {

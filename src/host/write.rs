@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::{NamedTempFile, TempPath};
 
+use super::interrupt;
+
 /// A file's content as it was judged, and what is to take its place.
 pub struct Replacement<'a> {
     pub path: &'a Path,
@@ -34,6 +36,16 @@ pub fn write_file(path: &Path, content: &str) -> io::Result<()> {
     fs::write(path, content)
 }
 
+/// Leaves what is no regular file alone, such as `/dev/stdout`.
+pub fn remove_file(path: &Path) -> io::Result<()> {
+    match fs::symlink_metadata(path)? {
+        metadata if metadata.is_file() => fs::remove_file(path),
+        // A link stays, and its target is emptied.
+        _ if path.is_file() => fs::write(path, ""),
+        _ => Ok(()),
+    }
+}
+
 fn replace_with(
     replacements: &[Replacement],
     rename: &mut dyn FnMut(&Path, &Path) -> io::Result<()>,
@@ -49,6 +61,7 @@ fn replace_with(
         );
     }
     let _locks = lock_folders(&paths);
+    let _uninterrupted = interrupt::defer();
     let (mut drafts, mut seen) = (Vec::new(), BTreeSet::new());
     for (index, (replacement, path)) in replacements.iter().zip(&paths).enumerate() {
         if seen.insert(path)

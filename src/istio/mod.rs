@@ -37,7 +37,7 @@ pub use overlay::{OverlayProblem, patch_segments, patch_value};
 
 pub use settings::Setting;
 
-pub use size_limit::first_past_limit;
+pub use size_limit::{MAX_VALUES, first_past_limit};
 pub use version::{MeshVersion, Versions, WITH_CONTROLLER, WITH_MERGE_PATCH, is_rewritten};
 pub use workload::{Count, VALUE_DROPPED, Workload};
 

@@ -6,7 +6,7 @@ use crate::yaml::Node;
 
 /// Within both limits, checking a change takes about 600 MiB at most.
 const MAX_WORKLOADS: usize = 5_000;
-const MAX_VALUES: usize = 150_000;
+pub const MAX_VALUES: usize = 150_000;
 /// A workload has its chart's values too, so it counts as this many.
 const VALUES_PER_WORKLOAD: usize = 12;
 

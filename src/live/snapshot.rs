@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use super::managers::manager;
 use crate::error::{Error, Result};
-use crate::istio::{Field, Workload, first_past_limit};
+use crate::istio::{Field, MAX_VALUES, Workload, first_past_limit};
 use crate::kube::object::{self, SNAPSHOT_FORMAT_KEY, SNAPSHOT_TIME_KEY};
 use crate::kube::{Iop, WorkloadId};
 use crate::policy::PolicyChoice;
@@ -15,6 +15,9 @@ use crate::yaml::{Dialect, Node, Source, Text, parse};
 
 /// Raise it only with a migration: every stored snapshot must open in every later release.
 pub const FORMAT: &str = "1";
+
+/// An export may hold any number of workloads whose key fields have no more values than this.
+const USUAL_WORKLOAD_VALUES: usize = 100;
 
 /// The command that makes a snapshot of the mesh in these namespaces.
 pub fn export_command(namespaces: &[impl AsRef<str>]) -> String {
@@ -53,7 +56,20 @@ pub struct Snapshot {
     pub operators: Vec<Iop>,
     /// What its IstioOperators and Istio's own workloads show of the vendor.
     pub policy: PolicyChoice,
-    workloads: BTreeMap<(String, String), Vec<LiveWorkload>>,
+    /// By namespace and name.
+    workloads: BTreeMap<Place, Vec<Exported>>,
+    /// By the namespace and name of their workload.
+    autoscalers: HashMap<Place, Node>,
+    services: HashMap<Place, Node>,
+}
+
+type Place = (String, String);
+
+/// A workload of the export. Most are of no interest, so each is read only when it is asked for.
+struct Exported {
+    id: WorkloadId,
+    object: Node,
+    read: OnceLock<Option<Box<LiveWorkload>>>,
 }
 
 pub struct LiveWorkload {
@@ -138,7 +154,29 @@ pub fn read_export(source: &Arc<Source>) -> Result<(Vec<Node>, Option<SystemTime
             "its IstioOperators go past the limit of {limit}"
         )));
     }
+    let oversized = objects.iter().filter_map(|object| {
+        Some(compared_size(object)?).filter(|&size| size > USUAL_WORKLOAD_VALUES)
+    });
+    if oversized.sum::<usize>() > MAX_VALUES {
+        return Err(refuse(format!(
+            "the key fields of its largest workloads go past the limit of {MAX_VALUES} values"
+        )));
+    }
     Ok((objects, stamps.into_iter().min()))
+}
+
+/// How many values a plan would have to hold for this workload, whatever git declares.
+fn compared_size(object: &Node) -> Option<usize> {
+    let workload = Workload::read(object, None, None)?;
+    let fields = Field::ALL
+        .into_iter()
+        .filter(|field| field.is_compared_whole());
+    Some(
+        fields
+            .filter_map(|field| workload.field(field))
+            .map(Node::size)
+            .sum(),
+    )
 }
 
 /// Other APIs have kinds of the same names, such as Knative's Service, and those can hold anything.
@@ -180,61 +218,62 @@ impl Snapshot {
             }
             snapshot.names.push(source.path().into());
         }
-        let companions = |kind: &str, name_at: &str| -> HashMap<(&str, &str), &Node> {
-            let of_kind = objects
-                .iter()
-                .filter(|object| object.str_at("kind") == Some(kind));
-            of_kind
-                .filter_map(|object| {
-                    Some((
-                        (
-                            object.str_at("metadata.namespace")?,
-                            object.str_at(name_at)?,
-                        ),
-                        object,
-                    ))
-                })
-                .collect()
-        };
-        let autoscalers = companions("HorizontalPodAutoscaler", "spec.scaleTargetRef.name");
-        let services = companions("Service", "metadata.name");
-        for object in objects.iter().rev().filter(|object| !is_owned_pod(object)) {
-            if object::is_operator(object) {
-                snapshot.operators.push(Iop::new(object.clone()));
-            }
-            let Some(id) = WorkloadId::of(object) else {
-                continue;
-            };
-            let (autoscaler, service) = (
-                autoscalers.get(&id.place()).copied(),
-                services.get(&id.place()).copied(),
-            );
-            let live = Workload::read(object, autoscaler, service).map(|workload| LiveWorkload {
-                workload,
-                autoscaler: autoscaler.cloned(),
-                service: service.cloned(),
-            });
-            snapshot
-                .workloads
-                .entry((id.namespace, id.name))
-                .or_default()
-                .extend(live);
+        for object in objects
+            .into_iter()
+            .rev()
+            .filter(|object| !is_owned_pod(object))
+        {
+            snapshot.add(object);
         }
         snapshot.policy = snapshot.infer_policy();
         Ok(snapshot)
     }
 
+    /// Of two copies of an object, the one that is added first counts.
+    fn add(&mut self, object: Node) {
+        let (companions, name_at) = match object.str_at("kind") {
+            Some(object::OPERATOR_KIND) => return self.operators.push(Iop::new(object)),
+            Some("HorizontalPodAutoscaler") => (&mut self.autoscalers, "spec.scaleTargetRef.name"),
+            Some("Service") => (&mut self.services, "metadata.name"),
+            _ => {
+                if let Some(id) = WorkloadId::of(&object) {
+                    let copies = self
+                        .workloads
+                        .entry((id.namespace.clone(), id.name.clone()))
+                        .or_default();
+                    copies.reserve_exact(1);
+                    copies.push(Exported {
+                        id,
+                        object,
+                        read: OnceLock::new(),
+                    });
+                }
+                return;
+            }
+        };
+        if let Some((namespace, name)) = object
+            .str_at("metadata.namespace")
+            .zip(object.str_at(name_at))
+        {
+            companions
+                .entry((namespace.into(), name.into()))
+                .or_insert(object.clone());
+        }
+    }
+
     fn infer_policy(&self) -> PolicyChoice {
         let mut objects: Vec<&Node> = self.operators.iter().map(|operator| &**operator).collect();
         let mut versions = Vec::new();
-        for LiveWorkload {
-            workload, service, ..
-        } in self.workloads.values().flatten()
-        {
-            for container in workload.mesh_containers() {
-                versions.extend(workload.image_version(container));
-                objects.push(&workload.manifest);
-                objects.extend(service);
+        for (place, copies) in &self.workloads {
+            for Exported { object, .. } in copies {
+                let Some(workload) = Workload::read(object, None, None) else {
+                    continue;
+                };
+                for container in workload.mesh_containers() {
+                    versions.extend(workload.image_version(container));
+                    objects.push(object);
+                    objects.extend(self.services.get(place));
+                }
             }
         }
         PolicyChoice::infer(&objects, &versions)
@@ -249,14 +288,25 @@ impl Snapshot {
 
     /// By namespace and name, preferring the same kind.
     pub fn workload(&self, id: &WorkloadId) -> Option<&LiveWorkload> {
-        let candidates = self
-            .workloads
-            .get(&(id.namespace.clone(), id.name.clone()))?;
-        id.find_in(candidates, |live| &live.workload.id)
+        let place = (id.namespace.clone(), id.name.clone());
+        let exported = id.find_in(self.workloads.get(&place)?, |exported| &exported.id)?;
+        let read = || {
+            let (autoscaler, service) = (self.autoscalers.get(&place), self.services.get(&place));
+            let workload = Workload::read(&exported.object, autoscaler, service)?;
+            Some(Box::new(LiveWorkload {
+                workload,
+                autoscaler: autoscaler.cloned(),
+                service: service.cloned(),
+            }))
+        };
+        exported.read.get_or_init(read).as_deref()
     }
 
-    pub fn workloads(&self) -> impl Iterator<Item = &Workload> {
-        self.workloads.values().flatten().map(|live| &live.workload)
+    pub fn workload_ids(&self) -> impl Iterator<Item = &WorkloadId> {
+        self.workloads
+            .values()
+            .flatten()
+            .map(|exported| &exported.id)
     }
 
     /// The cluster's copy of an IstioOperator. One that git gives no namespace gets it when it is applied.

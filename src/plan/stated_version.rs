@@ -52,12 +52,13 @@ pub(super) fn running_version(operator: &Node, snapshot: &Snapshot) -> Option<Me
         None => plain.into(),
     };
     let (mut of_own, mut of_others) = (Vec::new(), Vec::new());
-    for workload in snapshot.workloads() {
-        let name = &workload.id.name;
+    for id in snapshot.workload_ids() {
+        let name = &id.name;
+        let version = || snapshot.workload(id)?.workload.image_version("discovery");
         if *name == own {
-            of_own.extend(workload.image_version("discovery"));
+            of_own.extend(version());
         } else if name.split('-').next() == Some(plain) {
-            of_others.extend(workload.image_version("discovery"));
+            of_others.extend(version());
         }
     }
     let versions = if of_own.is_empty() { of_others } else { of_own };

@@ -3,6 +3,7 @@
 //! It takes two steps. Reading a kustomization or a deployer's object gives [`ObjectSource`]s with
 //! their [`Inputs`], and builds nothing. [`Root::render`] then builds, with only the objects that matter.
 
+mod all_objects;
 pub mod argo;
 mod command;
 mod deployer;

@@ -49,7 +49,7 @@ pub struct Workspace {
     /// The files that finding the roots reads again and again. An amended copy starts with those that it shares.
     parsed: Cache<Vec<Node>, (TreePath, Dialect)>,
     /// What Helm printed, by a digest of all that it was given. Every amended copy shares it.
-    pub(super) helm_outputs: Arc<Cache<Result<Arc<str>, RunError>, [u8; 32]>>,
+    pub(super) helm_outputs: Arc<HelmOutputs>,
     /// By folder, the manifests directly in it.
     pub(super) siblings: Cache<Arc<NameIndex>>,
 }
@@ -218,3 +218,6 @@ pub fn embedded_documents(inline: &Node, dialect: Dialect) -> Result<Vec<Node>, 
         )
     })
 }
+
+/// What `helm template` printed, by the digest of all that it was given.
+type HelmOutputs = Cache<Result<Arc<str>, RunError>, [u8; 32]>;

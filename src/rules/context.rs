@@ -57,6 +57,8 @@ pub struct IopChange {
     pub own_version: Option<StatedVersion>,
     /// With `--upgrade-to`. The parent is then the same IstioOperator on today's version.
     pub upgrade: Option<Upgrade>,
+    /// Whether the plan knows every edit that git's history has.
+    pub has_whole_history: bool,
     /// The snapshot's age and the most that is allowed, if it is too old.
     pub staleness: Option<(Duration, Duration)>,
 }

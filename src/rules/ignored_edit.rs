@@ -85,6 +85,15 @@ fn with_alternatives(
     plan: &FieldPlan,
     leaves: &[&LeafPlan],
 ) -> Finding {
+    let is_someone_elses =
+        |leaf: &&LeafPlan| matches!(&leaf.live, Live::Other(found) if *found != leaf.before);
+    if let Some(leaf) = leaves.iter().copied().find(is_someone_elses) {
+        finding = finding.help(format!(
+            "({} is {} now; to keep that, run `iop-lint adopt` with the same snapshot instead)",
+            leaf_name(plan.field, &leaf.path),
+            in_cluster(leaf).unwrap_or_default()
+        ));
+    }
     let certainty = leaves.first().map(|first| first.certainty);
     finding = if certainty == Some(Certainty::DependsOnWriteMethod) {
         finding

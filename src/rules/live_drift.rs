@@ -1,6 +1,6 @@
 use super::context::{IopChange, Mode, RuleContext};
 use crate::finding::Finding;
-use crate::finding::wording::conflicts;
+use crate::finding::wording::{conflicts, value};
 use crate::plan::{FieldPlan, Outcome, WorkloadPlan};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
@@ -20,7 +20,7 @@ fn finding(iop: &IopChange, workload: &WorkloadPlan, plan: &FieldPlan) -> Option
     );
     let finding = Finding::new(&first.at, message)
         .label("the operator keeps the cluster's value")
-        .help("write the cluster's value into git with `iop-lint adopt` and the same snapshot,")
+        .help(format!("keep the cluster's value, {}, by writing it into git with `iop-lint adopt` and the same snapshot,", value(first.live_value())))
         .set_by_hand(
             "or give the workload git's value",
             iop.by_hand(&workload.id, plan, &leaves),

@@ -40,12 +40,19 @@ fn not_in_workload(
         "the upgrade to {to} keeps what {id} has, and that is not git's: {}",
         conflicts(field, &leaves)
     );
-    let finding = Finding::new(&leaves.first()?.at, message)
-        .label("lost, unless the workload gets it first")
-        .set_by_hand(
-            "before the upgrade, give the workload git's value",
+    let finding =
+        Finding::new(&leaves.first()?.at, message).label("lost, unless the workload gets it first");
+    // Somebody may have set the cluster's value on purpose, as during an incident, and the upgrade keeps it.
+    let finding = if leaves.iter().all(|leaf| leaf.is_never_applied) {
+        finding.set_by_hand(
+            "git's edit was never applied. Before the upgrade, give the workload that value",
             iop.by_hand(id, plan, &leaves),
-        );
+        )
+    } else {
+        finding
+        .help("the cluster's value may be a console edit. To keep it, write it into git with `iop-lint adopt` and the same snapshot;")
+        .help("if git is right, change the workload before the upgrade")
+    };
     Some(finding.planned(id, plan, &leaves))
 }
 

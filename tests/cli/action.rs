@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use crate::action_job::{Job, remote};
-use crate::sandbox::{PROGRAM, Run, Sandbox, assert_holds, shipped};
+use crate::sandbox::{PROGRAM, Run, Sandbox, assert_holds, gateway, shipped};
 
 const ZEROS: &str = "0000000000000000000000000000000000000000";
 const EDIT: &str =
@@ -271,4 +271,21 @@ fn findings_and_the_plan_link_to_their_lines() {
             &format!("| [replicas]({line}) |"),
         ],
     );
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_chart_is_rendered_unless_the_no_helm_input_is_set() {
+    let job = Job::of_the_edit("push");
+    job.sandbox.write(
+        "../job/chart/Chart.yaml",
+        "{apiVersion: v2, name: mesh, version: 1.0.0}",
+    );
+    job.sandbox.write(
+        "../job/chart/templates/iop.yaml",
+        gateway("{{ 2 }}\n          replicas: 2"),
+    );
+    let audit = |no_helm| job.run(&[("path", "chart"), ("no-helm", no_helm)]).stdout;
+    assert_holds(&audit("false"), &["unknown-field"]);
+    assert_holds(&audit("true"), &["unchecked"]);
 }

@@ -39,7 +39,7 @@ fn after_enforcing_no_key_field_is_overwritten_and_a_second_run_changes_nothing(
     );
     assert_holds(
         &sandbox.lint("adopt --enforce").stderr,
-        &["Nothing to adopt."],
+        &["not in a key field", "image"],
     );
     assert_eq!(sandbox.read("iop.yaml"), adopted);
 }

@@ -120,26 +120,25 @@ fn an_acceptance_covers_its_clusters_and_stays_in_sight() {
 }
 
 #[test]
-fn the_script_runs_no_command_whose_cluster_is_unknown() {
+fn the_script_names_the_context_of_each_command_or_is_refused() {
     let sandbox = fleet();
-    sandbox.write(
-        ".iop-lint.yaml",
-        sandbox
-            .read(".iop-lint.yaml")
-            .replace("context: at-west, ", "")
-            .replace("at-east", "\"it's $east\""),
-    );
+    let config = sandbox
+        .read(".iop-lint.yaml")
+        .replace("at-east", "\"it's $east\"");
+    sandbox.write(".iop-lint.yaml", &config);
     sandbox.write("base/iop.yaml", gateway("3 # iop-lint: accept by hand"));
-    let script = sandbox
-        .lint("plan --base HEAD --format script")
-        .expect_status(0)
-        .stdout;
+    let script = || sandbox.lint("plan --base HEAD --format script");
+    let kubectl = "kubectl() { echo \"$2\" \"$7\"; }";
     let ran = sandbox
         .command("sh")
-        .run_with(&format!("kubectl() {{ echo \"$2\" \"$7\"; }}\n{script}"))
-        .expect_status(1);
-    assert_eq!(ran.stdout, "at-dev --replicas=3\nit's $east --replicas=3\n");
-    assert_holds(&ran.stderr, &["not done: west", "`context`"]);
+        .run_with(&format!("{kubectl}\n{}", script().expect_status(0).stdout));
+    assert_eq!(
+        ran.stdout,
+        "at-dev --replicas=3\nit's $east --replicas=3\nat-west --replicas=3\n"
+    );
+
+    sandbox.write(".iop-lint.yaml", config.replace("context: at-west, ", ""));
+    assert_holds(&script().expect_status(2).stderr, &["west", "`context`"]);
 }
 
 #[test]

@@ -59,7 +59,12 @@ fn adopts_twice(sandbox: &Sandbox, flags: &str, enforce: bool) {
         if count == 0 && !enforce {
             break;
         }
-        assert!(!done.expect_status(0).stderr.contains("warning"));
+        for line in done.expect_status(0).stderr.lines() {
+            assert!(
+                !line.contains("warning") || line.contains("not in a key field"),
+                "{line}"
+            );
+        }
         assert_eq!(
             planned(sandbox, flags),
             [format!("a {count} {enforce}"), "b 2 false".into()],

@@ -221,3 +221,19 @@ spec: {template: {spec: {containers: [{name: discovery, env: [{name: A, value: c
         &["overwrites a console edit, probably"],
     );
 }
+
+#[test]
+fn an_export_too_large_to_plan_is_refused_by_name() {
+    let labels: Vec<String> = (0..150_001).map(|index| format!("k{index}: v")).collect();
+    let sandbox = Sandbox::committed(&[("iop.yaml", &gateway(2))]);
+    let pod = format!(
+        "nodeSelector: {{{}}}\n          containers:",
+        labels.join(", ")
+    );
+    sandbox.write(
+        "../live.yaml",
+        shipped("examples/live.yaml").replace("containers:", &pod),
+    );
+    let refusal = sandbox.lint("--live ../live.yaml").expect_status(2).stderr;
+    assert_holds(&refusal, &["live.yaml", "limit of 150000 values"]);
+}

@@ -36,6 +36,7 @@ mod formats;
 #[cfg(unix)]
 mod generated;
 mod git;
+mod harmless;
 mod helm;
 #[cfg(unix)]
 mod history;

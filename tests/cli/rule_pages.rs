@@ -48,7 +48,11 @@ pub fn set_up(rule: &str, example: &str) -> (Sandbox, String) {
                 sandbox.write("live.yaml", body);
                 flags += " --live live.yaml";
             }
-            ("yaml", name) => sandbox.write(&format!("new/{}", name.unwrap_or("iop.yaml")), body),
+            ("yaml", None) => sandbox.write("new/iop.yaml", body),
+            ("yaml", Some(name)) => {
+                sandbox.write(&format!("old/{name}"), body);
+                sandbox.write(&format!("new/{name}"), body);
+            }
             ("sh", _) => flags += body.trim().strip_prefix("iop-lint").unwrap(),
             ("diff", _) if body.starts_with("# committed\n") => {
                 sandbox.git("init -q");

@@ -239,7 +239,7 @@ fn asm_1_28_keeps_only_what_the_vendor_lists() {
 }
 
 #[test]
-fn a_key_field_that_the_workload_lacks_is_lost_with_a_command() {
+fn a_key_field_that_the_workload_lacks_is_lost() {
     let sandbox = change(&gateway(2), &gateway(2), &shipped("examples/live.yaml"));
     let findings = sandbox
         .report("--live ../live.yaml --mesh-version 1.18.7-r3 --upgrade-to 1.28.2-r1")
@@ -251,7 +251,7 @@ fn a_key_field_that_the_workload_lacks_is_lost_with_a_command() {
         .unwrap();
     assert_holds(
         &text(&count["help"]),
-        &["before the upgrade", "--replicas=2"],
+        &["before the upgrade", "iop-lint adopt"],
     );
 }
 

@@ -9,11 +9,11 @@ use super::target::{Adoption, Destination};
 use super::wish::{Method, Wish};
 use crate::commands::Proposal;
 use crate::files::TreePath;
-use crate::finding::wording::{leaf_name, listed, values};
+use crate::finding::wording::{conflicts, leaf_name, listed, values};
 use crate::istio::Field;
 use crate::kube::object::OPERATOR_KIND;
 use crate::kube::{Iop, WorkloadId};
-use crate::plan::{FieldPlan, LeafPlan, Live, Plan};
+use crate::plan::{FieldPlan, LeafPlan, Live, Outcome, Plan};
 use crate::policy::AnnotationState;
 use crate::render::Root;
 use crate::rules::IopChange;
@@ -257,10 +257,25 @@ impl<'a> Adopter<'a> {
                 leaf_name(field.field, &leaf.path)
             ));
         }
+        for (workload, field) in self
+            .plan
+            .fields()
+            .filter(|(_, field)| !field.protection.is_tracked(field.field))
+        {
+            let leaves = field.leaves_that(Outcome::Overwrites);
+            if !leaves.is_empty() {
+                proposal.warnings.push(format!(
+            "{prefix}{} will lose a {} that is not in a key field, and so was not adopted: {}",
+            workload.id,
+            self.iop.site.policy.manual_edit,
+            conflicts(field.field, &leaves)
+        ));
+            }
+        }
         if let Some(desired) = self.with_deferred() {
             proposal.patches += &secret::shown(&self.printed_patch(&desired, is_alone));
             self.obstacles.push(
-                "some values were printed as a patch, not written: their text feeds other roots or workloads too, \
+                "some values were printed as a patch, not written: their text feeds other clusters or workloads too, \
                  or is generated or encrypted; --patch writes them for this cluster alone, where it has a place for that"
                     .into(),
             );

@@ -2,7 +2,6 @@
 //! nothing in the cluster.
 
 mod adopter;
-mod draft;
 mod own_patch;
 mod ownership;
 mod positions;
@@ -18,6 +17,7 @@ use super::Proposal;
 use super::proposal::Rewrite;
 use super::run::{Judged, Run};
 use super::session::Session;
+use crate::edit::Draft;
 use crate::error::{Error, Result};
 use crate::files::TreePath;
 use crate::live::snapshot::export_command;
@@ -25,7 +25,6 @@ use crate::render::{Root, Unchecked};
 use crate::rules::IopChange;
 use crate::yaml::Node;
 use adopter::Adopter;
-use draft::Draft;
 use ownership::Ownership;
 use wish::{Method, Wish};
 
@@ -103,6 +102,9 @@ impl<'a> Fleet<'a> {
             } else {
                 if self.options.enforce {
                     refusals::check_policy_can_enforce(&place, iop)?;
+                }
+                if self.options.console_only {
+                    refusals::check_history_is_whole(&place, iop)?;
                 }
                 refusals::check_snapshot_is_own(&place, iop)?;
                 self.adopters.push(Adopter::new(

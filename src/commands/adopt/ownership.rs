@@ -41,7 +41,9 @@ impl Ownership {
     /// One cluster's values never go into a file that another root's IstioOperator is built from. A file of
     /// Flux or Argo CD objects is read by all of them, and each has its own text in it.
     pub fn is_own(&self, root: &Root, path: &TreePath) -> bool {
-        if matches!(root.kind, RootKind::Flux | RootKind::Argo) && root.id.file == *path {
+        if root.goes_to_several_clusters() {
+            return false;
+        } else if matches!(root.kind, RootKind::Flux | RootKind::Argo) && root.id.file == *path {
             return !root.is_shared;
         }
         let mut readers = [path.as_str()]

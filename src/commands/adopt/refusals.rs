@@ -1,14 +1,15 @@
 //! Why `adopt` writes nothing at all.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use super::adopter::Adopter;
-use super::draft::Draft;
 use crate::analysis::{Analysis, Side};
+use crate::edit::{self, Draft, IopEdit, Refusal};
 use crate::error::{Error, Result};
 use crate::finding::wording::brief;
 use crate::kube::template::is_placeholder;
-use crate::plan::Site;
+use crate::plan::{Live, Site};
 use crate::render::RootId;
 use crate::rules::IopChange;
 use crate::yaml::diff;
@@ -75,10 +76,10 @@ pub fn refuse_to_enforce(reasons: &[String]) -> Result<()> {
         .help("mend that, name only the other clusters' paths, or adopt without --enforce"))
 }
 
-/// The last guard: every IstioOperator that is built from an edited file is what was meant, or what it was.
+/// Every IstioOperator has to become what its adopter meant, and all else has to stay.
 pub fn check_nothing_else_changes(
     analysis: &Analysis,
-    original: &Side,
+    original: &Arc<Side>,
     draft: &Draft,
     adopters: &[Adopter],
 ) -> Result<()> {
@@ -86,33 +87,36 @@ pub fn check_nothing_else_changes(
         .iter()
         .map(|one| ((&one.root.id, one.index), one))
         .collect();
-    let edited = draft.contents.keys().cloned().collect();
-    for root in original
-        .roots
-        .all()
-        .iter()
-        .filter(|root| root.inputs.lie_in(&edited))
-    {
-        let before = original.render(root).iops;
-        let after = draft
-            .side
-            .roots
-            .get(&root.id)
-            .map(|root| draft.side.render(root).iops)
-            .unwrap_or_default();
-        let is_as_meant = |index: usize| match meant.get(&(&root.id, index)) {
-            Some(one) => diff::differences(
-                after[index].as_merged(one.iop.site.is_rewritten()),
-                &one.document,
-            )
+    let is_as_meant = |IopEdit {
+                           root,
+                           index,
+                           before,
+                           after,
+                       }: IopEdit| match meant.get(&(&root.id, index)) {
+        Some(one) => diff::differences(after.as_merged(one.iop.site.is_rewritten()), &one.document)
             .is_empty(),
-            None => after[index].document == before[index].document,
-        };
-        if before.len() != after.len() || !(0..before.len()).all(is_as_meant) {
-            let cause = "adopting for another cluster would change it too, so nothing was written";
-            return Err(Error::about(analysis.describe(root), cause)
-                .help("give each cluster a kustomization of its own"));
-        }
+        None => after.document == before.document,
+    };
+    edit::check(analysis, original, draft, is_as_meant).map_err(|Refusal { root, cause }| {
+        Error::about(root, format!("nothing was written, because {cause}"))
+            .help("give the IstioOperator values of its own, or write the cluster's values by hand; `iop-lint plan` lists them")
+    })
+}
+
+/// `--console-only` tells a console edit from an edit that was never applied by git's history.
+pub fn check_history_is_whole(place: &str, iop: &IopChange) -> Result<()> {
+    let tracked = iop
+        .plan
+        .fields()
+        .filter(|(_, field)| field.protection.is_tracked(field.field));
+    let mut leaves = tracked.flat_map(|(_, field)| &field.leaves);
+    if iop.has_whole_history
+        || !leaves.any(|leaf| {
+            matches!(leaf.live, Live::Other(_)) && leaf.may_be_from_git() && !leaf.is_never_applied
+        })
+    {
+        return Ok(());
     }
-    Ok(())
+    Err(Error::about(place, "--console-only needs git's whole history, to tell console edits from edits that were never applied")
+        .help("in a shallow clone, run `git fetch --unshallow`; in CI, check out with `fetch-depth: 0`"))
 }

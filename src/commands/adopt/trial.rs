@@ -5,11 +5,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use super::draft::{Draft, by_file};
 use super::ownership::Ownership;
 use super::wish::{Method, Wish};
 use super::{own_patch, values};
 use crate::commands::proposal::is_sealed;
+use crate::edit::{Draft, by_file};
 use crate::files::TreePath;
 use crate::kube::object::{deployed, is_operator};
 use crate::render::{Rendered, RootId};

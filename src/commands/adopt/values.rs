@@ -4,10 +4,10 @@
 
 use std::collections::HashSet;
 
-use super::draft::Draft;
 use super::own_patch::{deployer, folder_source, lay_over, only_document};
 use super::wish::Wish;
 use crate::analysis::Side;
+use crate::edit::Draft;
 use crate::kube::object::DeployerKind;
 use crate::render::helm::HelmRelease;
 use crate::render::{Root, RootKind};

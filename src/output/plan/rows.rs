@@ -73,7 +73,7 @@ impl OperatorPlan {
         }
     }
 
-    pub(super) fn cluster_or_path(&self) -> &str {
+    pub fn cluster_or_path(&self) -> &str {
         self.cluster.as_deref().unwrap_or(&self.path)
     }
 

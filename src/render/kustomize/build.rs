@@ -130,14 +130,14 @@ impl Builder<'_> {
             }
         }
         self.generate(kustomization, built)?;
-        if !matches!(self.focus.aim, Aim::Deployers) {
+        if !matches!(self.focus.aim, Aim::Deployers | Aim::Everything) {
             refuse_duplicates(&built.resources)?;
         }
         for reference in &kustomization.components {
             self.add_component(reference, built, component_uses)?;
         }
         for patch in &kustomization.early_patches {
-            patches::apply(workspace, self.focus, patch, built)?;
+            self.heed(patches::apply(workspace, self.focus, patch, built))?;
         }
         for resource in &mut built.resources {
             set_metadata(resource, &kustomization.settings);
@@ -151,29 +151,40 @@ impl Builder<'_> {
                     "an item of `patchesJson6902` needs a target with a name",
                 ));
             }
-            patches::apply(workspace, self.focus, patch, built)?;
+            self.heed(patches::apply(workspace, self.focus, patch, built))?;
         }
         for resource in &mut built.resources {
             set_replicas(&mut resource.object, &kustomization.settings);
         }
         for replacement in &kustomization.replacements {
-            replacements::apply(replacement, built)?;
+            self.heed(replacements::apply(replacement, built))?;
         }
         unapplied::check_transformers(workspace, self.focus.aim, kustomization, built)
+    }
+
+    /// Only the objects that we judge are patched exactly as kustomize does it, so a step on the others may fail
+    /// here and work there.
+    fn heed(&self, step: Result<(), Unchecked>) -> Result<(), Unchecked> {
+        if matches!(self.focus.aim, Aim::Everything) {
+            Ok(())
+        } else {
+            step
+        }
     }
 
     fn generate(&self, kustomization: &Kustomization, built: &mut Built) -> Result<(), Unchecked> {
         let workspace = &self.kustomizer.workspace;
         for generator in &kustomization.generators {
-            generator.run(
-                workspace,
-                self.focus,
-                kustomization.file.as_ref().unwrap_or(&kustomization.folder),
-                built,
-            )?;
+            let file = kustomization.file.as_ref().unwrap_or(&kustomization.folder);
+            self.heed(generator.run(workspace, self.focus, file, built))?;
         }
         for (entry, release) in &kustomization.charts {
             match release {
+                Some(release) if matches!(self.focus.aim, Aim::Everything) => {
+                    for (object, template) in helm::render_all(workspace, release)? {
+                        self.take(object, &template, built)?;
+                    }
+                }
                 Some(release)
                     if !release.chart.mesh_files.is_empty() || release.has_operator_in_values() =>
                 {

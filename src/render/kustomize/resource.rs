@@ -11,6 +11,8 @@ use crate::yaml::{Node, Origin};
 #[derive(Clone, Copy)]
 pub enum Aim<'a> {
     Operators,
+    /// As far as it can be built here, which is enough to tell whether an edit reaches an object.
+    Everything,
     /// Flux and Argo CD objects, with the sources, ConfigMaps and Secrets that they may refer to.
     Deployers,
     /// The workloads in these files; if names are given, only those with one of them.
@@ -21,6 +23,7 @@ impl Aim<'_> {
     pub fn wants(self, object: &Node) -> bool {
         match self {
             Self::Operators => is_operator(object),
+            Self::Everything => object.text_at("metadata.name").is_some(),
             Self::Deployers => {
                 DeployerKind::of(object).is_some() || is_flux_source(object) || is_config(object)
             }
@@ -57,6 +60,7 @@ impl Focus<'_> {
         !self.source_kinds.is_empty()
             || match self.aim {
                 Aim::Operators => workspace.holds_mesh(path),
+                Aim::Everything => true,
                 Aim::Deployers => {
                     workspace.files.may_hold_deployer(path) || workspace.files.may_hold_config(path)
                 }

@@ -40,6 +40,18 @@ pub fn check_transformers(
     built: &Built,
 ) -> Result<(), Unchecked> {
     let settings = &kustomization.settings;
+    if matches!(aim, Aim::Everything) {
+        let mut variables = settings.items_at("vars").iter();
+        return match variables
+            .find(|variable| variable.str_at("objref.kind") == Some(OPERATOR_KIND))
+        {
+            Some(variable) => Err(Unchecked::unapplied(
+                variable,
+                "`vars` copies from the IstioOperator, and is not applied",
+            )),
+            None => Ok(()),
+        };
+    }
     let has_operator = built
         .resources
         .iter()
