@@ -13,6 +13,7 @@ mod error;
 mod files;
 mod finding;
 mod host;
+mod install;
 mod istio;
 mod kube;
 mod live;

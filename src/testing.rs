@@ -11,7 +11,7 @@ use crate::commands::{Baseline, Request};
 use crate::config::Flags;
 use crate::files::{Amendments, Content, Layer, Selection, Tree, TreePath};
 use crate::host::{Environment, LocalPrograms};
-use crate::kube::Iop;
+use crate::install::Install;
 use crate::prefilter::{IndexedFiles, Prefilter};
 use crate::render::Workspace;
 use crate::render::kustomize::Kustomizer;
@@ -138,8 +138,8 @@ pub fn write(rng: &mut Rng, document: &Json) -> String {
     }
 }
 
-pub fn read(text: &str) -> Iop {
-    Iop::new(
+pub fn read(text: &str) -> Install {
+    Install::operator(
         parse(&Source::new("iop.yaml", text.into()), Dialect::Kubectl)
             .unwrap()
             .remove(0),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
-use super::result::IopKey;
+use super::result::InstallKey;
 use super::side::{OldSide, Side, emptied_roots};
 use super::strays;
 use crate::discover::Roots;
@@ -31,10 +31,10 @@ pub struct Comparison {
     pub(super) is_past: bool,
     /// Whether to tell console edits from edits that were never applied, also where no finding depends on it.
     pub traces_drift: bool,
-    /// What git's history says of the IstioOperators whose findings depend on it.
-    pub past_edits: OnceLock<HashMap<IopKey, PastEdits>>,
-    /// For a commit of the past, the policy that each of its IstioOperators shows today.
-    pub(super) policies_today: HashMap<IopKey, PolicyChoice>,
+    /// What git's history says of the installs whose findings depend on it.
+    pub past_edits: OnceLock<HashMap<InstallKey, PastEdits>>,
+    /// For a commit of the past, the policy that each of its installs shows today.
+    pub(super) policies_today: HashMap<InstallKey, PolicyChoice>,
     strays: OnceLock<Vec<Root>>,
     emptied_roots: OnceLock<Option<Roots>>,
     /// A stand-in root for the config, if it has entries that match nothing.

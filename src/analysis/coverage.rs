@@ -50,7 +50,7 @@ impl<'a> JudgedRoot<'a> {
             || result.findings.iter().any(|one| one.rule.id == "unchecked");
         Self {
             root: result.root,
-            has_operator: !result.iops.is_empty(),
+            has_operator: !result.installs.is_empty(),
             is_unchecked,
         }
     }
@@ -97,7 +97,7 @@ impl Coverage {
                 .roots
                 .all()
                 .iter()
-                .any(|root| root.mesh_files.contains(path))
+                .any(|root| root.install_files.contains(path))
                 && path.is_covered_by(&comparison.scope)
             {
                 (Status::Judged, "it gives no IstioOperator now")

@@ -1,15 +1,15 @@
-//! The IstioOperators that a change takes away, and what became of the roots that gave them.
+//! The installs that a change takes away, and what became of the roots that gave them.
 
 use super::comparison::Comparison;
 use super::pairing::{Pairing, RenderedRoot};
 use super::side::Side;
 use crate::discover::Roots;
 use crate::kube::object::qualified_name;
-use crate::render::{Deployer, Rendered, RenderedIop, Root};
+use crate::render::{Deployer, Rendered, RenderedInstall, Root};
 use crate::rules::Pruning;
 use crate::yaml::Dialect;
 
-/// Those of the emptied roots that have lost their IstioOperator because they no longer build.
+/// Those of the emptied roots that have lost their install because they no longer build.
 pub fn broken_roots(comparison: &Comparison) -> Vec<RenderedRoot<'_>> {
     let mut broken = Vec::new();
     for root in comparison.emptied_roots().map_or(&[][..], Roots::all) {
@@ -19,7 +19,7 @@ pub fn broken_roots(comparison: &Comparison) -> Vec<RenderedRoot<'_>> {
             .and_then(|old| Some((old, old.side.roots.get(&root.id)?)));
         if let Some((side, old)) = old
             && comparison.new.roots.get(&root.id).is_none()
-            && !side.side.render(old).iops.is_empty()
+            && !side.side.render(old).installs.is_empty()
         {
             let mut emptied = RenderedRoot::of(&comparison.new, root);
             emptied
@@ -34,10 +34,10 @@ pub fn broken_roots(comparison: &Comparison) -> Vec<RenderedRoot<'_>> {
     broken
 }
 
-/// An IstioOperator of the old side that Flux or Argo CD will delete from the cluster.
+/// An install of the old side that Flux or Argo CD will delete from the cluster.
 pub struct Pruned<'a> {
     pub root: &'a Root,
-    pub iop: RenderedIop,
+    pub iop: RenderedInstall,
     pub pruning: Pruning,
 }
 
@@ -48,11 +48,11 @@ pub fn pruned<'c>(
     touched: &[RenderedRoot],
 ) -> Vec<Pruned<'c>> {
     let mut pruned = Vec::new();
-    for (root, iop, successors) in pairing.old_iops(touched) {
+    for (root, iop, successors) in pairing.old_installs(touched) {
         let name = qualified_name(&iop.document);
         let gives_it = |rendered: &Rendered| {
             rendered
-                .iops
+                .installs
                 .iter()
                 .any(|new| qualified_name(&new.document) == name)
         };
@@ -90,7 +90,7 @@ fn is_unhooked(old: &Root, new: &Root, side: &Side) -> bool {
 fn pruning(
     comparison: &Comparison,
     old: &Deployer,
-    iop: &RenderedIop,
+    iop: &RenderedInstall,
     gives_it: impl Fn(&Rendered) -> bool,
 ) -> Option<Pruning> {
     let (side, id) = (&comparison.new, &old.id);

@@ -59,7 +59,7 @@ pub fn run_rules(
         for finding in (rule.check)(context) {
             let operator = finding
                 .iop
-                .and_then(|index| context.iops.get(index)?.name());
+                .and_then(|index| context.installs.get(index)?.name());
             found.push(Found::new(settings, rule, finding, operator));
         }
     }

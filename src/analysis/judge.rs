@@ -10,11 +10,11 @@ use super::departures::{Pruned, broken_roots, pruned};
 use super::findings::{
     Found, add_newly_shown, drop_known, drop_warnings, keep_for_upgrade, report, run_rules,
 };
-use super::pairing::{IopPlace, Pairing, RenderedRoot};
+use super::pairing::{InstallIndex, Pairing, RenderedRoot};
 use super::planner::{Before, Planner};
 use super::question::Question;
 use super::refresh::{is_refreshed, old_snapshot};
-use super::result::{IopKey, RootResult};
+use super::result::{InstallKey, RootResult};
 use super::side::Side;
 use super::state::Analysis;
 use super::summary::Summary;
@@ -22,8 +22,8 @@ use crate::error::Result;
 use crate::istio::{MeshVersion, Workload};
 use crate::plan::{Outcome, PastEdits, Plan, PlanInputs, Site};
 use crate::policy::{Policy, PolicyChoice};
-use crate::render::{Rendered, RenderedIop, Root, Use};
-use crate::rules::{IopChange, Mode, Rule, RuleContext};
+use crate::render::{Rendered, RenderedInstall, Root, Use};
+use crate::rules::{InstallChange, Mode, Rule, RuleContext};
 use crate::yaml::Node;
 
 impl Analysis {
@@ -46,7 +46,7 @@ impl Analysis {
                 .dead_overrides
                 .get_or_init(|| dead_overrides::find(self, comparison)),
         );
-        // All touched roots are paired, in scope or not, since an IstioOperator can move from one to another.
+        // All touched roots are paired, in scope or not, since an install can move from one to another.
         let mut touched: Vec<RenderedRoot> = touched
             .into_par_iter()
             .map(|root| RenderedRoot::of(new, root))
@@ -145,10 +145,10 @@ impl Analysis {
             root,
             rendered: Rendered::default(),
         };
-        old.rendered.iops.push(iop);
-        let (planner, iop) = (Planner::new(self, &old)?, &old.rendered.iops[0]);
+        old.rendered.installs.push(iop);
+        let (planner, iop) = (Planner::new(self, &old)?, &old.rendered.installs[0]);
         let context = RuleContext {
-            iops: vec![planner.change(planner.site(root, iop, None), iop, &Before::default())],
+            installs: vec![planner.change(planner.site(root, iop, None), iop, &Before::default())],
             pruning: Some(pruning),
             ..RuleContext::new(comparison.mode, root, &old.rendered)
         };
@@ -159,7 +159,7 @@ impl Analysis {
         Ok(keep(RootResult {
             root,
             rendered: &Rendered::default(),
-            iops: Vec::new(),
+            installs: Vec::new(),
             formerly: Vec::new(),
             findings: sorted.reported,
             accepted: sorted.accepted,
@@ -177,7 +177,7 @@ struct Past<'a> {
     shipped: Option<&'a Pairing<'a>>,
 }
 
-/// What all IstioOperators of one root have in common.
+/// What all installs of one root have in common.
 struct RootJudge<'a> {
     analysis: &'a Analysis,
     comparison: &'a Comparison,
@@ -213,7 +213,7 @@ impl RootJudge<'_> {
         let mut summary = Summary::new(mode);
         summary.tally.suppressed = sorted.suppressed;
         if mode != self.comparison.mode {
-            summary.tally.only_audited = context.iops.len();
+            summary.tally.only_audited = context.installs.len();
         }
         let of_policy = sorted
             .reported
@@ -221,7 +221,7 @@ impl RootJudge<'_> {
             .filter(|one| one.rule.needs_key_fields() || one.finding.rests_on_policy);
         let by_policy: HashSet<usize> = of_policy.filter_map(|one| one.finding.iop).collect();
         let mut formerly = Vec::new();
-        for (index, iop) in context.iops.iter().enumerate() {
+        for (index, iop) in context.installs.iter().enumerate() {
             summary.count(iop, || self.analysis.describe(new.root));
             summary.note_policy(iop, || {
                 policy_decides(iop, mode, by_policy.contains(&index))
@@ -233,7 +233,7 @@ impl RootJudge<'_> {
                 self.comparison.traces_drift || iop.upgrade.is_some(),
             ));
             formerly.push(past.and_then(|past| {
-                past.parents.first()?.old_key(IopPlace {
+                past.parents.first()?.old_key(InstallIndex {
                     root: past.index,
                     iop: index,
                 })
@@ -243,7 +243,7 @@ impl RootJudge<'_> {
             RootResult {
                 root: new.root,
                 rendered: &new.rendered,
-                iops: context.iops,
+                installs: context.installs,
                 formerly,
                 findings: sorted.reported,
                 accepted: sorted.accepted,
@@ -290,8 +290,8 @@ impl RootJudge<'_> {
         new: &'r RenderedRoot,
         to: MeshVersion,
     ) -> Result<(RuleContext<'r>, Vec<Found>)> {
-        let iops = new.rendered.iops.iter().enumerate();
-        let iops = iops.map(|(index, iop)| {
+        let installs = new.rendered.installs.iter().enumerate();
+        let installs = installs.map(|(index, iop)| {
             self.planner
                 .upgrade(new.root, iop, to, self.past_edits(new.root, index))
         });
@@ -299,7 +299,7 @@ impl RootJudge<'_> {
             Mode::Audit,
             &self.comparison.new,
             new,
-            iops.collect::<Result<_>>()?,
+            installs.collect::<Result<_>>()?,
         );
         let mut found = run_rules(&self.analysis.settings, &upgraded, |_| true);
         keep_for_upgrade(
@@ -316,13 +316,13 @@ impl RootJudge<'_> {
         new: &'r RenderedRoot,
         past: Option<Past>,
     ) -> RuleContext<'r> {
-        let iops = (0..new.rendered.iops.len())
+        let installs = (0..new.rendered.installs.len())
             .into_par_iter()
             .map(|at| self.with_past(new, at, past));
         if self.comparison.is_past {
             // No rule that judges the past looks at the neighbours, and finding them takes parsing.
             return RuleContext {
-                iops: iops.collect(),
+                installs: installs.collect(),
                 ..RuleContext::new(mode, new.root, &new.rendered)
             };
         }
@@ -333,13 +333,13 @@ impl RootJudge<'_> {
                     .all(|pairing| pairing.was_sound(past.index))
                     && !past.parents.is_empty()
             }),
-            ..context(mode, &self.comparison.new, new, iops.collect())
+            ..context(mode, &self.comparison.new, new, installs.collect())
         }
     }
 
-    fn with_past(&self, new: &RenderedRoot, at: usize, past: Option<Past>) -> IopChange {
-        let iop = &new.rendered.iops[at];
-        let key = || IopKey {
+    fn with_past(&self, new: &RenderedRoot, at: usize, past: Option<Past>) -> InstallChange {
+        let iop = &new.rendered.installs[at];
+        let key = || InstallKey {
             root: new.root.id.clone(),
             index: at,
         };
@@ -354,16 +354,16 @@ impl RootJudge<'_> {
                 },
             );
         };
-        let place = IopPlace {
+        let place = InstallIndex {
             root: past.index,
             iop: at,
         };
-        let parents: Vec<&RenderedIop> = past
+        let parents: Vec<&RenderedInstall> = past
             .parents
             .iter()
-            .filter_map(|pairing| pairing.old_iop(place))
+            .filter_map(|pairing| pairing.old_install(place))
             .collect();
-        let shipped = past.shipped.and_then(|pairing| pairing.old_iop(place));
+        let shipped = past.shipped.and_then(|pairing| pairing.old_install(place));
         let olds: Vec<&Node> = parents.iter().map(|old| &*old.document).collect();
         let elsewhere =
             PolicyChoice::infer(&olds, &[]).or(self.comparison.policies_today.get(&key()));
@@ -383,7 +383,7 @@ impl RootJudge<'_> {
     }
 
     fn past_edits(&self, root: &Root, index: usize) -> Option<&PastEdits> {
-        self.comparison.past_edits.get()?.get(&IopKey {
+        self.comparison.past_edits.get()?.get(&InstallKey {
             root: root.id.clone(),
             index,
         })
@@ -393,20 +393,20 @@ impl RootJudge<'_> {
     fn old_contexts<'p>(&self, new: &RuleContext, past: Past<'p>) -> Vec<RuleContext<'p>> {
         let mut contexts = Vec::new();
         for pairing in past.parents {
-            for (old, successors) in pairing.old_roots(past.index, new.iops.len()) {
-                let mut iops = Vec::new();
-                for (at, iop) in old.rendered.iops.iter().enumerate() {
+            for (old, successors) in pairing.old_roots(past.index, new.installs.len()) {
+                let mut installs = Vec::new();
+                for (at, iop) in old.rendered.installs.iter().enumerate() {
                     let own = self.planner.site(old.root, iop, None);
                     let site = match successors.get(&at) {
                         Some(&successor) => Site {
                             is_synced: own.is_synced,
-                            ..new.iops[successor].site.clone()
+                            ..new.installs[successor].site.clone()
                         },
                         None => own,
                     };
-                    iops.push(self.planner.change(site, iop, &Before::default()));
+                    installs.push(self.planner.change(site, iop, &Before::default()));
                 }
-                contexts.push(context(Mode::Audit, pairing.side(), old, iops));
+                contexts.push(context(Mode::Audit, pairing.side(), old, installs));
             }
         }
         contexts
@@ -414,7 +414,7 @@ impl RootJudge<'_> {
 }
 
 /// Whether another policy would give other findings. `has_finding` says that one of them rests on this policy.
-fn policy_decides(iop: &IopChange, mode: Mode, has_finding: bool) -> bool {
+fn policy_decides(iop: &InstallChange, mode: Mode, has_finding: bool) -> bool {
     if has_finding || iop.site.policy.has_key_fields() {
         return has_finding;
     }
@@ -441,10 +441,10 @@ fn context<'a>(
     mode: Mode,
     side: &Side,
     rendered_root: &'a RenderedRoot,
-    iops: Vec<IopChange>,
+    installs: Vec<InstallChange>,
 ) -> RuleContext<'a> {
     let RenderedRoot { root, rendered } = rendered_root;
-    let workloads = iops.iter().flat_map(|iop| &iop.new.mesh.workloads);
+    let workloads = installs.iter().flat_map(|iop| &iop.new.mesh.workloads);
     let names: Vec<&str> = workloads
         .map(|workload| workload.id.name.as_str())
         .collect();
@@ -454,7 +454,7 @@ fn context<'a>(
         .filter_map(|manifest| Workload::read(manifest, None, None))
         .collect();
     RuleContext {
-        iops,
+        installs,
         neighbours,
         ..RuleContext::new(mode, root, rendered)
     }

@@ -1,4 +1,4 @@
-//! Which old IstioOperator each new one is.
+//! Which old install each new one is.
 //!
 //! Every ASM cluster's has the same name, so a name alone never makes a match: it takes the same
 //! root, the same file, or that no other is left.
@@ -8,12 +8,14 @@ use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 use rayon::prelude::*;
 
-use super::result::IopKey;
+use super::result::InstallKey;
 use super::shortlist::Shortlist;
 use super::side::{OldSide, Side};
 use crate::files::{Located, TreePath};
 use crate::kube::object::qualified_name;
-use crate::render::{Rendered, RenderedIop, Root, RootId, RootKind, Unchecked, UncheckedKind, Use};
+use crate::render::{
+    Rendered, RenderedInstall, Root, RootId, RootKind, Unchecked, UncheckedKind, Use,
+};
 use crate::yaml::Dialect;
 
 pub struct RenderedRoot<'a> {
@@ -30,14 +32,14 @@ impl<'a> RenderedRoot<'a> {
     }
 }
 
-/// The index of a root among those that are paired, and of an IstioOperator in it.
+/// The index of a root among those that are paired, and of an install in it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct IopPlace {
+pub struct InstallIndex {
     pub root: usize,
     pub iop: usize,
 }
 
-type PlacedIop<'a> = (IopPlace, &'a RenderedIop);
+type IndexedInstall<'a> = (InstallIndex, &'a RenderedInstall);
 
 /// One old side's roots, matched with those of the new side that a change touches.
 pub struct Pairing<'a> {
@@ -48,7 +50,7 @@ pub struct Pairing<'a> {
     /// The old roots that have no successor, and that could not be rendered.
     lost_unchecked: Vec<usize>,
     /// From the new side to the old.
-    pairs: HashMap<IopPlace, IopPlace>,
+    pairs: HashMap<InstallIndex, InstallIndex>,
 }
 
 impl<'a> Pairing<'a> {
@@ -56,7 +58,7 @@ impl<'a> Pairing<'a> {
         // A root that lives on is no other's past, so a cluster that is added beside it is new.
         let counterpart = |new: &RenderedRoot| {
             // A command that just failed or hung is not run again.
-            if new.root.kind == RootKind::Command && new.rendered.iops.is_empty() {
+            if new.root.kind == RootKind::Command && new.rendered.installs.is_empty() {
                 return None;
             }
             let old = &old_side.counterpart(&new.root.id)?.id;
@@ -97,15 +99,15 @@ impl<'a> Pairing<'a> {
         pairing
     }
 
-    /// For an IstioOperator that leaves one file for another, when no other could be meant.
-    fn by_elimination(&self, new: &[RenderedRoot]) -> Vec<(IopPlace, IopPlace)> {
-        let mut by_name: HashMap<String, [Vec<IopPlace>; 2]> = HashMap::new();
-        for (side, iops) in [self.unpaired_new(new), self.unpaired_old().collect()]
+    /// For an install that leaves one file for another, when no other could be meant.
+    fn by_elimination(&self, new: &[RenderedRoot]) -> Vec<(InstallIndex, InstallIndex)> {
+        let mut by_name: HashMap<String, [Vec<InstallIndex>; 2]> = HashMap::new();
+        for (side, installs) in [self.unpaired_new(new), self.unpaired_old().collect()]
             .into_iter()
             .enumerate()
         {
             // A base that only gains or loses its last user has not moved.
-            for (place, iop) in iops
+            for (place, iop) in installs
                 .into_iter()
                 .filter(|(_, iop)| self.old_side.changed.contains(&iop.file))
             {
@@ -124,10 +126,10 @@ impl<'a> Pairing<'a> {
         pairs
     }
 
-    /// For a file that moves under kustomize, or a root that is renamed or wrapped. An IstioOperator
+    /// For a file that moves under kustomize, or a root that is renamed or wrapped. An install
     /// that its own root still deploys is taken, so a new cluster on a shared base is new.
-    fn by_file(&self, new: &[RenderedRoot]) -> Vec<(IopPlace, IopPlace)> {
-        let mut free: HashMap<&TreePath, BTreeMap<usize, Vec<PlacedIop>>> = HashMap::new();
+    fn by_file(&self, new: &[RenderedRoot]) -> Vec<(InstallIndex, InstallIndex)> {
+        let mut free: HashMap<&TreePath, BTreeMap<usize, Vec<IndexedInstall>>> = HashMap::new();
         for (place, iop) in self.unpaired_old() {
             free.entry(&iop.file)
                 .or_default()
@@ -135,7 +137,7 @@ impl<'a> Pairing<'a> {
                 .or_default()
                 .push((place, iop));
         }
-        let mut unpaired: HashMap<(usize, &TreePath), Vec<PlacedIop>> = HashMap::new();
+        let mut unpaired: HashMap<(usize, &TreePath), Vec<IndexedInstall>> = HashMap::new();
         for (place, iop) in self.unpaired_new(new) {
             unpaired
                 .entry((place.root, self.old_side.path_of(&iop.file)))
@@ -167,14 +169,14 @@ impl<'a> Pairing<'a> {
         pairs
     }
 
-    fn unpaired_old(&self) -> impl Iterator<Item = PlacedIop<'_>> {
-        let taken: HashSet<IopPlace> = self.pairs.values().copied().collect();
+    fn unpaired_old(&self) -> impl Iterator<Item = IndexedInstall<'_>> {
+        let taken: HashSet<InstallIndex> = self.pairs.values().copied().collect();
         (0..self.old.len())
             .flat_map(|index| placed(&self.old, index))
             .filter(move |(place, _)| !taken.contains(place))
     }
 
-    fn unpaired_new<'n>(&self, new: &'n [RenderedRoot]) -> Vec<PlacedIop<'n>> {
+    fn unpaired_new<'n>(&self, new: &'n [RenderedRoot]) -> Vec<IndexedInstall<'n>> {
         (0..new.len())
             .flat_map(|index| placed(new, index))
             .filter(|(place, _)| !self.pairs.contains_key(place))
@@ -197,12 +199,12 @@ impl<'a> Pairing<'a> {
         )
     }
 
-    /// Each IstioOperator of the old roots that the change touches, with the roots that have taken it over.
-    pub fn old_iops<'n, 'r>(
+    /// Each install of the old roots that the change touches, with the roots that have taken it over.
+    pub fn old_installs<'n, 'r>(
         &self,
         new: &'n [RenderedRoot<'r>],
-    ) -> Vec<(&'a Root, &RenderedIop, Vec<&'n RenderedRoot<'r>>)> {
-        let mut successors: HashMap<IopPlace, Vec<&RenderedRoot>> = HashMap::new();
+    ) -> Vec<(&'a Root, &RenderedInstall, Vec<&'n RenderedRoot<'r>>)> {
+        let mut successors: HashMap<InstallIndex, Vec<&RenderedRoot>> = HashMap::new();
         for (place, old) in &self.pairs {
             successors.entry(*old).or_default().push(&new[place.root]);
         }
@@ -217,40 +219,42 @@ impl<'a> Pairing<'a> {
         .collect()
     }
 
-    /// Whether the new root of this index gave an IstioOperator before the change, and built without fault.
+    /// Whether the new root of this index gave an install before the change, and built without fault.
     pub fn was_sound(&self, index: usize) -> bool {
         self.counterparts[index].is_some_and(|old| {
             let Rendered {
-                iops, unchecked, ..
+                installs,
+                unchecked,
+                ..
             } = &self.old[old].rendered;
-            !iops.is_empty() && !unchecked.iter().any(|one| one.kind.is_broken())
+            !installs.is_empty() && !unchecked.iter().any(|one| one.kind.is_broken())
         })
     }
 
-    pub fn old_iop(&self, new: IopPlace) -> Option<&RenderedIop> {
+    pub fn old_install(&self, new: InstallIndex) -> Option<&RenderedInstall> {
         let old = self.pairs.get(&new)?;
-        self.old.get(old.root)?.rendered.iops.get(old.iop)
+        self.old.get(old.root)?.rendered.installs.get(old.iop)
     }
 
-    pub fn old_key(&self, new: IopPlace) -> Option<IopKey> {
+    pub fn old_key(&self, new: InstallIndex) -> Option<InstallKey> {
         let old = self.pairs.get(&new)?;
-        Some(IopKey {
+        Some(InstallKey {
             root: self.old.get(old.root)?.root.id.clone(),
             index: old.iop,
         })
     }
 
     /// The old roots that the new root of this index comes from. Each has a map from the index of an old
-    /// IstioOperator to that of the new one.
+    /// install to that of the new one.
     pub fn old_roots(
         &self,
         index: usize,
-        iops: usize,
+        installs: usize,
     ) -> Vec<(&RenderedRoot<'a>, HashMap<usize, usize>)> {
         let mut roots: BTreeMap<usize, HashMap<usize, usize>> = BTreeMap::new();
         roots.extend(self.counterparts[index].map(|old| (old, HashMap::new())));
-        for iop in 0..iops {
-            if let Some(old) = self.pairs.get(&IopPlace { root: index, iop }) {
+        for iop in 0..installs {
+            if let Some(old) = self.pairs.get(&InstallIndex { root: index, iop }) {
                 roots.entry(old.root).or_default().insert(old.iop, iop);
             }
         }
@@ -260,16 +264,18 @@ impl<'a> Pairing<'a> {
             .collect()
     }
 
-    /// Why an IstioOperator has no old side, if the old side may well have had it.
-    pub fn obstacle(&self, index: usize, iop: &RenderedIop) -> Option<Unchecked> {
+    /// Why an install has no old side, if the old side may well have had it.
+    pub fn obstacle(&self, index: usize, iop: &RenderedInstall) -> Option<Unchecked> {
         let file = self.old_side.path_of(&iop.file);
         let was_its_root = |&old: &usize| self.old[old].root.inputs.has(file);
         if let Some(old) = self.counterparts[index]
             .or_else(|| self.lost_unchecked.iter().copied().find(was_its_root))
             && let Rendered {
-                iops, unchecked, ..
+                installs,
+                unchecked,
+                ..
             } = &self.old[old].rendered
-            && iops.is_empty()
+            && installs.is_empty()
             && !unchecked.is_empty()
         {
             return unchecked.first().cloned();
@@ -293,18 +299,21 @@ impl<'a> Pairing<'a> {
 fn placed<'a>(
     roots: &'a [RenderedRoot],
     root: usize,
-) -> impl Iterator<Item = PlacedIop<'a>> + use<'a> {
+) -> impl Iterator<Item = IndexedInstall<'a>> + use<'a> {
     roots[root]
         .rendered
-        .iops
+        .installs
         .iter()
         .enumerate()
-        .map(move |(index, iop)| (IopPlace { root, iop: index }, iop))
+        .map(move |(index, iop)| (InstallIndex { root, iop: index }, iop))
 }
 
 /// By namespace and name; those left over, nameless or renamed, by position.
-fn pair_up(new: Vec<PlacedIop>, old: Vec<PlacedIop>) -> Vec<(IopPlace, IopPlace)> {
-    let mut by_name: HashMap<String, VecDeque<IopPlace>> = HashMap::new();
+fn pair_up(
+    new: Vec<IndexedInstall>,
+    old: Vec<IndexedInstall>,
+) -> Vec<(InstallIndex, InstallIndex)> {
+    let mut by_name: HashMap<String, VecDeque<InstallIndex>> = HashMap::new();
     for (place, iop) in &old {
         if let Some(name) = qualified_name(&iop.document) {
             by_name.entry(name).or_default().push_back(*place);
@@ -317,7 +326,7 @@ fn pair_up(new: Vec<PlacedIop>, old: Vec<PlacedIop>) -> Vec<(IopPlace, IopPlace)
             None => left_over.push(place),
         }
     }
-    let taken: HashSet<IopPlace> = pairs.iter().map(|&(_, other)| other).collect();
+    let taken: HashSet<InstallIndex> = pairs.iter().map(|&(_, other)| other).collect();
     let old_left_over = old
         .into_iter()
         .map(|(place, _)| place)

@@ -1,4 +1,4 @@
-//! Plans the IstioOperators of one root, for the cluster that it is deployed to.
+//! Plans the installs of one root, for the cluster that it is deployed to.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,13 +7,13 @@ use super::pairing::RenderedRoot;
 use super::settings::Cluster;
 use super::state::Analysis;
 use crate::error::{Error, Result};
+use crate::install::Install;
 use crate::istio::MeshVersion;
-use crate::kube::Iop;
 use crate::live::snapshot::Snapshot;
 use crate::plan::{Model, PastEdits, Plan, PlanInputs, Site, StatedVersion, Upgrade};
 use crate::policy::{PolicyChoice, PolicySource};
-use crate::render::{RenderedIop, Root};
-use crate::rules::IopChange;
+use crate::render::{RenderedInstall, Root};
+use crate::rules::InstallChange;
 
 pub struct Planner<'a> {
     pub(super) analysis: &'a Analysis,
@@ -23,18 +23,18 @@ pub struct Planner<'a> {
     pub(super) is_past: bool,
 }
 
-/// What is known of an IstioOperator before its new side.
+/// What is known of an install before its new side.
 #[derive(Default)]
 pub struct Before<'a> {
-    pub parents: Vec<&'a RenderedIop>,
-    pub shipped: Option<&'a RenderedIop>,
+    pub parents: Vec<&'a RenderedInstall>,
+    pub shipped: Option<&'a RenderedInstall>,
     pub edits: Option<&'a PastEdits>,
 }
 
 impl<'a> Planner<'a> {
     pub fn new(analysis: &'a Analysis, new: &RenderedRoot) -> Result<Self> {
         let cluster = analysis.settings.cluster(&analysis.places, new.root);
-        let is_needed = !cluster.live.is_empty() && !new.rendered.iops.is_empty();
+        let is_needed = !cluster.live.is_empty() && !new.rendered.installs.is_empty();
         let snapshot = if is_needed {
             Some(analysis.services.snapshots.get(&cluster.live)?)
         } else {
@@ -48,7 +48,7 @@ impl<'a> Planner<'a> {
         })
     }
 
-    fn version_of(&self, iop: &RenderedIop) -> Option<StatedVersion> {
+    fn version_of(&self, iop: &RenderedInstall) -> Option<StatedVersion> {
         StatedVersion::find(
             self.cluster.version,
             &iop.document,
@@ -57,7 +57,7 @@ impl<'a> Planner<'a> {
     }
 
     /// `elsewhere` is what its other sides show.
-    fn policy_of(&self, iop: &RenderedIop, elsewhere: Option<&PolicyChoice>) -> PolicyChoice {
+    fn policy_of(&self, iop: &RenderedInstall, elsewhere: Option<&PolicyChoice>) -> PolicyChoice {
         let settings = &self.analysis.settings;
         if let Some(policy) = self.cluster.policy {
             let source = match settings.by_flags.policy {
@@ -74,8 +74,13 @@ impl<'a> Planner<'a> {
             .or(self.snapshot.as_ref().map(|snapshot| &snapshot.policy))
     }
 
-    /// Where an IstioOperator of this root is applied. `elsewhere` is the policy that its other sides show.
-    pub fn site(&self, root: &Root, iop: &RenderedIop, elsewhere: Option<&PolicyChoice>) -> Site {
+    /// Where an install of this root is applied. `elsewhere` is the policy that its other sides show.
+    pub fn site(
+        &self,
+        root: &Root,
+        iop: &RenderedInstall,
+        elsewhere: Option<&PolicyChoice>,
+    ) -> Site {
         let PolicyChoice { policy, source } = self.policy_of(iop, elsewhere);
         let version = self.version_of(iop).map(|stated| stated.version);
         Site {
@@ -85,29 +90,30 @@ impl<'a> Planner<'a> {
         }
     }
 
-    pub fn change(&self, site: Site, iop: &RenderedIop, before: &Before) -> IopChange {
-        let model = |iop: &RenderedIop| site.model(iop.as_merged(site.is_rewritten()));
+    pub fn change(&self, site: Site, iop: &RenderedInstall, before: &Before) -> InstallChange {
+        let model =
+            |iop: &RenderedInstall| site.model(&iop.document.as_merged(site.is_rewritten()));
         let (new, shipped) = (model(iop), before.shipped.map(model));
         let parents = before.parents.iter().copied().map(model).collect();
         self.plan(site, iop, new, parents, shipped.as_ref(), before.edits)
     }
 
     /// Against a document that was merged already.
-    pub fn against(&self, root: &Root, iop: &RenderedIop, old: &Iop) -> IopChange {
+    pub fn against(&self, root: &Root, iop: &RenderedInstall, old: &Install) -> InstallChange {
         let site = self.site(root, iop, Some(&PolicyChoice::infer(&[old], &[])));
-        let [new, old] =
-            [iop.as_merged(site.is_rewritten()), old].map(|document| site.model(document));
+        let [new, old] = [&iop.document.as_merged(site.is_rewritten()), old]
+            .map(|document| site.model(document));
         self.plan(site, iop, new, vec![old], None, None)
     }
 
-    /// The IstioOperator on the version `to`, against itself on today's.
+    /// The install on the version `to`, against itself on today's.
     pub fn upgrade(
         &self,
         root: &Root,
-        iop: &RenderedIop,
+        iop: &RenderedInstall,
         to: MeshVersion,
         edits: Option<&PastEdits>,
-    ) -> Result<IopChange> {
+    ) -> Result<InstallChange> {
         let place = self.analysis.places.shown(&iop.file);
         let Some(StatedVersion {
             version: from,
@@ -134,8 +140,8 @@ impl<'a> Planner<'a> {
         } else {
             &upgraded
         };
-        let [old, new] =
-            [&current, rendering].map(|site| site.model(iop.as_merged(site.is_rewritten())));
+        let [old, new] = [&current, rendering]
+            .map(|site| site.model(&iop.document.as_merged(site.is_rewritten())));
         let mut change = self.plan(upgraded, iop, new, vec![old], None, edits);
         let settings = Upgrade::settings(
             &current,
@@ -151,12 +157,12 @@ impl<'a> Planner<'a> {
     fn plan(
         &self,
         site: Site,
-        iop: &RenderedIop,
+        iop: &RenderedInstall,
         new: Model,
         parents: Vec<Model>,
         shipped: Option<&Model>,
         past_edits: Option<&PastEdits>,
-    ) -> IopChange {
+    ) -> InstallChange {
         let staleness = self.staleness();
         let plan = Plan::of(&PlanInputs {
             new: &new,
@@ -166,7 +172,7 @@ impl<'a> Planner<'a> {
             is_fresh: staleness.is_none() && !self.is_past,
             past_edits,
         });
-        IopChange {
+        InstallChange {
             new,
             parents,
             old_side_unchecked: None,

@@ -2,23 +2,23 @@
 
 use std::time::SystemTime;
 
-use super::result::IopKey;
+use super::result::InstallKey;
 use crate::plan::{Live, Outcome};
 use crate::policy::Protection;
 use crate::render::Root;
-use crate::rules::IopChange;
+use crate::rules::InstallChange;
 
-/// What one IstioOperator's plan needs to know of its past.
+/// What one install's plan needs to know of its past.
 #[derive(Clone)]
 pub struct Question {
-    pub(super) iop: IopKey,
+    pub(super) iop: InstallKey,
     /// Older commits cannot change the answer.
     pub(super) back_to: SystemTime,
 }
 
 impl Question {
     pub(super) fn about(
-        iop: &IopChange,
+        iop: &InstallChange,
         root: &Root,
         index: usize,
         traces_drift: bool,
@@ -46,7 +46,7 @@ impl Question {
         }
         Some(Self {
             back_to: back_to?,
-            iop: IopKey {
+            iop: InstallKey {
                 root: root.id.clone(),
                 index,
             },

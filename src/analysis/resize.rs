@@ -1,4 +1,4 @@
-//! Which edits to an ordinary manifest concern an IstioOperator.
+//! Which edits to an ordinary manifest concern an install.
 
 use std::collections::BTreeMap;
 

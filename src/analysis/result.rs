@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::finding::{Finding, Severity};
 use crate::render::{Rendered, Root, RootId};
-use crate::rules::{IopChange, Rule};
+use crate::rules::{InstallChange, Rule};
 use crate::yaml::Position;
 
 /// The root lives as long as its side, and what was rendered only until the result has been seen.
@@ -12,10 +12,10 @@ pub struct RootResult<'side, 'rendered> {
     /// With its inputs.
     pub root: &'side Root,
     pub rendered: &'rendered Rendered,
-    /// One for each of the IstioOperators in `rendered`, with its plan.
-    pub iops: Vec<IopChange>,
+    /// One for each of the installs in `rendered`, with its plan.
+    pub installs: Vec<InstallChange>,
     /// For each of them, the one that it was on the old side.
-    pub formerly: Vec<Option<IopKey>>,
+    pub formerly: Vec<Option<InstallKey>>,
     pub findings: Vec<Reported>,
     pub accepted: Vec<Accepted>,
     pub hidden: Vec<Hidden>,
@@ -44,9 +44,9 @@ impl RootResult<'_, '_> {
     }
 }
 
-/// One IstioOperator of one side.
+/// One install of one side.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct IopKey {
+pub struct InstallKey {
     pub root: RootId,
     /// Among those of the root.
     pub index: usize,

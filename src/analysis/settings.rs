@@ -39,7 +39,7 @@ pub struct Settings {
     /// The rules whose level is not their own; `None` turns one off.
     pub levels: HashMap<&'static str, Option<Severity>>,
     pub max_snapshot_age: Duration,
-    /// Judge each IstioOperator against itself on this version, in place of all else.
+    /// Judge each install against itself on this version, in place of all else.
     pub upgrade_to: Option<MeshVersion>,
 }
 

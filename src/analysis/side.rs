@@ -38,7 +38,7 @@ impl Side {
 
     pub fn render(&self, root: &Root) -> Rendered {
         let mut rendered = root.render(&self.kustomizer);
-        let operators: Vec<&Node> = rendered.iops.iter().map(|iop| &*iop.document).collect();
+        let operators: Vec<&Node> = rendered.installs.iter().map(|iop| &*iop.document).collect();
         if let Some((operator, limit)) = first_past_limit(&operators) {
             let at = operator.get("kind").unwrap_or(operator);
             let mut note = Unchecked::gave_up(
@@ -48,7 +48,7 @@ impl Side {
             if root.kind == RootKind::File {
                 note.kind = UncheckedKind::Invalid;
             }
-            rendered.iops = Vec::new();
+            rendered.installs = Vec::new();
             rendered.unchecked.push(note);
         }
         rendered
@@ -204,7 +204,7 @@ impl OldSide {
     }
 }
 
-/// The new side again, with the roots and deployers that led to an IstioOperator only on the old one. `None` if
+/// The new side again, with the roots and deployers that led to an install only on the old one. `None` if
 /// there are none.
 pub fn emptied_roots(new: &Side, old: &OldSide) -> Option<Roots> {
     let mut ids: HashSet<&RootId> = HashSet::new();

@@ -1,4 +1,4 @@
-//! Whether a changed file may be values of a chart that gives an IstioOperator.
+//! Whether a changed file may be values of a chart that gives an install.
 //!
 //! helmfile, Terraform or a script can pass any file to a chart, and we see none of them do it.
 
@@ -11,15 +11,15 @@ use crate::render::helm::HelmRelease;
 use crate::render::{Unchecked, UncheckedKind, start_of};
 use crate::yaml::{Dialect, Node, Source, Span};
 
-/// The charts whose IstioOperator depends on values.
-pub struct OperatorCharts<'a> {
+/// The charts whose install depends on values.
+pub struct InstallCharts<'a> {
     /// By folder, the text of the templates and the names of the subcharts.
     texts: BTreeMap<&'a TreePath, String>,
     /// The files that some root passes to one of them.
     passed: HashSet<TreePath>,
 }
 
-impl<'a> OperatorCharts<'a> {
+impl<'a> InstallCharts<'a> {
     pub fn of(side: &'a Side) -> Self {
         let workspace = side.workspace();
         let (mut texts, mut passed) = (BTreeMap::new(), HashSet::new());
@@ -30,7 +30,7 @@ impl<'a> OperatorCharts<'a> {
                     .map(|path| workspace.files.real_path(path)),
             );
             let HelmRelease { chart, .. } = release;
-            if chart.mesh_files.is_empty() || chart.static_templates(workspace).is_some() {
+            if chart.install_files.is_empty() || chart.static_templates(workspace).is_some() {
                 continue;
             }
             texts.entry(&chart.folder).or_insert_with(|| {
@@ -40,7 +40,7 @@ impl<'a> OperatorCharts<'a> {
                     .into_iter()
                     .filter(|path| path.file_name().starts_with('_'));
                 let mut text = String::new();
-                for path in helpers.chain(chart.mesh_files.iter().cloned()) {
+                for path in helpers.chain(chart.install_files.iter().cloned()) {
                     text.extend(
                         workspace
                             .files

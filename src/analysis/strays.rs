@@ -1,12 +1,12 @@
 //! The files that no root accounts for, and that cannot be ruled out.
 //!
-//! A file that looks like an IstioOperator is a root of its own. These do not: they cannot be read,
+//! A file that looks like an install is a root of its own. These do not: they cannot be read,
 //! or they matter only to a chart.
 
 use std::collections::{BTreeMap, HashSet};
 
 use super::side::{OldSide, Side};
-use super::stray_values::OperatorCharts;
+use super::stray_values::InstallCharts;
 use crate::files::{ReadError, TreePath};
 use crate::render::helm::search_archive;
 use crate::render::{Root, Unchecked, UncheckedKind, Use, start_of};
@@ -32,7 +32,7 @@ pub fn find(new: &Side, old: Option<&OldSide>, mode: Mode) -> Vec<Root> {
         }
     }
     if let Some(old) = old {
-        let charts = OperatorCharts::of(new);
+        let charts = InstallCharts::of(new);
         for path in &old.changed {
             let unchecked = match old.unreadable.get(path) {
                 Some(error) => Some(Unchecked::unreadable(path, error)),
@@ -83,11 +83,11 @@ fn unreadable(path: &TreePath, new: &Side, old: &OldSide) -> Option<Unchecked> {
             Ok([only]) => Node::as_str(only).is_some_and(is_encoded),
             _ => false,
         };
-        let is_hidden = !workspace.files.mentions_operator(path)
+        let is_hidden = !workspace.files.names_install_kind(path)
             && is_ciphertext(new)
             && (is_ciphertext(&old.side)
                 || old.side.workspace().files.source(path).is_err()
-                || old.side.workspace().holds_mesh(path));
+                || old.side.workspace().concerns_install(path));
         is_hidden.then(|| {
             Unchecked::unreadable(
                 path,

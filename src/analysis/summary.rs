@@ -11,14 +11,14 @@ use crate::istio::{MeshVersion, modelled_as};
 use crate::live::snapshot::{Snapshot, export_command};
 use crate::plan::Prospect;
 use crate::policy::PolicyChoice;
-use crate::rules::{IopChange, Mode};
+use crate::rules::{InstallChange, Mode};
 
 #[derive(Clone)]
 pub struct Summary {
     pub mode: Mode,
     /// Whether edits were judged against anything.
     pub has_baseline: bool,
-    /// How many files the IstioOperators were read from.
+    /// How many files the installs were read from.
     pub files: usize,
     pub tally: Tally,
     /// Only if it was asked for.
@@ -31,7 +31,7 @@ pub struct Summary {
     pub unmodelled_minors: BTreeSet<u32>,
     /// Each policy that was inferred, by its name.
     pub inferred_policies: BTreeMap<&'static str, InferredPolicy>,
-    /// Whether any IstioOperator is under a policy with key fields, and so may be edited in a console.
+    /// Whether any install is under a policy with key fields, and so may be edited in a console.
     pub has_key_fields: bool,
     /// What git's history could sharpen.
     pub questions: Vec<Question>,
@@ -41,7 +41,7 @@ pub struct Summary {
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
     pub operators: usize,
-    /// In a change, the IstioOperators that were audited though the change leaves them alone.
+    /// In a change, the installs that were audited though the change leaves them alone.
     pub only_audited: usize,
     /// In a change, the manifests that it leaves alone and that cannot be read.
     pub unreadable_files: usize,
@@ -65,7 +65,7 @@ pub struct InferredPolicy {
     pub decides_a_finding: bool,
 }
 
-/// One IstioOperator's use of a snapshot.
+/// One install's use of a snapshot.
 #[derive(Clone)]
 pub(super) struct SnapshotUse {
     snapshot: Arc<Snapshot>,
@@ -119,7 +119,7 @@ impl Summary {
 
     pub(super) fn note_policy(
         &mut self,
-        iop: &IopChange,
+        iop: &InstallChange,
         decides_a_finding: impl FnOnce() -> bool,
     ) {
         let (policy, source) = (iop.site.policy, iop.site.policy_source.clone());
@@ -144,7 +144,7 @@ impl Summary {
     }
 
     /// `root` names the root that it is in.
-    pub(super) fn count(&mut self, iop: &IopChange, root: impl FnOnce() -> String) {
+    pub(super) fn count(&mut self, iop: &InstallChange, root: impl FnOnce() -> String) {
         self.tally.operators += 1;
         if let Some(version) = iop.site.version
             && iop.plan.has_operator()

@@ -73,10 +73,10 @@ fn any_two_sides_can_be_compared_again_and_again() {
         let comparison = comparison(Mode::Change, &sides[new], vec![parent]);
         let (results, _) = analysis
             .compare(&comparison, |result| {
-                (result.root, result.iops, result.findings)
+                (result.root, result.installs, result.findings)
             })
             .unwrap();
-        let [(root, iops, findings)] = &results[..] else {
+        let [(root, installs, findings)] = &results[..] else {
             panic!("not one root")
         };
         let [Reported { finding, .. }] = &findings[..] else {
@@ -86,7 +86,7 @@ fn any_two_sides_can_be_compared_again_and_again() {
             [&finding.before, &finding.after].map(|value| value.as_ref().unwrap().to_json());
         assert_eq!(values, [old + 1, new + 1]);
         assert!(
-            iops[0]
+            installs[0]
                 .plan
                 .fields()
                 .any(|(_, field)| field.outcome == Outcome::Ignored)

@@ -5,13 +5,13 @@ use std::collections::{HashMap, HashSet};
 use super::run::Run;
 use crate::error::{Error, Result};
 use crate::kube::object::qualified_name;
-use crate::output::plan::OperatorPlan;
+use crate::output::plan::InstallPlan;
 
 const HELP: &str =
     "under `overrides` in .iop-lint.yaml, give each cluster its own `cluster` and `context`";
 
 /// A config that names no context is for one cluster, which is kubectl's current one.
-pub fn check(run: &Run, plans: &[OperatorPlan]) -> Result<()> {
+pub fn check(run: &Run, plans: &[InstallPlan]) -> Result<()> {
     for session in run.sessions() {
         let (analysis, side) = (&session.analysis, &session.comparison.new);
         if analysis
@@ -47,7 +47,7 @@ pub fn check(run: &Run, plans: &[OperatorPlan]) -> Result<()> {
             if cluster.name.is_some() {
                 others.push(names.entry(context.clone()).or_insert(own.clone()).clone());
             }
-            for iop in side.render(root).iops {
+            for iop in side.render(root).installs {
                 others.push(
                     operators
                         .entry((context.clone(), qualified_name(&iop.document)))

@@ -7,7 +7,7 @@ use super::Proposal;
 use super::proposal::{Rewrite, is_sealed};
 use super::run::{Judged, Run};
 use crate::analysis::Reported;
-use crate::edit::{self, Draft, IopEdit, Refusal};
+use crate::edit::{self, Draft, InstallEdit, Refusal};
 use crate::error::Result;
 use crate::finding::Fix;
 use crate::yaml::{Dialect, Node, Position, Source, Span, Splice, diff, parse, parse_rendered};
@@ -27,7 +27,7 @@ pub fn propose(run: &Run) -> Result<Proposal> {
                 )
             })
             .collect();
-        let is_as_meant = |IopEdit { before, after, .. }: IopEdit| {
+        let is_as_meant = |InstallEdit { before, after, .. }: InstallEdit| {
             diff::differences(&respelt(&before.document, &edits), &after.document).is_empty()
         };
         if let Err(Refusal { root, cause }) = edit::check(analysis, side, &draft, is_as_meant) {

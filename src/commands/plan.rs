@@ -4,10 +4,10 @@ use super::run::Run;
 use crate::analysis::{Analysis, RootResult};
 use crate::error::Result;
 use crate::output::Report;
-use crate::output::plan::{OperatorPlan, PlanReport, Step, UpgradePlan};
+use crate::output::plan::{InstallPlan, PlanReport, Step, UpgradePlan};
 use crate::plan::Outcome;
 use crate::policy::PolicyChoice;
-use crate::rules::{IopChange, Mode};
+use crate::rules::{InstallChange, Mode};
 
 pub fn report(run: &Run, is_summary: bool) -> Result<PlanReport> {
     let (judged, summary) = run.judge(|analysis, mut result| {
@@ -31,14 +31,14 @@ pub(super) fn plans_of(
     analysis: &Analysis,
     result: &mut RootResult,
     mode: Mode,
-) -> Vec<OperatorPlan> {
+) -> Vec<InstallPlan> {
     let (mut plans, cluster) = (Vec::new(), analysis.cluster_of(result.root));
-    for (mut iop, rendered) in result.iops.drain(..).zip(&result.rendered.iops) {
+    for (mut iop, rendered) in result.installs.drain(..).zip(&result.rendered.installs) {
         // The upgrade that removes the operator writes no workload, so its settings are the whole plan.
         if iop.upgrade.is_some() && !iop.plan.has_operator() {
             iop.plan.workloads.clear();
         }
-        plans.push(OperatorPlan {
+        plans.push(InstallPlan {
             name: iop.name(),
             path: analysis.places.shown(&rendered.file),
             places: analysis.places.clone(),
@@ -67,7 +67,7 @@ pub(super) fn plans_of(
     plans
 }
 
-fn steps(iop: &IopChange) -> Vec<Step> {
+fn steps(iop: &InstallChange) -> Vec<Step> {
     let mut steps = Vec::new();
     for (workload, field) in iop.plan.fields() {
         let leaves = field.leaves_that(Outcome::Ignored);

@@ -14,7 +14,7 @@ use crate::files::{CONFIG_NAME, Content, Places, TreePath};
 use crate::host::Unsaved;
 use crate::istio::MeshVersion;
 use crate::output::Report;
-use crate::output::plan::OperatorPlan;
+use crate::output::plan::InstallPlan;
 use crate::render::{Root, RootId, Use};
 use crate::rules::Mode;
 use crate::yaml::{KeyPath, Node};
@@ -143,7 +143,7 @@ impl Resident {
         }
         let comparison = self.comparison(scope);
         let (judged, summary) = self.session.judge(&comparison, |_, result| {
-            let version = result.iops.iter().find_map(|iop| iop.site.version);
+            let version = result.installs.iter().find_map(|iop| iop.site.version);
             (
                 result.root,
                 KnownRoot {
@@ -222,20 +222,20 @@ impl Resident {
     }
 
     /// Whether some root takes the file for an IstioOperator, or for a part of one.
-    pub fn is_about_operator(&self, path: &TreePath) -> bool {
+    pub fn is_about_install(&self, path: &TreePath) -> bool {
         self.side
             .roots
             .all()
             .iter()
-            .any(|root| root.mesh_files.contains(path))
+            .any(|root| root.install_files.contains(path))
     }
 
     /// The plan of each IstioOperator that has a key or a value written at this offset, with that key.
-    pub fn plans_at(&self, path: &TreePath, offset: usize) -> Result<Vec<(OperatorPlan, KeyPath)>> {
+    pub fn plans_at(&self, path: &TreePath, offset: usize) -> Result<Vec<(InstallPlan, KeyPath)>> {
         let comparison = self.comparison([path.clone()].into());
         let (plans, _) = self.session.judge(&comparison, |analysis, mut result| {
             let keys: Vec<Option<KeyPath>> = result
-                .iops
+                .installs
                 .iter()
                 .map(|iop| key_at(iop.document(), path, offset))
                 .collect();

@@ -7,7 +7,7 @@ use super::request::Request;
 use super::session::Session;
 use crate::error::Result;
 use crate::host::{STDIN_NAME, read_stream};
-use crate::kube::object::is_operator;
+use crate::install::is_operator;
 use crate::live::snapshot::{read_export, unusable};
 use crate::live::{InGit, trim};
 use crate::yaml::Source;
@@ -46,7 +46,7 @@ fn in_git(request: &Request) -> Result<InGit> {
         let rendered = side.render(root);
         git.has_unchecked |= !rendered.unchecked.is_empty();
         git.operators
-            .extend(rendered.iops.into_iter().map(|iop| iop.document));
+            .extend(rendered.installs.into_iter().map(|iop| iop.document));
     }
     Ok(git)
 }

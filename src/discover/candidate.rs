@@ -1,4 +1,4 @@
-//! Something that is deployed, before it is known whether an IstioOperator is in it.
+//! Something that is deployed, before it is known whether an install is in it.
 
 use std::sync::Arc;
 
@@ -95,5 +95,5 @@ impl Candidate {
     }
 }
 
-/// Picks the roots to keep even if they have no IstioOperator.
+/// Picks the roots to keep even if they have no install.
 pub type IsWanted<'a> = &'a (dyn Fn(&RootId) -> bool + Sync);

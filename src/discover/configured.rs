@@ -1,4 +1,4 @@
-//! The roots that only the config can tell of: commands, and istioctl's layers.
+//! The roots that only the config can tell of: commands, and layers.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -49,7 +49,7 @@ pub fn all(workspace: &Workspace) -> Vec<Candidate> {
         candidates.push(candidate);
     }
     for candidate in &mut candidates {
-        candidate.deployment.names_operator = true;
+        candidate.deployment.targets_install = true;
     }
     candidates
 }

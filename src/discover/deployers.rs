@@ -27,7 +27,7 @@ pub fn all(
         .filter(|one| DeployerKind::of(&one.object).is_some())
         .collect();
     let workspace = &kustomizer.workspace;
-    // In a repository without Istio, nothing that a chart deploys can matter.
+    // In a repository without an install, nothing that a chart deploys can matter.
     let renders_charts = workspace.options.run_helm
         && workspace
             .files
@@ -36,9 +36,9 @@ pub fn all(
             .any(|file| file.ancestors().any(|folder| folder.ends_with("templates")))
         && workspace
             .files
-            .mesh_candidates()
+            .install_candidates()
             .iter()
-            .any(|file| workspace.holds_mesh(file));
+            .any(|file| workspace.concerns_install(file));
     if written.is_empty() && !renders_charts {
         return Vec::new();
     }

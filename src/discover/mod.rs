@@ -1,4 +1,4 @@
-//! A tree to the roots that can reach an IstioOperator, each with the files that it reads.
+//! A tree to the roots that can reach an install, each with the files that it reads.
 //!
 //! A JSON patch never names the kind, so no text search can find it: only this index of inputs can.
 

@@ -19,7 +19,7 @@ pub struct Roots {
 }
 
 impl Roots {
-    /// Those that can lead to an IstioOperator.
+    /// Those that can lead to an install.
     pub fn discover(kustomizer: &Kustomizer) -> Self {
         Self::discover_with(kustomizer, &|_| false)
     }
@@ -49,7 +49,7 @@ impl Roots {
         let mut all: Vec<Root> = candidates
             .into_par_iter()
             .filter_map(|mut one| {
-                one.deployment.names_operator |= is_wanted(&one.id);
+                one.deployment.targets_install |= is_wanted(&one.id);
                 one.into_root(kustomizer)
             })
             .collect();
@@ -78,7 +78,7 @@ impl Roots {
         Self { all, consumed }
     }
 
-    /// Whether a lookalike of an IstioOperator is in the care of some root.
+    /// Whether a lookalike of an install is in the care of some root.
     pub fn is_consumed(&self, at: &Span) -> bool {
         let (Some(stretches), range) = (self.consumed.get(at.path()), at.range()) else {
             return false;
@@ -114,11 +114,11 @@ impl Roots {
     }
 }
 
-/// The files about an IstioOperator that none of `roots` takes over.
+/// The files about an install that none of `roots` takes over.
 fn plain_files(kustomizer: &Kustomizer, roots: &[Root]) -> Vec<Root> {
     let files = &kustomizer.workspace.files;
-    let mut taken: HashSet<&TreePath> = roots.iter().flat_map(|root| &root.mesh_files).collect();
-    // Its `set` flags look like parts of an IstioOperator, and are judged with their layers.
+    let mut taken: HashSet<&TreePath> = roots.iter().flat_map(|root| &root.install_files).collect();
+    // Its `set` flags look like parts of an install, and are judged with their layers.
     taken.extend(
         kustomizer
             .workspace
@@ -142,7 +142,7 @@ fn plain_files(kustomizer: &Kustomizer, roots: &[Root]) -> Vec<Root> {
         .into_root(kustomizer)
     };
     files
-        .mesh_candidates()
+        .install_candidates()
         .into_par_iter()
         .filter_map(root)
         .collect()

@@ -9,13 +9,13 @@ const BASE: [(&str, &str); 2] = [
     ("base/kustomization.yaml", "resources: [iop.yaml]"),
 ];
 
-/// By root: its IstioOperators, then the cause of each gap.
+/// By root: its installs, then the cause of each gap.
 fn render_all<P: AsRef<str>, T: AsRef<[u8]>>(files: &[(P, T)]) -> Json {
     let workspace = crate::testing::kustomizer(files);
     let summarise = |root: &Root| {
         let rendered = root.render(&workspace);
         let operators = rendered
-            .iops
+            .installs
             .iter()
             .map(|operator| operator.document.to_json());
         (

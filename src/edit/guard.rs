@@ -9,8 +9,9 @@ use super::draft::Draft;
 use crate::analysis::{Analysis, Side};
 use crate::discover::Roots;
 use crate::files::{Content, TreePath};
-use crate::kube::object::{DeployerKind, is_operator, qualified_name};
-use crate::render::{RenderedIop, Root, RootKind, Use};
+use crate::install::is_install;
+use crate::kube::object::{DeployerKind, qualified_name};
+use crate::render::{RenderedInstall, Root, RootKind, Use};
 use crate::yaml::Node;
 
 /// Why the edits must not be saved.
@@ -20,22 +21,22 @@ pub struct Refusal {
     pub cause: String,
 }
 
-/// What the edits make of one IstioOperator.
-pub struct IopEdit<'a> {
+/// What the edits make of one install.
+pub struct InstallEdit<'a> {
     pub root: &'a Root,
-    /// Among the IstioOperators of the root.
+    /// Among the installs of the root.
     pub index: usize,
-    pub before: &'a RenderedIop,
-    pub after: &'a RenderedIop,
+    pub before: &'a RenderedInstall,
+    pub after: &'a RenderedInstall,
 }
 
-/// Builds every root that reads an edited file, with and without the edits. Each IstioOperator has to pass
+/// Builds every root that reads an edited file, with and without the edits. Each install has to pass
 /// `is_as_meant`, and every other object has to stay as it is.
 pub fn check(
     analysis: &Analysis,
     original: &Arc<Side>,
     draft: &Draft,
-    is_as_meant: impl Fn(IopEdit) -> bool + Sync,
+    is_as_meant: impl Fn(InstallEdit) -> bool + Sync,
 ) -> Result<(), Refusal> {
     if draft.contents.is_empty() {
         return Ok(());
@@ -50,7 +51,7 @@ pub fn check(
         before,
         edited: draft.contents.keys().cloned().collect(),
     };
-    // A root with no IstioOperator can read the same values or patch.
+    // A root with no install can read the same values or patch.
     let [all_before, all_after] = [&*guard.before, &guard.after]
         .map(|side| Roots::discover_with(&side.kustomizer, &|_| true));
 
@@ -87,7 +88,7 @@ impl Guard {
     fn check_operators(
         &self,
         root: &Root,
-        is_as_meant: impl Fn(IopEdit) -> bool,
+        is_as_meant: impl Fn(InstallEdit) -> bool,
     ) -> Result<(), String> {
         if root.inputs.among(&self.edited).next().is_none() {
             return Ok(());
@@ -99,15 +100,15 @@ impl Guard {
             .get(&root.id)
             .map(|root| self.after.render(root))
             .unwrap_or_default();
-        if before.iops.is_empty() && !before.unchecked.is_empty() {
+        if before.installs.is_empty() && !before.unchecked.is_empty() {
             return Ok(());
         } else if let Some(failure) = after.unchecked.get(before.unchecked.len()) {
             return Err(format!("it would no longer build: {}", failure.cause));
         }
-        let mut pairs = before.iops.iter().zip(&after.iops).enumerate();
-        if before.iops.len() != after.iops.len()
+        let mut pairs = before.installs.iter().zip(&after.installs).enumerate();
+        if before.installs.len() != after.installs.len()
             || !pairs.all(|(index, (before, after))| {
-                is_as_meant(IopEdit {
+                is_as_meant(InstallEdit {
                     root,
                     index,
                     before,
@@ -175,6 +176,6 @@ impl Guard {
                 .as_ref()
                 .is_some_and(|span| self.edited.contains(span.path()))
         };
-        is_operator(object) || (DeployerKind::of(object).is_some() && is_edited())
+        is_install(object) || (DeployerKind::of(object).is_some() && is_edited())
     }
 }

@@ -4,4 +4,4 @@ mod draft;
 mod guard;
 
 pub use draft::{Draft, by_file};
-pub use guard::{IopEdit, Refusal, check};
+pub use guard::{InstallEdit, Refusal, check};

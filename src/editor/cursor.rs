@@ -1,6 +1,6 @@
 //! Where in an IstioOperator the cursor is. It goes by indentation, since a half-typed line does not parse.
 
-use crate::kube::object::OPERATOR_KIND;
+use crate::install::OPERATOR_KIND;
 use crate::yaml::{Source, is_code};
 
 #[derive(Debug, PartialEq, Eq)]

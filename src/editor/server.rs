@@ -268,7 +268,7 @@ impl<W: Write> Server<'_, W> {
     fn complete(&self, at: &TextDocumentPositionParams) -> Option<Vec<Json>> {
         let (resident, path, source, offset) = self.locate(at)?;
         completion::items(
-            &Cursor::at(source, offset, resident.is_about_operator(&path))?,
+            &Cursor::at(source, offset, resident.is_about_install(&path))?,
             resident.version_for(&path),
         )
     }

@@ -43,7 +43,7 @@ pub use workload::{Count, VALUE_DROPPED, Workload};
 
 use std::borrow::Cow;
 
-use crate::kube::Iop;
+use crate::install::Install;
 use crate::yaml::Node;
 use facts::Release;
 use values::Values;
@@ -58,7 +58,7 @@ pub struct Mesh {
 }
 
 impl Mesh {
-    pub fn of(operator: &Iop, version: Option<MeshVersion>) -> Self {
+    pub fn of(operator: &Install, version: Option<MeshVersion>) -> Self {
         let release = Release::modelling(version);
         let declared = operator.get("spec").cloned().unwrap_or_default();
         let spec = component::over_profile(&declared, release);

@@ -47,7 +47,7 @@ fn upstream(rows: &[Vec<&str>], case: &str, minor: u32) -> Option<Rendering> {
 }
 
 fn modelled(spec: &Node, minor: u32) -> Rendering {
-    let operator = Iop::new(Node::map([("spec", spec.clone())]));
+    let operator = Install::operator(Node::map([("spec", spec.clone())]));
     let mut rendering = Rendering::new();
     for workload in Mesh::of(&operator, Some(MeshVersion::minor(minor))).workloads {
         let name = format!("{}/{}", workload.id.namespace, workload.id);

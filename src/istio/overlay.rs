@@ -7,7 +7,7 @@ use super::chart::Objects;
 use super::component::Component;
 use super::facts::{Release, is_chart_variable};
 use super::field::Field;
-use crate::kube::operator_path::{self, Miss, Patch, Segment};
+use crate::install::operator_path::{self, Miss, Patch, Segment};
 use crate::kube::template::is_placeholder;
 use crate::kube::{WorkloadId, WorkloadKind};
 use crate::yaml::{Dialect, Node, Origin, parse_embedded};

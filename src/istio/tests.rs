@@ -1,16 +1,17 @@
 use serde_json::{Value as Json, json};
 
 use super::*;
-use crate::kube::{Iop, quantity};
+use crate::install::Install;
+use crate::kube::quantity;
 use crate::yaml::{Dialect, Source, parse};
 
 /// An IstioOperator with this flow-style `spec`, as the renderer would hand it over.
-pub fn operator(spec: &str) -> Iop {
+pub fn operator(spec: &str) -> Install {
     let source = Source::new(
         "iop.yaml",
         format!("kind: IstioOperator\nspec: {{{spec}}}").into(),
     );
-    Iop::new(parse(&source, Dialect::Kubectl).unwrap().remove(0))
+    Install::operator(parse(&source, Dialect::Kubectl).unwrap().remove(0))
 }
 
 fn mesh(spec: &str, version: &str) -> Mesh {
@@ -189,8 +190,8 @@ fn no_quantity_path_or_version_panics() {
         if let Ok(version) = text.parse::<MeshVersion>() {
             assert_eq!(version.to_string().parse(), Ok(version), "{text}");
         }
-        let (segments, value) = (crate::kube::operator_path::parse(&text), Node::from("x"));
-        let patch = crate::kube::operator_path::Patch {
+        let (segments, value) = (crate::install::operator_path::parse(&text), Node::from("x"));
+        let patch = crate::install::operator_path::Patch {
             segments: &segments,
             value: rng.bool().then_some(&value),
             origin: &value.origin,

@@ -2,16 +2,18 @@
 
 use std::collections::HashSet;
 
+use indexmap::IndexMap;
+
 use super::component::{Component, Role};
 use super::facts::Release;
 use super::field::Field;
 use super::leaves::Leaf;
 use super::workload::{Count, Workload};
 use super::{Mesh, spelling};
+use crate::install::Install;
+use crate::kube::WorkloadId;
 use crate::kube::template::is_truthy;
-use crate::kube::{Iop, WorkloadId};
 use crate::yaml::{KeyPath, Node, Origin};
-use indexmap::IndexMap;
 
 /// Why a setting stops having its effect.
 #[derive(Clone)]
@@ -36,7 +38,7 @@ pub enum Loss {
 }
 
 /// `old` and `new` are what `operator` gives on the two versions.
-pub fn losses(operator: &Iop, old: &Mesh, new: &Mesh) -> Vec<(Node, Loss)> {
+pub fn losses(operator: &Install, old: &Mesh, new: &Mesh) -> Vec<(Node, Loss)> {
     let mut losses = Vec::new();
     let [before, after] = [old, new].map(by_component);
     for (key, was) in &before {
@@ -74,7 +76,7 @@ fn by_component(mesh: &Mesh) -> IndexMap<(Role, &str), &Workload> {
     workloads
 }
 
-fn of_workload(operator: &Iop, was: &Workload, now: &Workload) -> Vec<(Node, Loss)> {
+fn of_workload(operator: &Install, was: &Workload, now: &Workload) -> Vec<(Node, Loss)> {
     let mut losses = Vec::new();
     if was.id.namespace != now.id.namespace
         && let Some(namespace) = operator.at("spec.namespace")
@@ -131,7 +133,7 @@ fn of_workload(operator: &Iop, was: &Workload, now: &Workload) -> Vec<(Node, Los
     losses
 }
 
-fn dropped_gateway(operator: &Iop, was: &Workload) -> Option<(Node, Loss)> {
+fn dropped_gateway(operator: &Install, was: &Workload) -> Option<(Node, Loss)> {
     let component = was
         .component
         .as_ref()

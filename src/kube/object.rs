@@ -12,8 +12,6 @@ use crate::yaml::{Node, Source};
 pub const SNAPSHOT_FORMAT_KEY: &str = "iop-lint/snapshot-format";
 pub const SNAPSHOT_TIME_KEY: &str = "iop-lint/snapshot-time";
 
-pub const OPERATOR_KIND: &str = "IstioOperator";
-
 /// The document itself, or the items of a `List`.
 pub fn unpack(document: Node) -> Vec<Node> {
     match (document.str_at("kind"), document.get("items")) {
@@ -35,10 +33,6 @@ pub fn deployed(documents: Vec<Node>) -> impl Iterator<Item = Node> {
         .into_iter()
         .filter(move |document| !is_snapshot(document))
         .flat_map(unpack)
-}
-
-pub fn is_operator(object: &Node) -> bool {
-    object.str_at("kind") == Some(OPERATOR_KIND)
 }
 
 pub fn is_workload(object: &Node) -> bool {
@@ -164,14 +158,6 @@ pub fn is_ordinary(object: &Node) -> bool {
         ("networking.istio.io" | "security.istio.io" | "telemetry.istio.io", _) => true,
         _ => false,
     }
-}
-
-/// The `kind` of an object, overlay or patch target, if it says Istiod. Kubernetes has no such kind.
-pub fn istiod_kind(object: &Node) -> Option<&Node> {
-    let kind = object.get("kind")?;
-    kind.as_str()?
-        .eq_ignore_ascii_case("istiod")
-        .then_some(kind)
 }
 
 /// `namespace/name`, or as much of that as the object has.

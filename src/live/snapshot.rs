@@ -7,9 +7,10 @@ use std::time::{Duration, SystemTime};
 
 use super::managers::manager;
 use crate::error::{Error, Result};
+use crate::install::{Install, OPERATOR_KIND, is_operator};
 use crate::istio::{Field, MAX_VALUES, Workload, first_past_limit};
+use crate::kube::WorkloadId;
 use crate::kube::object::{self, SNAPSHOT_FORMAT_KEY, SNAPSHOT_TIME_KEY};
-use crate::kube::{Iop, WorkloadId};
 use crate::policy::PolicyChoice;
 use crate::yaml::{Dialect, Node, Source, Text, parse};
 
@@ -53,7 +54,7 @@ pub struct Snapshot {
     pub names: Vec<String>,
     /// When its oldest file was made, and which that is. A raw export that is not committed counts as just made.
     pub stamp: Option<(SystemTime, String)>,
-    pub operators: Vec<Iop>,
+    pub operators: Vec<Install>,
     /// What its IstioOperators and Istio's own workloads show of the vendor.
     pub policy: PolicyChoice,
     /// By namespace and name.
@@ -139,16 +140,13 @@ pub fn read_export(source: &Arc<Source>) -> Result<(Vec<Node>, Option<SystemTime
         .collect();
     if !objects
         .iter()
-        .any(|object| WorkloadId::of(object).is_some() || object::is_operator(object))
+        .any(|object| WorkloadId::of(object).is_some() || is_operator(object))
     {
         return Err(refuse(
             "the snapshot holds no workload and no IstioOperator".into(),
         ));
     }
-    let operators: Vec<&Node> = objects
-        .iter()
-        .filter(|one| object::is_operator(one))
-        .collect();
+    let operators: Vec<&Node> = objects.iter().filter(|one| is_operator(one)).collect();
     if let Some((_, limit)) = first_past_limit(&operators) {
         return Err(refuse(format!(
             "its IstioOperators go past the limit of {limit}"
@@ -185,7 +183,7 @@ fn is_of_expected_group(object: &Node) -> bool {
         _ if object.get("apiVersion").is_none() => return true,
         Some("Deployment" | "DaemonSet" | "StatefulSet") => "apps",
         Some("HorizontalPodAutoscaler") => "autoscaling",
-        Some(object::OPERATOR_KIND) => "install.istio.io",
+        Some(OPERATOR_KIND) => "install.istio.io",
         _ => "",
     };
     object::api_group(object) == expected
@@ -232,7 +230,7 @@ impl Snapshot {
     /// Of two copies of an object, the one that is added first counts.
     fn add(&mut self, object: Node) {
         let (companions, name_at) = match object.str_at("kind") {
-            Some(object::OPERATOR_KIND) => return self.operators.push(Iop::new(object)),
+            Some(OPERATOR_KIND) => return self.operators.push(Install::operator(object)),
             Some("HorizontalPodAutoscaler") => (&mut self.autoscalers, "spec.scaleTargetRef.name"),
             Some("Service") => (&mut self.services, "metadata.name"),
             _ => {
@@ -310,7 +308,7 @@ impl Snapshot {
     }
 
     /// The cluster's copy of an IstioOperator. One that git gives no namespace gets it when it is applied.
-    pub fn operator(&self, ours: &Node) -> Option<&Iop> {
+    pub fn operator(&self, ours: &Node) -> Option<&Install> {
         let agrees = |live: &Node, path| {
             ours.text_at(path)
                 .is_none_or(|text| live.text_at(path) == Some(text))

@@ -8,13 +8,13 @@ use std::time::SystemTime;
 use super::managers::trim_record;
 use super::mask::mask;
 use super::snapshot::{FORMAT, is_owned_pod};
+use crate::install::{Install, NAMING_KEYS, is_operator};
 use crate::istio::{
     Field, LeafPath, Mesh, MeshVersion, VALUE_DROPPED, Workload, is_main_container,
 };
-use crate::kube::object::{SNAPSHOT_FORMAT_KEY, SNAPSHOT_TIME_KEY, is_operator};
-use crate::kube::{Iop, WorkloadId};
+use crate::kube::WorkloadId;
+use crate::kube::object::{SNAPSHOT_FORMAT_KEY, SNAPSHOT_TIME_KEY};
 use crate::policy::Policy;
-use crate::render::NAMING_KEYS;
 use crate::yaml::{Node, Text, Value, to_block};
 
 /// Stands for a value that was left out. It reads as a placeholder, so it is unknown and never drift.
@@ -32,7 +32,7 @@ const ALWAYS_KEPT: [&str; 6] = [
 /// What the repository shows of its IstioOperators.
 #[derive(Default)]
 pub struct InGit {
-    pub operators: Vec<Iop>,
+    pub operators: Vec<Install>,
     /// Whether it has one that cannot be rendered, whose placeholders are unknown.
     pub has_unchecked: bool,
 }
@@ -158,7 +158,7 @@ impl Trimmer {
             has_operator: !operators.is_empty(),
         };
         for operator in operators {
-            trimmer.add(&Iop::new(operator.clone()), true);
+            trimmer.add(&Install::operator(operator.clone()), true);
         }
         for operator in &git.operators {
             trimmer.add(operator, false);
@@ -166,7 +166,7 @@ impl Trimmer {
         trimmer
     }
 
-    fn add(&mut self, operator: &Iop, is_exported: bool) {
+    fn add(&mut self, operator: &Install, is_exported: bool) {
         let version = Mesh::stated_version(operator).map(|(version, _)| version);
         for workload in Mesh::of(operator, version).workloads {
             let leaves = self.leaves.entry(workload.id.name.clone()).or_default();

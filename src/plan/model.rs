@@ -4,19 +4,20 @@ use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashMapExt};
 
+use crate::install::Install;
 use crate::istio::{Mesh, Workload};
-use crate::kube::{Iop, WorkloadId};
+use crate::kube::WorkloadId;
 use crate::yaml::{KeyPath, Node};
 
 pub struct Model {
-    pub document: Iop,
+    pub document: Install,
     pub mesh: Mesh,
     by_name: HashMap<String, Vec<usize>>,
     by_key: OnceLock<HashMap<KeyPath, Node>>,
 }
 
 impl Model {
-    pub(super) fn new(document: &Iop, mesh: Mesh) -> Self {
+    pub(super) fn new(document: &Install, mesh: Mesh) -> Self {
         let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
         for (index, workload) in mesh.workloads.iter().enumerate() {
             by_name

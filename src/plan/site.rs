@@ -6,8 +6,8 @@ use std::time::SystemTime;
 
 use super::model::Model;
 use super::stated_version::running_version;
+use crate::install::Install;
 use crate::istio::{Mesh, MeshVersion, is_rewritten};
-use crate::kube::Iop;
 use crate::live::snapshot::Snapshot;
 use crate::policy::{Handover, PAUSE_ANNOTATION, Policy, PolicySource};
 use crate::yaml::Node;
@@ -80,7 +80,7 @@ impl Site {
     }
 
     /// With its workloads named as they are in the snapshot.
-    pub fn model(&self, document: &Iop) -> Model {
+    pub fn model(&self, document: &Install) -> Model {
         let mut mesh = Mesh::of(document, self.version);
         if let Some(snapshot) = self
             .snapshot
@@ -103,7 +103,7 @@ impl Site {
     }
 
     /// The change that moves the version meets workloads that still carry the one before.
-    fn revisions(&self, document: &Iop, snapshot: &Snapshot) -> Vec<String> {
+    fn revisions(&self, document: &Install, snapshot: &Snapshot) -> Vec<String> {
         if let Some(revision) = Mesh::revision(document) {
             return vec![revision.into()];
         }
@@ -119,7 +119,7 @@ impl Site {
         Some(self.snapshot.as_ref()?.stamp.as_ref()?.0)
     }
 
-    pub fn live_operator(&self, document: &Node) -> Option<&Iop> {
+    pub fn live_operator(&self, document: &Node) -> Option<&Install> {
         self.snapshot.as_ref()?.operator(document)
     }
 
@@ -167,6 +167,6 @@ impl Site {
     }
 }
 
-pub fn pause_of(document: &Iop) -> Option<&Node> {
+pub fn pause_of(document: &Install) -> Option<&Node> {
     document.at("metadata.annotations")?.get(PAUSE_ANNOTATION)
 }

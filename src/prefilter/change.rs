@@ -62,8 +62,13 @@ fn inert_documents(path: &TreePath, bytes: Vec<u8>) -> Option<Vec<Node>> {
     {
         return None;
     }
-    // Prose is never taken for an IstioOperator, but a `.txt` file can still be a patch.
-    if ContentHints::of(path, &mut bytes.as_slice()).ok()?.mesh && !path.has_extension(&["md"]) {
+    // Prose is never taken for an install, but a `.txt` file can still be a patch.
+    if ContentHints::of(path, &mut bytes.as_slice())
+        .ok()?
+        .install
+        .may_concern
+        && !path.has_extension(&["md"])
+    {
         return None;
     }
     match parse(&Source::new(path.as_str(), bytes), Dialect::Kubectl) {
@@ -138,7 +143,7 @@ fn may_give_iop(tree: &dyn Tree, file_of_chart: &TreePath) -> bool {
         return true;
     }
     ContentHints::of(file_of_chart, &mut bytes.as_slice())
-        .map_or(true, |hints| hints.mesh || hints.deployer)
+        .map_or(true, |hints| hints.install.may_concern || hints.deployer)
 }
 
 fn uses_a_change(tree: &dyn Tree, kustomization: &TreePath, diff: &Diff) -> bool {

@@ -15,8 +15,8 @@ use crate::yaml::{Dialect, Node, Source, parse};
 /// What a commit's old files may have held.
 #[derive(Default)]
 pub struct Replaced {
-    /// An IstioOperator, or something that cannot be searched.
-    mesh: bool,
+    /// An install, or something that cannot be searched.
+    install: bool,
     /// Something that decides which roots there are, and what they read.
     layout: bool,
     config: bool,
@@ -31,12 +31,12 @@ pub struct Replaced {
 /// What the roots after a commit rest on.
 #[derive(Default)]
 pub struct Watched {
-    /// Their inputs. An edit to a file that is only deployed beside an IstioOperator is left out.
+    /// Their inputs. An edit to a file that is only deployed beside an install is left out.
     pub files: BTreeSet<TreePath>,
     pub folders: BTreeSet<TreePath>,
     /// Those of `files` that only go into the build of a Flux or Argo CD object.
     pub context: BTreeSet<TreePath>,
-    /// Whether one of them has a chart that can give an IstioOperator.
+    /// Whether one of them has a chart that can give an install.
     pub has_charts: bool,
     /// Whether one of them can take values from a ConfigMap or a Secret.
     pub takes_config: bool,
@@ -50,7 +50,7 @@ impl Replaced {
         let mut all: Vec<Self> = entries.iter().map(|_| Self::default()).collect();
         let (mut owners, mut contents) = (Vec::new(), Vec::new());
         for (index, LogEntry { diff, .. }) in entries.iter().enumerate() {
-            all[index].mesh = files.prefilter == Prefilter::Off || !diff.unreadable.is_empty();
+            all[index].install = files.prefilter == Prefilter::Off || !diff.unreadable.is_empty();
             for (path, old) in &diff.old {
                 let comes_or_goes = old.is_none() || diff.deleted.contains(path);
                 all[index].layout |= path.is_chart_file()
@@ -58,7 +58,7 @@ impl Replaced {
                     || (path.is_kustomization() && comes_or_goes);
                 let Some(old) = old else { continue };
                 if old.is_link() || path.is_archive() {
-                    all[index].mesh = true;
+                    all[index].install = true;
                 } else if files.selection().takes(path) {
                     owners.push((index, path));
                     contents.push(old);
@@ -76,14 +76,14 @@ impl Replaced {
         let hints = match content.and_then(|content| Ok(ContentHints::of(path, content)?)) {
             Ok(hints) => hints,
             Err(error) => {
-                self.mesh = true;
+                self.install = true;
                 if error == ReadError::NotFetched {
                     self.not_fetched = Some(path.clone());
                 }
                 return;
             }
         };
-        self.mesh |= hints.mesh || hints.is_opaque;
+        self.install |= hints.install.may_concern || hints.is_opaque;
         if hints.deployer
             && hints
                 .content()
@@ -101,11 +101,11 @@ impl Replaced {
         }
     }
 
-    /// False only if the commit leaves every IstioOperator as it is.
+    /// False only if the commit leaves every install as it is.
     pub fn may_matter(&self, diff: &Diff, watched: &Watched, files: &IndexedFiles) -> bool {
-        // Every file about an IstioOperator is the input of some root, so with none there is nothing to deploy.
-        if self.mesh || watched.files.is_empty() {
-            return self.mesh;
+        // Every file about an install is the input of some root, so with none there is nothing to deploy.
+        if self.install || watched.files.is_empty() {
+            return self.install;
         }
         let leads_to_input = |path: &TreePath| {
             watched.files.contains(path) || watched.files.range(path.descendants()).next().is_some()

@@ -9,6 +9,7 @@ use encoding_rs::{Encoding, UTF_8};
 
 use super::names::NameFilter;
 use crate::files::{Synopsis, TreePath};
+use crate::install::ByteSigns;
 
 /// Larger files are searched piece by piece.
 const PIECE: usize = 128 << 10;
@@ -17,28 +18,17 @@ const OVERLAP: usize = 512;
 
 /// Any word that matters has one of these in it, so that one pass over the bytes finds them all.
 static WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-    let mut words = Vec::from(
+    let mut words = ByteSigns::words();
+    words.extend(
         [
             "metadata",
             "fluxcd.io",
             "argoproj.io",
             "ConfigMap",
             "Secret",
-            "components",
         ]
         .map(Vec::from),
     );
-    // The middle of "istio" in each letter case. A search that ignores case is much slower.
-    for case in 0..16 {
-        let letter = |(at, letter): (usize, &u8)| {
-            if case >> at & 1 == 1 {
-                letter.to_ascii_uppercase()
-            } else {
-                *letter
-            }
-        };
-        words.push(b"stio".iter().enumerate().map(letter).collect());
-    }
     // Only this kind of match lets the search use vector instructions.
     AhoCorasick::builder()
         .match_kind(MatchKind::LeftmostFirst)
@@ -48,14 +38,11 @@ static WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
 
 #[derive(Clone, Default)]
 pub struct ContentHints {
-    /// The word `IstioOperator`. Unlike the rest, this is exact.
-    pub(super) mentions_operator: bool,
-    /// Whether it starts as no text does, or is a pointer of Git LFS. This is exact too.
+    pub(super) install: ByteSigns,
+    /// Whether it starts as no text does, or is a pointer of Git LFS. Unlike the other hints, this is exact.
     pub(super) is_opaque: bool,
     /// A ConfigMap or a Secret.
     pub(super) config: bool,
-    /// An IstioOperator, something that looks like one, or the kind Istiod.
-    pub(super) mesh: bool,
     /// A Flux or Argo CD object.
     pub(super) deployer: bool,
     pub(super) names: NameFilter,
@@ -76,7 +63,9 @@ impl Synopsis for ContentHints {
             hints.is_opaque = encoding == UTF_8
                 && (start.starts_with(b"version https://")
                     || (start.contains(&0) && start.iter().any(|&byte| byte != 0)));
-            if filled < PIECE && (hints.mesh || hints.deployer || path.is_kustomization()) {
+            if filled < PIECE
+                && (hints.install.may_concern || hints.deployer || path.is_kustomization())
+            {
                 hints.content = Some(buffer[..filled].into());
             }
             while filled == PIECE {
@@ -100,32 +89,23 @@ impl ContentHints {
             return self.search(encoding.decode(bytes).0.as_bytes(), UTF_8);
         }
         if has_hidden_letters(bytes) {
-            (self.mesh, self.deployer, self.config, self.names) =
-                (true, true, true, NameFilter::ANY);
+            (
+                self.install.may_concern,
+                self.deployer,
+                self.config,
+                self.names,
+            ) = (true, true, true, NameFilter::ANY);
         }
-        let mut has_components = false;
         for found in WORDS.iter().flat_map(|words| words.find_iter(bytes)) {
             let after = &bytes[found.end()..];
             match &bytes[found.range()] {
                 b"metadata" => self.names.add_block(after),
                 b"fluxcd.io" | b"argoproj.io" => self.deployer = true,
                 b"ConfigMap" | b"Secret" => self.config = true,
-                b"components" => has_components = true,
-                _ => {
-                    let word = &bytes[found.start().saturating_sub(1)..];
-                    let starts_with = |start: &[u8]| {
-                        word.get(..start.len())
-                            .is_some_and(|own| own.eq_ignore_ascii_case(start))
-                    };
-                    self.mentions_operator |= word.starts_with(b"IstioOperator");
-                    self.mesh |= starts_with(b"istiooperator")
-                        || starts_with(b"istiod")
-                        || bytes[..found.start()].ends_with(b"install.i");
-                }
+                _ => self.install.note(bytes, found.start()),
             }
         }
-        self.mesh |= has_components
-            && (bytes.len() >= PIECE || memchr::memmem::find(bytes, b"k8s").is_some());
+        self.install.finish(bytes, bytes.len() < PIECE);
     }
 }
 
@@ -171,10 +151,10 @@ mod tests {
         assert!(
             spellings
                 .into_iter()
-                .all(|text| hints(text).mesh && !hints(text).mentions_operator)
+                .all(|text| hints(text).install.may_concern && !hints(text).install.names_kind)
         );
         let route = hints("apiVersion: networking.istio.io/v1\nnote: \"a \\u003c b \\\n c\"");
-        assert!(!route.mesh && !route.deployer);
+        assert!(!route.install.may_concern && !route.deployer);
     }
 
     #[test]
@@ -203,7 +183,11 @@ mod tests {
     #[test]
     fn a_word_is_found_across_pieces_and_in_utf16() {
         for padding in PIECE - 20..PIECE + 2 {
-            assert!(hints(format!("{}IstioOperator", " ".repeat(padding))).mentions_operator);
+            assert!(
+                hints(format!("{}IstioOperator", " ".repeat(padding)))
+                    .install
+                    .names_kind
+            );
         }
         let wide = format!("\u{feff}{}IstioOperator", " ".repeat(PIECE));
         assert!(
@@ -212,7 +196,8 @@ mod tests {
                     .flat_map(u16::to_be_bytes)
                     .collect::<Vec<_>>()
             )
-            .mentions_operator
+            .install
+            .names_kind
         );
     }
 }

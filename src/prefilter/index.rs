@@ -43,11 +43,11 @@ impl IndexedFiles {
         }
     }
 
-    /// Whether the file has the word IstioOperator. This is a fact and no shortcut: it is all that is
+    /// Whether the file has the kind of an install in it. This is a fact and no shortcut: it is all that is
     /// known of a file that is broken or too large to parse.
-    pub fn mentions_operator(&self, path: &TreePath) -> bool {
+    pub fn names_install_kind(&self, path: &TreePath) -> bool {
         self.hints(path)
-            .is_some_and(|hints| hints.mentions_operator)
+            .is_some_and(|hints| hints.install.names_kind)
     }
 
     /// Whether the file is binary, as behind git-crypt, or a pointer of Git LFS. This is a fact too.
@@ -80,9 +80,9 @@ impl IndexedFiles {
         self.candidates(|hints| hints.config)
     }
 
-    /// Whether the file may hold an IstioOperator, something that looks like one, or the kind Istiod.
-    pub fn may_hold_mesh(&self, path: &TreePath) -> bool {
-        self.may(path, |hints| hints.mesh)
+    /// Whether the file may hold an install, something that looks like one, or a mistaken kind.
+    pub fn may_concern_install(&self, path: &TreePath) -> bool {
+        self.may(path, |hints| hints.install.may_concern)
     }
 
     /// Whether the file may hold an object with one of these names.
@@ -100,9 +100,9 @@ impl IndexedFiles {
         (self.prefilter == Prefilter::On && names != NameFilter::ANY).then_some(names)
     }
 
-    /// The scanned files for which [`Self::may_hold_mesh`] holds.
-    pub fn mesh_candidates(&self) -> Vec<&TreePath> {
-        self.candidates(|hints| hints.mesh)
+    /// The scanned files for which [`Self::may_concern_install`] holds.
+    pub fn install_candidates(&self) -> Vec<&TreePath> {
+        self.candidates(|hints| hints.install.may_concern)
     }
 
     pub fn deployer_candidates(&self) -> Vec<&TreePath> {

@@ -36,9 +36,9 @@ pub(super) fn paths_in(kustomization: &TreePath, part: &Node) -> Vec<TreePath> {
 }
 
 /// False only if each word in it, taken as a path, is missing or a file that holds neither an
-/// IstioOperator nor a Flux or Argo CD object.
+/// install nor a Flux or Argo CD object.
 pub fn may_lead_anywhere(files: &IndexedFiles, kustomization: &TreePath) -> bool {
-    if files.prefilter == Prefilter::Off || files.may_hold_mesh(kustomization) {
+    if files.prefilter == Prefilter::Off || files.may_concern_install(kustomization) {
         return true;
     }
     let Ok(bytes) = files.read(kustomization) else {
@@ -69,7 +69,7 @@ fn may_matter(files: &IndexedFiles, path: &TreePath) -> bool {
             is_link: false,
             synopsis: Ok(hints),
             ..
-        }) => hints.mesh || hints.deployer,
+        }) => hints.install.may_concern || hints.deployer,
         _ => files.locate(path) != Err(ReadError::Missing),
     }
 }

@@ -1,5 +1,5 @@
 //! The names of a file's objects, read from its bytes. Without them, looking for a second writer would
-//! parse every file beside an IstioOperator.
+//! parse every file beside an install.
 
 use std::hash::BuildHasher;
 

@@ -1,4 +1,4 @@
-//! Everything that a root deploys, not only its IstioOperators. The guard of a write compares these.
+//! Everything that a root deploys, not only its installs. The guard of a write compares these.
 
 use std::collections::BTreeSet;
 

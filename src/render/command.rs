@@ -7,7 +7,8 @@ use super::programs::{Invocation, ProgramFiles, RunError, copy};
 use super::unchecked::{Unchecked, UncheckedKind, start_of};
 use super::workspace::{RenderCommand, Workspace};
 use crate::files::{Selection, TreePath};
-use crate::kube::object::{deployed, is_operator};
+use crate::install::{NOUN, is_install};
+use crate::kube::object::deployed;
 use crate::secret;
 use crate::yaml::{Dialect, Node, parse_rendered};
 
@@ -79,10 +80,10 @@ pub fn render(
             conceal_matches(spec, &secrets);
         }
     }
-    if !objects.iter().any(is_operator) {
+    if !objects.iter().any(is_install) {
         return Err(unchecked(
             UncheckedKind::GaveUp,
-            "prints no IstioOperator".into(),
+            format!("prints no {NOUN}"),
         ));
     }
     Ok(objects)

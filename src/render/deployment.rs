@@ -27,8 +27,8 @@ pub struct Deployment {
     /// Those objects. A change to the context matters only if it changes them.
     pub definition: Vec<Node>,
     pub deployer: Option<Deployer>,
-    /// Whether the object itself aims something at an IstioOperator.
-    pub names_operator: bool,
+    /// Whether the object itself aims something at an install.
+    pub targets_install: bool,
     /// Whether a file in a source's folder changes the source's settings.
     pub has_overrides: bool,
     /// Paths that tell which cluster it is for, besides the object's own file.

@@ -11,7 +11,7 @@ pub enum Use {
     /// Part of the build that gives the root's own Flux or Argo CD object, or the settings that it refers
     /// to. It matters only if those come out differently.
     Context,
-    /// Deployed beside the IstioOperators, so it matters only as a second writer.
+    /// Deployed beside the installs, so it matters only as a second writer.
     Resource,
     /// Looked for and not found, or a link that was followed.
     Sought,

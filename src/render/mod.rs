@@ -1,4 +1,4 @@
-//! A root to the IstioOperators that it deploys: plain, or through kustomize, Flux, Argo CD, Helm or istioctl's layers.
+//! A root to the installs that it deploys: plain, or through kustomize, Flux, Argo CD, Helm or the config's layers.
 //!
 //! It takes two steps. Reading a kustomization or a deployer's object gives [`ObjectSource`]s with
 //! their [`Inputs`], and builds nothing. [`Root::render`] then builds, with only the objects that matter.
@@ -13,8 +13,6 @@ pub mod helm;
 mod inputs;
 pub mod kustomize;
 mod layers;
-mod lookalike;
-mod mention;
 mod name_index;
 mod neighbours;
 mod plain;
@@ -32,12 +30,12 @@ pub use command::input_files;
 pub use deployer::Deployer;
 pub use deployment::{Deployed, Deployment};
 pub use inputs::{Inputs, Use};
-pub use layers::Layers;
+
 pub use programs::{Invocation, Programs, RunError, Scratch};
-pub use rendered::{NAMING_KEYS, Rendered, RenderedIop};
+pub use rendered::{Rendered, RenderedInstall};
 pub use root::{Root, RootKind};
 pub use root_id::RootId;
 pub use source::ObjectSource;
 pub use surroundings::{Catalog, Surroundings};
 pub use unchecked::{Unchecked, UncheckedKind, start_of};
-pub use workspace::{ChartUse, RenderCommand, RenderOptions, Workspace};
+pub use workspace::{ChartUse, Layers, RenderCommand, RenderOptions, Workspace};

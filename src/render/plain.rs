@@ -1,16 +1,16 @@
 //! A file that is deployed as it stands, or that nothing is known to deploy.
 
-use super::lookalike;
-use super::mention::definition_in;
 use super::rendered::Rendered;
 use super::unchecked::{Unchecked, UncheckedKind};
 use super::workspace::Workspace;
 use crate::files::TreePath;
+use crate::install::{definition_in, lookalike};
 use crate::kube::object::deployed;
 use crate::yaml::Dialect;
 
 pub fn render(workspace: &Workspace, path: &TreePath, is_manifest: bool, rendered: &mut Rendered) {
-    let in_text = |what| lookalike::in_text(&workspace.files.source(path).ok()?, what);
+    let in_text =
+        |what| lookalike::in_text(&workspace.files.source(path).ok()?, what).map(Unchecked::from);
     if !is_manifest {
         let what = if path.has_template_suffix() {
             "a template"
@@ -26,7 +26,11 @@ pub fn render(workspace: &Workspace, path: &TreePath, is_manifest: bool, rendere
     match workspace.documents(path, Dialect::Kubectl) {
         Ok(documents) => {
             for object in deployed(documents) {
-                rendered.unchecked.extend(lookalike::in_object(&object));
+                rendered.unchecked.extend(
+                    lookalike::in_object(&object)
+                        .into_iter()
+                        .map(Unchecked::from),
+                );
                 rendered.take(object, path);
             }
         }

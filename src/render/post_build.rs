@@ -3,7 +3,7 @@
 
 use super::kustomize::set_pairs;
 use super::unchecked::{Unchecked, span_of};
-use crate::kube::object::is_operator;
+use crate::install::is_install;
 use crate::kube::template::{is_encrypted, is_placeholder};
 use crate::secret;
 use crate::yaml::{Dialect, Node, parse_rendered};
@@ -39,7 +39,7 @@ impl PostBuild {
             self.substitute(object)?;
         }
         if let Some(ambiguity) = &self.ambiguity
-            && is_operator(object)
+            && is_install(object)
             && object.has_any(is_placeholder)
         {
             return Err(ambiguity.clone());

@@ -7,14 +7,14 @@ use super::deployment::Deployment;
 use super::helm::{self, HelmRelease};
 use super::inputs::{Inputs, Use};
 use super::kustomize::{self, Aim, Kustomizer};
-use super::mention::operator_kind;
 use super::rendered::Rendered;
 use super::root_id::RootId;
 use super::source::ObjectSource;
 use super::unchecked::{Unchecked, UncheckedKind};
 use super::workspace::Workspace;
-use super::{command, layers, lookalike, plain};
+use super::{command, layers, plain};
 use crate::files::TreePath;
+use crate::install::{install_kind_in, lookalike};
 use crate::yaml::{Node, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,26 +33,26 @@ pub struct Root {
     pub id: RootId,
     pub kind: RootKind,
     pub inputs: Inputs,
-    /// The files about IstioOperators that it takes over, which are then no manifests of their own.
-    pub mesh_files: BTreeSet<TreePath>,
+    /// The files about installs that it takes over, which are then no manifests of their own.
+    pub install_files: BTreeSet<TreePath>,
     /// The objects that steer it, as they are deployed.
     pub definition: Vec<Node>,
     /// What applies it to a cluster. A folder that an ApplicationSet deploys as it stands has one for each Application.
     pub deployers: Vec<Deployer>,
     /// Whether several clusters deploy its object, so that its name has to say which one is meant.
     pub is_shared: bool,
-    /// The releases of charts that can give an IstioOperator.
+    /// The releases of charts that can give an install.
     pub releases: Vec<HelmRelease>,
     pub(super) sources: Vec<ObjectSource>,
     anchors: Vec<TreePath>,
     doubts: Vec<Unchecked>,
-    names_operator: bool,
+    targets_install: bool,
     /// Whether a workload may get another name than its file gives it.
     pub(super) may_rename: bool,
 }
 
 impl Root {
-    /// `None` if it cannot lead to an IstioOperator.
+    /// `None` if it cannot lead to an install.
     pub fn new(
         kustomizer: &Kustomizer,
         id: RootId,
@@ -66,12 +66,12 @@ impl Root {
             context,
             definition,
             deployer,
-            mut names_operator,
+            mut targets_install,
             mut anchors,
             doubts,
             ..
         } = deployment;
-        let (mut mesh_files, mut kustomizations, mut releases) =
+        let (mut install_files, mut kustomizations, mut releases) =
             (BTreeSet::new(), Vec::new(), Vec::new());
         for source in ObjectSource::flatten(&sources) {
             match source {
@@ -79,10 +79,10 @@ impl Root {
                     for file in files {
                         inputs.add(file, Use::Resource);
                     }
-                    mesh_files.extend(
+                    install_files.extend(
                         files
                             .iter()
-                            .filter(|file| workspace.holds_mesh(file))
+                            .filter(|file| workspace.concerns_install(file))
                             .cloned(),
                     );
                 }
@@ -90,24 +90,24 @@ impl Root {
                     kustomizations.extend(kustomizer.with_bases(top))
                 }
                 ObjectSource::Helm(release, _) => {
-                    mesh_files.extend(release.record_inputs(workspace, &mut inputs));
+                    install_files.extend(release.record_inputs(workspace, &mut inputs));
                     releases.push(release.clone());
                 }
                 ObjectSource::PassedOver(chart) => {
                     inputs.extend_as(&chart.inputs, Use::Context);
-                    mesh_files.extend(chart.mesh_files.iter().cloned());
+                    install_files.extend(chart.install_files.iter().cloned());
                 }
                 ObjectSource::Command(_, files) => {
-                    mesh_files.extend(with_targets(workspace, files))
+                    install_files.extend(with_targets(workspace, files))
                 }
                 ObjectSource::Layers(layers) => {
-                    mesh_files.extend(with_targets(workspace, &layers.files))
+                    install_files.extend(with_targets(workspace, &layers.files))
                 }
                 ObjectSource::Unbuilt(..) => {}
             }
         }
         for kustomization in &kustomizations {
-            mesh_files.extend(kustomization.mesh_files.iter().cloned());
+            install_files.extend(kustomization.install_files.iter().cloned());
             releases.extend(
                 kustomization
                     .charts
@@ -115,8 +115,8 @@ impl Root {
                     .filter_map(|(_, release)| release.clone()),
             );
         }
-        names_operator |= releases.iter().any(HelmRelease::has_operator_in_values);
-        if mesh_files.is_empty() && !names_operator {
+        targets_install |= releases.iter().any(HelmRelease::has_install_in_values);
+        if install_files.is_empty() && !targets_install {
             return None;
         }
 
@@ -129,7 +129,7 @@ impl Root {
         for build in &context {
             inputs.extend_as(&build.inputs, Use::Context);
         }
-        for file in &mesh_files {
+        for file in &install_files {
             inputs.add(file, Use::Read);
         }
         let is_defined_there = !matches!(kind, RootKind::File | RootKind::Command);
@@ -150,7 +150,7 @@ impl Root {
             id,
             kind,
             inputs,
-            mesh_files,
+            install_files,
             definition,
             deployers: Vec::from_iter(deployer),
             is_shared: false,
@@ -158,7 +158,7 @@ impl Root {
             sources,
             anchors,
             doubts,
-            names_operator,
+            targets_install,
             may_rename,
         })
     }
@@ -172,7 +172,7 @@ impl Root {
         let id = RootId::new(file, doubts.first()?.kind.id().into());
         let deployment = Deployment {
             doubts,
-            names_operator: true,
+            targets_install: true,
             ..Deployment::default()
         };
         Self::new(kustomizer, id, RootKind::File, deployment)
@@ -254,12 +254,12 @@ impl Root {
         for source in &self.sources {
             if let Err(unchecked) = self.render_source(kustomizer, source, &mut rendered)
                 && (unchecked.kind == UncheckedKind::Invalid
-                    || self.involves_operator(&kustomizer.workspace))
+                    || self.involves_install(&kustomizer.workspace))
             {
                 rendered.unchecked.push(unchecked);
             }
         }
-        if !self.doubts.is_empty() && self.involves_operator(&kustomizer.workspace) {
+        if !self.doubts.is_empty() && self.involves_install(&kustomizer.workspace) {
             rendered.unchecked.extend_from_slice(&self.doubts);
         }
         rendered
@@ -273,7 +273,10 @@ impl Root {
     ) -> Result<(), Unchecked> {
         match source {
             ObjectSource::Files(files) => {
-                for file in files.iter().filter(|file| self.mesh_files.contains(*file)) {
+                for file in files
+                    .iter()
+                    .filter(|file| self.install_files.contains(*file))
+                {
                     let selection = kustomizer.workspace.files.selection();
                     let is_manifest =
                         selection.is_manifest(file) || selection.is_manifest(&self.id.file);
@@ -281,7 +284,7 @@ impl Root {
                 }
             }
             ObjectSource::Kustomize(kustomization, post_build) => {
-                let built = kustomize::build(kustomizer, kustomization, Aim::Operators)?;
+                let built = kustomize::build(kustomizer, kustomization, Aim::Installs)?;
                 for mut resource in built.resources {
                     if let Some(post_build) = post_build {
                         post_build.apply(&mut resource.object)?;
@@ -289,7 +292,7 @@ impl Root {
                     rendered.take(resource.object, &resource.file);
                 }
                 rendered.unchecked.extend(built.unchecked);
-                rendered.istiod_kinds.extend(built.istiod_kinds);
+                rendered.mistaken_kinds.extend(built.mistaken_kinds);
             }
             ObjectSource::Helm(release, patches) => {
                 let mut objects = helm::render(&kustomizer.workspace, release)?;
@@ -312,18 +315,18 @@ impl Root {
         Ok(())
     }
 
-    /// Whether a root that failed to build has to do with an IstioOperator, and not just with the word.
-    fn involves_operator(&self, workspace: &Workspace) -> bool {
+    /// Whether a root that failed to build has to do with an install, and not just with the word.
+    fn involves_install(&self, workspace: &Workspace) -> bool {
         let has_one = |path: &TreePath| match workspace.files.source(path) {
             // A kustomization that only aims at one counts, but not a resource that only names the kind.
-            Ok(source) if path.is_kustomization() => operator_kind(&source).is_some(),
+            Ok(source) if path.is_kustomization() => install_kind_in(&source).is_some(),
             Ok(source) if !path.is_archive() => {
                 lookalike::in_text(&source, "").is_some()
-                    || !workspace.files.mentions_operator(path)
+                    || !workspace.files.names_install_kind(path)
             }
             _ => true,
         };
-        self.names_operator || self.mesh_files.iter().any(has_one)
+        self.targets_install || self.install_files.iter().any(has_one)
     }
 }
 

@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use super::helm::{Chart, HelmRelease};
 use super::kustomize::Kustomization;
-use super::layers::Layers;
 use super::post_build::PostBuild;
 use super::unchecked::Unchecked;
-use super::workspace::RenderCommand;
+use super::workspace::{Layers, RenderCommand};
 use crate::files::TreePath;
 use crate::yaml::Node;
 

@@ -1,8 +1,9 @@
-//! Why an IstioOperator that was seen cannot be judged.
+//! Why an install that was seen cannot be judged.
 
 use std::fmt;
 
 use crate::files::TreePath;
+use crate::install::lookalike::Lookalike;
 use crate::yaml::{Node, Source, Span};
 
 #[derive(Clone, Debug)]
@@ -14,7 +15,7 @@ pub struct Unchecked {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum UncheckedKind {
-    /// A file that mentions IstioOperator is not YAML, or is past a limit.
+    /// A file that mentions install is not YAML, or is past a limit.
     Invalid,
     Template,
     /// A chart, and Helm is not installed or is turned off.
@@ -27,7 +28,7 @@ pub enum UncheckedKind {
     GaveUp,
     /// The real renderer does something that ours does not.
     Unapplied,
-    /// Something that looks like an IstioOperator, where we cannot tell what becomes of it.
+    /// Something that looks like an install, where we cannot tell what becomes of it.
     Lookalike,
     /// A file that may be the values of a chart, though nothing that we know of passes it.
     StrayValues,
@@ -96,6 +97,16 @@ impl Unchecked {
 
     pub fn unapplied(at: &Node, cause: impl Into<String>) -> Self {
         Self::new(UncheckedKind::Unapplied, span_of(at), cause)
+    }
+}
+
+impl From<Lookalike> for Unchecked {
+    fn from(Lookalike { at, cause }: Lookalike) -> Self {
+        Self::new(
+            UncheckedKind::Lookalike,
+            at.unwrap_or_else(|| start_of(&TreePath::default())),
+            cause,
+        )
     }
 }
 

@@ -3,13 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::layers::Layers;
-use super::lookalike;
-use super::mention::{mentions_mesh, operator_kind, shape_in};
 use super::name_index::NameIndex;
 use super::programs::{Programs, RunError};
 use super::unchecked::{Unchecked, UncheckedKind, span_of, start_of};
 use crate::files::{Amendments, Cache, Globs, ScannedFile, TreePath};
+use crate::install::{install_kind_in, lookalike, mentions_install, shape_in};
 use crate::kube::object::{deployed, is_config};
 use crate::prefilter::IndexedFiles;
 use crate::yaml::{Dialect, Node, Source, Span, parse, parse_embedded, scan_tokens};
@@ -37,6 +35,17 @@ pub struct RenderCommand {
     pub run: Vec<String>,
 }
 
+/// An item of `layers` in the config.
+pub struct Layers {
+    /// Later ones win.
+    pub files: Vec<TreePath>,
+    /// Each as `path=value`.
+    pub set: Vec<String>,
+    /// The config that lists them.
+    pub config: TreePath,
+}
+
+/// An item of `helm` in the config.
 pub struct ChartUse {
     pub chart: TreePath,
     pub values: Vec<TreePath>,
@@ -102,7 +111,7 @@ impl Workspace {
         // A link's content can change though the link does not.
         let is_regular = files.scanned(path).is_some_and(|file| !file.is_link);
         is_regular
-            && !files.mentions_operator(path)
+            && !files.names_install_kind(path)
             && (path.is_kustomization()
                 || files.mentions_deployer(path)
                 || documents.iter().all(is_config))
@@ -110,7 +119,7 @@ impl Workspace {
 
     fn parse(&self, path: &TreePath, dialect: Dialect) -> Result<Vec<Node>, Unchecked> {
         let unreadable = |at: Span, cause: String| {
-            if self.files.mentions_operator(path) {
+            if self.files.names_install_kind(path) {
                 Unchecked::new(UncheckedKind::Invalid, at, cause)
             } else {
                 Unchecked::new(
@@ -130,7 +139,7 @@ impl Workspace {
         let template = |marker: Span| {
             Unchecked::new(
                 UncheckedKind::Template,
-                operator_kind(&source).unwrap_or(marker),
+                install_kind_in(&source).unwrap_or(marker),
                 "the file is a template",
             )
         };
@@ -169,15 +178,18 @@ impl Workspace {
     }
 
     /// Whether a rule may have something to say about the file itself.
-    pub fn holds_mesh(&self, path: &TreePath) -> bool {
-        if !self.files.may_hold_mesh(path) {
+    pub fn concerns_install(&self, path: &TreePath) -> bool {
+        if !self.files.may_concern_install(path) {
             return false;
-        } else if self.files.mentions_operator(path) {
+        } else if self.files.names_install_kind(path) {
             return true;
         }
         match self.documents(path, Dialect::Kubectl) {
-            Ok(documents) if documents.iter().any(Node::is_collection) => deployed(documents)
-                .any(|object| mentions_mesh(&object) || !lookalike::in_object(&object).is_empty()),
+            Ok(documents) if documents.iter().any(Node::is_collection) => {
+                deployed(documents).any(|object| {
+                    mentions_install(&object) || !lookalike::in_object(&object).is_empty()
+                })
+            }
             _ => self
                 .files
                 .source(path)

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use super::Finding;
 use crate::finding::ByHand;
+use crate::install::Install;
 use crate::istio::{MeshVersion, Workload};
+use crate::kube::WorkloadId;
 use crate::kube::object::qualified_name;
-use crate::kube::{Iop, WorkloadId};
 use crate::plan::{
     FieldPlan, LeafPlan, Model, Plan, Site, StatedVersion, Upgrade, WorkloadPlan, first_difference,
 };
@@ -26,7 +27,7 @@ pub struct RuleContext<'a> {
     pub mode: Mode,
     pub root: &'a Root,
     pub rendered: &'a Rendered,
-    pub iops: Vec<IopChange>,
+    pub installs: Vec<InstallChange>,
     /// Manifests deployed beside the IstioOperators that may be the same workloads.
     pub neighbours: Vec<Workload>,
     /// Whether the root built before the change, and gave an IstioOperator.
@@ -44,7 +45,7 @@ pub struct Pruning {
 }
 
 /// One IstioOperator on each side of a change, and what that does to its workloads.
-pub struct IopChange {
+pub struct InstallChange {
     pub new: Model,
     /// Empty in an audit of committed work, and for an IstioOperator that is new to the repository.
     pub parents: Vec<Model>,
@@ -70,7 +71,7 @@ impl<'r> RuleContext<'r> {
             mode,
             root,
             rendered,
-            iops: Vec::new(),
+            installs: Vec::new(),
             neighbours: Vec::new(),
             was_sound: false,
             pruning: None,
@@ -79,10 +80,10 @@ impl<'r> RuleContext<'r> {
     /// Runs a rule on each IstioOperator.
     pub fn each<'a, I: IntoIterator<Item = Finding>>(
         &'a self,
-        check: impl Fn(&'a IopChange) -> I,
+        check: impl Fn(&'a InstallChange) -> I,
     ) -> Vec<Finding> {
         let mut findings = Vec::new();
-        for (index, iop) in self.iops.iter().enumerate() {
+        for (index, iop) in self.installs.iter().enumerate() {
             findings.extend(check(iop).into_iter().map(|finding| Finding {
                 iop: Some(index),
                 ..finding
@@ -94,7 +95,7 @@ impl<'r> RuleContext<'r> {
     /// Runs a rule on each field in the plan of each IstioOperator.
     pub fn each_field(
         &self,
-        check: impl Fn(&IopChange, &WorkloadPlan, &FieldPlan) -> Option<Finding>,
+        check: impl Fn(&InstallChange, &WorkloadPlan, &FieldPlan) -> Option<Finding>,
     ) -> Vec<Finding> {
         let check = &check;
         self.each(|iop| {
@@ -105,7 +106,7 @@ impl<'r> RuleContext<'r> {
     }
 
     /// Whether this run is about the IstioOperator: an audit always is, and a change if it alters it.
-    pub fn concerns(&self, iop: &IopChange) -> bool {
+    pub fn concerns(&self, iop: &InstallChange) -> bool {
         self.mode == Mode::Audit
             || !iop
                 .parents
@@ -114,8 +115,8 @@ impl<'r> RuleContext<'r> {
     }
 }
 
-impl IopChange {
-    pub fn document(&self) -> &Iop {
+impl InstallChange {
+    pub fn document(&self) -> &Install {
         &self.new.document
     }
 

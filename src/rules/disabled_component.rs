@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 
-use super::context::{IopChange, RuleContext};
+use super::context::{InstallChange, RuleContext};
 use crate::finding::{Finding, Offending};
 use crate::istio::{Component, Role};
 
@@ -8,7 +8,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each(findings)
 }
 
-fn findings(iop: &IopChange) -> Vec<Finding> {
+fn findings(iop: &InstallChange) -> Vec<Finding> {
     if iop.parents.is_empty() {
         return Vec::new();
     }

@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use super::context::{IopChange, RuleContext};
+use super::context::{InstallChange, RuleContext};
 use crate::finding::Finding;
 use crate::yaml::Removal;
 
@@ -8,7 +8,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each(findings)
 }
 
-fn findings(iop: &IopChange) -> Vec<Finding> {
+fn findings(iop: &InstallChange) -> Vec<Finding> {
     let (mut findings, mut seen) = (Vec::new(), HashSet::new());
     for map in iop.document().descendants() {
         for removed in map.removed_entries() {

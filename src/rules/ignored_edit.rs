@@ -1,4 +1,4 @@
-use super::context::{IopChange, RuleContext};
+use super::context::{InstallChange, RuleContext};
 use crate::files::Commit;
 use crate::finding::Finding;
 use crate::finding::wording::{in_cluster, leaf_name, listed, values};
@@ -9,7 +9,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each_field(finding)
 }
 
-fn finding(iop: &IopChange, workload: &WorkloadPlan, plan: &FieldPlan) -> Option<Finding> {
+fn finding(iop: &InstallChange, workload: &WorkloadPlan, plan: &FieldPlan) -> Option<Finding> {
     let leaves = plan.leaves_that(Outcome::Ignored);
     let first = leaves.first()?;
     let verb = if first.is_doubtful() {
@@ -36,7 +36,7 @@ fn finding(iop: &IopChange, workload: &WorkloadPlan, plan: &FieldPlan) -> Option
 
 /// An edit that `commit` made to these leaves, and that nothing has carried out since.
 pub fn pending(
-    iop: &IopChange,
+    iop: &InstallChange,
     workload: &WorkloadPlan,
     plan: &FieldPlan,
     leaves: &[&LeafPlan],
@@ -80,7 +80,7 @@ fn label(leaf: &LeafPlan) -> String {
 /// Adds the remedies other than changing the workload by hand.
 fn with_alternatives(
     mut finding: Finding,
-    iop: &IopChange,
+    iop: &InstallChange,
     workload: &WorkloadPlan,
     plan: &FieldPlan,
     leaves: &[&LeafPlan],

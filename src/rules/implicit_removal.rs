@@ -1,6 +1,6 @@
 use std::collections::{HashMap, HashSet};
 
-use super::context::{IopChange, RuleContext};
+use super::context::{InstallChange, RuleContext};
 use crate::finding::wording::{listed, spelt_out};
 use crate::finding::{Finding, Offending};
 use crate::istio::{Component, Field, Workload};
@@ -53,7 +53,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
 
 /// What the change takes from one workload of the old side.
 struct Removals<'a> {
-    iop: &'a IopChange,
+    iop: &'a InstallChange,
     was: &'a Workload,
     component: &'a Component,
 }

@@ -1,7 +1,7 @@
 use crate::finding::Offending;
 use crate::finding::wording::brief;
 use crate::policy::AnnotationState;
-use crate::rules::{Finding, IopChange, RuleContext};
+use crate::rules::{Finding, InstallChange, RuleContext};
 use crate::yaml::{Splice, Value};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
@@ -11,7 +11,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
     })
 }
 
-fn wrong_value(iop: &IopChange) -> Option<Finding> {
+fn wrong_value(iop: &InstallChange) -> Option<Finding> {
     if iop.site.policy.annotation_state(iop.document()) != AnnotationState::Invalid {
         return None;
     }
@@ -44,7 +44,7 @@ fn wrong_value(iop: &IopChange) -> Option<Finding> {
     )
 }
 
-fn wrong_keys(iop: &IopChange) -> Vec<Finding> {
+fn wrong_keys(iop: &InstallChange) -> Vec<Finding> {
     let Some(annotation) = &iop.site.policy.annotation else {
         return Vec::new();
     };

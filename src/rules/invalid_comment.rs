@@ -8,7 +8,7 @@ use crate::yaml::{Origin, Span};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     let nodes = context
-        .iops
+        .installs
         .iter()
         .flat_map(|iop| iop.document().descendants());
     let spans = nodes.filter_map(|node| node.origin.span.as_ref()).chain(

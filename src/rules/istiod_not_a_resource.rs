@@ -1,10 +1,10 @@
-use crate::kube::object::istiod_kind;
-use crate::rules::{Finding, IopChange, RuleContext};
+use crate::install::mistaken_kind;
+use crate::rules::{Finding, InstallChange, RuleContext};
 use crate::yaml::{Origin, Splice};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     let mut findings = context.each(|iop| wrong_keys(iop).chain(wrong_overlays(iop)));
-    findings.extend(context.rendered.istiod_kinds.iter().map(|kind| {
+    findings.extend(context.rendered.mistaken_kinds.iter().map(|kind| {
         wrong_kind(kind)
             .help("configure it in an IstioOperator, under `spec.components.pilot` or `spec.values.pilot`")
     }));
@@ -19,7 +19,7 @@ fn wrong_kind(kind: &Origin) -> Finding {
     .label("no such resource type")
 }
 
-fn wrong_keys(iop: &IopChange) -> impl Iterator<Item = Finding> {
+fn wrong_keys(iop: &InstallChange) -> impl Iterator<Item = Finding> {
     ["components", "values", "unvalidatedValues"]
         .into_iter()
         .filter_map(|section| {
@@ -51,7 +51,7 @@ fn wrong_keys(iop: &IopChange) -> impl Iterator<Item = Finding> {
         })
 }
 
-fn wrong_overlays(iop: &IopChange) -> impl Iterator<Item = Finding> {
+fn wrong_overlays(iop: &InstallChange) -> impl Iterator<Item = Finding> {
     let overlays = iop
         .new
         .mesh
@@ -59,6 +59,6 @@ fn wrong_overlays(iop: &IopChange) -> impl Iterator<Item = Finding> {
         .iter()
         .flat_map(|component| component.declared.items_at("k8s.overlays"));
     overlays
-        .filter_map(istiod_kind)
+        .filter_map(mistaken_kind)
         .map(|kind| wrong_kind(&kind.origin).help("write `kind: Deployment`"))
 }

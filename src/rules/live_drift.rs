@@ -1,4 +1,4 @@
-use super::context::{IopChange, Mode, RuleContext};
+use super::context::{InstallChange, Mode, RuleContext};
 use crate::finding::Finding;
 use crate::finding::wording::{conflicts, value};
 use crate::plan::{FieldPlan, Outcome, WorkloadPlan};
@@ -10,7 +10,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each_field(finding)
 }
 
-fn finding(iop: &IopChange, workload: &WorkloadPlan, plan: &FieldPlan) -> Option<Finding> {
+fn finding(iop: &InstallChange, workload: &WorkloadPlan, plan: &FieldPlan) -> Option<Finding> {
     let leaves = plan.leaves_that(Outcome::Drifted);
     let first = leaves.first()?;
     let message = format!(

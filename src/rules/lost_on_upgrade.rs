@@ -1,4 +1,4 @@
-use super::context::{IopChange, RuleContext};
+use super::context::{InstallChange, RuleContext};
 use crate::finding::wording::conflicts;
 use crate::finding::{Finding, Offending};
 use crate::istio::upgrade::Loss;
@@ -28,7 +28,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
 }
 
 fn not_in_workload(
-    iop: &IopChange,
+    iop: &InstallChange,
     id: &WorkloadId,
     field: Field,
     to: MeshVersion,

@@ -1,4 +1,4 @@
-use super::context::{IopChange, Pruning, RuleContext};
+use super::context::{InstallChange, Pruning, RuleContext};
 use crate::finding::Finding;
 use crate::finding::wording::listed;
 use crate::istio::Mesh;
@@ -10,7 +10,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
 }
 
 /// The finalizer in `operator/pkg/controller/istiocontrolplane/istiocontrolplane_controller.go` does the deleting.
-fn finding(iop: &IopChange, pruning: &Pruning) -> Option<Finding> {
+fn finding(iop: &InstallChange, pruning: &Pruning) -> Option<Finding> {
     if !matches!(
         iop.plan.reconciler,
         Reconciler::Active | Reconciler::Paused(Pause::ByRoutine)
@@ -49,7 +49,7 @@ fn finding(iop: &IopChange, pruning: &Pruning) -> Option<Finding> {
 }
 
 /// Every profile but `empty` has the component `base`.
-fn installs_crds(iop: &IopChange) -> bool {
+fn installs_crds(iop: &InstallChange) -> bool {
     match iop.document().text_at("spec.components.base.enabled") {
         Some(switch) => switch != "false",
         None => iop.document().str_at("spec.profile") != Some("empty"),

@@ -32,7 +32,7 @@ mod unchecked;
 mod unenforced_field;
 mod unknown_field;
 
-pub use context::{IopChange, Mode, Pruning, RuleContext};
+pub use context::{InstallChange, Mode, Pruning, RuleContext};
 
 use crate::finding::wording::nearest;
 use crate::finding::{Finding, Severity};

@@ -1,4 +1,4 @@
-use super::context::{IopChange, RuleContext};
+use super::context::{InstallChange, RuleContext};
 use crate::finding::Finding;
 use crate::plan::{Absence, Reconciler};
 
@@ -6,7 +6,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each(finding)
 }
 
-fn finding(iop: &IopChange) -> Option<Finding> {
+fn finding(iop: &InstallChange) -> Option<Finding> {
     let Reconciler::Absent(absence) = iop.plan.reconciler else {
         return None;
     };

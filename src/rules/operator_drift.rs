@@ -1,10 +1,10 @@
 use crate::finding::Offending;
 use crate::finding::wording::{contrasted, listed, spelt_out};
-use crate::kube::Iop;
+use crate::install::Install;
 use crate::kube::template::is_placeholder;
 use crate::live::mask;
 use crate::policy::AnnotationState;
-use crate::rules::{Finding, IopChange, RuleContext};
+use crate::rules::{Finding, InstallChange, RuleContext};
 use crate::secret;
 use crate::yaml::{Node, Step};
 
@@ -24,14 +24,14 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
     })
 }
 
-fn sides(iop: &IopChange) -> impl Iterator<Item = &Iop> {
+fn sides(iop: &InstallChange) -> impl Iterator<Item = &Install> {
     iop.parents
         .iter()
         .chain([&iop.new])
         .map(|model| &model.document)
 }
 
-fn annotation(iop: &IopChange, live: &Node) -> Option<Finding> {
+fn annotation(iop: &InstallChange, live: &Node) -> Option<Finding> {
     let policy = iop.site.policy;
     if sides(iop).any(|side| {
         (policy.annotation_state(side) == AnnotationState::On)
@@ -52,7 +52,7 @@ fn annotation(iop: &IopChange, live: &Node) -> Option<Finding> {
     })
 }
 
-fn spec(iop: &IopChange, live: &Node) -> Option<Finding> {
+fn spec(iop: &InstallChange, live: &Node) -> Option<Finding> {
     let mut masked = live.clone();
     for side in sides(iop) {
         mask(&mut masked, side, secret::conceal);
@@ -105,7 +105,7 @@ fn differences<'a>(ours: Option<&'a Node>, theirs: Option<&'a Node>) -> Vec<Pair
 }
 
 /// The finding is at the first of the differences.
-fn report(iop: &IopChange, differences: &[Pair]) -> Option<Finding> {
+fn report(iop: &InstallChange, differences: &[Pair]) -> Option<Finding> {
     let &(ours, theirs) = differences.first()?;
     let key = &ours.or(theirs)?.origin.key;
     let mut at = key

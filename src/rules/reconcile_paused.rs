@@ -1,4 +1,4 @@
-use super::context::{IopChange, RuleContext};
+use super::context::{InstallChange, RuleContext};
 use crate::finding::Finding;
 use crate::plan::{Pause, Reconciler, pause_of};
 use crate::policy::PAUSE_ANNOTATION;
@@ -7,7 +7,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each(finding)
 }
 
-fn finding(iop: &IopChange) -> Option<Finding> {
+fn finding(iop: &InstallChange) -> Option<Finding> {
     let Reconciler::Paused(pause) = iop.plan.reconciler else {
         return None;
     };

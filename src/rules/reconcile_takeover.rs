@@ -1,4 +1,4 @@
-use super::context::{IopChange, Mode, RuleContext};
+use super::context::{InstallChange, Mode, RuleContext};
 use crate::finding::wording::listed;
 use crate::finding::{Finding, ShellCommand};
 use crate::istio::Field;
@@ -9,7 +9,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each(|iop| finding(context.mode, iop))
 }
 
-fn finding(mode: Mode, iop: &IopChange) -> Option<Finding> {
+fn finding(mode: Mode, iop: &InstallChange) -> Option<Finding> {
     let is_on =
         |model: &Model| iop.site.policy.annotation_state(&model.document) == AnnotationState::On;
     // An IstioOperator that is new to the repository probably exists in the cluster already.

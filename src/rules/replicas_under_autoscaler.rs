@@ -1,7 +1,7 @@
 use crate::finding::Offending;
 use crate::finding::wording::brief;
 use crate::istio::{Count, Field, Workload};
-use crate::rules::{Finding, IopChange, RuleContext};
+use crate::rules::{Finding, InstallChange, RuleContext};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each(|iop| {
@@ -13,7 +13,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
     })
 }
 
-fn finding(iop: &IopChange, workload: &Workload) -> Option<Finding> {
+fn finding(iop: &InstallChange, workload: &Workload) -> Option<Finding> {
     let count = workload
         .field(Field::Replicas)
         .filter(|count| count.origin.is_declared() && workload.count == Count::Autoscaled)?;

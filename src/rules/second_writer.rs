@@ -2,7 +2,7 @@ use crate::finding::Offending;
 use crate::finding::wording::{leaf_name, value};
 use crate::istio::{Field, Leaf, LeafPath, Workload};
 use crate::policy::Protection;
-use crate::rules::{Finding, IopChange, RuleContext};
+use crate::rules::{Finding, InstallChange, RuleContext};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each(|iop| {
@@ -20,7 +20,12 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
     })
 }
 
-fn finding(iop: &IopChange, ours: &Workload, other: &Workload, field: Field) -> Option<Finding> {
+fn finding(
+    iop: &InstallChange,
+    ours: &Workload,
+    other: &Workload,
+    field: Field,
+) -> Option<Finding> {
     let is_key = iop
         .site
         .policy

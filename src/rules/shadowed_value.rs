@@ -6,7 +6,7 @@ use crate::finding::Offending;
 use crate::finding::wording::value;
 use crate::istio::{Count, Field, Leaf, OverlayProblem, Role, Setting, Workload};
 use crate::kube::template::is_truthy;
-use crate::rules::{Finding, IopChange, RuleContext};
+use crate::rules::{Finding, InstallChange, RuleContext};
 use crate::yaml::{KeyPath, Node, Origin, Text};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
@@ -40,7 +40,7 @@ struct SettingPart<'a> {
 }
 
 /// A shared setting is reported only if it feeds none of the workloads that it addresses.
-fn unfed_settings(iop: &IopChange) -> Vec<Finding> {
+fn unfed_settings(iop: &InstallChange) -> Vec<Finding> {
     let workloads = &iop.new.mesh.workloads;
     let values = workloads.iter().flat_map(|workload| {
         Field::ALL
@@ -293,7 +293,7 @@ fn from_overlay_problem(problem: &OverlayProblem) -> Option<Finding> {
 }
 
 /// Settings that are valid, or look it, and that no version maps to anything.
-fn never_read(iop: &IopChange) -> Vec<Finding> {
+fn never_read(iop: &InstallChange) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut report = |setting: Option<&Node>, why: &str, help: &str| {
         if let Some(node) = setting

@@ -4,7 +4,7 @@ use crate::rules::{Finding, RuleContext};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     let (mut owners, mut findings) = (HashMap::new(), Vec::new());
-    for (index, iop) in context.iops.iter().enumerate() {
+    for (index, iop) in context.installs.iter().enumerate() {
         for workload in &iop.new.mesh.workloads {
             let (first_index, first) = *owners.entry(workload.id.place()).or_insert((index, iop));
             if first_index != index {

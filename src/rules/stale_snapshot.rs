@@ -1,6 +1,6 @@
 use crate::finding::ShellCommand;
 use crate::finding::wording::roughly;
-use crate::rules::{Finding, IopChange, RuleContext};
+use crate::rules::{Finding, InstallChange, RuleContext};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each(|iop| {
@@ -12,7 +12,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
     })
 }
 
-fn finding(iop: &IopChange) -> Option<Finding> {
+fn finding(iop: &InstallChange) -> Option<Finding> {
     let ((age, limit), (_, file)) = iop
         .staleness
         .zip(iop.site.snapshot.as_ref()?.stamp.as_ref())?;

@@ -3,7 +3,7 @@ use crate::istio::Role;
 use crate::kube::template::{is_encrypted, is_placeholder};
 use crate::plan::Model;
 use crate::render::{RootKind, Unchecked, UncheckedKind};
-use crate::rules::{Finding, IopChange, RuleContext};
+use crate::rules::{Finding, InstallChange, RuleContext};
 use crate::yaml::{Node, Origin};
 
 const COMPARE: ShellCommand = ShellCommand::Lint(&["new.yaml", "--base-dir", "old.yaml"]);
@@ -82,7 +82,7 @@ fn from_render(context: &RuleContext, unchecked: &Unchecked) -> Finding {
 }
 
 /// The first encrypted setting of a workload. If only the old side has one, the edit is unknown too.
-fn encrypted(iop: &IopChange) -> Option<Finding> {
+fn encrypted(iop: &InstallChange) -> Option<Finding> {
     let first_in = |model: &Model| {
         let sections = [
             "components",
@@ -125,7 +125,7 @@ fn recipe(context: &RuleContext) -> String {
     format!("render the old and the new side with {renderer}, and compare them:")
 }
 
-fn old_side(context: &RuleContext, iop: &IopChange) -> Option<Finding> {
+fn old_side(context: &RuleContext, iop: &InstallChange) -> Option<Finding> {
     let unchecked = iop.old_side_unchecked.as_ref()?;
     let message = format!(
         "edits to this IstioOperator were not checked, because its old side cannot be judged: {}",
@@ -143,7 +143,7 @@ fn old_side(context: &RuleContext, iop: &IopChange) -> Option<Finding> {
 }
 
 /// A placeholder for a value is compared as text, but one for a whole section hides its workloads.
-fn placeholders(iop: &IopChange) -> impl Iterator<Item = Finding> {
+fn placeholders(iop: &InstallChange) -> impl Iterator<Item = Finding> {
     let document = iop.document();
     let sections = [
         "spec",
@@ -181,7 +181,7 @@ fn placeholders(iop: &IopChange) -> impl Iterator<Item = Finding> {
         })
 }
 
-fn nameless_gateways(iop: &IopChange) -> impl Iterator<Item = Finding> {
+fn nameless_gateways(iop: &InstallChange) -> impl Iterator<Item = Finding> {
     let lists = [Role::Ingress, Role::Egress]
         .into_iter()
         .filter_map(|role| iop.document().at("spec.components")?.get(role.key()));

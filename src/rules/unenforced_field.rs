@@ -1,4 +1,4 @@
-use super::context::{IopChange, Mode, RuleContext};
+use super::context::{InstallChange, Mode, RuleContext};
 use crate::finding::Finding;
 use crate::plan::{FieldPlan, Outcome, WorkloadPlan};
 use crate::policy::AnnotationState;
@@ -9,7 +9,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
 
 fn finding(
     mode: Mode,
-    iop: &IopChange,
+    iop: &InstallChange,
     workload: &WorkloadPlan,
     plan: &FieldPlan,
 ) -> Option<Finding> {

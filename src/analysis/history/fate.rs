@@ -16,7 +16,7 @@ pub struct History {
     /// Oldest first.
     pub edits: Vec<IgnoredEdit>,
     pub commits: usize,
-    /// The commits that touch an IstioOperator, and leave it in a state that cannot be judged.
+    /// The commits that touch an install, and leave it in a state that cannot be judged.
     pub unjudged_commits: usize,
     pub newest_unjudged: Option<Arc<Commit>>,
     /// The roots that cannot be judged today.

@@ -1,4 +1,4 @@
-//! One IstioOperator through the commits, under whatever name and in whatever root.
+//! One install through the commits, under whatever name and in whatever root.
 //!
 //! The commits come newest first, so all that decides an edit's fate in git is known when it is met.
 
@@ -6,18 +6,19 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::fate::{Fate, IgnoredEdit, IgnoredLeaf};
-use crate::analysis::result::{IopKey, Reported, RootName};
+use crate::analysis::result::{InstallKey, Reported, RootName};
 use crate::analysis::state::Analysis;
 use crate::files::{Commit, TreePath};
+use crate::install::Install;
 use crate::istio::Leaf;
-use crate::kube::{Iop, WorkloadId};
+use crate::kube::WorkloadId;
 use crate::plan::{Certainty, FieldPlan, LeafPlan, Outcome, PastEdits, Pause, Plan, Reconciler};
 use crate::policy::PolicyChoice;
 use crate::render::Root;
 use crate::yaml::Node;
 
 pub enum Today {
-    At(IopKey),
+    At(InstallKey),
     Removed,
     /// Its root cannot be judged now, so git may well still say what it said.
     Unjudged,
@@ -56,22 +57,22 @@ pub struct Lineage {
 
 /// What it takes to settle an edit that git alone does not.
 pub struct OpenEdit {
-    /// The IstioOperator before the commit.
-    pub old: Iop,
+    /// The install before the commit.
+    pub old: Install,
     /// The finding as that commit got it.
     pub finding: Reported,
     /// How many edits of the field are this one or newer.
     pub newer_edits: usize,
 }
 
-/// What one commit did to one IstioOperator.
+/// What one commit did to one install.
 pub struct Sighting {
-    pub key: IopKey,
-    pub formerly: Option<IopKey>,
+    pub key: InstallKey,
+    pub formerly: Option<InstallKey>,
     /// Whether the commit before it cannot be judged.
     pub is_waiting: bool,
     pub names: Option<Names>,
-    pub old: Option<Iop>,
+    pub old: Option<Install>,
     pub plan: Plan,
     /// Its `ignored-edit` findings, each with the reason if the commit accepted it.
     pub ignored: Vec<(Reported, Option<String>)>,

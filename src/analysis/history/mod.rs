@@ -15,7 +15,7 @@ use rayon::prelude::*;
 
 use super::comparison::Comparison;
 use super::question::Question;
-use super::result::{IopKey, Reported};
+use super::result::{InstallKey, Reported};
 use super::state::Analysis;
 use crate::error::Result;
 use crate::files::LogEntry;
@@ -39,7 +39,7 @@ impl Analysis {
         let outline = |root| {
             let rendered = today.new.render(root);
             let policies = rendered
-                .iops
+                .installs
                 .iter()
                 .map(|iop| PolicyChoice::infer(&[&iop.document], &[]));
             (
@@ -51,7 +51,7 @@ impl Analysis {
         let rendered: Vec<_> = today.new.roots.all().par_iter().map(outline).collect();
         for (root, policies, is_unchecked) in rendered {
             for (index, policy) in policies.into_iter().enumerate() {
-                let key = IopKey {
+                let key = InstallKey {
                     root: root.id.clone(),
                     index,
                 };
@@ -76,7 +76,7 @@ impl Analysis {
         comparison: &Comparison,
         questions: Vec<Question>,
         log: impl Iterator<Item = Result<LogEntry>> + Send,
-    ) -> Result<HashMap<IopKey, PastEdits>> {
+    ) -> Result<HashMap<InstallKey, PastEdits>> {
         let back_to = questions
             .iter()
             .map(|question| question.back_to)

@@ -1,4 +1,4 @@
-//! The commits that can change an IstioOperator. The others only add to the next one's diff.
+//! The commits that can change an install. The others only add to the next one's diff.
 
 use std::iter::Flatten;
 use std::sync::Arc;

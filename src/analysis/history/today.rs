@@ -12,7 +12,7 @@ use crate::analysis::state::Analysis;
 use crate::error::Result;
 
 use crate::plan::{LeafPlan, Live, PastEdits};
-use crate::rules::{IopChange, ignored_edit};
+use crate::rules::{InstallChange, ignored_edit};
 
 /// Moves the lineage's edits into `history`, and returns the findings for those that are pending.
 pub fn settle(
@@ -56,7 +56,7 @@ pub fn settle(
     Ok(findings)
 }
 
-/// Where the IstioOperator is today.
+/// Where the install is today.
 struct Place<'a> {
     analysis: &'a Analysis,
     today: &'a Comparison,
@@ -66,7 +66,7 @@ struct Place<'a> {
 }
 
 impl Place<'_> {
-    /// Plans today's IstioOperator against the one before the commit. `None` if that does not show the edit.
+    /// Plans today's install against the one before the commit. `None` if that does not show the edit.
     fn settle(
         &self,
         edit: &mut IgnoredEdit,
@@ -76,7 +76,7 @@ impl Place<'_> {
         let root = self.rendered.root;
         let iop = self.planner.against(
             root,
-            self.rendered.rendered.iops.get(self.index)?,
+            self.rendered.rendered.installs.get(self.index)?,
             &open.old,
         );
         let (workload, plan) = iop.plan.field(&edit.workload, edit.field)?;
@@ -122,7 +122,7 @@ struct Testimony {
 }
 
 impl Testimony {
-    fn weigh(&self, iop: &IopChange, leaf: &LeafPlan) -> Option<Fate> {
+    fn weigh(&self, iop: &InstallChange, leaf: &LeafPlan) -> Option<Fate> {
         match leaf.live {
             _ if iop.staleness.is_some() => None,
             Live::Same if self.may_confirm => Some(Fate::Applied),

@@ -1,4 +1,4 @@
-//! Steps from each side to the one before, and keeps track of which IstioOperator is which.
+//! Steps from each side to the one before, and keeps track of which install is which.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
@@ -8,7 +8,7 @@ use super::fate::History;
 use super::lineage::{Lineage, Names, Sighting, Today};
 use super::relevant::RelevantCommits;
 use crate::analysis::comparison::Comparison;
-use crate::analysis::result::{IopKey, RootResult, Suppression};
+use crate::analysis::result::{InstallKey, RootResult, Suppression};
 use crate::analysis::side::{OldSide, Side};
 use crate::analysis::state::Analysis;
 use crate::error::Result;
@@ -18,9 +18,9 @@ use crate::policy::PolicyChoice;
 use crate::render::{Root, RootId};
 use crate::rules::Mode;
 
-/// By IstioOperator of one side, the lineages that pass through it. A file that moves under
+/// By install of one side, the lineages that pass through it. A file that moves under
 /// kustomize can become several.
-type Followed = BTreeMap<IopKey, Vec<usize>>;
+type Followed = BTreeMap<InstallKey, Vec<usize>>;
 
 pub struct Walk<'a> {
     analysis: &'a Analysis,
@@ -28,11 +28,11 @@ pub struct Walk<'a> {
     /// The oldest side so far.
     side: Arc<Side>,
     followed: Followed,
-    /// Whether to start a lineage for an IstioOperator that does not last until today.
+    /// Whether to start a lineage for an install that does not last until today.
     follows_vanished: bool,
     /// The roots of `side` that become one that cannot be judged today.
     doubted: HashSet<RootId>,
-    /// The steps that wait for a side on which some IstioOperator can be judged again.
+    /// The steps that wait for a side on which some install can be judged again.
     waiting: Vec<Step>,
     pub lineages: Vec<Lineage>,
     /// With its counts of commits, and no edits yet.
@@ -67,7 +67,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    pub fn follow(&mut self, key: IopKey, names: Option<Names>, policy: PolicyChoice) {
+    pub fn follow(&mut self, key: InstallKey, names: Option<Names>, policy: PolicyChoice) {
         self.followed.insert(key.clone(), vec![self.lineages.len()]);
         self.lineages
             .push(Lineage::new(Today::At(key), names, policy));
@@ -165,7 +165,7 @@ impl<'a> Walk<'a> {
         for (key, lineages) in mem::replace(&mut step.followed, still_waiting) {
             if let Some(root) = comparison.parents[0].counterpart(&key.root) {
                 self.followed
-                    .entry(IopKey {
+                    .entry(InstallKey {
                         root: root.id.clone(),
                         ..key
                     })
@@ -200,9 +200,10 @@ impl<'a> Walk<'a> {
     fn sight(&self, result: RootResult) -> (Vec<Sighting>, bool) {
         let names = Names::of(self.analysis, result.root, self.scope);
         let mut sightings = Vec::new();
-        for (index, (iop, formerly)) in result.iops.into_iter().zip(result.formerly).enumerate() {
+        for (index, (iop, formerly)) in result.installs.into_iter().zip(result.formerly).enumerate()
+        {
             sightings.push(Sighting {
-                key: IopKey {
+                key: InstallKey {
                     root: result.root.id.clone(),
                     index,
                 },

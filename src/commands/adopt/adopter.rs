@@ -10,13 +10,13 @@ use super::wish::{Method, Wish};
 use crate::commands::Proposal;
 use crate::files::TreePath;
 use crate::finding::wording::{conflicts, leaf_name, listed, values};
+use crate::install::{Install, OPERATOR_KIND};
 use crate::istio::Field;
-use crate::kube::object::OPERATOR_KIND;
-use crate::kube::{Iop, WorkloadId};
+use crate::kube::WorkloadId;
 use crate::plan::{FieldPlan, LeafPlan, Live, Outcome, Plan};
 use crate::policy::AnnotationState;
 use crate::render::Root;
-use crate::rules::IopChange;
+use crate::rules::InstallChange;
 use crate::secret;
 use crate::yaml::{Node, Style, to_block};
 
@@ -26,7 +26,7 @@ pub struct Adopter<'a> {
     pub place: String,
     /// Among the IstioOperators of the root.
     pub index: usize,
-    pub iop: &'a IopChange,
+    pub iop: &'a InstallChange,
     adoption: Adoption<'a>,
     /// Against the snapshot, before anything was written.
     plan: Plan,
@@ -49,7 +49,7 @@ impl<'a> Adopter<'a> {
         root: &'a Root,
         place: String,
         index: usize,
-        iop: &'a IopChange,
+        iop: &'a InstallChange,
         options: Options,
         ownership: &Ownership,
     ) -> Self {
@@ -203,7 +203,7 @@ impl<'a> Adopter<'a> {
     /// A value under `values`, or behind an anchor, may feed other workloads too.
     fn spares_others(&self, desired: &Node, ids: &HashSet<WorkloadId>) -> bool {
         let [current, desired] = [&self.document, desired]
-            .map(|document| self.iop.site.model(&Iop::new(document.clone())));
+            .map(|document| self.iop.site.model(&Install::operator(document.clone())));
         let mut others = current
             .mesh
             .workloads
@@ -319,7 +319,7 @@ fn never_applied(plan: &Plan) -> impl Iterator<Item = (&WorkloadId, &FieldPlan, 
 }
 
 /// What the snapshot cannot tell.
-fn unknowns(iop: &IopChange, plan: &Plan) -> Vec<String> {
+fn unknowns(iop: &InstallChange, plan: &Plan) -> Vec<String> {
     let mut unknowns = Vec::new();
     if iop.staleness.is_some() {
         unknowns.push(format!(

@@ -22,7 +22,7 @@ use crate::error::{Error, Result};
 use crate::files::TreePath;
 use crate::live::snapshot::export_command;
 use crate::render::{Root, Unchecked};
-use crate::rules::IopChange;
+use crate::rules::InstallChange;
 use crate::yaml::Node;
 use adopter::Adopter;
 use ownership::Ownership;
@@ -38,11 +38,16 @@ pub struct Options {
     pub console_only: bool,
 }
 
-type PlannedRoot<'a> = (&'a Root, Vec<Unchecked>, Vec<IopChange>);
+type PlannedRoot<'a> = (&'a Root, Vec<Unchecked>, Vec<InstallChange>);
 
 pub fn propose(run: &Run, options: Options) -> Result<Proposal> {
-    let (judged, summary) =
-        run.judge(|_, result| (result.root, result.rendered.unchecked.clone(), result.iops))?;
+    let (judged, summary) = run.judge(|_, result| {
+        (
+            result.root,
+            result.rendered.unchecked.clone(),
+            result.installs,
+        )
+    })?;
     if summary.tally.operators > 0 && summary.snapshots() == 0 {
         let help = format!(
             "make one, and pass it with --live or `live:` in the config:\n    {} > live.yaml",
@@ -81,7 +86,7 @@ struct Fleet<'a> {
 }
 
 impl<'a> Fleet<'a> {
-    fn add(&mut self, (root, unchecked, iops): &'a PlannedRoot) -> Result<()> {
+    fn add(&mut self, (root, unchecked, installs): &'a PlannedRoot) -> Result<()> {
         let analysis = &self.session.analysis;
         for Unchecked { at, cause, .. } in unchecked {
             self.skipped.push(format!(
@@ -90,7 +95,7 @@ impl<'a> Fleet<'a> {
             ));
         }
         let place = analysis.describe_cluster(root);
-        for (index, iop) in iops.iter().enumerate() {
+        for (index, iop) in installs.iter().enumerate() {
             if iop.site.snapshot.is_none() {
                 self.skipped.push(format!(
                     "{place}: nothing was adopted, since it has no snapshot"

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use super::wish::Wish;
 use crate::analysis::Side;
 use crate::files::TreePath;
-use crate::kube::object::{DeployerKind, OPERATOR_KIND};
+use crate::install::OPERATOR_KIND;
+use crate::kube::object::DeployerKind;
 use crate::render::{Root, RootKind};
 use crate::yaml::{Dialect, Node, Provenance, Source, Splice, Style, diff, parse, to_block};
 

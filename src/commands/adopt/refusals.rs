@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use super::adopter::Adopter;
 use crate::analysis::{Analysis, Side};
-use crate::edit::{self, Draft, IopEdit, Refusal};
+use crate::edit::{self, Draft, InstallEdit, Refusal};
 use crate::error::{Error, Result};
 use crate::finding::wording::brief;
 use crate::kube::template::is_placeholder;
 use crate::plan::{Live, Site};
 use crate::render::RootId;
-use crate::rules::IopChange;
+use crate::rules::InstallChange;
 use crate::yaml::diff;
 
 /// The settings that tell one cluster's IstioOperator from another's.
@@ -24,7 +24,7 @@ const IDENTITY: [&str; 6] = [
     "spec.values.global.multiCluster.clusterName",
 ];
 
-pub fn check_snapshot_is_own(place: &str, iop: &IopChange) -> Result<()> {
+pub fn check_snapshot_is_own(place: &str, iop: &InstallChange) -> Result<()> {
     let Some(live) = iop.site.live_operator(iop.document()) else {
         return Ok(());
     };
@@ -45,7 +45,7 @@ pub fn check_snapshot_is_own(place: &str, iop: &IopChange) -> Result<()> {
     Ok(())
 }
 
-pub fn check_policy_can_enforce(place: &str, iop: &IopChange) -> Result<()> {
+pub fn check_policy_can_enforce(place: &str, iop: &InstallChange) -> Result<()> {
     let Site {
         policy,
         policy_source,
@@ -87,14 +87,17 @@ pub fn check_nothing_else_changes(
         .iter()
         .map(|one| ((&one.root.id, one.index), one))
         .collect();
-    let is_as_meant = |IopEdit {
+    let is_as_meant = |InstallEdit {
                            root,
                            index,
                            before,
                            after,
-                       }: IopEdit| match meant.get(&(&root.id, index)) {
-        Some(one) => diff::differences(after.as_merged(one.iop.site.is_rewritten()), &one.document)
-            .is_empty(),
+                       }: InstallEdit| match meant.get(&(&root.id, index)) {
+        Some(one) => diff::differences(
+            &after.document.as_merged(one.iop.site.is_rewritten()),
+            &one.document,
+        )
+        .is_empty(),
         None => after.document == before.document,
     };
     edit::check(analysis, original, draft, is_as_meant).map_err(|Refusal { root, cause }| {
@@ -104,7 +107,7 @@ pub fn check_nothing_else_changes(
 }
 
 /// `--console-only` tells a console edit from an edit that was never applied by git's history.
-pub fn check_history_is_whole(place: &str, iop: &IopChange) -> Result<()> {
+pub fn check_history_is_whole(place: &str, iop: &InstallChange) -> Result<()> {
     let tracked = iop
         .plan
         .fields()

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use super::positions::Positions;
+use crate::install::Install;
 use crate::istio::{Component, Field, Leaf, LeafPath, Workload, overlay_path_to};
-use crate::kube::{Iop, WorkloadId, WorkloadKind};
+use crate::kube::{WorkloadId, WorkloadKind};
 use crate::plan::{FieldPlan, LeafPlan, Live, Model, Plan, PlanInputs, Site, WorkloadPlan};
 use crate::schema::Place;
 use crate::yaml::{Node, Step, Style, Text, Value};
@@ -27,7 +28,7 @@ pub enum Destination {
 
 impl Adoption<'_> {
     pub fn plan(&self, document: &Node) -> (Model, Plan) {
-        let model = self.site.model(&Iop::new(document.clone()));
+        let model = self.site.model(&Install::operator(document.clone()));
         let inputs = PlanInputs {
             new: &model,
             parents: &[],

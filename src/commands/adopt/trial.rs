@@ -11,7 +11,8 @@ use super::{own_patch, values};
 use crate::commands::proposal::is_sealed;
 use crate::edit::{Draft, by_file};
 use crate::files::TreePath;
-use crate::kube::object::{deployed, is_operator};
+use crate::install::is_operator;
+use crate::kube::object::deployed;
 use crate::render::{Rendered, RootId};
 use crate::secret;
 use crate::yaml::{Dialect, Node, Source, Splice, diff, parse};
@@ -66,11 +67,11 @@ impl Trial<'_> {
                     self.refused.push(index);
                     continue;
                 };
-                let distance = diff::differences(current, &wish.desired).len();
+                let distance = diff::differences(&current, &wish.desired).len();
                 if distance == 0 {
-                    self.granted.insert(index, current.clone());
+                    self.granted.insert(index, Node::clone(&current));
                 } else if let Some(splices) = (distance < last_distance)
-                    .then(|| self.next_splices(wish, current))
+                    .then(|| self.next_splices(wish, &current))
                     .flatten()
                 {
                     distances.insert(index, distance);

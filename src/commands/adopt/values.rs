@@ -52,7 +52,8 @@ pub fn next_splices(
         .find_map(|(layer, changed)| {
             let splices = set_for_cluster(&draft.side, root, release, layer, &changed)?;
             let rendered = wish.render(&draft.with(splices.clone()).side);
-            let left = diff::differences(wish.pick(&rendered)?, &wish.desired);
+            let result = wish.pick(&rendered)?;
+            let left = diff::differences(&result, &wish.desired);
             (left.len() < open.len()
                 && left
                     .iter()

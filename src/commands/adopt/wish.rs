@@ -1,6 +1,7 @@
 //! What one IstioOperator is to become, and where that is to be written.
 
 use crate::analysis::Side;
+use crate::install::Install;
 use crate::plan::Site;
 use crate::render::{Rendered, Root};
 use crate::yaml::Node;
@@ -33,11 +34,12 @@ impl Wish<'_> {
             .unwrap_or_default()
     }
 
-    pub fn pick<'r>(&self, rendered: &'r Rendered) -> Option<&'r Node> {
+    pub fn pick(&self, rendered: &Rendered) -> Option<Install> {
         Some(
             rendered
-                .iops
+                .installs
                 .get(self.index)?
+                .document
                 .as_merged(self.site.is_rewritten()),
         )
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use serde_json::{Value as Json, json};
 
-use super::OperatorPlan;
+use super::InstallPlan;
 use crate::analysis::Summary;
 use crate::finding::wording::roughly;
 use crate::output::markdown::{self, escape};
@@ -42,8 +42,8 @@ struct Row<'a> {
     counts: [Option<usize>; 3],
 }
 
-fn rows(operators: &[OperatorPlan]) -> Vec<Row<'_>> {
-    let mut by_cluster: IndexMap<&str, Vec<&OperatorPlan>> = IndexMap::new();
+fn rows(operators: &[InstallPlan]) -> Vec<Row<'_>> {
+    let mut by_cluster: IndexMap<&str, Vec<&InstallPlan>> = IndexMap::new();
     for operator in operators {
         by_cluster
             .entry(operator.cluster_or_path())
@@ -56,7 +56,7 @@ fn rows(operators: &[OperatorPlan]) -> Vec<Row<'_>> {
         .collect()
 }
 
-fn row<'a>(name: &'a str, operators: &[&OperatorPlan]) -> Row<'a> {
+fn row<'a>(name: &'a str, operators: &[&InstallPlan]) -> Row<'a> {
     let snapshot_age = operators
         .iter()
         .filter_map(|operator| operator.snapshot_age)
@@ -122,7 +122,7 @@ impl Row<'_> {
     }
 }
 
-pub fn human(operators: &[OperatorPlan], summary: &Summary, palette: Palette) -> String {
+pub fn human(operators: &[InstallPlan], summary: &Summary, palette: Palette) -> String {
     let (headings, rows) = (
         headings(summary).map(|heading| heading.to_uppercase()),
         rows(operators).iter().map(Row::cells).collect::<Vec<_>>(),
@@ -137,7 +137,7 @@ pub fn human(operators: &[OperatorPlan], summary: &Summary, palette: Palette) ->
 }
 
 /// As lines.
-pub fn markdown(operators: &[OperatorPlan], summary: &Summary) -> Vec<String> {
+pub fn markdown(operators: &[InstallPlan], summary: &Summary) -> Vec<String> {
     let mut lines = vec![markdown::heading(
         &headings(summary).each_ref().map(String::as_str),
     )];
@@ -148,7 +148,7 @@ pub fn markdown(operators: &[OperatorPlan], summary: &Summary) -> Vec<String> {
     lines
 }
 
-pub fn json(operators: &[OperatorPlan]) -> Json {
+pub fn json(operators: &[InstallPlan]) -> Json {
     let record = |row: &Row| {
         json!({
             "cluster": row.name,

@@ -1,6 +1,6 @@
 //! What will happen to the values under one key, in each cluster, as Markdown.
 
-use super::OperatorPlan;
+use super::InstallPlan;
 use super::rows::HEADINGS;
 use crate::finding::wording::first_few;
 use crate::output::markdown::{self, escape};
@@ -10,7 +10,7 @@ use crate::yaml::KeyPath;
 const MAX_ROWS: usize = 40;
 
 /// `None` if the key feeds no field that is planned.
-pub fn hover(plans: &[(OperatorPlan, KeyPath)]) -> Option<String> {
+pub fn hover(plans: &[(InstallPlan, KeyPath)]) -> Option<String> {
     let mut rows = Vec::new();
     for (operator, key) in plans {
         // A list is one leaf, so the key may lie inside a leaf as well as above it.

@@ -2,7 +2,7 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::OperatorPlan;
+use super::InstallPlan;
 use super::rows::{HEADINGS, look, remark};
 use super::upgrade::SettingRow;
 use crate::output::text::{Ink, Palette, padded, printable};
@@ -10,7 +10,7 @@ use crate::output::text::{Ink, Palette, padded, printable};
 /// A wider value goes on a line of its own, so that one list does not widen every row.
 const MAX_CELL_WIDTH: usize = 32;
 
-pub(super) fn table(operator: &OperatorPlan, palette: Palette) -> String {
+pub(super) fn table(operator: &InstallPlan, palette: Palette) -> String {
     let tables = operator.tables();
     let headings = HEADINGS.map(str::to_uppercase);
     let mut widths = HEADINGS.map(str::len);

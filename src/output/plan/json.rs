@@ -5,7 +5,7 @@
 use serde::Serialize;
 use serde_json::Value as Json;
 
-use super::{OperatorPlan, UpgradePlan};
+use super::{InstallPlan, UpgradePlan};
 use crate::istio::Field;
 use crate::kube::WorkloadId;
 use crate::output::json::Record;
@@ -68,7 +68,7 @@ struct LeafRecord<'a> {
     manager: Option<&'a str>,
 }
 
-pub(super) fn record(operator: &OperatorPlan) -> OperatorRecord<'_> {
+pub(super) fn record(operator: &InstallPlan) -> OperatorRecord<'_> {
     OperatorRecord {
         operator: operator.name.as_deref(),
         path: &operator.path,

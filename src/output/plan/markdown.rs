@@ -1,13 +1,13 @@
 //! One IstioOperator's plan as a Markdown table.
 
-use super::OperatorPlan;
+use super::InstallPlan;
 use super::rows::{HEADINGS, remark};
 use crate::files::TreePath;
 use crate::kube::WorkloadId;
 use crate::output::Links;
 use crate::output::markdown::{escape, heading, row};
 
-pub(super) fn table(operator: &OperatorPlan, links: &Links) -> String {
+pub(super) fn table(operator: &InstallPlan, links: &Links) -> String {
     let mut out = format!(
         "**{}**, {}\n\n",
         escape(&operator.title()),

@@ -38,7 +38,7 @@ pub enum PlanFormat {
     Script,
 }
 
-pub struct OperatorPlan {
+pub struct InstallPlan {
     pub name: Option<String>,
     pub path: String,
     pub places: Places,
@@ -60,7 +60,7 @@ pub struct OperatorPlan {
 }
 
 pub struct PlanReport {
-    pub operators: Vec<OperatorPlan>,
+    pub operators: Vec<InstallPlan>,
     /// The findings that say what could not be planned.
     pub unplanned: Report,
     /// Whether to show one row for each cluster, in place of each field.

@@ -1,6 +1,6 @@
 //! The rows of a plan's table, which the human and Markdown forms share.
 
-use super::OperatorPlan;
+use super::InstallPlan;
 use super::upgrade::SettingRow;
 use crate::finding::wording::{leaf_name, values};
 use crate::istio::{Field, modelled_as};
@@ -36,7 +36,7 @@ pub(super) fn look(outcome: Outcome) -> (&'static str, Ink, &'static str) {
     }
 }
 
-impl OperatorPlan {
+impl InstallPlan {
     pub(super) fn title(&self) -> String {
         let root = match (&self.cluster, self.root.as_ref().map(ToString::to_string)) {
             (Some(name), root) if root.as_ref() != Some(name) => format!(", cluster {name}"),

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::OperatorPlan;
+use super::InstallPlan;
 use crate::finding::{ByHand, quote};
 use crate::output::text::printable;
 
@@ -13,11 +13,11 @@ pub struct Step {
 }
 
 /// Whatever it cannot do, it says when it runs, and then it ends with status 1.
-pub fn render(operators: &[OperatorPlan], unplanned: impl Iterator<Item = String>) -> String {
+pub fn render(operators: &[InstallPlan], unplanned: impl Iterator<Item = String>) -> String {
     let clusters: HashSet<&str> = operators
         .iter()
         .filter(|one| !one.steps.is_empty())
-        .map(OperatorPlan::cluster_or_path)
+        .map(InstallPlan::cluster_or_path)
         .collect();
     let (mut out, mut undone) = (
         String::from("#!/bin/sh\n# Carries out the edits that the operator ignores.\nset -eu\n"),

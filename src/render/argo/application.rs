@@ -8,19 +8,20 @@ use globset::Glob;
 
 use super::helm_source::helm_source;
 use crate::files::{Located, TreePath};
+use crate::install::mentions_install;
 use crate::kube::template::{is_placeholder, is_truthy};
 use crate::render::helm::HelmRelease;
 use crate::render::kustomize::{Kustomization, Kustomizer, kustomization_in, set_pairs};
-use crate::render::mention::mentions_mesh;
 use crate::render::{Deployment, Inputs, ObjectSource, Surroundings, Unchecked, Use, Workspace};
 use crate::yaml::{Dialect, Node};
 
 pub fn application(around: &Surroundings, object: &Node) -> Deployment {
     let mut deployment = Deployment::default();
     for source in sources_of(object) {
-        deployment.names_operator |= source.get("kustomize").is_some_and(mentions_mesh);
+        deployment.targets_install |= source.get("kustomize").is_some_and(mentions_install);
         if let Err(unchecked) = add_source(around, object, source, &mut deployment)
-            && (source.get("kustomize").is_some_and(mentions_mesh) || sources_of(object).len() == 1)
+            && (source.get("kustomize").is_some_and(mentions_install)
+                || sources_of(object).len() == 1)
         {
             deployment
                 .sources
@@ -146,7 +147,7 @@ fn with_source_files(
         {
             deployment.has_overrides = true;
             for patch in workspace.documents(&file, Dialect::Kubectl)? {
-                deployment.names_operator |= mentions_mesh(&patch);
+                deployment.targets_install |= mentions_install(&patch);
                 deployment.definition.push(patch.clone());
                 merge_json(&mut merged, &patch);
             }

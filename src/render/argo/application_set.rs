@@ -4,7 +4,7 @@ use super::application::{application, sources_of};
 use super::generators::{Element, MAX_APPLICATIONS, as_glob, expand, too_many};
 use super::parameters::{fill, matching_folders};
 use crate::files::{KUSTOMIZATION_NAMES, TreePath};
-use crate::render::mention::mentions_mesh;
+use crate::install::mentions_install;
 use crate::render::{Deployment, Inputs, ObjectSource, Surroundings, Unchecked, Use};
 use crate::yaml::Node;
 
@@ -44,7 +44,9 @@ pub fn application_set(around: &Surroundings, object: &Node) -> Vec<Generated> {
         let mut filled = template.clone();
         fill(&mut filled, &element.parameters);
         let mut one = generate(around, &filled, obstacle.as_ref());
-        one.deployment.names_operator |= object.at("spec.templatePatch").is_some_and(mentions_mesh);
+        one.deployment.targets_install |= object
+            .at("spec.templatePatch")
+            .is_some_and(mentions_install);
         // Without the elements, any of the generator's files may be the cause.
         if obstacle.is_some() {
             one.deployment.inputs.extend_as(&inputs, Use::Read);

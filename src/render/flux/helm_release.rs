@@ -1,10 +1,10 @@
 //! Flux's HelmRelease, which is a root when its chart is a folder of this repository.
 
 use crate::files::TreePath;
+use crate::install::mentions_install;
 use crate::kube::object::config_data;
 use crate::kube::template::{is_encrypted, is_truthy};
 use crate::render::helm::{HelmRelease, HelmValues};
-use crate::render::mention::mentions_mesh;
 use crate::render::surroundings::Lookup;
 use crate::render::{Deployment, ObjectSource, Surroundings, Unchecked, UncheckedKind, Use};
 use crate::yaml::Node;
@@ -15,7 +15,7 @@ pub fn helm_release(around: &Surroundings, object: &Node) -> Deployment {
         return deployment;
     };
     let renderers = spec.get("postRenderers");
-    deployment.names_operator = renderers.is_some_and(mentions_mesh);
+    deployment.targets_install = renderers.is_some_and(mentions_install);
     let Some(mut release) = local_chart(around, object, spec, &mut deployment) else {
         let (at, cause) = match renderers {
             Some(renderers) => (

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use super::source_ignore::drop_ignored;
 use crate::files::{Located, TreePath};
+use crate::install::mentions_install;
 use crate::kube::object::config_data;
 use crate::kube::template::is_placeholder;
 use crate::render::kustomize::{Kustomization, Kustomizer, Reference, Referent, kustomization_in};
-use crate::render::mention::mentions_mesh;
 use crate::render::post_build::PostBuild;
 use crate::render::surroundings::Lookup;
 use crate::render::{Deployment, Inputs, ObjectSource, Surroundings, Unchecked, Use, Workspace};
@@ -21,7 +21,7 @@ pub fn kustomization(around: &Surroundings, object: &Node) -> Deployment {
         return deployment;
     };
     let patches = ["patches", "patchesStrategicMerge", "patchesJson6902"].map(|key| spec.get(key));
-    deployment.names_operator = patches.into_iter().flatten().any(mentions_mesh);
+    deployment.targets_install = patches.into_iter().flatten().any(mentions_install);
     let source_ref = spec.get("sourceRef").cloned().unwrap_or_default();
     let is_ours = around.is_our_source(object, &source_ref, &mut deployment);
     let path = TreePath::default().join(
@@ -54,7 +54,7 @@ pub fn kustomization(around: &Surroundings, object: &Node) -> Deployment {
         }
         Some(Ok(Located::Folder(_))) => {
             let post_build = post_build(around, object, spec, &mut deployment);
-            deployment.names_operator |=
+            deployment.targets_install |=
                 fills_a_placeholder(&kustomizer.workspace, &post_build.variables);
             "its source may or may not be this repository"
         }
@@ -80,7 +80,7 @@ pub fn kustomization(around: &Surroundings, object: &Node) -> Deployment {
     deployment
 }
 
-/// Whether some IstioOperator in the tree uses one of these variables.
+/// Whether some install in the tree uses one of these variables.
 fn fills_a_placeholder(workspace: &Workspace, variables: &Node) -> bool {
     let uses_one = |source: Arc<Source>| {
         variables
@@ -89,9 +89,9 @@ fn fills_a_placeholder(workspace: &Workspace, variables: &Node) -> bool {
     };
     let mut files = workspace
         .files
-        .mesh_candidates()
+        .install_candidates()
         .into_iter()
-        .filter(|file| workspace.files.mentions_operator(file));
+        .filter(|file| workspace.files.names_install_kind(file));
     !variables.is_empty() && files.any(|file| workspace.files.source(file).is_ok_and(uses_one))
 }
 

@@ -6,10 +6,10 @@ use std::path::{Component, Path};
 use flate2::read::GzDecoder;
 
 use crate::files::{MAX_FILE_BYTES, TreePath, read_within_limit};
-use crate::render::mention::definition_in;
+use crate::install::definition_in;
 
-/// Whether a file in the archive names the kind IstioOperator. The error says why that is unknown.
-pub fn holds_operator(bytes: &[u8]) -> Result<bool, String> {
+/// Whether a file in the archive names the kind of an install. The error says why that is unknown.
+pub fn holds_install(bytes: &[u8]) -> Result<bool, String> {
     search(bytes, &mut { MAX_FILE_BYTES }, 0)
 }
 
@@ -73,23 +73,23 @@ mod tests {
     fn an_archive_is_searched_within_its_limits() {
         let inner = packed("mesh/templates/a.yaml", b"kind: IstioOperator");
         assert_eq!(
-            holds_operator(&packed("all/charts/mesh.tgz", &inner)),
+            holds_install(&packed("all/charts/mesh.tgz", &inner)),
             Ok(true)
         );
         assert_eq!(
-            holds_operator(&packed("shop/README.md", b"kind: IstioOperator")),
+            holds_install(&packed("shop/README.md", b"kind: IstioOperator")),
             Ok(false)
         );
         assert!(
-            holds_operator(&packed("../a.yaml", b""))
+            holds_install(&packed("../a.yaml", b""))
                 .unwrap_err()
                 .contains("outside its folder")
         );
         assert!(
-            holds_operator(&packed("a", &vec![0; 33 << 20]))
+            holds_install(&packed("a", &vec![0; 33 << 20]))
                 .unwrap_err()
                 .contains("32 MiB")
         );
-        assert!(holds_operator(b"no archive").is_err());
+        assert!(holds_install(b"no archive").is_err());
     }
 }

@@ -1,6 +1,6 @@
-//! The files of a chart and of its dependencies, and which of them can give an IstioOperator.
+//! The files of a chart and of its dependencies, and which of them can give an install.
 
-use super::archive::holds_operator;
+use super::archive::holds_install;
 use crate::files::{CHART_NAME, Located, TreePath};
 use crate::kube::object::DeployerKind;
 use crate::render::{Inputs, Unchecked, UncheckedKind, Use, Workspace, start_of};
@@ -16,8 +16,8 @@ pub struct Chart {
     pub missing_dependencies: Vec<MissingDependency>,
     /// Whether a template makes a Flux or Argo CD object.
     pub gives_deployers: bool,
-    /// The templates, values and archives that are about an IstioOperator.
-    pub mesh_files: Vec<TreePath>,
+    /// The templates, values and archives that are about an install.
+    pub install_files: Vec<TreePath>,
     /// An archive that cannot be searched.
     pub obstacle: Option<Unchecked>,
     pub inputs: Inputs,
@@ -71,15 +71,17 @@ impl Chart {
             self.gives_deployers |= gives_deployer(workspace, &path);
             match self.inputs.locate(files, &path, Use::Read) {
                 Ok(Located::File(real)) if path.is_archive() => self.add_archive(workspace, &real),
-                Ok(Located::File(real)) if !path.is_prose() && workspace.holds_mesh(&real) => {
-                    self.mesh_files.push(real)
+                Ok(Located::File(real))
+                    if !path.is_prose() && workspace.concerns_install(&real) =>
+                {
+                    self.install_files.push(real)
                 }
                 // A link to a folder, such as a subchart that is kept elsewhere.
                 Ok(Located::Folder(real)) => {
                     self.inputs.add_folder(&real);
-                    self.mesh_files.extend(
+                    self.install_files.extend(
                         files
-                            .find(&real, |file| workspace.holds_mesh(&file.path))
+                            .find(&real, |file| workspace.concerns_install(&file.path))
                             .into_iter()
                             .cloned(),
                     );
@@ -95,7 +97,7 @@ impl Chart {
             Ok(true) => {}
             Err(unchecked) => self.obstacle = Some(unchecked),
         }
-        self.mesh_files.push(path.clone());
+        self.install_files.push(path.clone());
     }
 
     /// Flux and Argo CD both build these before they render, as `helm dependency build` does.
@@ -142,7 +144,7 @@ impl Chart {
         found
     }
 
-    /// Its templates with an IstioOperator, if Helm would print each of them as it stands.
+    /// Its templates with an install, if Helm would print each of them as it stands.
     pub fn static_templates(&self, workspace: &Workspace) -> Option<&[TreePath]> {
         let is_static = |path: &TreePath| {
             path.is_within(&self.folder.child("templates"))
@@ -153,8 +155,8 @@ impl Chart {
                     .source(path)
                     .is_ok_and(|source| !source.text().contains("{{"))
         };
-        (!self.mesh_files.is_empty() && self.mesh_files.iter().all(is_static))
-            .then_some(&self.mesh_files)
+        (!self.install_files.is_empty() && self.install_files.iter().all(is_static))
+            .then_some(&self.install_files)
     }
 }
 
@@ -188,11 +190,11 @@ fn is_vendored(workspace: &Workspace, chart: &TreePath, name: &str) -> bool {
         })
 }
 
-/// Whether a packed chart can give an IstioOperator.
+/// Whether a packed chart can give an install.
 pub fn search_archive(workspace: &Workspace, path: &TreePath) -> Result<bool, Unchecked> {
     let bytes = workspace
         .files
         .read(path)
         .map_err(|error| Unchecked::unreadable(path, error))?;
-    holds_operator(&bytes).map_err(|cause| Unchecked::unreadable(path, cause))
+    holds_install(&bytes).map_err(|cause| Unchecked::unreadable(path, cause))
 }

@@ -6,12 +6,12 @@ use super::release::HelmRelease;
 use super::secrets::conceal_differences;
 use super::template::helm_template;
 use crate::files::{CHART_NAME, TreePath};
-use crate::kube::object::{DeployerKind, deployed, is_operator};
-use crate::render::mention::{definition_in, operator_kind};
+use crate::install::{NOUN, definition_in, install_kind_in, is_install};
+use crate::kube::object::{DeployerKind, deployed};
 use crate::render::{Unchecked, UncheckedKind, Workspace, start_of};
 use crate::yaml::{Dialect, Node, Span, parse_rendered};
 
-/// What the release deploys, each object with its template. Helm is not run if it takes none to find the IstioOperators.
+/// What the release deploys, each object with its template. Helm is not run if it takes none to find the installs.
 pub fn render(
     workspace: &Workspace,
     release: &HelmRelease,
@@ -28,12 +28,12 @@ pub fn render(
                 .map(|object| (object, path.clone())),
         );
     }
-    if !static_templates.is_empty() && !release.has_operator_in_values() {
+    if !static_templates.is_empty() && !release.has_install_in_values() {
         return Ok(objects);
     }
-    let defining = chart.mesh_files.iter().find_map(|path| {
+    let defining = chart.install_files.iter().find_map(|path| {
         let source = files.source(path).ok()?;
-        definition_in(source.text()).and(operator_kind(&source))
+        definition_in(source.text()).and(install_kind_in(&source))
     });
     let at = defining
         .clone()
@@ -43,12 +43,12 @@ pub fn render(
     if defining.is_some()
         && release.values.is_empty()
         && release.name.is_none()
-        && !objects.iter().any(|(object, _)| is_operator(object))
+        && !objects.iter().any(|(object, _)| is_install(object))
     {
         return Err(Unchecked::new(
             UncheckedKind::StrayValues,
             at,
-            "the chart gives no IstioOperator with its default values",
+            format!("the chart gives no {NOUN} with its default values"),
         ));
     }
     Ok(objects)
@@ -110,7 +110,7 @@ fn read_output(
         let path = template_path(&release.chart, name);
         let template = workspace.files.source(&path).ok();
         let place = match &template {
-            Some(source) => operator_kind(source).unwrap_or_else(|| source.span(0..0)),
+            Some(source) => install_kind_in(source).unwrap_or_else(|| source.span(0..0)),
             None => at.clone(),
         };
         let documents = parse_rendered(text, &place, Dialect::Kubectl).map_err(|error| {
@@ -122,7 +122,7 @@ fn read_output(
         })?;
         for mut object in deployed(documents) {
             if let Some(template) = &template
-                && (is_operator(&object) || DeployerKind::of(&object).is_some())
+                && (is_install(&object) || DeployerKind::of(&object).is_some())
             {
                 Outline::of(template).point_at_keys(&mut object, &place);
             }

@@ -2,7 +2,7 @@
 
 use super::chart::Chart;
 use crate::files::{CHART_NAME, Located, TreePath};
-use crate::render::lookalike;
+use crate::install::lookalike;
 use crate::render::{Inputs, Use, Workspace};
 use crate::yaml::Node;
 
@@ -16,7 +16,7 @@ pub struct HelmRelease {
     pub skips_missing_values: bool,
     /// Whether the chart's own `values.yaml` is left out.
     pub drops_defaults: bool,
-    /// What the cluster is said to offer, besides the IstioOperator's API.
+    /// What the cluster is said to offer, besides the API of an install.
     pub api_versions: Vec<String>,
     pub kube_version: Option<String>,
 }
@@ -87,22 +87,22 @@ impl HelmRelease {
         })
     }
 
-    /// Returns those of the input files that are about an IstioOperator.
+    /// Returns those of the input files that are about an install.
     pub fn record_inputs(&self, workspace: &Workspace, inputs: &mut Inputs) -> Vec<TreePath> {
         inputs.extend(&self.chart.inputs);
-        let mut mesh_files = self.chart.mesh_files.clone();
+        let mut install_files = self.chart.install_files.clone();
         for path in self.value_files() {
             if let Ok(Located::File(real)) = inputs.locate(&workspace.files, path, Use::Read)
-                && workspace.holds_mesh(&real)
+                && workspace.concerns_install(&real)
             {
-                mesh_files.push(real);
+                install_files.push(real);
             }
         }
-        mesh_files
+        install_files
     }
 
-    /// Whether the values bring an IstioOperator of their own, as for a chart that prints them.
-    pub fn has_operator_in_values(&self) -> bool {
+    /// Whether the values bring an install of their own, as for a chart that prints them.
+    pub fn has_install_in_values(&self) -> bool {
         self.inline_values()
             .any(|values| !lookalike::in_object(values).is_empty())
     }

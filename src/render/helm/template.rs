@@ -10,10 +10,10 @@ use super::chart::MissingDependency;
 use super::release::{HelmRelease, HelmValues};
 use super::secrets::Secrets;
 use crate::files::{CHART_NAME, Located, ReadError, TreePath};
-use crate::kube::object::is_operator;
+use crate::install::{API_VERSIONS, is_install, lookalike};
 use crate::prefilter::IndexedFiles;
 use crate::render::programs::{ProgramFiles, copy};
-use crate::render::{Invocation, RunError, Unchecked, UncheckedKind, Workspace, lookalike};
+use crate::render::{Invocation, RunError, Unchecked, UncheckedKind, Workspace};
 use crate::secret;
 use crate::yaml::{Dialect, Node, Span, to_block};
 
@@ -228,12 +228,8 @@ fn options(release: &HelmRelease) -> Vec<String> {
             .iter()
             .map(|namespace| format!("--namespace={namespace}")),
     );
-    // A bare `helm template` knows no CRD, and a cluster that runs an IstioOperator has this one.
-    let own = [
-        "install.istio.io/v1alpha1",
-        "install.istio.io/v1alpha1/IstioOperator",
-    ];
-    for version in own
+    // A bare `helm template` knows no CRD, and a cluster that runs an install has its CRD.
+    for version in API_VERSIONS
         .into_iter()
         .chain(release.api_versions.iter().map(String::as_str))
     {
@@ -306,7 +302,7 @@ fn add_values(
 }
 
 /// Helm refuses a chart that lacks a dependency, and nothing is fetched. An empty chart can stand in for one
-/// whose default values no template reads, and that is given no IstioOperator to print.
+/// whose default values no template reads, and that is given no install to print.
 fn can_do_without(
     workspace: &Workspace,
     release: &HelmRelease,
@@ -324,15 +320,19 @@ fn can_do_without(
         uses.iter()
             .any(|text| memmem::find(content, text.as_bytes()).is_some())
     });
-    let in_files = release.chart.mesh_files.iter().chain(release.value_files());
+    let in_files = release
+        .chart
+        .install_files
+        .iter()
+        .chain(release.value_files());
     let mut values = in_files.flat_map(|path| workspace.objects(path, Dialect::Kubectl));
-    let is_given_operator = release.has_operator_in_values()
+    let is_given_install = release.has_install_in_values()
         || values.any(|values| {
             values
                 .get(key)
-                .is_some_and(|own| is_operator(own) || !lookalike::in_object(own).is_empty())
+                .is_some_and(|own| is_install(own) || !lookalike::in_object(own).is_empty())
         });
-    !is_read && !is_given_operator
+    !is_read && !is_given_install
 }
 
 fn read_inside(files: &IndexedFiles, path: &TreePath) -> Result<Vec<u8>, ReadError> {

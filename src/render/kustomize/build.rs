@@ -10,8 +10,9 @@ use super::reference::{Reference, Referent};
 use super::resource::{Aim, Built, Focus, Resource};
 use super::{patches, replacements, unapplied};
 use crate::files::{Cache, TreePath};
-use crate::kube::object::{api_group, deployed, is_operator, istiod_kind, qualified_name};
-use crate::render::{Unchecked, Workspace, helm, lookalike};
+use crate::install::{is_install, lookalike, mistaken_kind};
+use crate::kube::object::{api_group, deployed, qualified_name};
+use crate::render::{Unchecked, Workspace, helm};
 use crate::yaml::{Dialect, Node};
 
 const MAX_LEVELS: usize = 64;
@@ -35,7 +36,7 @@ pub fn build(
     }
     let private = Cache::default();
     let bases = match aim {
-        Aim::Operators if source_kinds.is_empty() => &kustomizer.operator_bases,
+        Aim::Installs if source_kinds.is_empty() => &kustomizer.install_bases,
         Aim::Deployers if source_kinds.is_empty() => &kustomizer.deployer_bases,
         _ => &private,
     };
@@ -58,19 +59,19 @@ pub fn build(
     Ok(built)
 }
 
-/// Patches the IstioOperators that a chart gave, as a HelmRelease's post-renderer does.
+/// Patches the installs that a chart gave, as a HelmRelease's post-renderer does.
 pub fn post_render(
     workspace: &Workspace,
     objects: &mut Vec<(Node, TreePath)>,
     entries: &[Node],
 ) -> Result<(), Unchecked> {
     let mut built = Built::default();
-    for (object, file) in objects.extract_if(.., |(object, _)| is_operator(object)) {
+    for (object, file) in objects.extract_if(.., |(object, _)| is_install(object)) {
         built.resources.push(Resource::new(object, &file));
     }
     for entry in entries {
         let focus = Focus {
-            aim: Aim::Operators,
+            aim: Aim::Installs,
             source_kinds: &[],
         };
         patches::apply(
@@ -144,7 +145,7 @@ impl Builder<'_> {
         }
         for patch in &kustomization.late_patches {
             if patch.entry.at("target.name").is_none()
-                && patch.entry.get("target").and_then(istiod_kind).is_none()
+                && patch.entry.get("target").and_then(mistaken_kind).is_none()
             {
                 return Err(Unchecked::fails(
                     &patch.entry,
@@ -186,9 +187,10 @@ impl Builder<'_> {
                     }
                 }
                 Some(release)
-                    if !release.chart.mesh_files.is_empty() || release.has_operator_in_values() =>
+                    if !release.chart.install_files.is_empty()
+                        || release.has_install_in_values() =>
                 {
-                    if matches!(self.focus.aim, Aim::Operators) {
+                    if matches!(self.focus.aim, Aim::Installs) {
                         for (object, template) in helm::render(workspace, release)? {
                             self.take(object, &template, built)?;
                         }
@@ -199,7 +201,7 @@ impl Builder<'_> {
                         Unchecked::unapplied(entry, "this chart is not rendered")
                     });
                     for lookalike in lookalike::in_object(entry) {
-                        built.note(lookalike);
+                        built.note(lookalike.into());
                     }
                 }
             }
@@ -311,7 +313,8 @@ impl Builder<'_> {
             built.unseen.get_or_insert(obstacle);
         } else if self.focus.reads(workspace, path) {
             // A broken file that is about something else is not our business.
-            let is_ours = matches!(self.focus.aim, Aim::Operators) && workspace.holds_mesh(path);
+            let is_ours =
+                matches!(self.focus.aim, Aim::Installs) && workspace.concerns_install(path);
             let documents = workspace.documents(path, Dialect::Kustomize);
             for object in deployed(if is_ours {
                 documents?
@@ -325,12 +328,12 @@ impl Builder<'_> {
     }
 
     fn take(&self, mut object: Node, file: &TreePath, built: &mut Built) -> Result<(), Unchecked> {
-        if matches!(self.focus.aim, Aim::Operators) {
-            if let Some(kind) = istiod_kind(&object) {
-                built.note_istiod(&kind.origin);
+        if matches!(self.focus.aim, Aim::Installs) {
+            if let Some(kind) = mistaken_kind(&object) {
+                built.note_mistaken_kind(&kind.origin);
             }
             for lookalike in lookalike::in_object(&object) {
-                built.note(lookalike);
+                built.note(lookalike.into());
             }
         }
         if !self.focus.keeps(&object) {

@@ -9,7 +9,8 @@ use serde_json::{Value as Json, json};
 use super::build::build;
 use super::resource::Aim;
 use crate::files::TreePath;
-use crate::kube::object::{is_operator, qualified_name};
+use crate::install::is_install;
+use crate::kube::object::qualified_name;
 use crate::yaml::{Dialect, Node, Source, parse, to_block};
 
 const TREES: u64 = 600;
@@ -248,7 +249,7 @@ fn spell_quantities_alike(node: &mut Node) {
 
 /// Sorted by name.
 fn operators(objects: impl Iterator<Item = Node>) -> Vec<Json> {
-    let mut operators: Vec<Node> = objects.filter(is_operator).collect();
+    let mut operators: Vec<Node> = objects.filter(is_install).collect();
     operators.iter_mut().for_each(spell_quantities_alike);
     operators.sort_by_key(qualified_name);
     operators.iter().map(Node::to_json).collect()
@@ -285,7 +286,7 @@ fn random_trees_build_as_with_kustomize() {
         let ours = build(
             &kustomizer,
             &kustomizer.kustomization(&TreePath::new("top/kustomization.yaml")),
-            Aim::Operators,
+            Aim::Installs,
         )
         .map(|built| operators(built.resources.into_iter().map(|resource| resource.object)));
         let theirs = real_build(&files);

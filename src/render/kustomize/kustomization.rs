@@ -37,8 +37,8 @@ pub struct Kustomization {
     pub defect: Option<Unchecked>,
     /// Its own, without those of its bases.
     pub inputs: Inputs,
-    /// Those of its YAML files that are about an IstioOperator.
-    pub mesh_files: BTreeSet<TreePath>,
+    /// Those of its YAML files that are about an install.
+    pub install_files: BTreeSet<TreePath>,
 }
 
 #[derive(Clone)]
@@ -105,7 +105,7 @@ impl Kustomization {
             let release =
                 local_release(workspace, &this.folder, &settings, entry, &mut this.inputs);
             if let Some(release) = &release {
-                this.mesh_files
+                this.install_files
                     .extend(release.record_inputs(workspace, &mut this.inputs));
             }
             this.charts.push((entry.clone(), release));
@@ -199,8 +199,8 @@ impl Kustomization {
     }
 
     fn note_file(&mut self, workspace: &Workspace, path: &TreePath) {
-        if workspace.holds_mesh(path) {
-            self.mesh_files.insert(path.clone());
+        if workspace.concerns_install(path) {
+            self.install_files.insert(path.clone());
         }
     }
 

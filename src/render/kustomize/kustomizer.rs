@@ -14,7 +14,7 @@ pub struct Kustomizer {
     kustomizations: Arc<Cache<Arc<Kustomization>>>,
     /// Those of the tree that was scanned, if this one is an amended copy of it.
     inherited: Option<Arc<Cache<Arc<Kustomization>>>>,
-    pub(super) operator_bases: Cache<Arc<Built>>,
+    pub(super) install_bases: Cache<Arc<Built>>,
     pub(super) deployer_bases: Cache<Arc<Built>>,
 }
 
@@ -24,7 +24,7 @@ impl Kustomizer {
             workspace,
             kustomizations: Arc::default(),
             inherited: None,
-            operator_bases: Cache::default(),
+            install_bases: Cache::default(),
             deployer_bases: Cache::default(),
         }
     }

@@ -1,4 +1,4 @@
-//! Kustomize's merge patch. It has no schema for an IstioOperator, so there a list replaces a list whole
+//! Kustomize's merge patch. It has no schema for an install, so there a list replaces a list whole
 //! (`kyaml/yaml/merge2/merge2.go`).
 
 use crate::kube::object::is_workload;

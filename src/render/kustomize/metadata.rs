@@ -64,7 +64,7 @@ pub fn set_pairs(object: &mut Node, path: &str, pairs: Option<&Node>) {
     }
 }
 
-/// `replicas` reaches workloads only, never an IstioOperator.
+/// `replicas` reaches workloads only, never an install.
 pub fn set_replicas(object: &mut Node, settings: &Node) {
     for entry in settings.items_at("replicas") {
         if let Some(count) = entry.get("count")

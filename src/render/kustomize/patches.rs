@@ -6,11 +6,12 @@ use super::metadata::quote_annotations;
 use super::resource::{Aim, Built, Focus, Resource};
 use super::selector::Selector;
 use super::{json_patch, merge_patch};
-use crate::kube::object::{OPERATOR_KIND, is_operator, istiod_kind};
+use crate::install::{
+    NOUN, is_install, lookalike, mentions_install, mistaken_kind, names_install_kind,
+};
 use crate::kube::template::is_truthy;
-use crate::render::mention::mentions_mesh;
 use crate::render::workspace::embedded_documents;
-use crate::render::{Unchecked, UncheckedKind, Workspace, lookalike};
+use crate::render::{Unchecked, UncheckedKind, Workspace};
 use crate::yaml::{Dialect, Node};
 
 pub fn apply(
@@ -19,9 +20,9 @@ pub fn apply(
     patch: &PatchEntry,
     built: &mut Built,
 ) -> Result<(), Unchecked> {
-    let holds_mesh = match (&patch.file, patch.entry.get("patch")) {
-        (Some(file), _) => workspace.holds_mesh(file.file()?),
-        (None, Some(inline)) => mentions_mesh(inline),
+    let concerns_install = match (&patch.file, patch.entry.get("patch")) {
+        (Some(file), _) => workspace.concerns_install(file.file()?),
+        (None, Some(inline)) => mentions_install(inline),
         (None, None) => {
             return Err(Unchecked::fails(
                 &patch.entry,
@@ -30,12 +31,12 @@ pub fn apply(
         }
     };
     if let Some(target) = patch.entry.get("target") {
-        return apply_to_target(workspace, patch, target, holds_mesh, built);
+        return apply_to_target(workspace, patch, target, concerns_install, built);
     }
     let documents = match documents(workspace, patch, Dialect::Kustomize) {
         Ok(documents) => documents,
         // A patch that cannot be read at all may be for anything.
-        Err(unchecked) if holds_mesh || unchecked.kind == UncheckedKind::Unreadable => {
+        Err(unchecked) if concerns_install || unchecked.kind == UncheckedKind::Unreadable => {
             return Err(unchecked);
         }
         Err(_) => Vec::new(),
@@ -50,18 +51,18 @@ fn apply_to_target(
     workspace: &Workspace,
     patch: &PatchEntry,
     target: &Node,
-    holds_mesh: bool,
+    concerns_install: bool,
     built: &mut Built,
 ) -> Result<(), Unchecked> {
-    if let Some(kind) = istiod_kind(target) {
-        built.note_istiod(&kind.origin);
+    if let Some(kind) = mistaken_kind(target) {
+        built.note_mistaken_kind(&kind.origin);
         return Ok(());
     }
     let selector = Selector::new(target).map_err(|cause| Unchecked::fails(target, cause))?;
     let chosen = built.select(|resource| selector.matches(resource));
     if chosen.is_empty() {
         let kind = target.str_at("kind").unwrap_or_default();
-        if kind.contains(OPERATOR_KIND) || (holds_mesh && kind.is_empty()) {
+        if names_install_kind(kind) || (concerns_install && kind.is_empty()) {
             built.note_unseen();
         }
         return Ok(());
@@ -101,13 +102,13 @@ fn apply_by_name(
         return Ok(());
     };
     if !focus.keeps(document) {
-        if matches!(focus.aim, Aim::Operators) {
+        if matches!(focus.aim, Aim::Installs) {
             for lookalike in lookalike::in_object(document) {
-                built.note(lookalike);
+                built.note(lookalike.into());
             }
         }
-        if istiod_kind(document).is_some() {
-            built.note_istiod(&kind.origin);
+        if mistaken_kind(document).is_some() {
+            built.note_mistaken_kind(&kind.origin);
         }
         return Ok(());
     }
@@ -121,7 +122,7 @@ fn apply_by_name(
     match meant[..] {
         [index] => return change(built, index, patch, document),
         // Most other objects were never loaded.
-        _ if !is_operator(document) => {}
+        _ if !is_install(document) => {}
         [] if built.unseen.is_some() => built.note_unseen(),
         _ => {
             let how_many = if meant.is_empty() {
@@ -129,9 +130,8 @@ fn apply_by_name(
             } else {
                 "more than one"
             };
-            let cause = format!(
-                "the patch matches {how_many} IstioOperator by `apiVersion`, namespace and name"
-            );
+            let cause =
+                format!("the patch matches {how_many} {NOUN} by `apiVersion`, namespace and name");
             return Err(Unchecked::fails(kind, cause));
         }
     }

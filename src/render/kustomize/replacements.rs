@@ -2,10 +2,10 @@
 
 use super::resource::Built;
 use super::selector::Selector;
+use crate::install::mentions_install;
 use crate::kube::object::{conceal_values_of, is_config, is_ordinary};
 use crate::kube::template::is_truthy;
 use crate::render::Unchecked;
-use crate::render::mention::mentions_mesh;
 use crate::yaml::{Dialect, MAX_DEPTH, Node, Origin, resolve_plain};
 
 /// One step of a field path such as `spec.containers.[name=main].args.0`.
@@ -35,7 +35,7 @@ pub fn apply(replacement: &Node, built: &mut Built) -> Result<(), Unchecked> {
         let chosen = built.select(|resource| {
             selected.matches(resource) && !rejected.iter().any(|one| one.matches(resource))
         });
-        if chosen.is_empty() && mentions_mesh(select) {
+        if chosen.is_empty() && mentions_install(select) {
             built.note_unseen();
         }
         for index in chosen {

@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 
 use crate::files::TreePath;
-use crate::kube::object::{DeployerKind, is_config, is_flux_source, is_operator, is_workload};
+use crate::install::is_install;
+use crate::kube::object::{DeployerKind, is_config, is_flux_source, is_workload};
 use crate::render::{Unchecked, Workspace};
 use crate::yaml::{Node, Origin};
 
 /// Which objects a build is for.
 #[derive(Clone, Copy)]
 pub enum Aim<'a> {
-    Operators,
+    Installs,
     /// As far as it can be built here, which is enough to tell whether an edit reaches an object.
     Everything,
     /// Flux and Argo CD objects, with the sources, ConfigMaps and Secrets that they may refer to.
@@ -22,7 +23,7 @@ pub enum Aim<'a> {
 impl Aim<'_> {
     pub fn wants(self, object: &Node) -> bool {
         match self {
-            Self::Operators => is_operator(object),
+            Self::Installs => is_install(object),
             Self::Everything => object.text_at("metadata.name").is_some(),
             Self::Deployers => {
                 DeployerKind::of(object).is_some() || is_flux_source(object) || is_config(object)
@@ -59,7 +60,7 @@ impl Focus<'_> {
     pub fn reads(self, workspace: &Workspace, path: &TreePath) -> bool {
         !self.source_kinds.is_empty()
             || match self.aim {
-                Aim::Operators => workspace.holds_mesh(path),
+                Aim::Installs => workspace.concerns_install(path),
                 Aim::Everything => true,
                 Aim::Deployers => {
                     workspace.files.may_hold_deployer(path) || workspace.files.may_hold_config(path)
@@ -106,7 +107,7 @@ impl Resource {
 pub struct Built {
     pub resources: Vec<Resource>,
     pub unchecked: Vec<Unchecked>,
-    pub istiod_kinds: Vec<Origin>,
+    pub mistaken_kinds: Vec<Origin>,
     /// The first source whose objects we cannot see, such as a remote base.
     pub unseen: Option<Unchecked>,
     /// How many levels of kustomizations lie below.
@@ -125,7 +126,7 @@ impl Built {
         }
     }
 
-    pub fn note_istiod(&mut self, kind: &Origin) {
+    pub fn note_mistaken_kind(&mut self, kind: &Origin) {
         let place = |origin: &Origin| {
             origin
                 .span
@@ -133,15 +134,15 @@ impl Built {
                 .map(|span| (span.path().to_owned(), span.range()))
         };
         if !self
-            .istiod_kinds
+            .mistaken_kinds
             .iter()
             .any(|known| place(known) == place(kind))
         {
-            self.istiod_kinds.push(kind.clone());
+            self.mistaken_kinds.push(kind.clone());
         }
     }
 
-    /// Something was aimed at an IstioOperator that may be among the objects that we cannot see.
+    /// Something was aimed at an install that may be among the objects that we cannot see.
     pub fn note_unseen(&mut self) {
         if let Some(unseen) = self.unseen.clone() {
             self.note(unseen);
@@ -154,8 +155,8 @@ impl Built {
         for unchecked in &base.unchecked {
             self.note(unchecked.clone());
         }
-        for kind in &base.istiod_kinds {
-            self.note_istiod(kind);
+        for kind in &base.mistaken_kinds {
+            self.note_mistaken_kind(kind);
         }
         if self.unseen.is_none() {
             self.unseen.clone_from(&base.unseen);

@@ -1,16 +1,16 @@
-//! The features that our renderer does not apply, and whether each could change an IstioOperator.
+//! The features that our renderer does not apply, and whether each could change an install.
 
 use super::kustomization::Kustomization;
 use super::reference::Referent;
 use super::resource::{Aim, Built};
 use super::selector::Selector;
 use super::settings::is_inline;
-use crate::kube::object::OPERATOR_KIND;
+use crate::install::{NOUN, is_install, names_install_fields, names_install_kind};
 use crate::render::workspace::embedded_documents;
 use crate::render::{Unchecked, Workspace};
 use crate::yaml::{Dialect, Node};
 
-/// Built-in transformers that reach no field of an IstioOperator that is judged.
+/// Built-in transformers that reach no field of an install that is judged.
 const HARMLESS: [&str; 5] = [
     "LabelTransformer",
     "ImageTagTransformer",
@@ -42,30 +42,28 @@ pub fn check_transformers(
     let settings = &kustomization.settings;
     if matches!(aim, Aim::Everything) {
         let mut variables = settings.items_at("vars").iter();
-        return match variables
-            .find(|variable| variable.str_at("objref.kind") == Some(OPERATOR_KIND))
-        {
+        return match variables.find(|variable| variable.get("objref").is_some_and(is_install)) {
             Some(variable) => Err(Unchecked::unapplied(
                 variable,
-                "`vars` copies from the IstioOperator, and is not applied",
+                format!("`vars` copies from the {NOUN}, and is not applied"),
             )),
             None => Ok(()),
         };
     }
-    let has_operator = built
+    let has_install = built
         .resources
         .iter()
         .any(|resource| aim.wants(&resource.object));
-    if !has_operator && built.unseen.is_none() {
+    if !has_install && built.unseen.is_none() {
         return Ok(());
     }
     let refuse = |at: &Node, what: &str| {
         Err(Unchecked::unapplied(
             at,
-            format!("{what} could change the IstioOperator, and is not applied"),
+            format!("{what} could change the {NOUN}, and is not applied"),
         ))
     };
-    if has_operator && let Some(schema) = settings.at("openapi.path") {
+    if has_install && let Some(schema) = settings.at("openapi.path") {
         return refuse(schema, "an `openapi` schema");
     }
     for variable in settings.items_at("vars") {
@@ -99,7 +97,7 @@ pub fn check_transformers(
             reference.target,
             Referent::Kustomization(_) | Referent::Remote
         ) {
-            if has_operator {
+            if has_install {
                 return refuse(&reference.written, "a folder of transformers");
             }
         } else if workspace
@@ -114,7 +112,7 @@ pub fn check_transformers(
         if workspace
             .documents(reference.file()?, Dialect::Kustomize)?
             .iter()
-            .any(names_operator_fields)
+            .any(names_install_fields)
         {
             return refuse(&reference.written, "this item of `configurations`");
         }
@@ -124,17 +122,15 @@ pub fn check_transformers(
 }
 
 fn selects(target: &Node, built: &Built) -> bool {
-    let names_operator = target
-        .str_at("kind")
-        .is_some_and(|kind| kind.contains(OPERATOR_KIND));
+    let targets_install = target.str_at("kind").is_some_and(names_install_kind);
     let is_hit = |selector: Selector| {
         built
             .resources
             .iter()
             .any(|resource| selector.matches(resource))
     };
-    (names_operator && built.unseen.is_some())
-        || Selector::new(target).map_or(names_operator, is_hit)
+    (targets_install && built.unseen.is_some())
+        || Selector::new(target).map_or(targets_install, is_hit)
 }
 
 fn replaces_in(replacement: &Node, built: &Built) -> bool {
@@ -151,7 +147,7 @@ fn transforms(transformer: &Node, built: &Built) -> bool {
         transformer.str_at("kind").unwrap_or_default(),
         transformer.get("target"),
     ) {
-        (kind, _) if is_built_in && HARMLESS.contains(&kind) => names_operator_fields(transformer),
+        (kind, _) if is_built_in && HARMLESS.contains(&kind) => names_install_fields(transformer),
         ("ReplacementTransformer", _) if is_built_in => transformer
             .items_at("replacements")
             .iter()
@@ -159,12 +155,4 @@ fn transforms(transformer: &Node, built: &Built) -> bool {
         (_, Some(target)) if is_built_in => selects(target, built),
         _ => !built.resources.is_empty(),
     }
-}
-
-fn names_operator_fields(config: &Node) -> bool {
-    let words = [OPERATOR_KIND, "spec/components", "spec/values"];
-    config
-        .descendants()
-        .filter_map(Node::as_str)
-        .any(|text| words.iter().any(|word| text.contains(word)))
 }

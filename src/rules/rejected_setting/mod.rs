@@ -11,7 +11,7 @@ use crate::istio::{Field, Leaf, Workload};
 use crate::kube::WorkloadKind;
 use crate::kube::template::{is_placeholder, is_truthy};
 use crate::plan::Site;
-use crate::rules::{Finding, IopChange, RuleContext};
+use crate::rules::{Finding, InstallChange, RuleContext};
 use crate::yaml::Node;
 
 const REFUSED: &str = "the API server refuses the result";
@@ -77,7 +77,7 @@ impl Refusal {
     }
 
     /// It points at the part that the change edits, else at the first that is declared.
-    fn finding(self, iop: &IopChange, workload: &Workload) -> Option<Finding> {
+    fn finding(self, iop: &InstallChange, workload: &Workload) -> Option<Finding> {
         if self.parts.iter().any(is_placeholder) {
             return None;
         }
@@ -166,7 +166,7 @@ fn recreate(workload: &Workload) -> Option<Finding> {
     )
 }
 
-fn relabelled(iop: &IopChange, workload: &Workload) -> Option<Finding> {
+fn relabelled(iop: &InstallChange, workload: &Workload) -> Option<Finding> {
     let labels = &workload.labels;
     let olds: Vec<&Node> = iop
         .parents

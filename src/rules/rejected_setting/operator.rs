@@ -4,13 +4,13 @@ use crate::finding::{Finding, Offending};
 use crate::istio::{Component, Mesh, WITH_CONTROLLER};
 use crate::kube::template::is_truthy;
 use crate::render::{Root, RootKind};
-use crate::rules::IopChange;
+use crate::rules::InstallChange;
 use crate::yaml::{Node, Value};
 
 /// Binding a port below this takes root.
 const FIRST_UNPRIVILEGED_PORT: i64 = 1024;
 
-pub fn findings(root: &Root, iop: &IopChange, mesh: &Mesh) -> Vec<Finding> {
+pub fn findings(root: &Root, iop: &InstallChange, mesh: &Mesh) -> Vec<Finding> {
     let Some(spec) = iop.document().get("spec") else {
         return Vec::new();
     };

@@ -2,8 +2,8 @@
 
 use super::REFUSED;
 use crate::finding::{Finding, Offending};
+use crate::install::operator_path::Segment;
 use crate::istio::{Mesh, patch_segments, patch_value};
-use crate::kube::operator_path::Segment;
 use crate::schema::{Place, ValueType};
 use crate::yaml::Node;
 

@@ -2,7 +2,7 @@
 
 mod suggestion;
 
-use super::context::{IopChange, RuleContext};
+use super::context::{InstallChange, RuleContext};
 use crate::finding::wording::{brief, distance, nearest};
 use crate::finding::{Finding, Offending};
 use crate::istio::{MeshVersion, is_rewritten, modelled_as, profile_names};
@@ -43,7 +43,7 @@ enum Area {
 }
 
 struct Walk<'a> {
-    iop: &'a IopChange,
+    iop: &'a InstallChange,
     version: Option<MeshVersion>,
     /// The mappings on the way to the node in hand, outermost first.
     above: Vec<(&'a Node, Place)>,

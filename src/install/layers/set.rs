@@ -1,16 +1,23 @@
 //! `--set path=value`: `operator/pkg/manifest/shared.go` at 1.18.7, and `operator/pkg/values/map.go` at 1.28.10.
 
-use super::Engine;
-use crate::kube::operator_path::{self, Patch, Segment};
-use crate::render::Unchecked;
+use super::merge::Engine;
+use crate::install::operator_path::{self, Patch, Segment};
 use crate::yaml::{Node, Origin, Value};
+
+/// A `--set` flag that cannot be applied.
+pub struct FlagError {
+    pub value: Box<Node>,
+    pub cause: String,
+    /// Whether every version of istioctl refuses it.
+    pub is_refused: bool,
+}
 
 pub fn apply(
     spec: &mut Node,
     flag: &str,
     origin: &Origin,
     engine: Engine,
-) -> Result<(), Unchecked> {
+) -> Result<(), FlagError> {
     let (path, text) = flag.split_once('=').unwrap_or((flag, ""));
     let (path, text) = (path.trim(), text.trim());
     let value = if is_always_text(path, engine) {
@@ -19,10 +26,15 @@ pub fn apply(
         typed(text)
     }
     .with_origin(origin.clone());
+    let error = |cause: String, is_refused| FlagError {
+        value: Box::new(value.clone()),
+        cause,
+        is_refused,
+    };
     if text.contains('=') {
-        return Err(Unchecked::unapplied(
-            &value,
-            "before 1.31, istioctl does not read a `--set` with a second `=`",
+        return Err(error(
+            "before 1.31, istioctl does not read a `--set` with a second `=`".into(),
+            false,
         ));
     }
     let segments = operator_path::parse(path);
@@ -36,12 +48,9 @@ pub fn apply(
         origin,
         trusting,
     };
-    patch.apply(spec).map_err(|_| {
-        Unchecked::fails(
-            &value,
-            format!("`--set {path}` selects nothing in the files"),
-        )
-    })?;
+    patch
+        .apply(spec)
+        .map_err(|_| error(format!("`--set {path}` selects nothing in the files"), true))?;
     adopt_new_parents(spec, origin);
     Ok(())
 }

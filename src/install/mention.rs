@@ -4,7 +4,7 @@
 use std::iter;
 use std::sync::Arc;
 
-use crate::kube::object::{OPERATOR_KIND, istiod_kind};
+use super::kinds::{OPERATOR_KIND, mistaken_kind};
 use crate::yaml::{Node, Source, Span};
 
 pub const COMPONENTS: [&str; 6] = [
@@ -19,7 +19,7 @@ pub const COMPONENTS: [&str; 6] = [
 const REACH: usize = 4096;
 
 /// The word in the first `kind: IstioOperator` that is neither a comment nor in the definition of that kind.
-pub fn operator_kind(source: &Arc<Source>) -> Option<Span> {
+pub fn install_kind_in(source: &Arc<Source>) -> Option<Span> {
     let text = source.text();
     let at = definition_in(text).or_else(|| kinds_in(text).find(|&at| !is_in_crd(text, at)))?;
     Some(source.span(at..at + OPERATOR_KIND.len()))
@@ -188,12 +188,27 @@ fn window(text: &str, start: usize, end: usize) -> &str {
     &text[boundary(start)..boundary(end)]
 }
 
+/// Whether a `kind`, or a pattern for one, names the kind of an install.
+pub fn names_install_kind(kind: &str) -> bool {
+    kind.contains(OPERATOR_KIND)
+}
+
+/// Whether the settings of a kustomize transformer name an install's kind, or a path in one.
+pub fn names_install_fields(settings: &Node) -> bool {
+    let is_named = |text: &str| {
+        [OPERATOR_KIND, "spec/components", "spec/values"]
+            .iter()
+            .any(|word| text.contains(word))
+    };
+    settings.has_any(|node| node.as_str().is_some_and(is_named))
+}
+
 /// Whether anything in the tree, an inline patch included, names the kind IstioOperator or Istiod.
-pub fn mentions_mesh(node: &Node) -> bool {
+pub fn mentions_install(node: &Node) -> bool {
     let in_text = |text: &str| {
         text.contains(OPERATOR_KIND) || text.to_ascii_lowercase().contains("kind: istiod")
     };
-    node.has_any(|inner| inner.as_str().is_some_and(in_text) || istiod_kind(inner).is_some())
+    node.has_any(|inner| inner.as_str().is_some_and(in_text) || mistaken_kind(inner).is_some())
 }
 
 #[cfg(test)]

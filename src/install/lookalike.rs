@@ -1,29 +1,34 @@
-//! The net: things that look like an IstioOperator, where no renderer of ours makes one of them.
+//! Things that look like an install, although no renderer makes one of them. They are reported as unchecked.
 
 use std::sync::Arc;
 
+use super::kinds::{OPERATOR_KIND, is_operator, mistaken_kind};
 use super::mention::{COMPONENTS, definition_in, shape_in};
-use super::unchecked::{Unchecked, UncheckedKind, span_of};
-use crate::kube::object::{DeployerKind, OPERATOR_KIND, api_group, is_operator, istiod_kind};
-use crate::yaml::{Node, Source};
+use crate::kube::object::{DeployerKind, api_group};
+use crate::yaml::{Node, Source, Span};
 
-/// For a file that is no YAML.
-pub fn in_text(source: &Arc<Source>, what: &str) -> Option<Unchecked> {
+/// Something that may be an install, and why that is not certain.
+pub struct Lookalike {
+    pub at: Option<Span>,
+    pub cause: String,
+}
+
+/// For a file that is not YAML. `what` says what it is instead.
+pub fn in_text(source: &Arc<Source>, what: &str) -> Option<Lookalike> {
     let text = source.text();
     let (at, word) = definition_in(text)
         .map(|at| (at, OPERATOR_KIND))
         .or_else(|| Some((shape_in(text)?, "components")))?;
-    Some(Unchecked::new(
-        UncheckedKind::Lookalike,
-        source.span(at..at + word.len()),
-        format!("it is in {what}"),
-    ))
+    Some(Lookalike {
+        at: Some(source.span(at..at + word.len())),
+        cause: format!("it is in {what}"),
+    })
 }
 
 /// For an object that is no IstioOperator itself. What becomes of one inside it is that object's business.
-pub fn in_object(object: &Node) -> Vec<Unchecked> {
+pub fn in_object(object: &Node) -> Vec<Lookalike> {
     let mut found = Vec::new();
-    if is_operator(object) || istiod_kind(object).is_some() {
+    if is_operator(object) || mistaken_kind(object).is_some() {
         return found;
     }
     if is_misspelt(object) {
@@ -61,7 +66,7 @@ fn is_misspelt(object: &Node) -> bool {
 }
 
 /// A deployer's patches are left out, since its root applies them or says that it cannot.
-fn search(node: &Node, outer: Option<&str>, is_deployer: bool, found: &mut Vec<Unchecked>) {
+fn search(node: &Node, outer: Option<&str>, is_deployer: bool, found: &mut Vec<Lookalike>) {
     let embedded = || format!("it is embedded in {}", outer.unwrap_or("another document"));
     let has_k8s = |entry: &Node| {
         entry.get("k8s").is_some() || entry.items().iter().any(|item| item.get("k8s").is_some())
@@ -99,6 +104,9 @@ fn search(node: &Node, outer: Option<&str>, is_deployer: bool, found: &mut Vec<U
     }
 }
 
-fn lookalike(at: &Node, cause: String) -> Unchecked {
-    Unchecked::new(UncheckedKind::Lookalike, span_of(at), cause)
+fn lookalike(at: &Node, cause: String) -> Lookalike {
+    Lookalike {
+        at: at.origin.focus(),
+        cause,
+    }
 }

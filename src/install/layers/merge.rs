@@ -2,8 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Engine;
 use crate::yaml::Node;
+
+/// Which istioctl merges: 1.24 gave it new code.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Engine {
+    Old,
+    New,
+}
 
 /// The lists that old code merges, with the key that tells their items apart. Without one, the items are single values.
 const MERGED_LISTS: [(&str, Option<&str>); 14] = [

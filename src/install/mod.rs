@@ -1,0 +1,18 @@
+//! What iop-lint checks. This is the one place that says whether an object, a text or a file's bytes are about an
+//! install of Istio. The prefilter, the renderers and discovery ask here, and know no Istio themselves.
+
+mod kinds;
+pub mod layers;
+pub mod lookalike;
+mod mention;
+pub mod operator_path;
+mod search;
+
+pub use kinds::{
+    API_VERSIONS, Install, NAMING_KEYS, NOUN, OPERATOR_KIND, is_install, is_operator, mistaken_kind,
+};
+pub use mention::{
+    definition_in, install_kind_in, mentions_install, names_install_fields, names_install_kind,
+    shape_in,
+};
+pub use search::ByteSigns;

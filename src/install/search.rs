@@ -1,0 +1,52 @@
+//! The words by which a file's raw bytes show that it may be about an install.
+
+/// What a search of a file's bytes has found.
+#[derive(Clone, Copy, Default)]
+pub struct ByteSigns {
+    /// The kind of an install, spelt exactly.
+    pub names_kind: bool,
+    /// An install, something that looks like one, or a mistaken kind. It may be true wrongly, but never false wrongly.
+    pub may_concern: bool,
+    has_components: bool,
+}
+
+impl ByteSigns {
+    /// Every sign has one of these in it. A search that ignores case is much slower, so "stio" is listed in each case.
+    pub fn words() -> Vec<Vec<u8>> {
+        let mut words = vec![b"components".to_vec()];
+        for case in 0..16 {
+            let mut word = b"stio".to_vec();
+            for (at, letter) in word.iter_mut().enumerate() {
+                if case >> at & 1 == 1 {
+                    letter.make_ascii_uppercase();
+                }
+            }
+            words.push(word);
+        }
+        words
+    }
+
+    /// Notes that one of the words starts at this offset.
+    pub fn note(&mut self, bytes: &[u8], start: usize) {
+        if bytes[start] == b'c' {
+            self.has_components = true;
+            return;
+        }
+        let word = &bytes[start.saturating_sub(1)..];
+        let starts_with = |prefix: &[u8]| {
+            word.get(..prefix.len())
+                .is_some_and(|own| own.eq_ignore_ascii_case(prefix))
+        };
+        self.names_kind |= word.starts_with(b"IstioOperator");
+        self.may_concern |= starts_with(b"istiooperator")
+            || starts_with(b"istiod")
+            || bytes[..start].ends_with(b"install.i");
+    }
+
+    /// Ends the search of these bytes. `is_whole` says that the file has no more.
+    pub fn finish(&mut self, bytes: &[u8], is_whole: bool) {
+        if self.has_components && !self.may_concern {
+            self.may_concern = !is_whole || memchr::memmem::find(bytes, b"k8s").is_some();
+        }
+    }
+}
