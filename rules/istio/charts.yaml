@@ -83,26 +83,14 @@ defaults:
   - {since: "1.28", values: {global: {resourceScope: all}, ztunnel: {resourceScope: all}}}
   - {since: "1.30", values: {pilot: {taint: {name: cni.istio.io/not-ready}}}}
 
-# What each chart writes whatever the values say, and which values it copies to which field.
-# A path that starts with a dot is read under the component's own values.
+# What each chart writes whatever the values say. `feeds.yaml` has what it takes from them.
 charts:
   pilot:
     - container: discovery
-      copies:
-        strategy.rollingUpdate.maxSurge: .rollingMaxSurge
-        strategy.rollingUpdate.maxUnavailable: .rollingMaxUnavailable
-    - since: "1.11"
-      copies: {nodeSelector: .nodeSelector}
-    - since: "1.13"
-      copies: {affinity: .affinity, tolerations: .tolerations}
     - since: "1.22"
       fixed: {tolerations: [{key: cni.istio.io/not-ready, operator: Exists}]}
   gateway:
     - container: istio-proxy
-      copies:
-        strategy.rollingUpdate.maxSurge: .rollingMaxSurge
-        strategy.rollingUpdate.maxUnavailable: .rollingMaxUnavailable
-        tolerations: .tolerations
   cni:
     - container: install-cni
       fixed:
@@ -112,15 +100,6 @@ charts:
           - {effect: NoSchedule, operator: Exists}
           - {key: CriticalAddonsOnly, operator: Exists}
           - {effect: NoExecute, operator: Exists}
-    - since: "1.18"
-      copies: {affinity: .affinity}
-    - since: "1.17"
-      until: "1.25"
-      copies: {updateStrategy.rollingUpdate.maxUnavailable: .rollingMaxUnavailable}
-    - since: "1.26"
-      copies: {updateStrategy: .updateStrategy}
-    - since: "1.27"
-      copies: {tolerations: .tolerations}
   ztunnel:
     - container: istio-proxy
       fixed:
@@ -128,13 +107,8 @@ charts:
         tolerations: *everywhere
     - since: "1.19"
       fixed: {nodeSelector: {kubernetes.io/os: linux}}
-    - since: "1.23"
-      copies: {nodeSelector: .nodeSelector, affinity: .affinity}
     - since: "1.26"
       fixed: {updateStrategy: {type: RollingUpdate}}
-      copies: {updateStrategy: .updateStrategy}
-    - since: "1.27"
-      copies: {tolerations: .tolerations}
 
 # `spec.profile`. Each lies on top of `default`.
 profiles:

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::sync::{LazyLock, OnceLock};
 
-use indexmap::IndexMap;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -89,8 +88,6 @@ pub struct Template {
     pub container: String,
     /// By field name.
     pub fixed: Node,
-    /// From a path that starts with a field name, to a path in the values.
-    pub copies: IndexMap<String, String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -155,7 +152,6 @@ impl Release {
             };
             for layer in release.current(layers) {
                 template.container.push_str(&layer.container);
-                template.copies.extend(layer.copies.clone());
                 if layer.fixed.is_map() {
                     merge(&mut template.fixed, &layer.fixed);
                 }
@@ -163,6 +159,10 @@ impl Release {
             release.templates.insert(name, template);
         }
         release
+    }
+
+    pub fn is_in(&self, versions: Versions) -> bool {
+        versions.may_contain(Some(self.version))
     }
 
     pub fn is_since(&self, minor: u32) -> bool {

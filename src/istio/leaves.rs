@@ -114,7 +114,7 @@ impl Workload {
     pub fn written_leaves(&self, field: Field) -> Leaves {
         let mut leaves = Leaves::new();
         if let Some(node) = self.field(field) {
-            collect(field, node, &mut Vec::new(), &mut leaves);
+            collect(field, node, &mut leaves);
         }
         leaves
     }
@@ -130,16 +130,27 @@ pub fn leaves_along<'a>(leaves: &'a Leaves, path: &'a [Text]) -> impl Iterator<I
     (0..=path.len()).filter_map(|depth| leaves.get(&path[..depth]))
 }
 
-fn collect(field: Field, node: &Node, path: &mut LeafPath, leaves: &mut Leaves) {
+fn collect(field: Field, node: &Node, leaves: &mut Leaves) {
+    for_each_leaf(field, node, &mut Vec::new(), &mut |path, leaf| {
+        leaves.insert(path.clone(), Leaf::new(field, leaf));
+    });
+}
+
+pub fn for_each_leaf(
+    field: Field,
+    node: &Node,
+    path: &mut LeafPath,
+    visit: &mut impl FnMut(&LeafPath, &Node),
+) {
     let is_variable = field == Field::Env && path.len() == 2;
     if node.is_map() && !is_variable {
         for (key, child) in node.entries() {
             path.push(key.clone());
-            collect(field, child, path, leaves);
+            for_each_leaf(field, child, path, visit);
             path.pop();
         }
     } else if is_variable || is_set(node) {
-        leaves.insert(path.clone(), Leaf::new(field, node));
+        visit(path, node);
     }
 }
 
@@ -190,7 +201,7 @@ fn drop_admitted_tolerations(leaves: &mut Leaves) {
     if let Some(items) = own.items_mut() {
         items.retain(|item| !is_admitted(item));
     }
-    collect(Field::Tolerations, &own, &mut Vec::new(), leaves);
+    collect(Field::Tolerations, &own, leaves);
 }
 
 fn canonical_leaf(field: Field, node: &Node) -> String {

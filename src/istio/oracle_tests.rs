@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use super::*;
 use crate::kube::equality::canonical;
-use crate::yaml::{Dialect, Source, parse};
+use crate::yaml::{Dialect, Node, Source, parse};
 
 const CASES: &str = include_str!("../../tests/fixtures/upstream/cases.yaml");
 const RENDERED: &str = include_str!("../../tests/fixtures/upstream/rendered.tsv");

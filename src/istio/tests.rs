@@ -3,7 +3,7 @@ use serde_json::{Value as Json, json};
 use super::*;
 use crate::install::Install;
 use crate::kube::quantity;
-use crate::yaml::{Dialect, Source, parse};
+use crate::yaml::{Dialect, Node, Source, parse};
 
 /// An IstioOperator with this flow-style `spec`, as the renderer would hand it over.
 pub fn operator(spec: &str) -> Install {

@@ -8,8 +8,9 @@ use super::component::{Component, Role};
 use super::facts::Release;
 use super::field::Field;
 use super::leaves::Leaf;
+use super::mesh::Mesh;
+use super::operator::spelling;
 use super::workload::{Count, Workload};
-use super::{Mesh, spelling};
 use crate::install::Install;
 use crate::kube::WorkloadId;
 use crate::kube::template::is_truthy;
@@ -103,9 +104,10 @@ fn of_workload(operator: &Install, was: &Workload, now: &Workload) -> Vec<(Node,
             losses.push(unread(label, None));
         }
     }
-    let settings = was.settings(operator);
+    let settings = was.declarations(operator);
     let direct: HashSet<&KeyPath> = settings
         .iter()
+        .filter(|setting| !setting.is_switch())
         .map(|setting| &setting.node.origin.key)
         .collect();
     for field in Field::ALL {

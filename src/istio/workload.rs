@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use super::component::Component;
+use super::component::{Component, Role};
 use super::facts::is_main_container;
 use super::field::Field;
 use super::version::MeshVersion;
@@ -92,6 +92,10 @@ impl Workload {
             patches: Vec::new(),
             id,
         })
+    }
+
+    pub fn role(&self) -> Option<Role> {
+        Some(self.component.as_ref()?.role)
     }
 
     /// The name that the chart gives it, and that overlays aim at. In `id` a vendor may have added to it.

@@ -1,13 +1,11 @@
 //! What an upgrade does to each setting of an IstioOperator.
 
-use std::collections::{HashMap, HashSet};
-
 use super::{Live, Model, Plan, Site};
 use crate::istio::upgrade::{Loss, losses};
-use crate::istio::{Field, MeshVersion, Role};
+use crate::istio::{Effect, Field, MeshVersion, Reason, Role, Unused};
 use crate::kube::WorkloadId;
 use crate::policy::Handover;
-use crate::yaml::{KeyPath, Node, Step};
+use crate::yaml::Node;
 
 /// What these say, the upgrade itself decides or carries over: the version, and which workloads there are.
 const NOT_SETTINGS: [&str; 7] = [
@@ -72,43 +70,32 @@ impl Prospect {
 }
 
 fn handed_over(model: &Model, plan: &Plan, handover: &Handover) -> Vec<(Node, Prospect)> {
-    let of_workloads = kept_in_workloads(model, plan, handover);
-    let off = model
-        .mesh
-        .components
-        .iter()
-        .filter(|component| !component.enabled);
-    let off: HashSet<&KeyPath> = off
-        .map(|component| &component.declared.origin.key)
-        .collect();
     let mut settings = Vec::new();
     if let Some(spec) = model.document.get("spec") {
         collect_settings(spec, &mut settings);
     }
     let mut prospects = Vec::new();
     for setting in settings {
-        let (key, path) = (&setting.origin.key, path_under_spec(&setting.origin.key));
-        let is_default = path
-            .strip_prefix("values.")
-            .and_then(|path| model.mesh.chart_default(path))
-            == Some(setting);
+        let (path, effect) = (path_under_spec(setting), model.mesh.effects().of(setting));
         let of_component = path
             .strip_prefix("components.")
             .and_then(|rest| rest.split_once('.'));
         if NOT_SETTINGS.contains(&path.as_str())
             || of_component.is_some_and(|(_, key)| NOT_SETTINGS_OF_COMPONENTS.contains(&key))
-            || key.ancestors().any(|key| off.contains(key))
+            || matches!(
+                effect,
+                Effect::None(Unused {
+                    reason: Reason::ComponentOff,
+                    ..
+                })
+            )
         {
             continue;
         }
-        let inner = setting.descendants().map(|node| &node.origin.key);
-        let prospect = match inner
-            .chain(key.ancestors())
-            .find_map(|key| of_workloads.get(key))
-        {
-            Some(prospect) => prospect.clone(),
+        let prospect = match kept_in_workloads(&effect, model, plan, handover) {
+            Some(prospect) => prospect,
             None if handover.kept_settings.contains(&path) => Prospect::Kept,
-            None if is_default => continue,
+            None if model.mesh.is_chart_default(setting) => continue,
             None => Prospect::MayBeLost,
         };
         prospects.push((setting.clone(), prospect));
@@ -116,59 +103,56 @@ fn handed_over(model: &Model, plan: &Plan, handover: &Handover) -> Vec<(Node, Pr
     prospects
 }
 
-/// By the key of each setting of a field that the upgrade takes from the running workload.
+/// `None` unless the setting is meant for a field that the upgrade takes from the running workload.
 fn kept_in_workloads(
+    effect: &Effect,
     model: &Model,
     plan: &Plan,
     handover: &Handover,
-) -> HashMap<KeyPath, Prospect> {
-    let mut prospects = HashMap::new();
-    for (workload, planned) in model.mesh.workloads.iter().zip(&plan.workloads) {
-        let component = workload.component.as_ref();
-        let Some(kept) =
-            component.and_then(|component| handover.kept_fields.get(component.role.key()))
-        else {
-            continue;
-        };
+) -> Option<Prospect> {
+    let is_kept = |workload: usize, field: Field| {
+        let role = model.mesh.workloads[workload].role();
+        role.and_then(|role| handover.kept_fields.get(role.key()))
+            .is_some_and(|kept| kept.contains(&field))
+    };
+    let targets = match effect {
+        Effect::Feeds(targets) => targets,
         // A setting that reaches no workload has nothing to lose.
-        for setting in workload.settings(&model.document) {
-            if kept.contains(&setting.field) {
-                let unconfirmed = Prospect::KeptInWorkload {
-                    is_confirmed: false,
-                };
-                prospects
-                    .entry(setting.node.origin.key.clone())
-                    .or_insert(unconfirmed);
-            }
+        Effect::None(unused) if is_kept(unused.workload?, unused.field?) => {
+            return Some(Prospect::KeptInWorkload {
+                is_confirmed: false,
+            });
         }
-        for field in planned
+        Effect::None(_) | Effect::Unknown => return None,
+    };
+    let mut prospect = None;
+    for target in targets
+        .iter()
+        .filter(|target| target.is_direct && is_kept(target.workload, target.field))
+    {
+        let workload = &plan.workloads[target.workload];
+        let fields = workload
             .fields
             .iter()
-            .filter(|field| kept.contains(&field.field))
-        {
-            for leaf in &field.leaves {
-                let Some(origin) = leaf.after.as_ref().and_then(|after| after.declared_at()) else {
-                    continue;
-                };
-                let prospect = match leaf.live {
-                    Live::Other(_) => Prospect::NotInWorkload(workload.id.clone(), field.field),
-                    Live::Same => Prospect::KeptInWorkload { is_confirmed: true },
-                    Live::Unknown => Prospect::KeptInWorkload {
-                        is_confirmed: false,
-                    },
-                };
-                if prospects.get(&origin.key).is_none_or(Prospect::is_kept) {
-                    prospects.insert(origin.key.clone(), prospect);
-                }
+            .filter(|field| field.field == target.field);
+        let leaf = fields
+            .flat_map(|field| &field.leaves)
+            .find(|leaf| leaf.path == target.path);
+        prospect = match leaf.map(|leaf| &leaf.live) {
+            Some(Live::Other(_)) => {
+                return Some(Prospect::NotInWorkload(workload.id.clone(), target.field));
             }
-        }
+            live => Some(Prospect::KeptInWorkload {
+                is_confirmed: matches!(live, Some(Live::Same)),
+            }),
+        };
     }
-    prospects
+    prospect
 }
 
 /// Each single value, each list of them, and each item of any other list.
 fn collect_settings<'a>(node: &'a Node, settings: &mut Vec<&'a Node>) {
-    let path = path_under_spec(&node.origin.key);
+    let path = path_under_spec(node);
     let lists_gateways = Role::ALL
         .iter()
         .any(|role| path.strip_prefix("components.") == Some(role.key()));
@@ -188,12 +172,12 @@ fn collect_settings<'a>(node: &'a Node, settings: &mut Vec<&'a Node>) {
     }
 }
 
-fn path_under_spec(key: &KeyPath) -> String {
-    let mut keys = Vec::new();
-    for step in key.steps().into_iter().skip(1) {
-        if let Step::Key(key) = step {
-            keys.push(&**key);
-        }
-    }
-    keys.join(".")
+fn path_under_spec(setting: &Node) -> String {
+    setting
+        .origin
+        .key
+        .keys()
+        .get(1..)
+        .unwrap_or_default()
+        .join(".")
 }

@@ -1,23 +1,30 @@
 use crate::finding::Offending;
 use crate::finding::wording::{brief, listed, spelt_out};
-use crate::istio::{Field, OverlayProblem, Workload};
+use crate::istio::{Field, OverlayMiss, Reason, Unused, Workload};
 use crate::kube::template::{is_placeholder, may_be_placeholder};
 use crate::rules::{Finding, RuleContext};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each(|iop| {
         let mesh = &iop.new.mesh;
-        mesh.overlay_problems
-            .iter()
-            .filter_map(from_overlay_problem)
+        mesh.effects()
+            .unused()
+            .filter_map(missed_overlay)
             .chain(mesh.workloads.iter().filter_map(scale_target))
     })
 }
 
-fn from_overlay_problem(problem: &OverlayProblem) -> Option<Finding> {
-    match problem {
-        OverlayProblem::NoTarget { overlay, rendered } => {
-            let (kind, name) = (overlay.get("kind")?, overlay.get("name"));
+fn missed_overlay(
+    Unused {
+        setting, reason, ..
+    }: &Unused,
+) -> Option<Finding> {
+    let Reason::OverlayMisses(miss) = reason else {
+        return None;
+    };
+    match miss {
+        OverlayMiss::NoTarget(rendered) => {
+            let (kind, name) = (setting.get("kind")?, setting.get("name"));
             if name.is_some_and(is_placeholder) || may_be_placeholder(&rendered.name) {
                 return None;
             }
@@ -50,12 +57,8 @@ fn from_overlay_problem(problem: &OverlayProblem) -> Option<Finding> {
                     .offending(offending),
             )
         }
-        OverlayProblem::NoCompanion {
-            overlay,
-            workload,
-            name,
-        } => {
-            let (kind, given) = (overlay.get("kind")?, overlay.get("name")?);
+        OverlayMiss::NoCompanion { workload, name } => {
+            let (kind, given) = (setting.get("kind")?, setting.get("name")?);
             if given.as_str().is_some_and(may_be_placeholder) || may_be_placeholder(&workload.name)
             {
                 return None;
@@ -81,8 +84,7 @@ fn from_overlay_problem(problem: &OverlayProblem) -> Option<Finding> {
                     .offending(offending),
             )
         }
-        OverlayProblem::NoItem {
-            path,
+        OverlayMiss::NoItem {
             workload,
             list,
             available,
@@ -97,7 +99,7 @@ fn from_overlay_problem(problem: &OverlayProblem) -> Option<Finding> {
                 ),
             };
             let finding = Finding::new(
-                &path.origin,
+                &setting.origin,
                 format!("this path selects nothing in the `{list}` of {workload}"),
             );
             Some(
@@ -105,10 +107,9 @@ fn from_overlay_problem(problem: &OverlayProblem) -> Option<Finding> {
                     .label("matches nothing")
                     .help(help)
                     .workload(workload)
-                    .offending(Offending::value(path)),
+                    .offending(Offending::value(setting)),
             )
         }
-        OverlayProblem::Overwritten { .. } | OverlayProblem::Superseded { .. } => None,
     }
 }
 

@@ -21,11 +21,7 @@ fn finding(iop: &InstallChange, workload: &Workload) -> Option<Finding> {
     if count.text() == workload.field(Field::Autoscaling)?.text_at("minReplicas") {
         return None;
     }
-    let settings = workload.settings(iop.document());
-    if settings.iter().any(|setting| {
-        setting.node.origin.key == count.origin.key
-            && setting.chart_default(&iop.new.mesh) == Some(count)
-    }) {
+    if iop.new.mesh.is_chart_default(count) {
         return None;
     }
     let switch = format!(

@@ -39,6 +39,17 @@ impl KeyPath {
             .any(|step| matches!(step, Step::Key(key) if **key == *name))
     }
 
+    /// Without the steps into lists.
+    pub fn keys(&self) -> Vec<&str> {
+        let mut keys = Vec::new();
+        for step in self.steps() {
+            if let Step::Key(key) = step {
+                keys.push(&**key);
+            }
+        }
+        keys
+    }
+
     pub fn steps(&self) -> Vec<&Step> {
         let mut steps: Vec<&Step> = self.steps_upward().collect();
         steps.reverse();

@@ -3,61 +3,35 @@
 
 use std::collections::HashMap;
 
-use super::chart::Objects;
-use super::component::Component;
-use super::facts::{Release, is_chart_variable};
-use super::field::Field;
 use crate::install::operator_path::{self, Miss, Patch, Segment};
+use crate::istio::charts::Objects;
+use crate::istio::component::Component;
+use crate::istio::effects::{OverlayMiss, Reason, Unused};
+use crate::istio::facts::{Release, is_chart_variable};
+use crate::istio::field::Field;
 use crate::kube::template::is_placeholder;
 use crate::kube::{WorkloadId, WorkloadKind};
-use crate::yaml::{Dialect, Node, Origin, parse_embedded};
-
-/// An overlay, or a patch in one, that does nothing.
-pub enum OverlayProblem {
-    /// The component renders no workload of that kind and name.
-    NoTarget { overlay: Node, rendered: WorkloadId },
-    /// The component renders no Service, autoscaler or budget of that name. It may have one of `name`.
-    NoCompanion {
-        overlay: Node,
-        workload: WorkloadId,
-        name: Option<String>,
-    },
-    /// A selector in `path` matches nothing in `list`.
-    NoItem {
-        path: Node,
-        workload: WorkloadId,
-        list: String,
-        available: Vec<String>,
-    },
-    /// A later patch replaces what this one set.
-    Overwritten { patch: Node, by: Origin },
-    /// An old operator applies only the last overlay for each object.
-    Superseded { overlay: Node, by: Origin },
-}
+use crate::yaml::{Dialect, Node, parse_embedded};
 
 /// Returns the workloads that are known only from an overlay.
 pub fn apply(
     objects: &mut Objects,
     component: &Component,
     release: &Release,
-    overlay_problems: &mut Vec<OverlayProblem>,
+    unused: &mut Vec<Unused>,
 ) -> Vec<Objects> {
     let Some(rendered) = WorkloadId::of(&objects.manifest) else {
         return Vec::new();
     };
     let mut assumed: Vec<Objects> = Vec::new();
-    let overlays = effective(
-        component.k8s.items_at("overlays"),
-        release,
-        overlay_problems,
-    );
-    note_overwritten(&overlays, overlay_problems);
+    let overlays = effective(component.k8s.items_at("overlays"), release, unused);
+    note_overwritten(&overlays, unused);
     for (overlay, (kind, name)) in overlays {
         let is_named = name == rendered.name;
         let is_rendered = is_named
             && (kind == rendered.kind.name() || objects.manifest.str_at("kind") == Some(&kind));
         match WorkloadKind::named(&kind) {
-            _ if is_rendered => patch_workload(objects, overlay, overlay_problems),
+            _ if is_rendered => patch_workload(objects, overlay, unused),
             // No upstream chart renders these, but the vendor's policy lists them.
             Some(kind @ (WorkloadKind::StatefulSet | WorkloadKind::Pod)) => {
                 let is_same = |other: &Objects| {
@@ -71,14 +45,14 @@ pub fn apply(
                     });
                     assumed.len() - 1
                 });
-                patch_workload(&mut assumed[index], overlay, overlay_problems);
+                patch_workload(&mut assumed[index], overlay, unused);
             }
             _ if matches!(
                 &*kind,
                 "Service" | "HorizontalPodAutoscaler" | "PodDisruptionBudget"
             ) =>
             {
-                overlay_problems.extend(patch_companions(
+                unused.extend(patch_companions(
                     objects,
                     overlay,
                     &rendered,
@@ -86,15 +60,16 @@ pub fn apply(
                 ));
             }
             _ if ["deployment", "daemonset"].contains(&kind.to_lowercase().as_str()) => {
-                overlay_problems.push(OverlayProblem::NoTarget {
-                    overlay: overlay.clone(),
-                    rendered: rendered.clone(),
-                });
+                unused.push(missed(overlay, OverlayMiss::NoTarget(rendered.clone())));
             }
             _ => {}
         }
     }
     assumed
+}
+
+fn missed(setting: &Node, miss: OverlayMiss) -> Unused {
+    Unused::new(setting, Reason::OverlayMisses(miss))
 }
 
 /// The kind and name that an overlay aims at.
@@ -103,7 +78,7 @@ type OverlayTarget = (String, String);
 fn effective<'a>(
     overlays: &'a [Node],
     release: &Release,
-    overlay_problems: &mut Vec<OverlayProblem>,
+    unused: &mut Vec<Unused>,
 ) -> Vec<(&'a Node, OverlayTarget)> {
     let target = |overlay: &Node| {
         ["kind", "name"]
@@ -120,10 +95,10 @@ fn effective<'a>(
         let target = target(overlay);
         match last.get(&target) {
             Some(&(winner, by)) if winner != index && !release.is_rewritten() => {
-                overlay_problems.push(OverlayProblem::Superseded {
-                    overlay: overlay.clone(),
-                    by: by.origin.clone(),
-                });
+                unused.push(Unused::new(
+                    overlay,
+                    Reason::OverlaySuperseded(by.origin.clone()),
+                ));
             }
             _ => kept.push((overlay, target)),
         }
@@ -131,10 +106,7 @@ fn effective<'a>(
     kept
 }
 
-fn note_overwritten(
-    overlays: &[(&Node, OverlayTarget)],
-    overlay_problems: &mut Vec<OverlayProblem>,
-) {
+fn note_overwritten(overlays: &[(&Node, OverlayTarget)], unused: &mut Vec<Unused>) {
     let mut later: HashMap<(&OverlayTarget, Vec<Segment>), &Node> = HashMap::new();
     for (overlay, target) in overlays.iter().rev() {
         for patch in overlay.items_at("patches").iter().rev() {
@@ -147,10 +119,8 @@ fn note_overwritten(
             let winner = (1..=named)
                 .find_map(|length| later.get(&(target, segments.get(..length)?.to_vec())));
             if let Some(&by) = winner.filter(|&&by| patch.get("value").is_some() && by != patch) {
-                overlay_problems.push(OverlayProblem::Overwritten {
-                    patch: patch.clone(),
-                    by: by.get("path").unwrap_or(by).origin.clone(),
-                });
+                let winner = by.get("path").unwrap_or(by).origin.clone();
+                unused.push(Unused::new(patch, Reason::PatchReplaced(winner)));
             }
             later.entry((target, segments)).or_insert(patch);
         }
@@ -200,7 +170,7 @@ fn patch_companions(
     overlay: &Node,
     workload: &WorkloadId,
     (kind, name): (&str, &str),
-) -> Option<OverlayProblem> {
+) -> Option<Unused> {
     // A remote istiod has a second Service, and a DaemonSet's chart may have one for metrics.
     if workload.kind != WorkloadKind::Deployment || name.starts_with("istiod-remote") {
         return None;
@@ -208,11 +178,13 @@ fn patch_companions(
     let is_absent = kind == "HorizontalPodAutoscaler" && objects.autoscaler.is_none();
     if is_absent || name != workload.name {
         let name = (!is_absent).then(|| workload.name.clone());
-        return Some(OverlayProblem::NoCompanion {
-            overlay: overlay.clone(),
-            workload: workload.clone(),
-            name,
-        });
+        return Some(missed(
+            overlay,
+            OverlayMiss::NoCompanion {
+                workload: workload.clone(),
+                name,
+            },
+        ));
     }
     let targets = match kind {
         "Service" => vec![&mut objects.service, &mut objects.whole_service],
@@ -227,11 +199,7 @@ fn patch_companions(
     None
 }
 
-fn patch_workload(
-    objects: &mut Objects,
-    overlay: &Node,
-    overlay_problems: &mut Vec<OverlayProblem>,
-) {
+fn patch_workload(objects: &mut Objects, overlay: &Node, unused: &mut Vec<Unused>) {
     let Some(workload) = WorkloadId::of(&objects.manifest) else {
         return;
     };
@@ -248,12 +216,12 @@ fn patch_workload(
             && let Some(list) = modelled_list(&segments, &miss, workload.kind)
             && let Some(path) = patch.get("path").filter(|path| !is_placeholder(path))
         {
-            overlay_problems.push(OverlayProblem::NoItem {
-                path: path.clone(),
+            let miss = OverlayMiss::NoItem {
                 workload: workload.clone(),
                 list,
                 available: miss.available,
-            });
+            };
+            unused.push(missed(path, miss));
         }
     }
 }

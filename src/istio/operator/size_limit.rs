@@ -1,7 +1,8 @@
 //! How large the IstioOperators of one root or one export may be. They are modelled together, so they must fit
 //! in memory together.
 
-use super::Mesh;
+use crate::istio::component::Role;
+use crate::istio::facts::Release;
 use crate::yaml::Node;
 
 /// Within both limits, checking a change takes about 600 MiB at most.
@@ -13,8 +14,8 @@ const VALUES_PER_WORKLOAD: usize = 12;
 /// The first IstioOperator that goes past a limit, with that limit.
 pub fn first_past_limit<'a>(operators: &[&'a Node]) -> Option<(&'a Node, String)> {
     // Counting the workloads takes time, and nearly every root is within the limits by the bound alone.
-    first_by_count(operators, Mesh::most_workloads)?;
-    first_by_count(operators, Mesh::count_workloads)
+    first_by_count(operators, most_workloads)?;
+    first_by_count(operators, count_workloads)
 }
 
 fn first_by_count<'a>(
@@ -37,4 +38,24 @@ fn first_by_count<'a>(
         }
     }
     None
+}
+
+/// How many components are on, as for an unknown version. It renders nothing.
+fn count_workloads(operator: &Node) -> usize {
+    let release = Release::modelling(None);
+    let declared = operator.get("spec").cloned().unwrap_or_default();
+    let all = super::components::all(
+        &declared,
+        &super::profile::over_profile(&declared, release),
+        release,
+    );
+    all.iter().filter(|component| component.enabled).count()
+}
+
+/// A bound on [`count_workloads`] that costs next to nothing.
+fn most_workloads(operator: &Node) -> usize {
+    let lists = operator
+        .entries_at("spec.components")
+        .map(|(_, list)| list.items().len());
+    Role::ALL.len() + lists.sum::<usize>()
 }

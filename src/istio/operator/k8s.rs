@@ -1,13 +1,12 @@
 //! Applies a component's `k8s` block, each field of which is a strategic merge patch on the chart's output
 //! (`operator/pkg/translate/translate.go`; `operator/pkg/render/postprocess.go` at 1.28.10).
 
-use super::chart::Objects;
-use super::facts::Release;
-use super::field::Field;
-use super::merge::{merge, merge_by_name};
 use super::spelling::field;
-use super::values::ChartValues;
-use super::version::{MeshVersion, Versions};
+use crate::istio::charts::{ChartRelease, Objects};
+use crate::istio::facts::Release;
+use crate::istio::field::Field;
+use crate::istio::merge::{merge, merge_by_name};
+use crate::istio::version::{MeshVersion, Versions};
 use crate::kube::WorkloadKind;
 use crate::kube::template::is_truthy;
 use crate::yaml::{Node, Value};
@@ -92,9 +91,9 @@ fn set_count(objects: &mut Objects, count: &Node, release: &Release) {
 }
 
 /// The revision that makes the patches aim at another name than the chart gives istiod, so that they miss.
-pub fn misleading_revision<'a>(spec: &'a Node, values: &'a ChartValues) -> Option<&'a Node> {
-    let rendered = values.revision();
-    if values.release.is_rewritten() {
+pub fn misleading_revision<'a>(spec: &'a Node, chart: &'a ChartRelease) -> Option<&'a Node> {
+    let rendered = chart.revision();
+    if chart.release.is_rewritten() {
         return rendered.filter(|revision| revision.as_str() == Some("default"));
     }
     let aimed_at = spec.get("revision").filter(|revision| is_truthy(revision));

@@ -3,37 +3,37 @@
 
 use indexmap::IndexMap;
 
-use super::component::{Component, Role};
-use super::values::ChartValues;
+use crate::istio::charts::ChartRelease;
+use crate::istio::component::Role;
 use crate::kube::object::env_variable;
 use crate::yaml::{Node, Origin};
 
 struct Env<'a> {
-    values: &'a ChartValues,
+    chart: &'a ChartRelease<'a>,
     variables: IndexMap<String, Node, foldhash::fast::RandomState>,
 }
 
-pub fn of_main_container(component: &Component, workload: &str, values: &ChartValues) -> Node {
+pub fn of_main_container(workload: &str, chart: &ChartRelease) -> Node {
     let mut env = Env {
-        values,
+        chart,
         variables: IndexMap::default(),
     };
-    let namespace = &component.namespace;
-    let table = match component.role {
+    let namespace = chart.namespace;
+    let table = match chart.role {
         Role::Pilot => env.start_istiod(namespace),
         Role::Ingress | Role::Egress => env.start_gateway(namespace, workload),
         Role::Cni => env.start_cni(),
         Role::Ztunnel => env.start_ztunnel(),
     };
     env.add_table(table);
-    if component.role == Role::Egress
-        && !values.release.is_since(9)
-        && values.get(".env.ISTIO_META_NETWORK").is_none()
+    if chart.role == Role::Egress
+        && !chart.release.is_since(9)
+        && chart.get(".env.ISTIO_META_NETWORK").is_none()
     {
         env.variables.shift_remove("ISTIO_META_NETWORK");
     }
-    if component.role == Role::Pilot && values.release.is_since(26) {
-        for item in values.get(".envVarFrom").map_or(&[][..], Node::items) {
+    if chart.role == Role::Pilot && chart.release.is_since(26) {
+        for item in chart.get(".envVarFrom").map_or(&[][..], Node::items) {
             env.variables.insert(
                 item.text_at("name").unwrap_or_default().into(),
                 item.clone(),
@@ -44,26 +44,26 @@ pub fn of_main_container(component: &Component, workload: &str, values: &ChartVa
 }
 
 /// The containers that older CNI charts run beside the main one.
-pub fn side_containers(component: &Component, values: &ChartValues) -> Vec<Node> {
+pub fn side_containers(chart: &ChartRelease) -> Vec<Node> {
     let optional = [
         ("repair-cni", ".repair.enabled", 11),
         ("taint-controller", ".taint.enabled", 18),
     ];
     let is_on = |&(_, switch, gone_in): &(&str, &str, u32)| {
-        component.role == Role::Cni
-            && !values.release.is_since(gone_in)
-            && values.truthy(switch).is_some()
+        chart.role == Role::Cni
+            && !chart.release.is_since(gone_in)
+            && chart.truthy(switch).is_some()
     };
     let container = |(name, switch, _): (&str, &str, u32)| {
         let mut env = Env {
-            values,
+            chart,
             variables: IndexMap::default(),
         };
         env.add_table(name);
         if name == "taint-controller" {
-            let is_own = values.release.is_since(10);
+            let is_own = chart.release.is_since(10);
             let namespace = if is_own {
-                &component.namespace
+                chart.namespace
             } else {
                 "kube-system"
             };
@@ -80,19 +80,19 @@ pub fn side_containers(component: &Component, values: &ChartValues) -> Vec<Node>
 /// Each `start_` method adds the variables that take more than a copy, and names the table that has the rest.
 impl Env<'_> {
     fn start_istiod(&mut self, namespace: &str) -> &'static str {
-        let (values, release) = (self.values, self.values.release);
+        let (chart, release) = (self.chart, self.chart.release);
         if !release.is_since(9) {
             let suffix = if namespace == "istio-system" {
                 String::new()
             } else {
                 format!("-{namespace}")
             };
-            let webhook = values.revisioned("istio-sidecar-injector") + &suffix;
+            let webhook = chart.revisioned("istio-sidecar-injector") + &suffix;
             self.compute("INJECTION_WEBHOOK_CONFIG_NAME", &webhook, &["revision"]);
         }
         if release.is_since(9)
             && !release.is_since(12)
-            && values.truthy("telemetry.v2.enabled").is_none()
+            && chart.truthy("telemetry.v2.enabled").is_none()
         {
             self.compute(
                 "PILOT_ENDPOINT_TELEMETRY_LABEL",
@@ -100,13 +100,13 @@ impl Env<'_> {
                 &["telemetry.v2.enabled"],
             );
         }
-        let compliance = values.get(".env.COMPLIANCE_POLICY").and_then(Node::as_str);
+        let compliance = chart.get(".env.COMPLIANCE_POLICY").and_then(Node::as_str);
         if release.is_since(31) && compliance == Some("fips-140-3") {
             self.compute("GODEBUG", "fips140=only", &[".env.COMPLIANCE_POLICY"]);
         }
         if release.is_since(23) {
             let causes = [".trustedZtunnelNamespace", ".trustedZtunnelName"];
-            let [home, name] = causes.map(|path| values.truthy(path).and_then(Node::text));
+            let [home, name] = causes.map(|path| chart.truthy(path).and_then(Node::text));
             let name = if release.is_since(25) { name } else { None };
             let account = format!(
                 "{}/{}",
@@ -125,11 +125,11 @@ impl Env<'_> {
     }
 
     fn start_gateway(&mut self, namespace: &str, name: &str) -> &'static str {
-        let values = self.values;
-        if values.truthy(".runAsRoot").is_none() {
+        let chart = self.chart;
+        if chart.truthy(".runAsRoot").is_none() {
             self.compute("ISTIO_META_UNPRIVILEGED_POD", "true", &[".runAsRoot"]);
         }
-        if values.release.is_since(9) && values.truthy(".injectionTemplate").is_some() {
+        if chart.release.is_since(9) && chart.truthy(".injectionTemplate").is_some() {
             return "injected-gateway";
         }
         self.compute_address("CA_ADDR", Some("global.caAddress"), "global.istioNamespace");
@@ -139,8 +139,8 @@ impl Env<'_> {
             &format!("kubernetes://apis/apps/v1/namespaces/{namespace}/deployments/{name}"),
             &[],
         );
-        if !values.release.is_since(11)
-            && let Some(annotations) = values.truthy(".podAnnotations")
+        if !chart.release.is_since(11)
+            && let Some(annotations) = chart.truthy(".podAnnotations")
         {
             let mut json = annotations.to_json();
             json.sort_all_objects();
@@ -154,17 +154,14 @@ impl Env<'_> {
     }
 
     fn start_cni(&mut self) -> &'static str {
-        let (values, release) = (self.values, self.values.release);
-        let ambient = values.truthy(".ambient.enabled").is_some();
-        let ebpf = values.get(".ambient.redirectMode").and_then(Node::as_str) == Some("ebpf");
+        let (chart, release) = (self.chart, self.chart.release);
+        let ambient = chart.truthy(".ambient.enabled").is_some();
+        let ebpf = chart.get(".ambient.redirectMode").and_then(Node::as_str) == Some("ebpf");
         if ambient && ebpf && release.is_since(18) && !release.is_since(21) {
             self.compute("EBPF_ENABLED", "true", &[".ambient.redirectMode"]);
         }
         if release.is_since(26)
-            && !(ambient
-                && values
-                    .truthy(".ambient.shareHostNetworkNamespace")
-                    .is_some())
+            && !(ambient && chart.truthy(".ambient.shareHostNetworkNamespace").is_some())
         {
             self.compute(
                 "ALLOW_SWITCH_TO_HOST_NS",
@@ -176,7 +173,7 @@ impl Env<'_> {
     }
 
     fn start_ztunnel(&mut self) -> &'static str {
-        let release = self.values.release;
+        let release = self.chart.release;
         if release.is_since(20) {
             let [ca, xds] = [
                 Some(".caAddress"),
@@ -189,12 +186,12 @@ impl Env<'_> {
     }
 
     fn istiod_address(&self, namespace: &str) -> String {
-        format!("{}.{namespace}.svc:15012", self.values.revisioned("istiod"))
+        format!("{}.{namespace}.svc:15012", self.chart.revisioned("istiod"))
     }
 
     /// The address at `explicit`, else that of istiod in the namespace at `namespace`.
     fn compute_address(&mut self, name: &str, explicit: Option<&str>, namespace: &str) {
-        let text = |path| self.values.truthy(path).and_then(Node::text);
+        let text = |path| self.chart.truthy(path).and_then(Node::text);
         let address = explicit.and_then(text).map_or_else(
             || self.istiod_address(&text(namespace).unwrap_or_default()),
             Into::into,
@@ -210,7 +207,7 @@ impl Env<'_> {
     fn compute(&mut self, name: &str, value: &str, causes: &[&str]) {
         let cause = causes
             .iter()
-            .filter_map(|path| self.values.get(path))
+            .filter_map(|path| self.chart.get(path))
             .find(|node| !node.origin.key.is_empty());
         self.insert(
             name,
@@ -225,24 +222,24 @@ impl Env<'_> {
     }
 
     fn add_table(&mut self, table: &str) {
-        let values = self.values;
-        for row in values.release.variables(table) {
+        let chart = self.chart;
+        for row in chart.release.variables(table) {
             if row
                 .when
                 .as_ref()
-                .is_some_and(|switch| values.truthy(switch).is_none())
+                .is_some_and(|switch| chart.truthy(switch).is_none())
             {
                 continue;
             }
             if let Some(path) = &row.each {
-                let entries = values.get(path).into_iter().flat_map(Node::entries);
+                let entries = chart.get(path).into_iter().flat_map(Node::entries);
                 for (name, value) in entries.filter(|(_, value)| !value.is_null()) {
                     self.insert(name, value.clone());
                 }
             } else if let Some((path, value)) = row
                 .from
                 .iter()
-                .find_map(|path| Some((path, values.truthy(path)?)))
+                .find_map(|path| Some((path, chart.truthy(path)?)))
             {
                 // A mesh-wide setting is not a declaration about this container.
                 let is_own = path.starts_with('.') && path != ".revision";

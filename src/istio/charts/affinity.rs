@@ -3,31 +3,31 @@
 
 use serde_json::{Value as Json, json};
 
-use super::values::ChartValues;
+use crate::istio::charts::ChartRelease;
 use crate::yaml::Node;
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 
-pub fn of_gateway(values: &ChartValues) -> Node {
+pub fn of_gateway(chart: &ChartRelease) -> Node {
     let mut affinity = Node::empty_map();
     let mut put = |path: String, json: Json, from: &Node| {
         *affinity.slot_at(&path) = Node::from(&json).map_origins(&|_| from.origin.derived());
     };
     let one_of =
-        |key: &str, values: Vec<&str>| json!({"key": key, "operator": "In", "values": values});
+        |key: &str, chart: Vec<&str>| json!({"key": key, "operator": "In", "values": chart});
 
-    let arch = values.truthy("global.arch");
+    let arch = chart.truthy("global.arch");
     let weights = sorted(arch)
         .into_iter()
         .filter_map(|(name, weight)| Some((name, weight.parse::<u64>().ok()?)));
     let weights: Vec<(&str, u64)> = weights.filter(|&(_, weight)| weight > 0).collect();
-    let selector = values.first_truthy(&[".nodeSelector", "global.defaultNodeSelector"]);
+    let selector = chart.first_truthy(&[".nodeSelector", "global.defaultNodeSelector"]);
     if let Some(from) = selector.or(arch) {
         let names: Vec<&str> = weights.iter().map(|&(name, _)| name).collect();
         let mut on_arch = Vec::new();
         // 1.13 alone writes an expression for each architecture.
-        if values.release.is_since(13) && !values.release.is_since(14) {
+        if chart.release.is_since(13) && !chart.release.is_since(14) {
             on_arch.extend(
                 names
                     .iter()
@@ -57,10 +57,10 @@ pub fn of_gateway(values: &ChartValues) -> Node {
             arch,
         );
     }
-    if let Some(terms) = values.truthy(".podAntiAffinityLabelSelector") {
+    if let Some(terms) = chart.truthy(".podAntiAffinityLabelSelector") {
         let required = |item: &Node| {
             let mut term = anti_affinity_term(item);
-            if values.release.is_since(11) {
+            if chart.release.is_since(11) {
                 term["namespaces"] = comma_list(item, "namespaces");
             }
             term
@@ -71,7 +71,7 @@ pub fn of_gateway(values: &ChartValues) -> Node {
             terms,
         );
     }
-    if let Some(terms) = values.truthy(".podAntiAffinityTermLabelSelector") {
+    if let Some(terms) = chart.truthy(".podAntiAffinityTermLabelSelector") {
         let preferred =
             |item: &Node| json!({"weight": 100, "podAffinityTerm": anti_affinity_term(item)});
         put(

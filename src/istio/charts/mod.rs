@@ -1,0 +1,13 @@
+//! Istio's charts: a release to its objects. Nothing here knows who installs the release.
+
+mod affinity;
+mod env;
+mod feeds;
+mod objects;
+mod templates;
+mod values;
+
+pub use feeds::{FEEDS, Feed};
+pub use objects::Objects;
+pub use templates::render;
+pub use values::{ChartRelease, Values, bundled_by, lay};

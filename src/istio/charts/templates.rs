@@ -1,0 +1,206 @@
+//! The objects that a component's chart under `manifests/charts` renders, as far as they are modelled.
+
+use super::feeds::FEEDS;
+use super::objects::Objects;
+use super::{affinity, env};
+use crate::istio::charts::ChartRelease;
+use crate::istio::component::Role;
+use crate::istio::field::Field;
+use crate::istio::merge::merge;
+use crate::kube::WorkloadKind;
+use crate::kube::template::{is_placeholder, is_truthy};
+use crate::yaml::{Node, Value};
+
+/// `None` if the values switch the chart's workload off.
+pub fn render(chart: &ChartRelease) -> Option<Objects> {
+    let (role, kind) = (chart.role, chart.role.kind());
+    let template = chart.release.template(role.chart())?;
+    if is_switched_off(role, chart) {
+        return None;
+    }
+    let name = workload_name(chart);
+    let mut objects = Objects::bare(kind, chart.namespace, &name);
+
+    let mut fields = template.fixed.clone();
+    for feed in FEEDS.iter() {
+        let is_copied = feed
+            .copied_by
+            .get(role.chart())
+            .is_some_and(|&versions| chart.release.is_in(versions));
+        let Some(value) = chart.get(&feed.value).filter(|_| is_copied) else {
+            continue;
+        };
+        let field = fields.slot(feed.field(role).name());
+        match feed.leaf.iter().fold(field, |node, key| node.slot(key)) {
+            // istiod's chart adds to its own toleration, where the others replace theirs.
+            built_in if role == Role::Pilot && built_in.is_list() && is_truthy(value) => {
+                *built_in = Node::list(built_in.items().iter().chain(value.items()).cloned())
+                    .with_origin(value.origin.derived());
+            }
+            built_in if role == Role::Pilot && built_in.is_list() => {}
+            target => merge(target, value),
+        }
+    }
+    if role.is_gateway() {
+        add_gateway_parts(&mut objects, &mut fields, chart);
+    }
+    if kind == WorkloadKind::Deployment {
+        add_scaling(&mut objects, &mut fields, chart);
+        objects.service = Some(Node::empty_map());
+        objects.budget = budget(chart);
+    }
+    for (key, value) in fields.entries().filter(|(_, value)| !value.is_null()) {
+        *objects.manifest.slot_at(&Field::named(key)?.location(kind)) = value.clone();
+    }
+
+    let main = Node::map([
+        ("name", Node::from(template.container.as_str())),
+        ("image", image(chart)),
+        ("resources", resources(role, chart)),
+        ("env", env::of_main_container(&name, chart)),
+    ]);
+    let mut containers = vec![main];
+    containers.extend(env::side_containers(chart));
+    if role.is_gateway()
+        && let Some(additional) = chart.get(".additionalContainers")
+    {
+        containers.extend_from_slice(additional.items());
+    }
+    *objects.manifest.slot_at("spec.template.spec.containers") = Node::list(containers);
+    Some(objects)
+}
+
+fn is_switched_off(role: Role, chart: &ChartRelease) -> bool {
+    let release = chart.release;
+    let scope = chart.get(if role == Role::Ztunnel {
+        ".resourceScope"
+    } else {
+        "global.resourceScope"
+    });
+    let cluster_objects_only = release.is_since(28)
+        && scope
+            .and_then(Node::as_str)
+            .is_some_and(|scope| !matches!(scope, "all" | "namespace"));
+    let injects_locally = release.is_since(27)
+        && chart
+            .truthy(".istiodRemote.enabledLocalInjectorIstiod")
+            .is_some();
+    let is_remote = role == Role::Pilot
+        && release.is_rewritten()
+        && chart.truthy(".istiodRemote.enabled").is_some()
+        && !injects_locally;
+    !role.is_gateway() && (cluster_objects_only || is_remote)
+}
+
+fn workload_name(chart: &ChartRelease) -> String {
+    match (
+        chart.role,
+        chart.truthy(".resourceName").and_then(Node::text),
+    ) {
+        (Role::Pilot, _) => chart.revisioned(chart.name),
+        (Role::Ztunnel, Some(name)) if chart.release.is_since(25) => name.into(),
+        _ => chart.name.into(),
+    }
+}
+
+fn add_gateway_parts(objects: &mut Objects, fields: &mut Node, chart: &ChartRelease) {
+    if let Some(tolerations) = chart.first_truthy(&[".tolerations", "global.defaultTolerations"]) {
+        *fields.slot("tolerations") = tolerations.clone();
+    }
+    *fields.slot("affinity") = affinity::of_gateway(chart);
+    let ports = chart.get(".ports").cloned().unwrap_or_default();
+    objects.whole_service = Some(Node::map([("spec", Node::map([("ports", ports)]))]));
+    let defaults = chart.release.defaults.at(chart.role.values_path());
+    for labels in defaults
+        .and_then(|own| own.get("labels"))
+        .into_iter()
+        .chain(chart.get(".labels"))
+    {
+        merge(&mut objects.labels, labels);
+    }
+}
+
+fn add_scaling(objects: &mut Objects, fields: &mut Node, chart: &ChartRelease) {
+    let enabled = chart.truthy(".autoscaleEnabled").is_some();
+    if let (true, Some(least), Some(most)) = (
+        enabled,
+        chart.truthy(".autoscaleMin"),
+        chart.truthy(".autoscaleMax"),
+    ) {
+        let spec = Node::map([
+            ("minReplicas", least.clone()),
+            ("maxReplicas", most.clone()),
+        ]);
+        objects.autoscaler = Some(Node::map([("spec", spec)]));
+    }
+    // The chart leaves the count out under an autoscaler. A declared one is kept here all the same,
+    // because a change to it is an edit that somebody expects to see.
+    if let Some(count) = chart
+        .get(".replicaCount")
+        .filter(|count| !enabled || count.origin.is_declared())
+    {
+        objects.dropped_zero = (!is_truthy(count)).then(|| count.origin.clone());
+        *fields.slot("replicas") = count.clone();
+    }
+}
+
+/// `None` too where the values shape the budget, which is not modelled.
+fn budget(chart: &ChartRelease) -> Option<Node> {
+    chart.truthy("global.defaultPodDisruptionBudget.enabled")?;
+    let count = chart.get(if chart.truthy(".autoscaleEnabled").is_some() {
+        ".autoscaleMin"
+    } else {
+        ".replicaCount"
+    });
+    let has_several = count.is_some_and(|count| matches!(count.value, Value::Int(2..)));
+    if chart.get(".pdb").is_some() || (chart.release.is_since(28) && !has_several) {
+        return None;
+    }
+    Some(Node::map([(
+        "spec",
+        Node::map([("minAvailable", Node::new(Value::Int(1)))]),
+    )]))
+}
+
+fn resources(role: Role, chart: &ChartRelease) -> Node {
+    let found = match role {
+        Role::Cni if !chart.release.is_since(12) => None,
+        Role::Ztunnel => chart.truthy(".resources"),
+        _ => {
+            let own = chart
+                .get(".resources")
+                .filter(|own| own.children().any(|part| !part.is_null()) || is_placeholder(own));
+            // From 1.24 the CNI chart has a fallback of its own.
+            own.or_else(|| {
+                chart.first_truthy(&[".global.defaultResources", "global.defaultResources"])
+            })
+        }
+    };
+    found.cloned().unwrap_or_default()
+}
+
+/// A whole reference if the values give one, else the hub and tag apart, each with its own origin.
+fn image(chart: &ChartRelease) -> Node {
+    let is_gateway = chart.role.is_gateway();
+    let named = chart.get(if is_gateway {
+        "global.proxy.image"
+    } else {
+        ".image"
+    });
+    if let Some(whole) =
+        named.filter(|image| image.as_str().is_some_and(|image| image.contains('/')))
+    {
+        return whole.clone();
+    }
+    let mut parts = Node::empty_map();
+    for (part, paths) in [
+        ("hub", [".hub", "global.hub"]),
+        ("tag", [".tag", "global.tag"]),
+    ] {
+        let ignores_own = is_gateway && (part == "hub" || !chart.release.is_since(26));
+        if let Some(value) = chart.first_truthy(&paths[usize::from(ignores_own)..]) {
+            *parts.slot(part) = value.clone();
+        }
+    }
+    parts
+}

@@ -1,0 +1,179 @@
+//! What becomes of each setting of an install: which workload and path it feeds, or why it feeds none.
+//!
+//! A setting is known by its key path, which every node keeps through merges and patches.
+
+use foldhash::HashMap;
+use indexmap::IndexMap;
+
+use super::component::Role;
+use super::field::Field;
+use super::leaves::{Leaf, LeafPath, for_each_leaf};
+use super::workload::Workload;
+use crate::kube::WorkloadId;
+use crate::yaml::{KeyPath, Node, Origin};
+
+/// The one record of what an install's settings do.
+pub struct Effects {
+    targets: HashMap<KeyPath, Vec<Target>>,
+    unused: IndexMap<KeyPath, Vec<Unused>>,
+}
+
+/// What one setting does.
+pub enum Effect<'a> {
+    Feeds(Vec<&'a Target>),
+    None(&'a Unused),
+    /// It lies outside what is modelled, as most of the mesh config does.
+    Unknown,
+}
+
+/// A leaf of a workload that a setting feeds.
+pub struct Target {
+    /// The index among the mesh's workloads.
+    pub workload: usize,
+    pub field: Field,
+    pub path: LeafPath,
+    /// Whether the setting is the value, and not only its cause, as a profile is.
+    pub is_direct: bool,
+}
+
+/// A setting that reaches nothing.
+#[derive(Clone)]
+pub struct Unused {
+    pub setting: Node,
+    pub reason: Reason,
+    /// The index of the workload that it was meant for.
+    pub workload: Option<usize>,
+    pub field: Option<Field>,
+}
+
+/// Why a setting reaches nothing. An origin is that of the setting which decides instead.
+#[derive(Clone)]
+pub enum Reason {
+    /// It asks for nothing, or for what is there anyway.
+    Redundant,
+    ComponentOff,
+    AutoscalingOff(Role),
+    Overridden(Origin),
+    /// The chart or the profile gives this value instead.
+    Preset(Leaf),
+    /// The chart does not read it.
+    NotRead,
+    /// It is under `resources`, but under neither `limits` nor `requests`.
+    NotAnAmount,
+    /// With this revision, `k8s` is aimed at another name than the chart gives istiod.
+    MisleadingRevision(Origin),
+    /// A count of zero is read as no count.
+    ZeroCount,
+    /// A budget takes only one of its two limits.
+    SecondBudgetLimit(Origin),
+    /// The operator accepts the key, and maps it to nothing.
+    NotMapped,
+    /// A gateway's chart takes the mesh's `hub` or `tag`.
+    GatewayImage(&'static str),
+    /// It stands under a gateway's own name in the values.
+    GatewayName(Role),
+    PatchReplaced(Origin),
+    /// An old operator applies only the last overlay for each object.
+    OverlaySuperseded(Origin),
+    OverlayMisses(OverlayMiss),
+}
+
+/// How an overlay, or a patch in one, misses its object.
+#[derive(Clone)]
+pub enum OverlayMiss {
+    /// The component renders no workload of that kind and name, but this one.
+    NoTarget(WorkloadId),
+    /// The component renders no Service, autoscaler or budget of that name. It may have one of `name`.
+    NoCompanion {
+        workload: WorkloadId,
+        name: Option<String>,
+    },
+    /// A selector in the path matches nothing in `list`.
+    NoItem {
+        workload: WorkloadId,
+        list: String,
+        available: Vec<String>,
+    },
+}
+
+impl Unused {
+    pub(super) fn new(setting: &Node, reason: Reason) -> Self {
+        Self {
+            setting: setting.clone(),
+            reason,
+            workload: None,
+            field: None,
+        }
+    }
+}
+
+impl Effects {
+    /// With all that the workloads were made from, and no unused settings yet.
+    pub(super) fn feeding(workloads: &[Workload]) -> Self {
+        let mut targets: HashMap<KeyPath, Vec<Target>> = HashMap::default();
+        for (index, workload) in workloads.iter().enumerate() {
+            for (&field, value) in &workload.fields {
+                for_each_leaf(field, value, &mut Vec::new(), &mut |path, leaf| {
+                    // The origin of a merged map says nothing of its entries.
+                    for part in leaf
+                        .descendants()
+                        .filter(|part| !part.is_map() && !part.origin.key.is_empty())
+                    {
+                        let target = Target {
+                            workload: index,
+                            field,
+                            path: path.clone(),
+                            is_direct: part.origin.is_declared(),
+                        };
+                        targets
+                            .entry(part.origin.key.clone())
+                            .or_default()
+                            .push(target);
+                    }
+                });
+            }
+        }
+        Self {
+            targets,
+            unused: IndexMap::new(),
+        }
+    }
+
+    /// A shared setting keeps its first reason, unless some workload has what it asks for. A zero is lost on each.
+    pub(super) fn note(&mut self, unused: Unused) {
+        let known = self
+            .unused
+            .entry(unused.setting.origin.key.clone())
+            .or_default();
+        match unused.reason {
+            Reason::Redundant => *known = vec![unused],
+            Reason::ZeroCount => known.push(unused),
+            _ if known.is_empty() => known.push(unused),
+            _ => {}
+        }
+    }
+
+    /// A computed list stands for all that it was made from, so the keys above and below the setting count too.
+    pub fn of(&self, setting: &Node) -> Effect<'_> {
+        let keys = || {
+            setting
+                .descendants()
+                .map(|node| &node.origin.key)
+                .chain(setting.origin.key.ancestors())
+        };
+        let targets: Vec<&Target> = keys()
+            .filter_map(|key| self.targets.get(key))
+            .flatten()
+            .collect();
+        if !targets.is_empty() {
+            return Effect::Feeds(targets);
+        }
+        keys()
+            .find_map(|key| self.unused.get(key)?.first())
+            .map_or(Effect::Unknown, Effect::None)
+    }
+
+    pub fn unused(&self) -> impl Iterator<Item = &Unused> {
+        self.unused.values().flatten()
+    }
+}

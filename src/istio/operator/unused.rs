@@ -1,0 +1,193 @@
+//! Why a setting of an IstioOperator reaches no workload.
+
+use std::cell::LazyCell;
+
+use super::declarations::Declaration;
+use crate::istio::component::{Component, Role};
+use crate::istio::effects::{Effect, Effects, Reason, Unused};
+use crate::istio::field::Field;
+use crate::istio::leaves::{Leaf, LeafPath};
+use crate::istio::mesh::Mesh;
+use crate::istio::workload::{Count, Workload};
+use crate::kube::template::is_truthy;
+use crate::yaml::Node;
+
+pub fn note_unused(mesh: &Mesh, effects: &mut Effects) {
+    // Gateways come first, since the `global` defaults are meant for them.
+    let mut workloads: Vec<(usize, &Workload)> = mesh.workloads.iter().enumerate().collect();
+    workloads.sort_by_key(|(_, workload)| !workload.role().is_some_and(Role::is_gateway));
+    for (index, workload) in workloads {
+        let mut found = unfed(mesh, workload, effects);
+        found.extend(
+            zero_count(workload)
+                .into_iter()
+                .chain(second_budget_limit(workload)),
+        );
+        for unused in found {
+            effects.note(Unused {
+                workload: Some(index),
+                ..unused
+            });
+        }
+    }
+    for component in &mesh.components {
+        if component.enabled {
+            note_unread(mesh, component, effects);
+        } else if component.declared.is_map() {
+            effects.note(Unused::new(&component.declared, Reason::ComponentOff));
+        }
+    }
+}
+
+/// The values that are meant for a field of this workload, and that feed no workload.
+fn unfed(mesh: &Mesh, workload: &Workload, effects: &Effects) -> Vec<Unused> {
+    let mut found = Vec::new();
+    for declaration in workload.declarations(&mesh.install) {
+        let field = declaration.field;
+        // Of these two only what is declared is modelled, so nothing can be said of what reaches them.
+        if declaration.is_switch()
+            || matches!(field, Field::Service | Field::PodAnnotations)
+            || !field.exists_on(workload.id.kind)
+        {
+            continue;
+        }
+        let leaves = LazyCell::new(|| workload.leaves(field));
+        let default = declaration
+            .values_path(workload)
+            .and_then(|(parent, key)| mesh.release.defaults.at(parent)?.get(key));
+        for (path, node) in declaration.values() {
+            if matches!(effects.of(node), Effect::Feeds(_)) {
+                continue;
+            }
+            let below_container = usize::from(field.is_per_container());
+            let rival = leaves
+                .iter()
+                .find(|(own, _)| own.get(below_container..) == Some(&path))
+                .map(|(_, leaf)| leaf);
+            let default = default.map(|whole| {
+                path.iter()
+                    .try_fold(whole, |node, key| node.get(key))
+                    .unwrap_or(whole)
+            });
+            let own = Leaf::new(field, node);
+            let asks_for_nothing =
+                !(is_truthy(node) || (field == Field::Env && declaration.node.is_list()));
+            let reason = if asks_for_nothing
+                || rival == Some(&own)
+                || default.is_some_and(|default| Leaf::new(field, default) == own)
+            {
+                Reason::Redundant
+            } else {
+                explain(workload, &declaration, &path, rival)
+            };
+            found.push(Unused {
+                field: Some(declaration.intended_field(workload)),
+                ..Unused::new(node, reason)
+            });
+        }
+    }
+    found
+}
+
+/// `rival` is what the workload has at that path instead.
+fn explain(
+    workload: &Workload,
+    declaration: &Declaration,
+    path: &LeafPath,
+    rival: Option<&Leaf>,
+) -> Reason {
+    let field = declaration.intended_field(workload);
+    if let (Some(revision), None) = (&workload.k8s_missed_by, declaration.feed) {
+        return Reason::MisleadingRevision(revision.clone());
+    } else if let Some(role) = workload.role()
+        && field == Field::Autoscaling
+        && workload.count != Count::Autoscaled
+    {
+        return Reason::AutoscalingOff(role);
+    } else if field == Field::Resources
+        && path
+            .first()
+            .is_some_and(|key| !matches!(&**key, "limits" | "requests" | "claims"))
+    {
+        return Reason::NotAnAmount;
+    }
+    if let Some(leaf) = rival {
+        return leaf.declared_at().map_or_else(
+            || Reason::Preset(leaf.clone()),
+            |winner| Reason::Overridden(winner.clone()),
+        );
+    }
+    let mut affinity = workload
+        .field(field)
+        .filter(|_| field == Field::Affinity)
+        .into_iter()
+        .flat_map(Node::descendants);
+    let other_affinity = affinity.find(|part| !part.is_map() && part.origin.is_declared());
+    let winner = workload
+        .overlay_on(field)
+        .or(other_affinity.map(|part| &part.origin));
+    winner.map_or(Reason::NotRead, |winner| Reason::Overridden(winner.clone()))
+}
+
+fn zero_count(workload: &Workload) -> Option<Unused> {
+    let count = workload
+        .field(Field::Replicas)
+        .filter(|_| workload.count == Count::DroppedZero)?;
+    Some(Unused {
+        field: Some(Field::Replicas),
+        ..Unused::new(count, Reason::ZeroCount)
+    })
+}
+
+fn second_budget_limit(workload: &Workload) -> Option<Unused> {
+    let declared = workload
+        .component
+        .as_ref()?
+        .declared
+        .at("k8s.podDisruptionBudget")?;
+    let (least, most) = (
+        declared.get("minAvailable")?,
+        declared.get("maxUnavailable")?,
+    );
+    let is_dropped = workload.budget.as_ref()?.get("minAvailable").is_none() && is_truthy(least);
+    is_dropped.then(|| Unused::new(least, Reason::SecondBudgetLimit(most.origin.clone())))
+}
+
+/// Settings that are valid, or look it, and that no version maps to anything.
+fn note_unread(mesh: &Mesh, component: &Component, effects: &mut Effects) {
+    let mut note = |setting: Option<&Node>, reason| {
+        if let Some(setting) = setting.filter(|setting| is_truthy(setting)) {
+            effects.note(Unused::new(setting, reason));
+        }
+    };
+    for path in ["k8s.volumes", "k8s.volumeMounts"] {
+        note(component.declared.at(path), Reason::NotMapped);
+    }
+    if !component.role.is_gateway() {
+        return;
+    }
+    let image = LazyCell::new(|| {
+        let workload = mesh
+            .workloads
+            .iter()
+            .find(|workload| workload.id.name == component.name)?;
+        workload.field(Field::Image)?.children().next()
+    });
+    for part in ["hub", "tag"] {
+        let differs = |own: &&Node| image.is_some_and(|image| own.text() != image.text_at(part));
+        note(
+            component.declared.get(part).filter(differs),
+            Reason::GatewayImage(part),
+        );
+    }
+    if ![Role::Ingress, Role::Egress]
+        .map(Role::default_name)
+        .contains(&component.name.as_str())
+    {
+        let gateways = mesh.install.at("spec.values.gateways");
+        note(
+            gateways.and_then(|all| all.get(&component.name)),
+            Reason::GatewayName(component.role),
+        );
+    }
+}
