@@ -5,18 +5,40 @@ use std::sync::{Arc, OnceLock};
 
 use super::result::InstallKey;
 use super::side::{OldSide, Side, emptied_roots};
-use super::strays;
 use crate::discover::Roots;
 use crate::files::TreePath;
+use crate::istio::MeshVersion;
 use crate::kube::object::is_workload;
-use crate::plan::PastEdits;
 use crate::policy::PolicyChoice;
 use crate::render::Root;
 use crate::rules::Mode;
 use crate::yaml::Dialect;
 
+/// What a comparison is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Task {
+    /// Reports everything, and judges any uncommitted edits too.
+    Audit,
+    /// Reports what the change brings.
+    Change,
+    /// Judges each install against itself on this version.
+    Upgrade(MeshVersion),
+    /// Only plans a commit of the past. Today's snapshot excuses none of its edits.
+    PastCommit,
+}
+
+impl Task {
+    pub fn mode(self) -> Mode {
+        match self {
+            Self::Audit | Self::Upgrade(_) => Mode::Audit,
+            Self::Change | Self::PastCommit => Mode::Change,
+        }
+    }
+}
+
+/// The sides to compare, and which roots to answer for.
 pub struct Comparison {
-    pub mode: Mode,
+    pub task: Task,
     pub new: Arc<Side>,
     /// The old side, and while merging the other parent. An audit may have none.
     pub parents: Vec<OldSide>,
@@ -26,45 +48,28 @@ pub struct Comparison {
     pub scope: BTreeSet<TreePath>,
     /// In a change, the files whose roots are audited for errors even if the change leaves them alone.
     pub also_audited: BTreeSet<TreePath>,
-    /// Whether the new side is a commit of the past. Only its ignored edits are sought, and today's
-    /// snapshot excuses none of them.
-    pub(super) is_past: bool,
     /// Whether to tell console edits from edits that were never applied, also where no finding depends on it.
     pub traces_drift: bool,
-    /// What git's history says of the installs whose findings depend on it.
-    pub past_edits: OnceLock<HashMap<InstallKey, PastEdits>>,
     /// For a commit of the past, the policy that each of its installs shows today.
     pub(super) policies_today: HashMap<InstallKey, PolicyChoice>,
-    strays: OnceLock<Vec<Root>>,
     emptied_roots: OnceLock<Option<Roots>>,
-    /// A stand-in root for the config, if it has entries that match nothing.
-    pub(super) dead_overrides: OnceLock<Option<Root>>,
 }
 
 impl Comparison {
-    pub fn new(mode: Mode, new: Arc<Side>, scope: BTreeSet<TreePath>) -> Self {
+    pub fn new(task: Task, new: Arc<Side>, scope: BTreeSet<TreePath>) -> Self {
         Self {
-            mode,
+            task,
             new,
             parents: Vec::new(),
             shipped: None,
             scope,
             also_audited: BTreeSet::new(),
-            is_past: false,
             traces_drift: false,
-            past_edits: OnceLock::new(),
             policies_today: HashMap::new(),
-            strays: OnceLock::new(),
             emptied_roots: OnceLock::new(),
-            dead_overrides: OnceLock::new(),
         }
     }
 
-    /// A stand-in root for each file that no root accounts for, and that cannot be ruled out.
-    pub(super) fn strays(&self) -> &[Root] {
-        self.strays
-            .get_or_init(|| strays::find(&self.new, self.parents.first(), self.mode))
-    }
     pub(super) fn emptied_roots(&self) -> Option<&Roots> {
         self.emptied_roots
             .get_or_init(|| emptied_roots(&self.new, self.parents.first()?))
@@ -94,7 +99,7 @@ impl Comparison {
 
     /// For a root that the change does not touch.
     pub(super) fn audits(&self, root: &Root) -> bool {
-        root.inputs.lie_in(if self.mode == Mode::Audit {
+        root.inputs.lie_in(if self.task.mode() == Mode::Audit {
             &self.scope
         } else {
             &self.also_audited

@@ -5,6 +5,7 @@ use super::result::RootResult;
 use super::state::Analysis;
 use crate::files::TreePath;
 use crate::render::{Root, Use};
+use crate::rules::Tag;
 
 #[derive(Clone, Default)]
 pub struct Coverage {
@@ -47,7 +48,11 @@ pub struct JudgedRoot<'a> {
 impl<'a> JudgedRoot<'a> {
     pub fn of(result: &RootResult<'a, '_>) -> Self {
         let is_unchecked = !result.rendered.unchecked.is_empty()
-            || result.findings.iter().any(|one| one.rule.id == "unchecked");
+            || result
+                .findings
+                .gaps
+                .iter()
+                .any(|one| one.rule.has(Tag::Unjudged));
         Self {
             root: result.root,
             has_operator: !result.installs.is_empty(),
@@ -57,7 +62,14 @@ impl<'a> JudgedRoot<'a> {
 }
 
 impl Coverage {
-    pub fn add(&mut self, analysis: &Analysis, comparison: &Comparison, judged: &[JudgedRoot]) {
+    /// `strays` are the files that are unchecked although no root reads them.
+    pub fn add(
+        &mut self,
+        analysis: &Analysis,
+        comparison: &Comparison,
+        judged: &[JudgedRoot],
+        strays: &[TreePath],
+    ) {
         let judged: Vec<&JudgedRoot> = judged
             .iter()
             .filter(|one| one.has_operator || one.is_unchecked)
@@ -79,31 +91,32 @@ impl Coverage {
                         .is_some_and(|root| root.inputs.has(path))
             };
             let readers: Vec<&&JudgedRoot> = judged.iter().filter(reads).collect();
-            let (status, reason) = if readers.iter().any(|one| one.is_unchecked) {
-                (Status::Unchecked, "see its finding")
-            } else if !readers.is_empty() {
-                (Status::Judged, "on its own")
-            } else if comparison
-                .new
-                .workspace()
-                .files
-                .selection()
-                .snapshots
-                .contains(path)
-            {
-                (Status::Judged, "it is a snapshot")
-            } else if old
-                .side
-                .roots
-                .all()
-                .iter()
-                .any(|root| root.install_files.contains(path))
-                && path.is_covered_by(&comparison.scope)
-            {
-                (Status::Judged, "it gives no IstioOperator now")
-            } else {
-                (Status::Unrelated, why_unrelated(comparison, path))
-            };
+            let (status, reason) =
+                if strays.contains(path) || readers.iter().any(|one| one.is_unchecked) {
+                    (Status::Unchecked, "see its finding")
+                } else if !readers.is_empty() {
+                    (Status::Judged, "on its own")
+                } else if comparison
+                    .new
+                    .workspace()
+                    .files
+                    .selection()
+                    .snapshots
+                    .contains(path)
+                {
+                    (Status::Judged, "it is a snapshot")
+                } else if old
+                    .side
+                    .roots
+                    .all()
+                    .iter()
+                    .any(|root| root.install_files.contains(path))
+                    && path.is_covered_by(&comparison.scope)
+                {
+                    (Status::Judged, "it gives no IstioOperator now")
+                } else {
+                    (Status::Unrelated, why_unrelated(comparison, path))
+                };
             let roots = readers
                 .iter()
                 .filter_map(|one| analysis.root_name(one.root))

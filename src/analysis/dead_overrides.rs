@@ -5,16 +5,17 @@ use std::collections::BTreeSet;
 use super::comparison::Comparison;
 use super::settings::Settings;
 use super::state::Analysis;
+use crate::files::TreePath;
 use crate::finding::wording::listed;
 use crate::render::{Root, Unchecked, UncheckedKind};
 use crate::rules::Mode;
 use crate::yaml::Dialect;
 
-/// A stand-in root for the config. Only an audit of the config's whole folder can tell.
-pub fn find(analysis: &Analysis, comparison: &Comparison) -> Option<Root> {
+/// Each with the config's path. Only an audit of the config's whole folder can tell.
+pub fn find(analysis: &Analysis, comparison: &Comparison) -> Option<Vec<(TreePath, Unchecked)>> {
     let (places, side) = (&analysis.places, &comparison.new);
     let config = places.in_tree(analysis.settings.config.as_ref()?)?;
-    if comparison.mode != Mode::Audit || !config.parent().is_covered_by(&comparison.scope) {
+    if comparison.task.mode() != Mode::Audit || !config.parent().is_covered_by(&comparison.scope) {
         return None;
     }
     let (files, roots) = (&side.workspace().files, side.roots.all());
@@ -48,11 +49,10 @@ pub fn find(analysis: &Analysis, comparison: &Comparison) -> Option<Root> {
             .get(index)?
             .get("paths")?;
         let at = paths.items().first().unwrap_or(paths).origin.focus()?;
-        doubts.push(Unchecked::new(
-            UncheckedKind::DeadOverride,
-            at,
-            cause.clone(),
+        doubts.push((
+            config.clone(),
+            Unchecked::new(UncheckedKind::DeadOverride, at, cause.clone()),
         ));
     }
-    Root::unchecked(&side.kustomizer, &config, doubts)
+    Some(doubts)
 }

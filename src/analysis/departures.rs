@@ -1,6 +1,6 @@
 //! The installs that a change takes away, and what became of the roots that gave them.
 
-use super::comparison::Comparison;
+use super::comparison::{Comparison, Task};
 use super::pairing::{Pairing, RenderedRoot};
 use super::side::Side;
 use crate::discover::Roots;
@@ -41,13 +41,19 @@ pub struct Pruned<'a> {
     pub pruning: Pruning,
 }
 
-/// `touched` are the roots of the new side that `pairing` was made for.
+/// `touched` are the roots of the new side that `parents` were paired with.
 pub fn pruned<'c>(
     comparison: &'c Comparison,
-    pairing: &Pairing<'c>,
+    parents: &[Pairing<'c>],
     touched: &[RenderedRoot],
 ) -> Vec<Pruned<'c>> {
     let mut pruned = Vec::new();
+    let Some(pairing) = parents
+        .first()
+        .filter(|_| comparison.task != Task::PastCommit)
+    else {
+        return pruned;
+    };
     for (root, iop, successors) in pairing.old_installs(touched) {
         let name = qualified_name(&iop.document);
         let gives_it = |rendered: &Rendered| {
@@ -61,7 +67,12 @@ pub fn pruned<'c>(
                 && !new.root.deployers.is_empty()
                 && !is_unhooked(root, new.root, &comparison.new)
         });
-        if is_still_synced || !root.inputs.lie_in(&comparison.scope) {
+        // While merging, the other parent may have deleted it already.
+        let was_deleted = comparison
+            .parents
+            .iter()
+            .any(|old| old.side.roots.get(&root.id).is_none());
+        if is_still_synced || was_deleted || !root.inputs.lie_in(&comparison.scope) {
             continue;
         }
         let pruning = root

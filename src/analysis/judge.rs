@@ -1,415 +1,293 @@
-//! Picks the roots to judge, and plans and checks each.
+//! Plans one root, and runs the rules on it.
 
 use std::collections::HashSet;
 
 use rayon::prelude::*;
 
-use super::comparison::Comparison;
-use super::dead_overrides;
-use super::departures::{Pruned, broken_roots, pruned};
-use super::findings::{
-    Found, add_newly_shown, drop_known, drop_warnings, keep_for_upgrade, report, run_rules,
-};
+use super::comparison::{Comparison, Task};
+use super::findings::{Found, add_newly_shown, drop_known, keep_for_upgrade, run_rules};
+use super::history_query::{HistoryQuery, KnownEdits};
 use super::pairing::{InstallIndex, Pairing, RenderedRoot};
 use super::planner::{Before, Planner};
-use super::question::Question;
 use super::refresh::{is_refreshed, old_snapshot};
-use super::result::{InstallKey, RootResult};
+use super::reporter::Reporter;
+use super::result::{Findings, InstallKey, RootResult};
 use super::side::Side;
 use super::state::Analysis;
 use super::summary::Summary;
 use crate::error::Result;
-use crate::istio::{MeshVersion, Workload};
+use crate::finding::Severity;
+use crate::istio::Workload;
 use crate::plan::{Outcome, PastEdits, Plan, PlanInputs, Site};
 use crate::policy::{Policy, PolicyChoice};
-use crate::render::{Rendered, RenderedInstall, Root, Use};
-use crate::rules::{InstallChange, Mode, Rule, RuleContext};
+use crate::rules::{InstallChange, Mode, RuleContext, Tag};
 use crate::yaml::Node;
-
-impl Analysis {
-    /// Judges the roots in parallel, and returns what `keep` takes of each one's result. The rest is
-    /// freed at once, so memory does not grow with the number of roots.
-    pub fn compare<'c, T: Send>(
-        &self,
-        comparison: &'c Comparison,
-        keep: impl Fn(RootResult<'c, '_>) -> T + Sync,
-    ) -> Result<(Vec<T>, Summary)> {
-        let new = &*comparison.new;
-        let (mut touched, untouched): (Vec<&Root>, Vec<&Root>) = new
-            .roots
-            .all()
-            .par_iter()
-            .partition(|root| comparison.touches(root));
-        touched.extend(comparison.strays());
-        touched.extend(
-            comparison
-                .dead_overrides
-                .get_or_init(|| dead_overrides::find(self, comparison)),
-        );
-        // All touched roots are paired, in scope or not, since an install can move from one to another.
-        let mut touched: Vec<RenderedRoot> = touched
-            .into_par_iter()
-            .map(|root| RenderedRoot::of(new, root))
-            .collect();
-        touched.extend(broken_roots(comparison));
-        let parents: Vec<Pairing> = comparison
-            .parents
-            .iter()
-            .map(|old| Pairing::new(new, old, &touched))
-            .collect();
-        let shipped = comparison
-            .shipped
-            .as_ref()
-            .map(|old| Pairing::new(new, old, &touched));
-
-        let judge = |new: &RenderedRoot<'c>, past: Option<Past>| {
-            let planner = Planner {
-                is_past: comparison.is_past,
-                ..Planner::new(self, new)?
-            };
-            let (result, summary) = RootJudge {
-                analysis: self,
-                comparison,
-                planner,
-            }
-            .judge(new, past)?;
-            let read = if new.rendered.is_empty() {
-                None
-            } else {
-                Some(new.root)
-            };
-            Ok((keep(result), summary, read))
-        };
-        let of_touched = touched.par_iter().enumerate().filter(|(_, new)| {
-            comparison.asks_about(new.root) || is_refreshed(self, comparison, new.root)
-        });
-        let of_untouched = untouched
-            .into_par_iter()
-            .filter(|root| comparison.audits(root) || is_refreshed(self, comparison, root));
-        let outcomes: Vec<Result<_>> = of_touched
-            .map(|(index, new)| {
-                judge(
-                    new,
-                    Some(Past {
-                        index,
-                        parents: &parents,
-                        shipped: shipped.as_ref(),
-                    }),
-                )
-            })
-            .chain(of_untouched.map(|root| judge(&RenderedRoot::of(new, root), None)))
-            .collect();
-
-        let (mut kept, mut summary, mut files) =
-            (Vec::new(), Summary::new(comparison.mode), HashSet::new());
-        // In order, so that the first failure is the same for any number of threads.
-        for outcome in outcomes {
-            let (one, covered, read) = outcome?;
-            kept.push(one);
-            summary.add(covered);
-            files.extend(
-                read.iter()
-                    .flat_map(|root| root.inputs.files())
-                    .filter(|&(_, how)| how == Use::Read),
-            );
-        }
-        summary.files = files.len();
-        if let Some(pairing) = parents.first().filter(|_| !comparison.is_past) {
-            for pruned in pruned(comparison, pairing, &touched) {
-                // While merging, the other parent may have deleted it already.
-                if comparison
-                    .parents
-                    .iter()
-                    .all(|old| old.side.roots.get(&pruned.root.id).is_some())
-                {
-                    kept.push(self.judge_pruned(comparison, pruned, &mut summary, &keep)?);
-                }
-            }
-        }
-        if comparison.mode == Mode::Change {
-            let unreadable = new.workspace().files.unreadable();
-            summary.tally.unreadable_files =
-                unreadable.filter(|(path, _)| path.is_manifest()).count();
-        }
-        Ok((kept, summary))
-    }
-
-    fn judge_pruned<'c, T>(
-        &self,
-        comparison: &Comparison,
-        Pruned { root, iop, pruning }: Pruned<'c>,
-        summary: &mut Summary,
-        keep: impl Fn(RootResult<'c, '_>) -> T,
-    ) -> Result<T> {
-        let mut old = RenderedRoot {
-            root,
-            rendered: Rendered::default(),
-        };
-        old.rendered.installs.push(iop);
-        let (planner, iop) = (Planner::new(self, &old)?, &old.rendered.installs[0]);
-        let context = RuleContext {
-            installs: vec![planner.change(planner.site(root, iop, None), iop, &Before::default())],
-            pruning: Some(pruning),
-            ..RuleContext::new(comparison.mode, root, &old.rendered)
-        };
-        let found = run_rules(&self.settings, &context, |rule| rule.id == "mesh-removed");
-        let sorted = report(self, comparison, root, found);
-        summary.tally.operators += 1;
-        summary.tally.suppressed += sorted.suppressed;
-        Ok(keep(RootResult {
-            root,
-            rendered: &Rendered::default(),
-            installs: Vec::new(),
-            formerly: Vec::new(),
-            findings: sorted.reported,
-            accepted: sorted.accepted,
-            hidden: sorted.hidden,
-        }))
-    }
-}
 
 /// Where to find the old sides of a root that the change touches.
 #[derive(Clone, Copy)]
-struct Past<'a> {
+pub struct OldRoots<'a> {
     /// Among the touched roots.
-    index: usize,
-    parents: &'a [Pairing<'a>],
-    shipped: Option<&'a Pairing<'a>>,
+    pub index: usize,
+    pub parents: &'a [Pairing<'a>],
+    pub shipped: Option<&'a Pairing<'a>>,
 }
 
-/// What all installs of one root have in common.
-struct RootJudge<'a> {
+/// One root of the new side, with all that its installs have in common.
+#[derive(Clone)]
+pub struct RootJudge<'c, 'a> {
     analysis: &'a Analysis,
     comparison: &'a Comparison,
+    new: &'a RenderedRoot<'c>,
+    old: Option<OldRoots<'a>>,
+    edits: Option<&'a KnownEdits>,
     planner: Planner<'a>,
 }
 
-impl RootJudge<'_> {
-    fn judge<'c, 'r>(
-        &self,
-        new: &'r RenderedRoot<'c>,
-        past: Option<Past>,
-    ) -> Result<(RootResult<'c, 'r>, Summary)> {
-        let is_only_refreshed = past.is_none() && !self.comparison.audits(new.root);
-        let mode = if past.is_some() || is_only_refreshed {
-            self.comparison.mode
-        } else {
-            Mode::Audit
-        };
-        let (context, mut found) = match self.analysis.settings.upgrade_to {
-            Some(version) if !self.comparison.is_past => self.find_for_upgrade(new, version)?,
-            _ if is_only_refreshed => (self.context_of(mode, new, None), Vec::new()),
-            _ => self.find(mode, new, past),
-        };
-        // A change does not fail over the warnings of a root that it leaves alone.
-        if mode != self.comparison.mode {
-            drop_warnings(&mut found);
-        }
-        if is_refreshed(self.analysis, self.comparison, new.root) {
-            self.add_console_edits(new, past, &mut found);
-        }
-        let sorted = report(self.analysis, self.comparison, new.root, found);
+impl<'c, 'a> RootJudge<'c, 'a> {
+    pub fn new(
+        analysis: &'a Analysis,
+        comparison: &'a Comparison,
+        new: &'a RenderedRoot<'c>,
+        old: Option<OldRoots<'a>>,
+        edits: Option<&'a KnownEdits>,
+    ) -> Result<Self> {
+        let planner = Planner::new(analysis, comparison.task, new)?;
+        Ok(Self {
+            analysis,
+            comparison,
+            new,
+            old,
+            edits,
+            planner,
+        })
+    }
 
-        let mut summary = Summary::new(mode);
-        summary.tally.suppressed = sorted.suppressed;
-        if mode != self.comparison.mode {
+    /// Whether the root is judged only because the change replaces its snapshot.
+    fn is_only_refreshed(&self) -> bool {
+        self.old.is_none() && !self.comparison.audits(self.new.root)
+    }
+
+    pub fn plan(&self) -> Result<RuleContext<'a>> {
+        match self.comparison.task {
+            Task::Upgrade(to) => {
+                let mut installs = Vec::new();
+                for (index, install) in self.new.rendered.installs.iter().enumerate() {
+                    installs.push(self.planner.upgrade(
+                        self.new.root,
+                        install,
+                        to,
+                        self.past_edits(index),
+                    )?);
+                }
+                Ok(self.context(Mode::Audit, &self.comparison.new, self.new, installs))
+            }
+            task if self.old.is_some() || self.is_only_refreshed() => Ok(self.plan_as(task.mode())),
+            _ => Ok(self.plan_as(Mode::Audit)),
+        }
+    }
+
+    /// What git's history could add to these plans.
+    pub fn queries(&self, context: &RuleContext) -> Vec<HistoryQuery> {
+        let about = |(index, install)| {
+            HistoryQuery::about(install, self.key(index), self.comparison.traces_drift)
+        };
+        context
+            .installs
+            .iter()
+            .enumerate()
+            .filter_map(about)
+            .collect()
+    }
+
+    pub fn check(&self, context: RuleContext<'a>) -> (RootResult<'c, 'a>, Summary) {
+        let (root, found) = (self.new.root, self.find(&context));
+        let mut findings = Findings::default();
+        if !found.is_empty() {
+            findings = Reporter::of_root(self.analysis, self.comparison, root).report(found);
+        }
+
+        let mut summary = Summary::new(context.mode);
+        summary.tally.suppressed = findings.suppressed;
+        if context.mode != self.comparison.task.mode() {
             summary.tally.only_audited = context.installs.len();
         }
-        let of_policy = sorted
+        let of_policy = findings
             .reported
             .iter()
-            .filter(|one| one.rule.needs_key_fields() || one.finding.rests_on_policy);
+            .filter(|one| one.rule.has(Tag::NeedsKeyFields) || one.finding.rests_on_policy);
         let by_policy: HashSet<usize> = of_policy.filter_map(|one| one.finding.iop).collect();
         let mut formerly = Vec::new();
         for (index, iop) in context.installs.iter().enumerate() {
-            summary.count(iop, || self.analysis.describe(new.root));
+            summary.count(iop, || self.analysis.describe(root));
             summary.note_policy(iop, || {
-                policy_decides(iop, mode, by_policy.contains(&index))
+                policy_decides(iop, context.mode, by_policy.contains(&index))
             });
-            summary.questions.extend(Question::about(
-                iop,
-                new.root,
-                index,
-                self.comparison.traces_drift || iop.upgrade.is_some(),
-            ));
-            formerly.push(past.and_then(|past| {
-                past.parents.first()?.old_key(InstallIndex {
-                    root: past.index,
+            formerly.push(self.old.and_then(|old| {
+                old.parents.first()?.old_key(InstallIndex {
+                    root: old.index,
                     iop: index,
                 })
             }));
         }
-        Ok((
+        (
             RootResult {
-                root: new.root,
-                rendered: &new.rendered,
+                root,
+                rendered: &self.new.rendered,
                 installs: context.installs,
                 formerly,
-                findings: sorted.reported,
-                accepted: sorted.accepted,
-                hidden: sorted.hidden,
+                findings,
             },
             summary,
-        ))
+        )
     }
 
-    fn find<'r>(
-        &self,
-        mode: Mode,
-        new: &'r RenderedRoot,
-        past: Option<Past>,
-    ) -> (RuleContext<'r>, Vec<Found>) {
-        let context = self.context_of(mode, new, past);
-        if self.comparison.is_past {
-            let found = run_rules(&self.analysis.settings, &context, Rule::bears_on_history);
-            return (context, found);
-        }
-        let mut found = run_rules(&self.analysis.settings, &context, |_| true);
-        if let (Mode::Change, Some(past)) = (mode, past) {
-            drop_known(&self.analysis.settings, &mut found, || {
-                self.old_contexts(&context, past)
-            });
-        }
-        (context, found)
-    }
-
-    /// Audits the root with the old snapshot and with the new one.
-    fn add_console_edits(&self, new: &RenderedRoot, past: Option<Past>, found: &mut Vec<Found>) {
-        let planner = Planner {
-            snapshot: old_snapshot(self.analysis, self.comparison, new.root),
-            cluster: self.planner.cluster.clone(),
-            ..self.planner
+    fn find(&self, context: &RuleContext) -> Vec<Found> {
+        let settings = &self.analysis.settings;
+        let mut found = match self.comparison.task {
+            Task::PastCommit => return run_rules(settings, context, Some(Tag::Unjudged)),
+            _ if self.is_only_refreshed() => Vec::new(),
+            _ => run_rules(settings, context, None),
         };
-        let [now, before] = [self, &RootJudge { planner, ..*self }]
-            .map(|judge| judge.context_of(Mode::Audit, new, past));
-        add_newly_shown(&self.analysis.settings, found, now, before);
-    }
-
-    fn find_for_upgrade<'r>(
-        &self,
-        new: &'r RenderedRoot,
-        to: MeshVersion,
-    ) -> Result<(RuleContext<'r>, Vec<Found>)> {
-        let installs = new.rendered.installs.iter().enumerate();
-        let installs = installs.map(|(index, iop)| {
-            self.planner
-                .upgrade(new.root, iop, to, self.past_edits(new.root, index))
-        });
-        let upgraded = context(
-            Mode::Audit,
-            &self.comparison.new,
-            new,
-            installs.collect::<Result<_>>()?,
-        );
-        let mut found = run_rules(&self.analysis.settings, &upgraded, |_| true);
-        keep_for_upgrade(
-            &self.analysis.settings,
-            &mut found,
-            self.context_of(Mode::Audit, new, None),
-        );
-        Ok((upgraded, found))
-    }
-
-    fn context_of<'r>(
-        &self,
-        mode: Mode,
-        new: &'r RenderedRoot,
-        past: Option<Past>,
-    ) -> RuleContext<'r> {
-        let installs = (0..new.rendered.installs.len())
-            .into_par_iter()
-            .map(|at| self.with_past(new, at, past));
-        if self.comparison.is_past {
-            // No rule that judges the past looks at the neighbours, and finding them takes parsing.
-            return RuleContext {
-                installs: installs.collect(),
-                ..RuleContext::new(mode, new.root, &new.rendered)
-            };
+        match (self.comparison.task, self.old) {
+            (Task::Upgrade(_), _) => keep_for_upgrade(
+                settings,
+                &mut found,
+                Self {
+                    old: None,
+                    ..self.clone()
+                }
+                .plan_as(Mode::Audit),
+            ),
+            (Task::Change, Some(old)) => {
+                drop_known(settings, &mut found, || self.old_contexts(context, old))
+            }
+            // A change does not fail over the warnings of a root that it leaves alone.
+            (Task::Change, None) => found.retain(|one| one.severity == Severity::Error),
+            _ => {}
         }
-        RuleContext {
-            was_sound: past.is_some_and(|past| {
-                past.parents
-                    .iter()
-                    .all(|pairing| pairing.was_sound(past.index))
-                    && !past.parents.is_empty()
-            }),
-            ..context(mode, &self.comparison.new, new, installs.collect())
-        }
-    }
-
-    fn with_past(&self, new: &RenderedRoot, at: usize, past: Option<Past>) -> InstallChange {
-        let iop = &new.rendered.installs[at];
-        let key = || InstallKey {
-            root: new.root.id.clone(),
-            index: at,
-        };
-        let edits = self.past_edits(new.root, at);
-        let Some(past) = past else {
-            return self.planner.change(
-                self.planner.site(new.root, iop, None),
-                iop,
-                &Before {
-                    edits,
-                    ..Before::default()
-                },
+        if is_refreshed(self.analysis, self.comparison, self.new.root) {
+            let mut before = self.clone();
+            before.planner.snapshot = old_snapshot(self.analysis, self.comparison, self.new.root);
+            add_newly_shown(
+                settings,
+                &mut found,
+                self.plan_as(Mode::Audit),
+                before.plan_as(Mode::Audit),
             );
+        }
+        found
+    }
+
+    fn plan_as(&self, mode: Mode) -> RuleContext<'a> {
+        let installs = (0..self.new.rendered.installs.len())
+            .into_par_iter()
+            .map(|index| self.plan_one(index));
+        let was_sound = |old: OldRoots| {
+            !old.parents.is_empty()
+                && old
+                    .parents
+                    .iter()
+                    .all(|pairing| pairing.was_sound(old.index))
         };
-        let place = InstallIndex {
-            root: past.index,
-            iop: at,
+        RuleContext {
+            was_sound: self.old.is_some_and(was_sound),
+            ..self.context(mode, &self.comparison.new, self.new, installs.collect())
+        }
+    }
+
+    fn plan_one(&self, index: usize) -> InstallChange {
+        let install = &self.new.rendered.installs[index];
+        let mut before = Before {
+            edits: self.past_edits(index),
+            ..Before::default()
         };
-        let parents: Vec<&RenderedInstall> = past
-            .parents
-            .iter()
-            .filter_map(|pairing| pairing.old_install(place))
-            .collect();
-        let shipped = past.shipped.and_then(|pairing| pairing.old_install(place));
-        let olds: Vec<&Node> = parents.iter().map(|old| &*old.document).collect();
-        let elsewhere =
-            PolicyChoice::infer(&olds, &[]).or(self.comparison.policies_today.get(&key()));
+        if let Some(old) = self.old {
+            let place = InstallIndex {
+                root: old.index,
+                iop: index,
+            };
+            before.parents.extend(
+                old.parents
+                    .iter()
+                    .filter_map(|pairing| pairing.old_install(place)),
+            );
+            before.shipped = old.shipped.and_then(|pairing| pairing.old_install(place));
+        }
+        let olds: Vec<&Node> = before.parents.iter().map(|old| &*old.document).collect();
+        let elsewhere = PolicyChoice::infer(&olds, &[])
+            .or(self.comparison.policies_today.get(&self.key(index)));
         let mut change = self.planner.change(
-            self.planner.site(new.root, iop, Some(&elsewhere)),
-            iop,
-            &Before {
-                parents,
-                shipped,
-                edits,
-            },
+            self.planner.site(self.new.root, install, Some(&elsewhere)),
+            install,
+            &before,
         );
-        if let (Some(pairing), true) = (past.parents.first(), change.parents.is_empty()) {
-            change.old_side_unchecked = pairing.obstacle(past.index, iop);
+        if let Some(old) = self.old.filter(|_| change.parents.is_empty()) {
+            change.old_side_unchecked = old
+                .parents
+                .first()
+                .and_then(|pairing| pairing.obstacle(old.index, install));
         }
         change
     }
 
-    fn past_edits(&self, root: &Root, index: usize) -> Option<&PastEdits> {
-        self.comparison.past_edits.get()?.get(&InstallKey {
-            root: root.id.clone(),
+    fn key(&self, index: usize) -> InstallKey {
+        InstallKey {
+            root: self.new.root.id.clone(),
             index,
-        })
+        }
+    }
+
+    fn past_edits(&self, index: usize) -> Option<&'a PastEdits> {
+        Some(self.edits?.get(&self.key(index))?)
     }
 
     /// The roots that this one was before the change, each audited on its own.
-    fn old_contexts<'p>(&self, new: &RuleContext, past: Past<'p>) -> Vec<RuleContext<'p>> {
+    fn old_contexts(&self, new: &RuleContext, old: OldRoots<'a>) -> Vec<RuleContext<'a>> {
         let mut contexts = Vec::new();
-        for pairing in past.parents {
-            for (old, successors) in pairing.old_roots(past.index, new.installs.len()) {
+        for pairing in old.parents {
+            for (root, successors) in pairing.old_roots(old.index, new.installs.len()) {
                 let mut installs = Vec::new();
-                for (at, iop) in old.rendered.installs.iter().enumerate() {
-                    let own = self.planner.site(old.root, iop, None);
-                    let site = match successors.get(&at) {
-                        Some(&successor) => Site {
-                            is_synced: own.is_synced,
+                for (index, install) in root.rendered.installs.iter().enumerate() {
+                    let mut site = self.planner.site(root.root, install, None);
+                    if let Some(&successor) = successors.get(&index) {
+                        site = Site {
+                            is_synced: site.is_synced,
                             ..new.installs[successor].site.clone()
-                        },
-                        None => own,
-                    };
-                    installs.push(self.planner.change(site, iop, &Before::default()));
+                        };
+                    }
+                    installs.push(self.planner.change(site, install, &Before::default()));
                 }
-                contexts.push(context(Mode::Audit, pairing.side(), old, installs));
+                contexts.push(self.context(Mode::Audit, pairing.side(), root, installs));
             }
         }
         contexts
+    }
+
+    fn context(
+        &self,
+        mode: Mode,
+        side: &Side,
+        RenderedRoot { root, rendered }: &'a RenderedRoot,
+        installs: Vec<InstallChange>,
+    ) -> RuleContext<'a> {
+        let mut neighbours = Vec::new();
+        // Finding them takes parsing, and a second writer of the past is of no interest.
+        if self.comparison.task != Task::PastCommit {
+            let workloads = installs
+                .iter()
+                .flat_map(|install| &install.new.mesh.workloads);
+            let names: Vec<&str> = workloads
+                .map(|workload| workload.id.name.as_str())
+                .collect();
+            for manifest in root.neighbours(&side.kustomizer, rendered, &names) {
+                neighbours.extend(Workload::read(&manifest, None, None));
+            }
+        }
+        RuleContext {
+            installs,
+            neighbours,
+            ..RuleContext::new(mode, root, rendered)
+        }
     }
 }
 
@@ -435,27 +313,4 @@ fn policy_decides(iop: &InstallChange, mode: Mode, has_finding: bool) -> bool {
         Outcome::Drifted | Outcome::Unenforced => mode == Mode::Audit || iop.parents.is_empty(),
         _ => false,
     })
-}
-
-fn context<'a>(
-    mode: Mode,
-    side: &Side,
-    rendered_root: &'a RenderedRoot,
-    installs: Vec<InstallChange>,
-) -> RuleContext<'a> {
-    let RenderedRoot { root, rendered } = rendered_root;
-    let workloads = installs.iter().flat_map(|iop| &iop.new.mesh.workloads);
-    let names: Vec<&str> = workloads
-        .map(|workload| workload.id.name.as_str())
-        .collect();
-    let manifests = root.neighbours(&side.kustomizer, rendered, &names);
-    let neighbours = manifests
-        .iter()
-        .filter_map(|manifest| Workload::read(manifest, None, None))
-        .collect();
-    RuleContext {
-        installs,
-        neighbours,
-        ..RuleContext::new(mode, root, rendered)
-    }
 }

@@ -3,6 +3,7 @@
 //! An [`Analysis`] opens a tree as a [`Side`], and derives old sides from it. It can then compare any
 //! of them, as often as it is asked, and gives each root's findings, plans and inputs in one pass.
 
+mod compare;
 mod comparison;
 mod coverage;
 mod dead_overrides;
@@ -10,11 +11,12 @@ mod departures;
 mod edited_line;
 mod findings;
 mod history;
+mod history_query;
 mod judge;
 mod pairing;
 mod planner;
-mod question;
 mod refresh;
+mod reporter;
 mod resize;
 mod result;
 mod settings;
@@ -28,11 +30,13 @@ mod suppressions;
 #[cfg(test)]
 mod tests;
 
-pub use comparison::Comparison;
+pub use compare::Compared;
+pub use comparison::{Comparison, Task};
 pub use coverage::{Coverage, CoveredFile, JudgedRoot};
 pub use history::{Fate, History, IgnoredEdit, IgnoredLeaf};
+pub use history_query::{HistoryQuery, KnownEdits};
 pub use resize::resizes;
-pub use result::{Accepted, Reported, RootName, RootResult};
+pub use result::{Accepted, Findings, Reported, RootName, RootResult};
 pub use settings::{Cluster, Settings};
 pub use side::{OldSide, Side};
 pub use state::{Analysis, Services};

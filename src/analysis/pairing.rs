@@ -18,6 +18,8 @@ use crate::render::{
 };
 use crate::yaml::Dialect;
 
+/// A root with what it deploys.
+#[derive(Clone)]
 pub struct RenderedRoot<'a> {
     pub root: &'a Root,
     pub rendered: Rendered,

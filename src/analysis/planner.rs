@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::comparison::Task;
 use super::pairing::RenderedRoot;
 use super::settings::Cluster;
 use super::state::Analysis;
@@ -15,12 +16,13 @@ use crate::policy::{PolicyChoice, PolicySource};
 use crate::render::{RenderedInstall, Root};
 use crate::rules::InstallChange;
 
+/// Plans installs for the cluster of one root.
+#[derive(Clone)]
 pub struct Planner<'a> {
-    pub(super) analysis: &'a Analysis,
-    pub(super) cluster: Cluster,
+    analysis: &'a Analysis,
+    task: Task,
+    cluster: Cluster,
     pub(super) snapshot: Option<Arc<Snapshot>>,
-    /// Whether the side is a commit of the past, for which the snapshot cannot speak.
-    pub(super) is_past: bool,
 }
 
 /// What is known of an install before its new side.
@@ -32,8 +34,10 @@ pub struct Before<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(analysis: &'a Analysis, new: &RenderedRoot) -> Result<Self> {
-        let cluster = analysis.settings.cluster(&analysis.places, new.root);
+    pub fn new(analysis: &'a Analysis, task: Task, new: &RenderedRoot) -> Result<Self> {
+        let cluster = analysis
+            .settings
+            .cluster(&analysis.places, new.root.anchors());
         let is_needed = !cluster.live.is_empty() && !new.rendered.installs.is_empty();
         let snapshot = if is_needed {
             Some(analysis.services.snapshots.get(&cluster.live)?)
@@ -44,7 +48,7 @@ impl<'a> Planner<'a> {
             analysis,
             cluster,
             snapshot,
-            is_past: false,
+            task,
         })
     }
 
@@ -68,7 +72,11 @@ impl<'a> Planner<'a> {
         }
         let mut versions = Vec::from_iter(self.cluster.version.map(|stated| stated.version));
         // The version that a mesh will have says nothing of today's, unless it is a vendor's build.
-        versions.extend(settings.upgrade_to.filter(|to| to.has_build()));
+        if let Task::Upgrade(to) = self.task
+            && to.has_build()
+        {
+            versions.push(to);
+        }
         PolicyChoice::infer(&[&iop.document], &versions)
             .or(elsewhere)
             .or(self.snapshot.as_ref().map(|snapshot| &snapshot.policy))
@@ -91,8 +99,7 @@ impl<'a> Planner<'a> {
     }
 
     pub fn change(&self, site: Site, iop: &RenderedInstall, before: &Before) -> InstallChange {
-        let model =
-            |iop: &RenderedInstall| site.model(&iop.document.as_merged(site.is_rewritten()));
+        let model = |iop: &RenderedInstall| site.model(&iop.document);
         let (new, shipped) = (model(iop), before.shipped.map(model));
         let parents = before.parents.iter().copied().map(model).collect();
         self.plan(site, iop, new, parents, shipped.as_ref(), before.edits)
@@ -101,8 +108,7 @@ impl<'a> Planner<'a> {
     /// Against a document that was merged already.
     pub fn against(&self, root: &Root, iop: &RenderedInstall, old: &Install) -> InstallChange {
         let site = self.site(root, iop, Some(&PolicyChoice::infer(&[old], &[])));
-        let [new, old] = [&iop.document.as_merged(site.is_rewritten()), old]
-            .map(|document| site.model(document));
+        let [new, old] = [&iop.document, old].map(|document| site.model(document));
         self.plan(site, iop, new, vec![old], None, None)
     }
 
@@ -140,8 +146,7 @@ impl<'a> Planner<'a> {
         } else {
             &upgraded
         };
-        let [old, new] = [&current, rendering]
-            .map(|site| site.model(&iop.document.as_merged(site.is_rewritten())));
+        let [old, new] = [&current, rendering].map(|site| site.model(&iop.document));
         let mut change = self.plan(upgraded, iop, new, vec![old], None, edits);
         let settings = Upgrade::settings(
             &current,
@@ -169,7 +174,7 @@ impl<'a> Planner<'a> {
             parents: &parents,
             shipped,
             site: &site,
-            is_fresh: staleness.is_none() && !self.is_past,
+            is_fresh: staleness.is_none() && self.task != Task::PastCommit,
             past_edits,
         });
         InstallChange {

@@ -2,19 +2,18 @@
 
 use std::sync::Arc;
 
-use super::comparison::Comparison;
+use super::comparison::{Comparison, Task};
 use super::state::Analysis;
 use crate::files::TreePath;
 use crate::live::snapshot::Snapshot;
 use crate::render::Root;
-use crate::rules::Mode;
 
 /// Whether the change replaces a file of the root's snapshot, and that or the root was asked about.
 pub fn is_refreshed(analysis: &Analysis, comparison: &Comparison, root: &Root) -> bool {
     let Some(old) = comparison
         .parents
         .first()
-        .filter(|_| comparison.mode == Mode::Change && !comparison.is_past)
+        .filter(|_| comparison.task == Task::Change)
     else {
         return false;
     };
@@ -42,7 +41,10 @@ pub fn old_snapshot(
 }
 
 fn files_of(analysis: &Analysis, root: &Root) -> Vec<TreePath> {
-    let live = analysis.settings.cluster(&analysis.places, root).live;
+    let live = analysis
+        .settings
+        .cluster(&analysis.places, root.anchors())
+        .live;
     live.iter()
         .filter_map(|file| analysis.places.in_tree(file))
         .collect()

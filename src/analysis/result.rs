@@ -16,31 +16,26 @@ pub struct RootResult<'side, 'rendered> {
     pub installs: Vec<InstallChange>,
     /// For each of them, the one that it was on the old side.
     pub formerly: Vec<Option<InstallKey>>,
-    pub findings: Vec<Reported>,
+    pub findings: Findings,
+}
+
+/// The findings about one root or file, once its comments have been applied.
+#[derive(Default)]
+pub struct Findings {
+    pub reported: Vec<Reported>,
     pub accepted: Vec<Accepted>,
-    pub hidden: Vec<Hidden>,
+    /// What a plan or a history cannot vouch for, whether or not the rule is on.
+    pub gaps: Vec<Reported>,
+    /// How many findings a comment silenced, the accepted ones too.
+    pub suppressed: usize,
 }
 
-/// A finding that no report shows, because its rule is off or a comment ignores it. It is true all the same.
-pub struct Hidden {
-    pub reported: Reported,
-    pub suppression: Option<Suppression>,
-}
-
-impl RootResult<'_, '_> {
-    /// The findings that say what could not be planned, whether or not their rule is on.
-    pub fn unplanned(&self) -> Vec<Reported> {
-        let turned_off = self
-            .hidden
-            .iter()
-            .filter(|one| one.suppression.is_none())
-            .map(|one| &one.reported);
-        self.findings
-            .iter()
-            .chain(turned_off)
-            .filter(|one| one.finding.limits_plan)
-            .cloned()
-            .collect()
+impl Findings {
+    pub fn add(&mut self, other: Self) {
+        self.reported.extend(other.reported);
+        self.accepted.extend(other.accepted);
+        self.gaps.extend(other.gaps);
+        self.suppressed += other.suppressed;
     }
 }
 
@@ -93,10 +88,4 @@ impl fmt::Display for RootName {
             write!(out, "{} ({})", self.path, self.object)
         }
     }
-}
-
-pub enum Suppression {
-    Ignored,
-    /// Holds the reason.
-    Accepted(String),
 }

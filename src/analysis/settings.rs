@@ -4,12 +4,10 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::files::{Globs, Places};
+use crate::files::{Globs, Places, TreePath};
 use crate::finding::{Finding, Severity};
-use crate::istio::MeshVersion;
 use crate::plan::StatedVersion;
 use crate::policy::Policy;
-use crate::render::Root;
 use crate::rules::Rule;
 
 /// What can differ from one cluster to the next.
@@ -39,13 +37,12 @@ pub struct Settings {
     /// The rules whose level is not their own; `None` turns one off.
     pub levels: HashMap<&'static str, Option<Severity>>,
     pub max_snapshot_age: Duration,
-    /// Judge each install against itself on this version, in place of all else.
-    pub upgrade_to: Option<MeshVersion>,
 }
 
 impl Settings {
-    pub fn cluster(&self, places: &Places, root: &Root) -> Cluster {
-        let matching = self.override_paths.matching(places, root.anchors());
+    /// `anchors` are the paths that `overrides` are matched against.
+    pub fn cluster(&self, places: &Places, anchors: &[TreePath]) -> Cluster {
+        let matching = self.override_paths.matching(places, anchors);
         let mut cluster = self.for_all.clone();
         for layer in matching
             .into_iter()

@@ -68,7 +68,7 @@ impl Analysis {
 
     /// Its settings. Unless the config names it, it has the root's name.
     pub fn cluster_of(&self, root: &Root) -> Cluster {
-        let cluster = self.settings.cluster(&self.places, root);
+        let cluster = self.settings.cluster(&self.places, root.anchors());
         Cluster {
             name: cluster
                 .name

@@ -5,18 +5,20 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::comparison::Comparison;
 use super::side::{OldSide, Side};
 use super::stray_values::InstallCharts;
 use crate::files::{ReadError, TreePath};
 use crate::render::helm::search_archive;
-use crate::render::{Root, Unchecked, UncheckedKind, Use, start_of};
+use crate::render::{Unchecked, UncheckedKind, Use, start_of};
 use crate::rules::Mode;
 use crate::yaml::{Dialect, Node};
 
-pub fn find(new: &Side, old: Option<&OldSide>, mode: Mode) -> Vec<Root> {
+pub fn find(comparison: &Comparison) -> Vec<(TreePath, Unchecked)> {
+    let new = &*comparison.new;
     let files = &new.workspace().files;
     let mut found: BTreeMap<&TreePath, Unchecked> = BTreeMap::new();
-    if mode == Mode::Audit {
+    if comparison.task.mode() == Mode::Audit {
         let garbled = files.unreadable().map(|(path, _)| path);
         for path in files
             .opaque_files()
@@ -31,7 +33,7 @@ pub fn find(new: &Side, old: Option<&OldSide>, mode: Mode) -> Vec<Root> {
             );
         }
     }
-    if let Some(old) = old {
+    if let Some(old) = comparison.parents.first() {
         let charts = InstallCharts::of(new);
         for path in &old.changed {
             let unchecked = match old.unreadable.get(path) {
@@ -43,6 +45,9 @@ pub fn find(new: &Side, old: Option<&OldSide>, mode: Mode) -> Vec<Root> {
             found.extend(unchecked.map(|unchecked| (path, unchecked)));
         }
     }
+    found.retain(|path, _| {
+        path.is_covered_by(&comparison.scope) && !files.selection().is_excluded(path)
+    });
     if found.is_empty() {
         return Vec::new();
     }
@@ -52,10 +57,10 @@ pub fn find(new: &Side, old: Option<&OldSide>, mode: Mode) -> Vec<Root> {
         .filter(|&(_, how)| how == Use::Read)
         .map(|(path, _)| path)
         .collect();
-    found.retain(|path, _| !read.contains(path) && !files.selection().is_excluded(path));
+    found.retain(|path, _| !read.contains(path));
     found
         .into_iter()
-        .filter_map(|(path, unchecked)| Root::unchecked(&new.kustomizer, path, vec![unchecked]))
+        .map(|(path, unchecked)| (path.clone(), unchecked))
         .collect()
 }
 

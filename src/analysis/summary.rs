@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::coverage::Coverage;
 use super::history::History;
-use super::question::Question;
 use crate::error::{Error, Result};
 use crate::istio::{MeshVersion, modelled_as};
 use crate::live::snapshot::{Snapshot, export_command};
@@ -33,8 +32,6 @@ pub struct Summary {
     pub inferred_policies: BTreeMap<&'static str, InferredPolicy>,
     /// Whether any install is under a policy with key fields, and so may be edited in a console.
     pub has_key_fields: bool,
-    /// What git's history could sharpen.
-    pub questions: Vec<Question>,
     pub(super) snapshot_uses: Vec<SnapshotUse>,
 }
 
@@ -89,7 +86,6 @@ impl Summary {
             unmodelled_minors: BTreeSet::new(),
             inferred_policies: BTreeMap::new(),
             has_key_fields: false,
-            questions: Vec::new(),
             snapshot_uses: Vec::new(),
         }
     }
@@ -109,7 +105,6 @@ impl Summary {
         self.tally.unconfirmed_settings += other.tally.unconfirmed_settings;
         self.upgrade_to = self.upgrade_to.or(other.upgrade_to);
         self.unmodelled_minors.extend(other.unmodelled_minors);
-        self.questions.extend(other.questions);
         self.snapshot_uses.extend(other.snapshot_uses);
         self.has_key_fields |= other.has_key_fields;
         for inferred in other.inferred_policies.into_values() {

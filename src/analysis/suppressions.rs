@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::comparison::Comparison;
-use super::result::Suppression;
 use super::side::OldSide;
 use crate::files::TreePath;
 use crate::finding::comments::{self, Comment, Directive, Silenced};
@@ -93,4 +92,10 @@ fn effective_comments(comparison: &Comparison, source: &Arc<Source>) -> Vec<Comm
     counted.extend(comparison.shipped.iter().flat_map(fresh));
     all.retain(|comment| !is_accept(comment) || counted.contains(comment.covers.start()));
     all
+}
+
+pub enum Suppression {
+    Ignored,
+    /// Holds the reason.
+    Accepted(String),
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use super::comparison::Comparison;
+use super::comparison::{Comparison, Task};
 use super::result::{Reported, RootResult};
 use super::settings::{Cluster, Settings};
 use super::side::{OldSide, Side};
@@ -16,7 +16,6 @@ use crate::host::LocalPrograms;
 use crate::live::snapshot::{Snapshot, Snapshots};
 use crate::plan::Outcome;
 use crate::prefilter::Prefilter;
-use crate::rules::Mode;
 use crate::testing::{amendments, tree};
 
 struct OneSnapshot(Arc<Snapshot>);
@@ -51,9 +50,9 @@ fn files(replicas: u8) -> [(&'static str, String); 1] {
     )]
 }
 
-fn comparison(mode: Mode, new: &Arc<Side>, parents: Vec<OldSide>) -> Comparison {
+fn comparison(task: Task, new: &Arc<Side>, parents: Vec<OldSide>) -> Comparison {
     let mut comparison =
-        Comparison::new(mode, Arc::clone(new), BTreeSet::from([TreePath::default()]));
+        Comparison::new(task, Arc::clone(new), BTreeSet::from([TreePath::default()]));
     comparison.parents = parents;
     comparison
 }
@@ -70,12 +69,13 @@ fn any_two_sides_can_be_compared_again_and_again() {
     for (old, new) in [(0, 1), (1, 2), (2, 0), (0, 1)] {
         let changed = BTreeSet::from([TreePath::new("iop.yaml")]);
         let parent = OldSide::new(Arc::clone(&sides[old]), changed, HashMap::new());
-        let comparison = comparison(Mode::Change, &sides[new], vec![parent]);
-        let (results, _) = analysis
-            .compare(&comparison, |result| {
-                (result.root, result.installs, result.findings)
+        let comparison = comparison(Task::Change, &sides[new], vec![parent]);
+        let results = analysis
+            .compare(&comparison, None, |result| {
+                (result.root, result.installs, result.findings.reported)
             })
-            .unwrap();
+            .unwrap()
+            .roots;
         let [(root, installs, findings)] = &results[..] else {
             panic!("not one root")
         };
@@ -115,13 +115,14 @@ fn a_snapshot_ages_by_the_clock_that_is_given() {
         let is_stale = |result: RootResult| {
             result
                 .findings
+                .reported
                 .iter()
                 .any(|one| one.rule.id == "stale-snapshot")
         };
         analysis
-            .compare(&comparison(Mode::Audit, &side, Vec::new()), is_stale)
+            .compare(&comparison(Task::Audit, &side, Vec::new()), None, is_stale)
             .unwrap()
-            .0
+            .roots
     };
     assert_eq!([7 * DAY, 8 * DAY].map(is_stale_after), [[false], [true]]);
 }

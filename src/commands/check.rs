@@ -3,7 +3,7 @@
 use super::plan::plans_of;
 use super::request::Request;
 use super::run::{Judged, Run};
-use crate::analysis::{Coverage, JudgedRoot};
+use crate::analysis::{Coverage, Findings, JudgedRoot};
 use crate::config::FailOn;
 use crate::error::Result;
 use crate::finding::Severity;
@@ -18,36 +18,41 @@ pub fn report(run: &Run, with_plan: bool) -> Result<(Report, Option<PlanReport>)
     let (judged, mut summary) = run.judge(|analysis, mut result| {
         let root = JudgedRoot::of(&result);
         let plans = if with_plan {
-            (
-                plans_of(analysis, &mut result, run.mode),
-                result.unplanned(),
-            )
+            plans_of(analysis, &mut result, run.mode)
         } else {
-            Default::default()
+            Vec::new()
         };
-        (root, (result.findings, result.accepted, plans))
+        (root, result.findings, plans)
     })?;
-    let (mut findings, mut accepted, mut operators) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut coverage, mut unplanned) = (Coverage::default(), Vec::new());
-    for Judged { session, roots } in judged {
-        let (roots, found): (Vec<_>, Vec<_>) = roots.into_iter().unzip();
-        for (open, answered, (plans, gaps)) in found {
-            unplanned.extend(gaps);
-            findings.extend(open);
-            accepted.extend(answered);
+    let (mut all, mut operators, mut coverage) =
+        (Findings::default(), Vec::new(), Coverage::default());
+    for Judged {
+        session,
+        roots,
+        loose,
+    } in judged
+    {
+        let (mut covered, mut strays) = (Vec::new(), Vec::new());
+        for (root, findings, plans) in roots {
+            covered.push(root);
+            all.add(findings);
             operators.extend(plans);
         }
+        for (file, findings) in loose {
+            strays.extend((!findings.gaps.is_empty()).then_some(file));
+            all.add(findings);
+        }
         if run.is_verbose {
-            coverage.add(&session.analysis, &session.comparison, &roots);
+            coverage.add(&session.analysis, &session.comparison, &covered, &strays);
         }
     }
     let plan = with_plan.then(|| PlanReport {
         operators,
-        unplanned: Report::new(unplanned, Vec::new(), summary.clone()),
+        unplanned: Report::new(all.gaps, Vec::new(), summary.clone()),
         is_summary: false,
     });
     summary.coverage = run.is_verbose.then_some(coverage);
-    Ok((Report::new(findings, accepted, summary), plan))
+    Ok((Report::new(all.reported, all.accepted, summary), plan))
 }
 
 pub fn fails(request: &Request, flag: Option<FailOn>, report: &Report) -> bool {

@@ -14,7 +14,7 @@ use crate::yaml::{Dialect, Node, Position, Source, Span, Splice, diff, parse, pa
 
 pub fn propose(run: &Run) -> Result<Proposal> {
     let mut proposal = Proposal::default();
-    for Judged { session, roots } in run.judge(|_, result| result.findings)?.0 {
+    for Judged { session, roots, .. } in run.judge(|_, result| result.findings.reported)?.0 {
         let (splices, changes) = safe_splices(roots.iter().flatten(), &mut proposal.warnings);
         let (analysis, side) = (&session.analysis, &session.comparison.new);
         let draft = Draft::of(side).with(splices.iter().cloned());

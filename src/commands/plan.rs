@@ -1,6 +1,6 @@
 //! `iop-lint plan`: what happens to each workload field.
 
-use super::run::Run;
+use super::run::{Judged, Run};
 use crate::analysis::{Analysis, RootResult};
 use crate::error::Result;
 use crate::output::Report;
@@ -12,12 +12,15 @@ use crate::rules::{InstallChange, Mode};
 pub fn report(run: &Run, is_summary: bool) -> Result<PlanReport> {
     let (judged, summary) = run.judge(|analysis, mut result| {
         let plans = plans_of(analysis, &mut result, run.mode);
-        (plans, result.unplanned())
+        (plans, result.findings.gaps)
     })?;
     let (mut operators, mut unplanned) = (Vec::new(), Vec::new());
-    for (plans, findings) in judged.into_iter().flat_map(|one| one.roots) {
-        operators.extend(plans);
-        unplanned.extend(findings);
+    for Judged { roots, loose, .. } in judged {
+        for (plans, gaps) in roots {
+            operators.extend(plans);
+            unplanned.extend(gaps);
+        }
+        unplanned.extend(loose.into_values().flat_map(|findings| findings.gaps));
     }
     Ok(PlanReport {
         operators,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::analysis::Services;
+use crate::analysis::{Services, Task};
 use crate::config::{Config, ConfigFile, Flags, FoundConfig};
 use crate::error::{Error, Result};
 use crate::files::{CONFIG_NAME, Progress, relative_path};
@@ -112,6 +112,14 @@ impl Request {
             traces_drift: false,
             progress: Arc::default(),
         })
+    }
+
+    pub fn task(&self) -> Task {
+        match (self.config.upgrade_to, self.baseline.mode()) {
+            (Some(version), _) => Task::Upgrade(version),
+            (None, Mode::Audit) => Task::Audit,
+            (None, Mode::Change) => Task::Change,
+        }
     }
 
     /// Whether the command line or the config names the file. `location` is absolute.

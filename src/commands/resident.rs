@@ -8,7 +8,7 @@ use super::plan::plans_of;
 use super::project::Project;
 use super::request::Request;
 use super::session::Session;
-use crate::analysis::{Comparison, OldSide, Reported, Side, Summary};
+use crate::analysis::{Compared, Comparison, Findings, OldSide, Reported, Side, Summary, Task};
 use crate::error::Result;
 use crate::files::{CONFIG_NAME, Content, Places, TreePath};
 use crate::host::Unsaved;
@@ -29,6 +29,8 @@ pub struct Resident {
     side: Arc<Side>,
     /// `None` until all have been judged.
     roots: Option<BTreeMap<RootId, KnownRoot>>,
+    /// By file, the findings that belong to no root.
+    loose: BTreeMap<TreePath, Findings>,
 }
 
 struct KnownRoot {
@@ -66,6 +68,7 @@ impl Resident {
             unsaved: BTreeMap::new(),
             side: Arc::clone(&session.comparison.new),
             roots: None,
+            loose: BTreeMap::new(),
             session,
         })
     }
@@ -142,12 +145,16 @@ impl Resident {
                 .collect();
         }
         let comparison = self.comparison(scope);
-        let (judged, summary) = self.session.judge(&comparison, |_, result| {
+        let Compared {
+            roots: judged,
+            loose,
+            summary,
+        } = self.session.judge(&comparison, |_, result| {
             let version = result.installs.iter().find_map(|iop| iop.site.version);
             (
                 result.root,
                 KnownRoot {
-                    findings: result.findings,
+                    findings: result.findings.reported,
                     version,
                 },
             )
@@ -164,23 +171,19 @@ impl Resident {
             now.version = now
                 .version
                 .or(earlier.get(&root.id).and_then(|then| then.version));
-            // What a root has lost is judged apart from what it still has.
-            now.findings.extend(
-                roots
-                    .remove(&root.id)
-                    .into_iter()
-                    .flat_map(|known: KnownRoot| known.findings),
-            );
             roots.insert(root.id.clone(), now);
         }
         earlier.retain(|id, _| is_partial && !comparison.scope.contains(&id.file));
         earlier.extend(roots);
         self.roots = Some(earlier);
+        self.loose
+            .retain(|file, _| is_partial && !comparison.scope.contains(file));
+        self.loose.extend(loose);
         Ok(())
     }
 
     fn comparison(&self, scope: BTreeSet<TreePath>) -> Comparison {
-        let mut comparison = Comparison::new(Mode::Audit, Arc::clone(&self.side), scope);
+        let mut comparison = Comparison::new(Task::Audit, Arc::clone(&self.side), scope);
         if self.has_baseline() {
             let (saved, edited) = (
                 &self.session.comparison,
@@ -200,6 +203,7 @@ impl Resident {
             .iter()
             .flatten()
             .flat_map(|(_, root)| &root.findings)
+            .chain(self.loose.values().flat_map(|findings| &findings.reported))
     }
 
     pub fn report(&self) -> Report {
@@ -233,7 +237,7 @@ impl Resident {
     /// The plan of each IstioOperator that has a key or a value written at this offset, with that key.
     pub fn plans_at(&self, path: &TreePath, offset: usize) -> Result<Vec<(InstallPlan, KeyPath)>> {
         let comparison = self.comparison([path.clone()].into());
-        let (plans, _) = self.session.judge(&comparison, |analysis, mut result| {
+        let plans = self.session.judge(&comparison, |analysis, mut result| {
             let keys: Vec<Option<KeyPath>> = result
                 .installs
                 .iter()
@@ -246,7 +250,7 @@ impl Resident {
                 .filter_map(|(plan, key)| Some((plan, key?)))
                 .collect::<Vec<_>>()
         })?;
-        Ok(plans.into_iter().flatten().collect())
+        Ok(plans.roots.into_iter().flatten().collect())
     }
 }
 

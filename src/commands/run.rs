@@ -1,13 +1,15 @@
 //! A request with its trees opened.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::hook;
 use super::project::Project;
 use super::request::{Baseline, Request};
 use super::session::Session;
-use crate::analysis::{Analysis, RootResult, Summary};
+use crate::analysis::{Analysis, Compared, Findings, RootResult, Summary};
 use crate::error::Result;
+use crate::files::TreePath;
 use crate::rules::Mode;
 
 pub struct Run {
@@ -67,20 +69,28 @@ impl Run {
     /// The sessions, and what they cover.
     pub(super) fn survey(&self) -> Result<(&[Session], Summary)> {
         let (_, summary) =
-            self.judge_each(|session| session.analysis.compare(&session.comparison, |_| ()))?;
+            self.judge_each(|session| session.analysis.compare(&session.comparison, None, |_| ()))?;
         Ok((&self.sessions, summary))
     }
 
     fn judge_each<'s, T>(
         &'s self,
-        judge: impl Fn(&'s Session) -> Result<(Vec<T>, Summary)>,
+        judge: impl Fn(&'s Session) -> Result<Compared<T>>,
     ) -> Result<(Vec<Judged<'s, T>>, Summary)> {
         let (mut judged, mut summary) = (Vec::new(), Summary::new(self.mode));
         for session in &self.sessions {
-            let (roots, mut covered) = judge(session)?;
+            let Compared {
+                roots,
+                loose,
+                summary: mut covered,
+            } = judge(session)?;
             covered.has_baseline = session.has_baseline;
             summary.add(covered);
-            judged.push(Judged { session, roots });
+            judged.push(Judged {
+                session,
+                roots,
+                loose,
+            });
         }
         summary.check_snapshots()?;
         Ok((judged, summary))
@@ -90,4 +100,5 @@ impl Run {
 pub(super) struct Judged<'s, T> {
     pub session: &'s Session,
     pub roots: Vec<T>,
+    pub loose: BTreeMap<TreePath, Findings>,
 }

@@ -9,10 +9,13 @@ use super::baseline::{GitChange, GitPast, copy_diff};
 use super::project::Project;
 use super::request::{Baseline, Request};
 use super::{hook, when};
-use crate::analysis::{Analysis, Comparison, OldSide, RootResult, Side, Summary, resizes};
+use crate::analysis::{
+    Analysis, Compared, Comparison, HistoryQuery, KnownEdits, OldSide, RootResult, Side, resizes,
+};
 use crate::error::{Error, Result};
-use crate::files::{Diff, LogEntry, ReadError, Selection, TrackedFile, Tree, TreePath};
+use crate::files::{Cache, Diff, LogEntry, ReadError, Selection, TrackedFile, Tree, TreePath};
 use crate::host::{Disk, GitState, Repository, kind_of};
+use crate::plan::PastEdits;
 use crate::prefilter::{Prefilter, may_have_unstaged_edits, may_matter};
 use crate::rules::Mode;
 
@@ -22,6 +25,8 @@ pub struct Session {
     pub has_baseline: bool,
     /// What lies behind the old side, or with none behind the new one.
     pub past: Option<GitPast>,
+    /// What git's history has answered, so that an editor does not ask again on each keystroke.
+    answers: Cache<Arc<PastEdits>, HistoryQuery>,
 }
 
 impl Session {
@@ -59,29 +64,45 @@ impl Session {
         Self::against_git(request, &project, change)
     }
 
-    /// What `keep` takes of each root's result. The history is read only when a finding depends on it, and the
-    /// roots are then judged again.
+    /// What `keep` takes of each root's result. Git's history is read only when a plan depends on it.
     pub fn judge<'c, T: Send>(
         &self,
         comparison: &'c Comparison,
         keep: impl Fn(&Analysis, RootResult<'c, '_>) -> T + Sync,
-    ) -> Result<(Vec<T>, Summary)> {
-        let compare = || {
-            self.analysis
-                .compare(comparison, |result| keep(&self.analysis, result))
-        };
-        let (roots, summary) = compare()?;
-        if let Some(past) = &self.past
-            && !summary.questions.is_empty()
-            && comparison.past_edits.get().is_none()
-        {
-            let answers = self
+    ) -> Result<Compared<T>> {
+        let ask = self
+            .past
+            .as_ref()
+            .map(|past| move |queries| self.ask_history(past, comparison, queries));
+        let ask = ask.as_ref().map(|ask| ask as _);
+        self.analysis
+            .compare(comparison, ask, |result| keep(&self.analysis, result))
+    }
+
+    fn ask_history(
+        &self,
+        past: &GitPast,
+        comparison: &Comparison,
+        queries: Vec<HistoryQuery>,
+    ) -> Result<KnownEdits> {
+        let mut edits = KnownEdits::new();
+        let unanswered: Vec<_> = queries
+            .iter()
+            .filter(|query| self.answers.get(query).is_none())
+            .cloned()
+            .collect();
+        if !unanswered.is_empty() {
+            edits = self
                 .analysis
-                .past_edits(comparison, summary.questions, past.log()?)?;
-            comparison.past_edits.get_or_init(|| answers);
-            return compare();
+                .past_edits(comparison, unanswered, past.log()?)?;
         }
-        Ok((roots, summary))
+        for query in queries {
+            let answer = self
+                .answers
+                .get_or_make(&query, || edits.remove(&query.install).unwrap_or_default());
+            edits.insert(query.install, answer);
+        }
+        Ok(edits)
     }
 
     pub fn audit(request: &Request, project: Project) -> Result<Self> {
@@ -275,13 +296,14 @@ impl Session {
             services: request.services.clone(),
         };
         let new = Arc::new(analysis.open(tree, selection));
-        let mut comparison = Comparison::new(request.baseline.mode(), new, project.scope.clone());
+        let mut comparison = Comparison::new(request.task(), new, project.scope.clone());
         comparison.traces_drift = request.traces_drift;
         let session = Self {
             analysis,
             comparison,
             has_baseline: false,
             past: None,
+            answers: Cache::default(),
         };
         if request.baseline.mode() == Mode::Audit {
             let is_needed = |path: &TreePath| {
@@ -328,7 +350,7 @@ impl Session {
             return Ok(());
         };
         let refusal = Error::about(self.analysis.places.shown(path), error);
-        if *error == ReadError::NotFetched && self.comparison.mode == Mode::Audit {
+        if *error == ReadError::NotFetched && self.comparison.task.mode() == Mode::Audit {
             return Err(refusal.help(LogEntry::IF_PARTIAL));
         } else if *error == ReadError::NotFetched {
             return Err(refusal.help(

@@ -43,6 +43,7 @@ pub type Resolve = fn(&Path, &Path) -> PathBuf;
 #[derive(Default)]
 pub struct Config {
     pub fail_on: Option<FailOn>,
+    pub upgrade_to: Option<MeshVersion>,
     pub settings: Arc<Settings>,
     /// The files that the config file names, or that the folders which it names must hold.
     pub required: Vec<RequiredFile>,
@@ -72,13 +73,13 @@ impl Config {
     ) -> Result<Self> {
         let mut settings = Settings {
             max_snapshot_age: DEFAULT_MAX_SNAPSHOT_AGE,
-            upgrade_to: flags.upgrade_to,
             by_flags: flags.cluster,
             ..Settings::default()
         };
         let excluded = Globs::new(working_directory, &flags.exclude)
             .map_err(|error| Error::about("--exclude", error))?;
         let mut config = Self {
+            upgrade_to: flags.upgrade_to,
             run_helm: flags.run_helm,
             run_commands: flags.run_commands,
             excluded: vec![excluded],

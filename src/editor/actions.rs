@@ -12,6 +12,7 @@ use super::positions::Encoding;
 use crate::analysis::Reported;
 use crate::commands::fix;
 use crate::files::TreePath;
+use crate::rules::Tag;
 use crate::yaml::Source;
 
 /// For the findings on the lines of `range`.
@@ -52,7 +53,7 @@ pub fn at(folder: &Folder, file: &Path, range: Range, encoding: Encoding) -> Opt
         }
         // An `accept` counts only against a baseline, JSON has no comments, and what went unjudged is no edit.
         if resident.has_baseline()
-            && !reported.finding.limits_plan
+            && !reported.rule.has(Tag::LimitsPlan)
             && let Some(span) = reported
                 .finding
                 .at

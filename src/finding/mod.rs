@@ -50,8 +50,6 @@ pub struct Finding {
     pub is_grave: bool,
     /// Reported in a change even if the old side has it too.
     pub always_report: bool,
-    /// It says that something could not be judged, so a plan lists it too.
-    pub limits_plan: bool,
     /// Another policy would not give it, or not at this level.
     pub rests_on_policy: bool,
     /// The index of its IstioOperator among those of the root.
@@ -159,14 +157,6 @@ impl Finding {
         Self {
             always_report: true,
             ..self
-        }
-    }
-
-    /// What went unjudged is reported in every change that touches it, and beside every plan.
-    pub fn unjudged(self) -> Self {
-        Self {
-            limits_plan: true,
-            ..self.always_reported()
         }
     }
 

@@ -9,7 +9,8 @@ pub mod operator_path;
 mod search;
 
 pub use kinds::{
-    API_VERSIONS, Install, NAMING_KEYS, NOUN, OPERATOR_KIND, is_install, is_operator, mistaken_kind,
+    API_VERSIONS, Install, InstallKind, NAMING_KEYS, NOUN, OPERATOR_KIND, is_install, is_operator,
+    mistaken_kind,
 };
 pub use mention::{
     definition_in, install_kind_in, mentions_install, names_install_fields, names_install_kind,

@@ -6,6 +6,7 @@ use super::Report;
 use super::text::{printable, printable_lines};
 use crate::analysis::Reported;
 use crate::finding::wording::{counted, first_few};
+use crate::rules::Tag;
 
 const MAX_WORKLOADS_LISTED: usize = 20;
 
@@ -24,12 +25,13 @@ impl Report {
     pub(super) fn causes(&self) -> Vec<Cause<'_>> {
         let mut of_operator: IndexMap<_, Vec<&Reported>> = IndexMap::new();
         for (index, reported) in self.findings.iter().enumerate() {
-            let key = match reported.rule.id {
-                "unenforced-field" => Ok((
+            let key = if reported.rule.has(Tag::GroupedByInstall) {
+                Ok((
                     reported.root.as_ref().ok_or(&reported.path),
                     reported.finding.iop,
-                )),
-                _ => Err(index),
+                ))
+            } else {
+                Err(index)
             };
             of_operator.entry(key).or_default().push(reported);
         }

@@ -17,7 +17,7 @@ pub struct Model {
 }
 
 impl Model {
-    pub(super) fn new(document: &Install, mesh: Mesh) -> Self {
+    pub(super) fn new(mesh: Mesh) -> Self {
         let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
         for (index, workload) in mesh.workloads.iter().enumerate() {
             by_name
@@ -26,7 +26,7 @@ impl Model {
                 .push(index);
         }
         Self {
-            document: document.clone(),
+            document: mesh.install.clone(),
             mesh,
             by_name,
             by_key: OnceLock::new(),

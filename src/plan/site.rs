@@ -99,7 +99,7 @@ impl Site {
                 }
             }
         }
-        Model::new(document, mesh)
+        Model::new(mesh)
     }
 
     /// The change that moves the version meets workloads that still carry the one before.

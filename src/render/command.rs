@@ -1,9 +1,9 @@
 //! A renderer that the config names, such as helmfile or jsonnet. It runs on a temporary copy of the tree.
 
 use std::io;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use super::programs::{Invocation, ProgramFiles, RunError, copy};
+use super::programs::{Invocation, ProgramFiles, RunError, Scratch, copy};
 use super::unchecked::{Unchecked, UncheckedKind, start_of};
 use super::workspace::{RenderCommand, Workspace};
 use crate::files::{Selection, TreePath};
@@ -130,8 +130,28 @@ fn run(
     workspace: &Workspace,
     command: &RenderCommand,
     inputs: &[TreePath],
-) -> Result<String, RunError> {
-    let scratch = workspace.programs.scratch()?;
+) -> Result<Arc<str>, RunError> {
+    // The inputs count even if git ignores them, and may be links to folders.
+    let mut copies = ProgramFiles::new();
+    for input in inputs {
+        copy(&workspace.files, input, &mut copies, input)?;
+    }
+    let (program, arguments) = command
+        .run
+        .split_first()
+        .ok_or(io::Error::from(io::ErrorKind::NotFound))?;
+    let invocation = Invocation {
+        program: program.clone(),
+        arguments: arguments.to_vec(),
+        folder: command.config.parent(),
+        isolated: &[],
+    };
+    workspace.run_once(&invocation, &copies, |scratch| {
+        copy_tree(workspace, scratch)
+    })
+}
+
+fn copy_tree(workspace: &Workspace, scratch: &dyn Scratch) -> io::Result<()> {
     let everything = Selection {
         takes_all: true,
         ..Selection::default()
@@ -149,28 +169,7 @@ fn run(
                 failure.get_or_init(|| error);
             }
         });
-    if let Some(error) = failure.into_inner() {
-        return Err(error.into());
-    }
-    // The inputs count even if git ignores them, and may be links to folders.
-    for input in inputs {
-        let mut copies = ProgramFiles::new();
-        copy(&workspace.files, input, &mut copies, input)?;
-        for (path, content) in copies {
-            scratch.write(&path, &mut content.as_slice())?;
-        }
-    }
-    let (program, arguments) = command
-        .run
-        .split_first()
-        .ok_or(io::Error::from(io::ErrorKind::NotFound))?;
-    let (program, arguments) = (program.clone(), arguments.to_vec());
-    scratch.run(&Invocation {
-        program,
-        arguments,
-        folder: command.config.parent(),
-        isolated: &[],
-    })
+    failure.into_inner().map_or(Ok(()), Err)
 }
 
 /// A program's last words say most.

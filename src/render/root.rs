@@ -163,21 +163,6 @@ impl Root {
         })
     }
 
-    /// Stands for a file that no root reads, and that we cannot rule out.
-    pub fn unchecked(
-        kustomizer: &Kustomizer,
-        file: &TreePath,
-        doubts: Vec<Unchecked>,
-    ) -> Option<Self> {
-        let id = RootId::new(file, doubts.first()?.kind.id().into());
-        let deployment = Deployment {
-            doubts,
-            targets_install: true,
-            ..Deployment::default()
-        };
-        Self::new(kustomizer, id, RootKind::File, deployment)
-    }
-
     /// Whether the very same objects go to more than one cluster.
     pub fn goes_to_several_clusters(&self) -> bool {
         let destination = |deployer: &Deployer| {

@@ -1,10 +1,13 @@
 //! One side's files as documents, with what rendering may use besides.
 
 use std::collections::BTreeSet;
+use std::io;
 use std::sync::Arc;
 
+use sha2::{Digest, Sha256};
+
 use super::name_index::NameIndex;
-use super::programs::{Programs, RunError};
+use super::programs::{Invocation, ProgramFiles, Programs, RunError, Scratch};
 use super::unchecked::{Unchecked, UncheckedKind, span_of, start_of};
 use crate::files::{Amendments, Cache, Globs, ScannedFile, TreePath};
 use crate::install::{install_kind_in, lookalike, mentions_install, shape_in};
@@ -57,8 +60,8 @@ pub struct Workspace {
     pub programs: Arc<dyn Programs>,
     /// The files that finding the roots reads again and again. An amended copy starts with those that it shares.
     parsed: Cache<Vec<Node>, (TreePath, Dialect)>,
-    /// What Helm printed, by a digest of all that it was given. Every amended copy shares it.
-    pub(super) helm_outputs: Arc<HelmOutputs>,
+    /// Every amended copy shares it.
+    outputs: Arc<ProgramOutputs>,
     /// By folder, the manifests directly in it.
     pub(super) siblings: Cache<Arc<NameIndex>>,
 }
@@ -74,7 +77,7 @@ impl Workspace {
             options,
             programs,
             parsed: Cache::default(),
-            helm_outputs: Arc::default(),
+            outputs: Arc::default(),
             siblings: Cache::default(),
         }
     }
@@ -87,9 +90,37 @@ impl Workspace {
         let files = self.files.amend(amendments);
         Self {
             parsed,
-            helm_outputs: Arc::clone(&self.helm_outputs),
+            outputs: Arc::clone(&self.outputs),
             ..Self::new(files, Arc::clone(&self.options), Arc::clone(&self.programs))
         }
+    }
+
+    /// A program runs once for any one input, however many sides and roots have it.
+    pub(super) fn run_once(
+        &self,
+        invocation: &Invocation,
+        files: &ProgramFiles,
+        prepare: impl FnOnce(&dyn Scratch) -> io::Result<()>,
+    ) -> Result<Arc<str>, RunError> {
+        let Invocation {
+            program,
+            arguments,
+            folder,
+            ..
+        } = invocation;
+        let mut digest = Sha256::new_with_prefix(format!("{program:?} {arguments:?} {folder}"));
+        for (path, content) in files {
+            digest.update(format!("\0{path}\0{}\0", content.len()));
+            digest.update(content);
+        }
+        self.outputs.get_or_make(&digest.finalize().into(), || {
+            let scratch = self.programs.scratch()?;
+            prepare(&*scratch)?;
+            for (path, content) in files {
+                scratch.write(path, &mut content.as_slice())?;
+            }
+            Ok(scratch.run(invocation)?.into())
+        })
     }
 
     /// The documents of a file, or why there are none to be had.
@@ -231,5 +262,5 @@ pub fn embedded_documents(inline: &Node, dialect: Dialect) -> Result<Vec<Node>, 
     })
 }
 
-/// What `helm template` printed, by the digest of all that it was given.
-type HelmOutputs = Cache<Result<Arc<str>, RunError>, [u8; 32]>;
+/// What each program printed, by the digest of all that it was given.
+type ProgramOutputs = Cache<Result<Arc<str>, RunError>, [u8; 32]>;

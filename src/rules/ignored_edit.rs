@@ -9,7 +9,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each_field(finding)
 }
 
-fn finding(iop: &InstallChange, workload: &WorkloadPlan, plan: &FieldPlan) -> Option<Finding> {
+pub fn finding(iop: &InstallChange, workload: &WorkloadPlan, plan: &FieldPlan) -> Option<Finding> {
     let leaves = plan.leaves_that(Outcome::Ignored);
     let first = leaves.first()?;
     let verb = if first.is_doubtful() {

@@ -22,5 +22,5 @@ fn finding(unchecked: &Unchecked) -> Finding {
     .help("correct the file; if it is not meant to be YAML, list it under `exclude` in .iop-lint.yaml")
     .offending(Offending::unchecked(unchecked))
     // An edit to a file that stays broken went unchecked too.
-    .unjudged()
+    .always_reported()
 }

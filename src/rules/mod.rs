@@ -28,7 +28,7 @@ mod second_writer;
 mod shadowed_value;
 mod shared_workload;
 mod stale_snapshot;
-mod unchecked;
+pub mod unchecked;
 mod unenforced_field;
 mod unknown_field;
 
@@ -36,110 +36,100 @@ pub use context::{InstallChange, Mode, Pruning, RuleContext};
 
 use crate::finding::wording::nearest;
 use crate::finding::{Finding, Severity};
+use crate::install::InstallKind;
 
+/// One check, with its page in the manual.
 pub struct Rule {
     pub id: &'static str,
     pub level: Severity,
     /// Markdown. Its first paragraph is the summary, and the tests run its examples.
     pub page: &'static str,
     pub check: fn(&RuleContext) -> Vec<Finding>,
+    /// The kinds of install that it judges.
+    pub kinds: &'static [InstallKind],
+    tags: &'static [Tag],
 }
 
+/// What the analysis and the outputs need to know of a rule.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tag {
+    /// It says that something could not be judged at all.
+    Unjudged,
+    /// A plan lists its findings too, even if the rule is off.
+    LimitsPlan,
+    /// It fires only under a policy that has key fields.
+    NeedsKeyFields,
+    /// A refreshed snapshot can bring its findings, with no edit in git.
+    ConsoleEdit,
+    /// `--upgrade-to` reports it. The other rules would repeat these, or an audit.
+    Upgrade,
+    /// It judges an install that the change has deleted.
+    Deleted,
+    /// Its findings move to the edited line when a program rendered the value.
+    PointsAtEdit,
+    /// People see all its findings for one install as one.
+    GroupedByInstall,
+}
+
+const ANY: &[InstallKind] = InstallKind::ALL;
+const IOP: &[InstallKind] = &[InstallKind::Operator];
+
 /// A macro, because `include_str!` takes only a literal.
-macro_rules! rule {
-    ($id:literal, $level:ident, $check:path) => {
-        Rule {
+macro_rules! rules {
+    ($($name:ident = $id:literal, $module:ident, $level:ident, $kinds:ident, [$($tag:ident),*];)*) => {
+        $(pub const $name: Rule = Rule {
             id: $id,
             level: Severity::$level,
             page: include_str!(concat!("../../rules/", $id, ".md")),
-            check: $check,
-        }
+            check: $module::check,
+            kinds: $kinds,
+            tags: &[$(Tag::$tag),*],
+        };)*
+        pub static RULES: &[Rule] = &[$($name),*];
     };
 }
 
-pub static RULES: &[Rule] = &[
-    rule!("ignored-edit", Error, ignored_edit::check),
-    rule!("unenforced-field", Warning, unenforced_field::check),
-    rule!("reconcile-takeover", Warning, reconcile_takeover::check),
-    rule!("invalid-annotation", Error, invalid_annotation::check),
-    rule!("istiod-not-a-resource", Error, istiod_not_a_resource::check),
-    rule!("invalid-yaml", Error, invalid_yaml::check),
-    rule!("unchecked", Warning, unchecked::check),
-    rule!("console-overwrite", Error, console_overwrite::check),
-    rule!("pending-rollout", Warning, pending_rollout::check),
-    rule!("live-drift", Warning, live_drift::check),
-    rule!("operator-drift", Warning, operator_drift::check),
-    rule!("stale-snapshot", Warning, stale_snapshot::check),
-    rule!("second-writer", Warning, second_writer::check),
-    rule!(
-        "replicas-under-autoscaler",
-        Warning,
-        replicas_under_autoscaler::check
-    ),
-    rule!("shadowed-value", Warning, shadowed_value::check),
-    rule!("disabled-component", Warning, disabled_component::check),
-    rule!("unknown-field", Error, unknown_field::check),
-    rule!("overlay-misses", Error, overlay_misses::check),
-    rule!("rejected-setting", Error, rejected_setting::check),
-    rule!("implicit-removal", Error, implicit_removal::check),
-    rule!("reconcile-paused", Error, reconcile_paused::check),
-    rule!("mesh-removed", Warning, mesh_removed::check),
-    rule!("no-operator", Error, no_operator::check),
-    rule!("lost-on-upgrade", Warning, lost_on_upgrade::check),
-    rule!("shared-workload", Warning, shared_workload::check),
-    rule!("duplicate-key", Error, duplicate_key::check),
-    rule!("invalid-comment", Warning, invalid_comment::check),
-];
+rules! {
+    IGNORED_EDIT = "ignored-edit", ignored_edit, Error, IOP, [NeedsKeyFields, PointsAtEdit];
+    UNENFORCED_FIELD = "unenforced-field", unenforced_field, Warning, IOP, [NeedsKeyFields, GroupedByInstall];
+    RECONCILE_TAKEOVER = "reconcile-takeover", reconcile_takeover, Warning, IOP, [NeedsKeyFields];
+    INVALID_ANNOTATION = "invalid-annotation", invalid_annotation, Error, IOP, [NeedsKeyFields];
+    ISTIOD_NOT_A_RESOURCE = "istiod-not-a-resource", istiod_not_a_resource, Error, ANY, [];
+    INVALID_YAML = "invalid-yaml", invalid_yaml, Error, ANY, [Unjudged, LimitsPlan];
+    UNCHECKED = "unchecked", unchecked, Warning, ANY, [Unjudged, LimitsPlan];
+    CONSOLE_OVERWRITE = "console-overwrite", console_overwrite, Error, IOP, [ConsoleEdit];
+    PENDING_ROLLOUT = "pending-rollout", pending_rollout, Warning, IOP, [];
+    LIVE_DRIFT = "live-drift", live_drift, Warning, IOP, [NeedsKeyFields, ConsoleEdit];
+    OPERATOR_DRIFT = "operator-drift", operator_drift, Warning, IOP, [ConsoleEdit];
+    STALE_SNAPSHOT = "stale-snapshot", stale_snapshot, Warning, ANY, [LimitsPlan];
+    SECOND_WRITER = "second-writer", second_writer, Warning, ANY, [];
+    REPLICAS_UNDER_AUTOSCALER = "replicas-under-autoscaler", replicas_under_autoscaler, Warning, IOP, [];
+    SHADOWED_VALUE = "shadowed-value", shadowed_value, Warning, IOP, [];
+    DISABLED_COMPONENT = "disabled-component", disabled_component, Warning, IOP, [];
+    UNKNOWN_FIELD = "unknown-field", unknown_field, Error, IOP, [Upgrade];
+    OVERLAY_MISSES = "overlay-misses", overlay_misses, Error, IOP, [Upgrade];
+    REJECTED_SETTING = "rejected-setting", rejected_setting, Error, IOP, [Upgrade];
+    IMPLICIT_REMOVAL = "implicit-removal", implicit_removal, Error, IOP, [];
+    RECONCILE_PAUSED = "reconcile-paused", reconcile_paused, Error, IOP, [];
+    MESH_REMOVED = "mesh-removed", mesh_removed, Warning, IOP, [Deleted];
+    NO_OPERATOR = "no-operator", no_operator, Error, IOP, [Upgrade];
+    LOST_ON_UPGRADE = "lost-on-upgrade", lost_on_upgrade, Warning, IOP, [Upgrade];
+    SHARED_WORKLOAD = "shared-workload", shared_workload, Warning, ANY, [];
+    DUPLICATE_KEY = "duplicate-key", duplicate_key, Error, ANY, [];
+    INVALID_COMMENT = "invalid-comment", invalid_comment, Warning, ANY, [];
+}
 
 impl Rule {
     /// The error names the nearest id.
     pub fn named(id: &str) -> Result<&'static Self, String> {
         RULES.iter().find(|rule| rule.id == id).ok_or_else(|| {
             let guess = nearest(id, RULES.iter().map(|rule| rule.id)).unwrap_or_default();
-            format!("`{id}` is no rule; the nearest is `{guess}`")
+            format!("unknown rule `{id}`; did you mean `{guess}`?")
         })
     }
 
-    /// Whether `--upgrade-to` reports it. The other rules would repeat `lost-on-upgrade`, or an audit.
-    pub fn bears_on_upgrade(&self) -> bool {
-        matches!(
-            self.id,
-            "lost-on-upgrade"
-                | "no-operator"
-                | "unknown-field"
-                | "overlay-misses"
-                | "rejected-setting"
-        )
-    }
-
-    /// Whether a past commit is judged by it: for its ignored edits, or to learn that they cannot be known.
-    pub fn bears_on_history(&self) -> bool {
-        matches!(self.id, "ignored-edit" | "unchecked" | "invalid-yaml")
-    }
-
-    /// Whether a plan or a history rests on its findings, so that it has to run even if it is turned off.
-    pub fn is_always_run(&self) -> bool {
-        self.bears_on_history() || self.id == "stale-snapshot"
-    }
-
-    /// Whether it fires only under a policy that has key fields.
-    pub fn needs_key_fields(&self) -> bool {
-        matches!(
-            self.id,
-            "ignored-edit"
-                | "unenforced-field"
-                | "reconcile-takeover"
-                | "invalid-annotation"
-                | "live-drift"
-        )
-    }
-
-    /// Whether a refreshed snapshot can bring its findings, with no edit in git.
-    pub fn shows_console_edits(&self) -> bool {
-        matches!(
-            self.id,
-            "console-overwrite" | "live-drift" | "operator-drift"
-        )
+    pub fn has(&self, tag: Tag) -> bool {
+        self.tags.contains(&tag)
     }
 
     pub fn summary(&self) -> String {

@@ -34,6 +34,6 @@ fn finding(iop: &InstallChange) -> Option<Finding> {
                 iop.site.policy.manual_edit
             ))
             .run("refresh it:", [refresh])
-            .unjudged(),
+            .always_reported(),
     )
 }

@@ -14,7 +14,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
         .unchecked
         .iter()
         .filter(|unchecked| unchecked.kind != UncheckedKind::Invalid)
-        .map(|unchecked| from_render(context, unchecked));
+        .map(|unchecked| finding(unchecked, context.root.kind, context.was_sound));
     let others = context.each(|iop| {
         old_side(context, iop)
             .into_iter()
@@ -22,15 +22,19 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
             .chain(nameless_gateways(iop))
             .chain(encrypted(iop))
     });
-    unchecked.chain(others).map(Finding::unjudged).collect()
+    unchecked
+        .chain(others)
+        .map(Finding::always_reported)
+        .collect()
 }
 
-fn from_render(context: &RuleContext, unchecked: &Unchecked) -> Finding {
+/// `was_sound` says that the root built before the change.
+pub fn finding(unchecked: &Unchecked, root: RootKind, was_sound: bool) -> Finding {
     let finding = |message| {
         Finding::new(&Origin::rendered(unchecked.at.clone()), message)
             .offending(Offending::unchecked(unchecked))
     };
-    if context.was_sound && unchecked.kind.is_broken() {
+    if was_sound && unchecked.kind.is_broken() {
         let message = format!(
             "this change breaks the build of an IstioOperator: {}",
             unchecked.cause
@@ -39,7 +43,8 @@ fn from_render(context: &RuleContext, unchecked: &Unchecked) -> Finding {
             .help("correct that; until then, nothing of this root reaches the cluster")
             .grave();
     }
-    let (what, help) = match unchecked.kind {
+    let iop = "an IstioOperator";
+    let (what, remedy) = match unchecked.kind {
         UncheckedKind::DeadOverride => {
             return finding(format!(
                 "this entry of `overrides` is never used: {}",
@@ -48,37 +53,23 @@ fn from_render(context: &RuleContext, unchecked: &Unchecked) -> Finding {
             .help("correct its `paths`, or remove it; `iop-lint --verbose` lists every root");
         }
         UncheckedKind::ChartNotRun => (
-            "an IstioOperator",
-            format!(
-                "install `helm` and run without --no-helm (in an editor, with --helm), or {}",
-                recipe(context)
-            ),
+            iop,
+            "install `helm` and run without --no-helm (in an editor, with --helm), or ",
         ),
-        UncheckedKind::CommandNotRun => (
-            "an IstioOperator",
-            format!("run with --exec, or {}", recipe(context)),
-        ),
-        UncheckedKind::Fails | UncheckedKind::GaveUp => (
-            "an IstioOperator",
-            format!("correct that, or {}", recipe(context)),
-        ),
+        UncheckedKind::CommandNotRun => (iop, "run with --exec, or "),
+        UncheckedKind::Fails | UncheckedKind::GaveUp => (iop, "correct that, or "),
         UncheckedKind::StrayValues => (
             "this file",
-            format!(
-                "list it under `helm:` or `commands:` in .iop-lint.yaml, or {}",
-                recipe(context)
-            ),
+            "list it under `helm:` or `commands:` in .iop-lint.yaml, or ",
         ),
         UncheckedKind::Unreadable => (
             "a file",
-            format!(
-                "if it cannot feed an IstioOperator, list it under `exclude` in .iop-lint.yaml; else {}",
-                recipe(context)
-            ),
+            "if it cannot feed an IstioOperator, list it under `exclude` in .iop-lint.yaml; else ",
         ),
-        _ => ("an IstioOperator", recipe(context)),
+        _ => (iop, ""),
     };
-    finding(format!("{what} was not checked: {}", unchecked.cause)).run(help, [COMPARE])
+    finding(format!("{what} was not checked: {}", unchecked.cause))
+        .run(format!("{remedy}{}", recipe(root)), [COMPARE])
 }
 
 /// The first encrypted setting of a workload. If only the old side has one, the edit is unknown too.
@@ -113,8 +104,8 @@ fn encrypted(iop: &InstallChange) -> Option<Finding> {
     ))
 }
 
-fn recipe(context: &RuleContext) -> String {
-    let renderer = match context.root.kind {
+fn recipe(root: RootKind) -> String {
+    let renderer = match root {
         RootKind::File | RootKind::Command => "your own tool",
         RootKind::Kustomization => "`kustomize build`",
         RootKind::Flux => "`flux build`",
@@ -133,7 +124,7 @@ fn old_side(context: &RuleContext, iop: &InstallChange) -> Option<Finding> {
     );
     let help = format!(
         "compare it with the cluster through --live, or {}",
-        recipe(context)
+        recipe(context.root.kind)
     );
     Some(
         Finding::new(iop.heading(), message)

@@ -93,7 +93,7 @@ fn a_mistake_is_refused_with_the_file_and_the_cause() {
         ("policy: istio\nexcludes: []", "line 2"),
         (
             "rules: {ignored-edits: off}",
-            "the nearest is `ignored-edit`",
+            "did you mean `ignored-edit`",
         ),
         ("policy: huawei", "huawei-asm"),
         ("mesh-version: latest", "latest"),

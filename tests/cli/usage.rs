@@ -77,7 +77,7 @@ fn what_cannot_be_done_is_refused() {
         .expect_refusal(&["go after it"]);
     sandbox
         .lint("explain ignore-edit")
-        .expect_refusal(&["the nearest is `ignored-edit`"]);
+        .expect_refusal(&["did you mean `ignored-edit`"]);
 }
 
 #[test]

@@ -14,12 +14,11 @@ use std::time::SystemTime;
 use rayon::prelude::*;
 
 use super::comparison::Comparison;
-use super::question::Question;
+use super::history_query::{HistoryQuery, KnownEdits};
 use super::result::{InstallKey, Reported};
 use super::state::Analysis;
 use crate::error::Result;
 use crate::files::LogEntry;
-use crate::plan::PastEdits;
 use crate::policy::PolicyChoice;
 use lineage::{Names, Today};
 use walk::Walk;
@@ -74,17 +73,17 @@ impl Analysis {
     pub fn past_edits(
         &self,
         comparison: &Comparison,
-        questions: Vec<Question>,
+        queries: Vec<HistoryQuery>,
         log: impl Iterator<Item = Result<LogEntry>> + Send,
-    ) -> Result<HashMap<InstallKey, PastEdits>> {
-        let back_to = questions
+    ) -> Result<KnownEdits> {
+        let back_to = queries
             .iter()
-            .map(|question| question.back_to)
+            .map(|query| query.back_to)
             .min()
             .unwrap_or(SystemTime::UNIX_EPOCH);
         let mut walk = Walk::new(self, comparison);
-        for question in questions {
-            walk.follow(question.iop, None, PolicyChoice::default());
+        for query in queries {
+            walk.follow(query.install, None, PolicyChoice::default());
         }
         if let Some(old) = comparison.parents.first() {
             walk.step(old, None)?;
@@ -106,7 +105,7 @@ impl Analysis {
         for mut lineage in walk.lineages {
             if let Today::At(key) = lineage.today {
                 lineage.edits.cut_off = cut_off;
-                answers.insert(key, lineage.edits);
+                answers.insert(key, lineage.edits.into());
             }
         }
         Ok(answers)

@@ -4,13 +4,13 @@ use super::fate::{Fate, History, IgnoredEdit};
 use super::lineage::{Lineage, OpenEdit, Today};
 use crate::analysis::comparison::Comparison;
 use crate::analysis::edited_line;
-use crate::analysis::findings::{Found, report};
+use crate::analysis::findings::Found;
 use crate::analysis::pairing::RenderedRoot;
 use crate::analysis::planner::Planner;
+use crate::analysis::reporter::Reporter;
 use crate::analysis::result::Reported;
 use crate::analysis::state::Analysis;
 use crate::error::Result;
-
 use crate::plan::{LeafPlan, Live, PastEdits};
 use crate::rules::{InstallChange, ignored_edit};
 
@@ -30,7 +30,7 @@ pub fn settle(
         place = Some(Place {
             analysis,
             today,
-            planner: Planner::new(analysis, &rendered)?,
+            planner: Planner::new(analysis, today.task, &rendered)?,
             rendered,
             index: key.index,
         });
@@ -111,7 +111,11 @@ impl Place<'_> {
             finding,
             iop.name(),
         );
-        Some(report(self.analysis, self.today, root, vec![found]).reported)
+        Some(
+            Reporter::of_root(self.analysis, self.today, root)
+                .report(vec![found])
+                .reported,
+        )
     }
 }
 

@@ -7,16 +7,20 @@ use std::{mem, thread};
 use super::fate::History;
 use super::lineage::{Lineage, Names, Sighting, Today};
 use super::relevant::RelevantCommits;
-use crate::analysis::comparison::Comparison;
-use crate::analysis::result::{InstallKey, RootResult, Suppression};
+use crate::analysis::compare::Compared;
+use crate::analysis::comparison::{Comparison, Task};
+use crate::analysis::findings::Found;
+use crate::analysis::reporter::Reporter;
+use crate::analysis::result::{Findings, InstallKey, Reported, RootResult};
 use crate::analysis::side::{OldSide, Side};
 use crate::analysis::state::Analysis;
+use crate::analysis::suppressions::Suppression;
 use crate::error::Result;
 use crate::files::{Commit, LogEntry, ReadError, TreePath};
 use crate::finding::Offending;
 use crate::policy::PolicyChoice;
 use crate::render::{Root, RootId};
-use crate::rules::Mode;
+use crate::rules::{IGNORED_EDIT, InstallChange, ignored_edit};
 
 /// By install of one side, the lineages that pass through it. A file that moves under
 /// kustomize can become several.
@@ -130,12 +134,15 @@ impl<'a> Walk<'a> {
                     .insert(key.clone(), self.lineages[first].policy.clone());
             }
         }
-        let (roots, _) = self
+        let Compared { roots, loose, .. } = self
             .analysis
-            .compare(&comparison, |result| self.sight(result))?;
+            .compare(&comparison, None, |result| self.sight(&comparison, result))?;
+        let has_stray = |(path, findings): (&TreePath, &Findings)| {
+            path.is_covered_by(self.scope) && !findings.gaps.is_empty()
+        };
         if let Some((commit, _)) = &step.commit
             && !step.is_repeat
-            && roots.iter().any(|&(_, is_unjudged)| is_unjudged)
+            && (roots.iter().any(|&(_, is_unjudged)| is_unjudged) || loose.iter().any(has_stray))
         {
             self.history.unjudged_commits += 1;
             self.history
@@ -197,11 +204,12 @@ impl<'a> Walk<'a> {
     }
 
     /// Also says whether something in the root could not be judged.
-    fn sight(&self, result: RootResult) -> (Vec<Sighting>, bool) {
+    fn sight(&self, comparison: &Comparison, result: RootResult) -> (Vec<Sighting>, bool) {
         let names = Names::of(self.analysis, result.root, self.scope);
         let mut sightings = Vec::new();
         for (index, (iop, formerly)) in result.installs.into_iter().zip(result.formerly).enumerate()
         {
+            let ignored = self.ignored_edits(comparison, result.root, index, &iop);
             sightings.push(Sighting {
                 key: InstallKey {
                     root: result.root.id.clone(),
@@ -212,40 +220,47 @@ impl<'a> Walk<'a> {
                 names: names.clone(),
                 old: iop.parents.into_iter().next().map(|parent| parent.document),
                 plan: iop.plan,
-                ignored: Vec::new(),
+                ignored,
             });
         }
-        let mut is_unjudged = false;
-        let accepted = result
-            .accepted
-            .into_iter()
-            .map(|one| (one.reported, Some(one.reason)));
-        let hidden = result
-            .hidden
-            .into_iter()
-            .filter_map(|one| match one.suppression {
-                Some(Suppression::Accepted(reason)) => Some((one.reported, Some(reason))),
-                Some(Suppression::Ignored) if one.reported.finding.limits_plan => None,
-                _ => Some((one.reported, None)),
-            });
-        for (reported, reason) in result
+        let is_unjudged = result
             .findings
-            .into_iter()
-            .map(|one| (one, None))
-            .chain(accepted)
-            .chain(hidden)
-        {
-            if reported.rule.id != "ignored-edit" {
-                is_unjudged |= names.is_some() && reported.finding.offending != Offending::OldSide;
-            } else if let Some(sighting) = reported
-                .finding
-                .iop
-                .and_then(|index| sightings.get_mut(index))
-            {
-                sighting.ignored.push((reported, reason));
+            .gaps
+            .iter()
+            .any(|gap| gap.finding.offending != Offending::OldSide);
+        (sightings, is_unjudged && names.is_some())
+    }
+
+    /// From the plan, so that neither the config nor an `ignore` comment hides one. Each has the reason if it was accepted.
+    fn ignored_edits(
+        &self,
+        comparison: &Comparison,
+        root: &Root,
+        index: usize,
+        install: &InstallChange,
+    ) -> Vec<(Reported, Option<String>)> {
+        let (mut reporter, mut ignored) = (None, Vec::new());
+        for (workload, field) in install.plan.fields() {
+            let Some(mut finding) = ignored_edit::finding(install, workload, field) else {
+                continue;
+            };
+            finding.iop = Some(index);
+            let reporter =
+                reporter.get_or_insert_with(|| Reporter::of_root(self.analysis, comparison, root));
+            match reporter.place(Found::new(
+                &self.analysis.settings,
+                &IGNORED_EDIT,
+                finding,
+                install.name(),
+            )) {
+                Some((reported, Some(Suppression::Accepted(reason)))) => {
+                    ignored.push((reported, Some(reason)))
+                }
+                Some((reported, _)) => ignored.push((reported, None)),
+                None => {}
             }
         }
-        (sightings, is_unjudged)
+        ignored
     }
 }
 
@@ -275,8 +290,7 @@ impl Step {
         };
         let mut old = OldSide::new(Arc::clone(old), self.changed.clone(), self.renamed.clone());
         old.unreadable.clone_from(&self.unreadable);
-        let mut comparison = Comparison::new(Mode::Change, Arc::clone(&self.new), scope);
-        comparison.is_past = true;
+        let mut comparison = Comparison::new(Task::PastCommit, Arc::clone(&self.new), scope);
         comparison.parents.push(old);
         comparison
     }

@@ -56,7 +56,12 @@ pub fn propose(run: &Run, options: Options) -> Result<Proposal> {
         return Err(Error::new("adopt needs a snapshot of the cluster").help(help));
     }
     let mut proposal = Proposal::default();
-    for Judged { session, roots } in judged {
+    for Judged {
+        session,
+        roots,
+        loose,
+    } in judged
+    {
         let ownership = Ownership::of(&session.analysis, &session.comparison.new);
         let mut fleet = Fleet {
             session,
@@ -66,6 +71,12 @@ pub fn propose(run: &Run, options: Options) -> Result<Proposal> {
             adopters: Vec::new(),
             skipped: Vec::new(),
         };
+        for gap in loose.values().flat_map(|findings| &findings.gaps) {
+            fleet.skipped.push(format!(
+                "{}: not adopted: {}",
+                gap.path, gap.finding.message
+            ));
+        }
         for root in &roots {
             fleet.add(root)?;
         }

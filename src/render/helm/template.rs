@@ -4,7 +4,6 @@ use std::io;
 use std::sync::Arc;
 
 use memchr::memmem;
-use sha2::{Digest, Sha256};
 
 use super::chart::MissingDependency;
 use super::release::{HelmRelease, HelmValues};
@@ -114,31 +113,14 @@ fn output_of(
     })
 }
 
-/// Helm runs once for any one input, however many sides and roots have it.
-fn run(
-    workspace: &Workspace,
-    HelmInput { files, arguments }: &HelmInput,
-) -> Result<Arc<str>, RunError> {
-    let mut digest = Sha256::new_with_prefix(format!("{arguments:?}"));
-    for (path, content) in files {
-        digest.update(format!("\0{path}\0{}\0", content.len()));
-        digest.update(content);
-    }
-    workspace
-        .helm_outputs
-        .get_or_make(&digest.finalize().into(), || {
-            let scratch = workspace.programs.scratch()?;
-            for (path, content) in files {
-                scratch.write(path, &mut content.as_slice())?;
-            }
-            let invocation = Invocation {
-                program: "helm".into(),
-                arguments: arguments.clone(),
-                folder: TreePath::default(),
-                isolated: &ISOLATED,
-            };
-            Ok(scratch.run(&invocation)?.into())
-        })
+fn run(workspace: &Workspace, input: &HelmInput) -> Result<Arc<str>, RunError> {
+    let invocation = Invocation {
+        program: "helm".into(),
+        arguments: input.arguments.clone(),
+        folder: TreePath::default(),
+        isolated: &ISOLATED,
+    };
+    workspace.run_once(&invocation, &input.files, |_| Ok(()))
 }
 
 fn prepare(

@@ -1,0 +1,52 @@
+//! Which plans depend on git's history, so that it is read only for those.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::result::InstallKey;
+use crate::plan::{Live, Outcome, PastEdits};
+use crate::policy::Protection;
+use crate::rules::InstallChange;
+
+/// What one install's plan needs to know of its history.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct HistoryQuery {
+    pub install: InstallKey,
+    /// Answers are remembered, and in an editor another install can come to have the same key.
+    name: Option<String>,
+    /// Older commits cannot change the answer.
+    pub(super) back_to: SystemTime,
+}
+
+/// The answers to such queries.
+pub type KnownEdits = HashMap<InstallKey, Arc<PastEdits>>;
+
+impl HistoryQuery {
+    pub(super) fn about(
+        change: &InstallChange,
+        install: InstallKey,
+        traces_drift: bool,
+    ) -> Option<Self> {
+        let (traces_drift, mut back_to) = (traces_drift || change.upgrade.is_some(), None);
+        for (_, field) in change.plan.fields() {
+            let is_kept = field.protection != Protection::None && !change.plan.is_enforced;
+            for leaf in &field.leaves {
+                let differs = leaf.outcome == Outcome::Overwrites
+                    || (traces_drift && matches!(leaf.live, Live::Other(_)));
+                if differs && leaf.may_be_from_git() {
+                    // Did git ever have the cluster's value?
+                    back_to = Some(SystemTime::UNIX_EPOCH);
+                } else if leaf.outcome == Outcome::CaughtUp && is_kept {
+                    // Has the field been edited since the snapshot?
+                    back_to = back_to.or(change.site.snapshot_time());
+                }
+            }
+        }
+        Some(Self {
+            back_to: back_to?,
+            install,
+            name: change.name(),
+        })
+    }
+}
