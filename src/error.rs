@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+/// Why a run cannot go on, with any advice.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{cause}")]
 pub struct Error {
@@ -9,6 +10,7 @@ pub struct Error {
     pub help: Option<String>,
 }
 
+/// The result of a step that can end the run.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {

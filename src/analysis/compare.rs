@@ -116,11 +116,9 @@ impl Analysis {
             });
         }
 
-        let (mut roots, mut summary, mut files) = (
-            Vec::new(),
-            Summary::new(comparison.task.mode()),
-            HashSet::new(),
-        );
+        let mut roots = Vec::new();
+        let mut summary = Summary::new(comparison.task.mode());
+        let mut files = HashSet::new();
         // In order, so that the first failure is the same for any number of threads.
         for outcome in outcomes {
             if let Progress::Done(kept, covered, root) = outcome? {
@@ -135,20 +133,20 @@ impl Analysis {
         }
         summary.files = files.len();
         if comparison.task == Task::Change {
-            let unreadable = new.workspace().files.unreadable();
-            summary.tally.unreadable_files =
+            let unreadable = new.files().unreadable();
+            summary.counts.unreadable_files =
                 unreadable.filter(|(path, _)| path.is_manifest()).count();
         }
 
         let mut loose = self.judge_files(comparison);
         for pruned in pruned(comparison, &parents, &touched) {
-            summary.tally.operators += 1;
+            summary.counts.operators += 1;
             loose
                 .entry(pruned.root.id.file.clone())
                 .or_default()
                 .add(self.judge_pruned(comparison, pruned)?);
         }
-        summary.tally.suppressed += loose
+        summary.counts.suppressed += loose
             .values()
             .map(|findings| findings.suppressed)
             .sum::<usize>();
@@ -189,12 +187,14 @@ impl Analysis {
             rendered: Rendered::default(),
         };
         old.rendered.installs.push(iop);
-        let (planner, iop) = (
-            Planner::new(self, comparison.task, &old)?,
-            &old.rendered.installs[0],
-        );
+        let planner = Planner::new(self, comparison.task, &old)?;
+        let iop = &old.rendered.installs[0];
         let context = RuleContext {
-            installs: vec![planner.change(planner.site(root, iop, None), iop, &Before::default())],
+            installs: vec![planner.change(
+                planner.cluster(root, iop, None),
+                iop,
+                &Before::default(),
+            )],
             pruning: Some(pruning),
             ..RuleContext::new(comparison.task.mode(), root, &old.rendered)
         };

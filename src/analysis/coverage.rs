@@ -7,12 +7,14 @@ use crate::files::TreePath;
 use crate::render::{Root, Use};
 use crate::rules::Tag;
 
+/// The roots that were judged, and the changed files.
 #[derive(Clone, Default)]
 pub struct Coverage {
     pub roots: Vec<String>,
     pub files: Vec<CoveredFile>,
 }
 
+/// One changed file, with the roots that read it.
 #[derive(Clone)]
 pub struct CoveredFile {
     pub path: String,
@@ -22,6 +24,7 @@ pub struct CoveredFile {
     pub reason: &'static str,
 }
 
+/// Whether a changed file was judged.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Status {
     Judged,
@@ -39,6 +42,7 @@ impl Status {
     }
 }
 
+/// What coverage needs to know of a root's result.
 pub struct JudgedRoot<'a> {
     root: &'a Root,
     has_operator: bool,
@@ -96,14 +100,7 @@ impl Coverage {
                     (Status::Unchecked, "see its finding")
                 } else if !readers.is_empty() {
                     (Status::Judged, "on its own")
-                } else if comparison
-                    .new
-                    .workspace()
-                    .files
-                    .selection()
-                    .snapshots
-                    .contains(path)
-                {
+                } else if comparison.new.files().selection().snapshots.contains(path) {
                     (Status::Judged, "it is a snapshot")
                 } else if old
                     .side
@@ -133,19 +130,9 @@ impl Coverage {
 }
 
 fn why_unrelated(comparison: &Comparison, path: &TreePath) -> &'static str {
-    let mut uses = comparison
-        .new
-        .roots
-        .all()
-        .iter()
-        .filter_map(|root| root.inputs.use_of(path));
-    if comparison
-        .new
-        .workspace()
-        .files
-        .selection()
-        .is_excluded(path)
-    {
+    let roots = comparison.new.roots.all().iter();
+    let mut uses = roots.filter_map(|root| root.inputs.use_of(path));
+    if comparison.new.files().selection().is_excluded(path) {
         "it is excluded"
     } else if !path.is_covered_by(&comparison.scope) {
         "it is outside the paths that were given"

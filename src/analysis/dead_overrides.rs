@@ -18,7 +18,7 @@ pub fn find(analysis: &Analysis, comparison: &Comparison) -> Option<Vec<(TreePat
     if comparison.task.mode() != Mode::Audit || !config.parent().is_covered_by(&comparison.scope) {
         return None;
     }
-    let (files, roots) = (&side.workspace().files, side.roots.all());
+    let (files, roots) = (side.files(), side.roots.all());
     let Settings {
         overrides,
         override_paths,

@@ -57,10 +57,8 @@ pub fn pruned<'c>(
     for (root, iop, successors) in pairing.old_installs(touched) {
         let name = qualified_name(&iop.document);
         let gives_it = |rendered: &Rendered| {
-            rendered
-                .installs
-                .iter()
-                .any(|new| qualified_name(&new.document) == name)
+            let mut installs = rendered.installs.iter();
+            installs.any(|new| qualified_name(&new.document) == name)
         };
         let is_still_synced = successors.iter().any(|new| {
             gives_it(&new.rendered)
@@ -75,10 +73,8 @@ pub fn pruned<'c>(
         if is_still_synced || was_deleted || !root.inputs.lie_in(&comparison.scope) {
             continue;
         }
-        let pruning = root
-            .deployers
-            .iter()
-            .find_map(|deployer| pruning(comparison, deployer, iop, gives_it));
+        let mut deployers = root.deployers.iter();
+        let pruning = deployers.find_map(|deployer| pruning(comparison, deployer, iop, gives_it));
         pruned.extend(pruning.map(|pruning| Pruned {
             root,
             iop: iop.clone(),
@@ -95,7 +91,7 @@ fn is_unhooked(old: &Root, new: &Root, side: &Side) -> bool {
         && old
             .anchors()
             .iter()
-            .all(|file| side.workspace().files.tree().entry(file).is_some())
+            .all(|file| side.files().tree().entry(file).is_some())
 }
 
 fn pruning(
@@ -111,7 +107,7 @@ fn pruning(
         .or_else(|| comparison.emptied_roots()?.get(id))
     else {
         // A deployer in a file that no longer parses has not been deleted.
-        let is_broken = side.workspace().files.tree().entry(&id.file).is_some()
+        let is_broken = side.files().tree().entry(&id.file).is_some()
             && side
                 .workspace()
                 .documents(&id.file, Dialect::Kubectl)

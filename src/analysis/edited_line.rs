@@ -53,11 +53,7 @@ pub fn behind(finding: &Finding, root: &Root, new: &Side, old: &OldSide) -> Opti
 /// Where the line that `then` pointed at in its commit is on today's side, if `finding` needs that and it is still there.
 pub fn again(finding: &Finding, then: &Finding, root: &Root, today: &Side) -> Option<Span> {
     let old = then.at.focus().filter(|_| is_indirect(finding, root))?;
-    let source = today
-        .workspace()
-        .files
-        .source(&TreePath::new(old.path()))
-        .ok()?;
+    let source = today.files().source(&TreePath::new(old.path())).ok()?;
     let old_line = old.start().line - 1;
     let same = (0..source.line_count())
         .filter(|&line| source.line(line).trim() == old.source().line(old_line).trim());
@@ -93,10 +89,10 @@ fn code_on(source: &Arc<Source>, line: usize) -> Span {
 
 /// The lines of code that are new, then those that follow a deletion.
 fn edited_lines(path: &TreePath, new: &Side, old: &OldSide) -> Vec<Span> {
-    let Ok(after) = new.workspace().files.source(path) else {
+    let Ok(after) = new.files().source(path) else {
         return Vec::new();
     };
-    let before = old.side.workspace().files.source(old.path_of(path));
+    let before = old.side.files().source(old.path_of(path));
     // Without their line breaks, which git may have changed on the way to the disk.
     let [old_lines, new_lines]: [Vec<&str>; 2] = [
         before.as_ref().map_or("", |source| source.text()),

@@ -39,7 +39,7 @@ impl HistoryQuery {
                     back_to = Some(SystemTime::UNIX_EPOCH);
                 } else if leaf.outcome == Outcome::CaughtUp && is_kept {
                     // Has the field been edited since the snapshot?
-                    back_to = back_to.or(change.site.snapshot_time());
+                    back_to = back_to.or(change.cluster.snapshot_time());
                 }
             }
         }

@@ -18,7 +18,7 @@ use super::summary::Summary;
 use crate::error::Result;
 use crate::finding::Severity;
 use crate::istio::Workload;
-use crate::plan::{Outcome, PastEdits, Plan, PlanInputs, Site};
+use crate::plan::{ClusterContext, Outcome, PastEdits, Plan, PlanInputs};
 use crate::policy::{Policy, PolicyChoice};
 use crate::rules::{InstallChange, Mode, RuleContext, Tag};
 use crate::yaml::Node;
@@ -107,9 +107,9 @@ impl<'c, 'a> RootJudge<'c, 'a> {
         }
 
         let mut summary = Summary::new(context.mode);
-        summary.tally.suppressed = findings.suppressed;
+        summary.counts.suppressed = findings.suppressed;
         if context.mode != self.comparison.task.mode() {
-            summary.tally.only_audited = context.installs.len();
+            summary.counts.only_audited = context.installs.len();
         }
         let of_policy = findings
             .reported
@@ -217,7 +217,8 @@ impl<'c, 'a> RootJudge<'c, 'a> {
         let elsewhere = PolicyChoice::infer(&olds, &[])
             .or(self.comparison.policies_today.get(&self.key(index)));
         let mut change = self.planner.change(
-            self.planner.site(self.new.root, install, Some(&elsewhere)),
+            self.planner
+                .cluster(self.new.root, install, Some(&elsewhere)),
             install,
             &before,
         );
@@ -248,14 +249,14 @@ impl<'c, 'a> RootJudge<'c, 'a> {
             for (root, successors) in pairing.old_roots(old.index, new.installs.len()) {
                 let mut installs = Vec::new();
                 for (index, install) in root.rendered.installs.iter().enumerate() {
-                    let mut site = self.planner.site(root.root, install, None);
+                    let mut cluster = self.planner.cluster(root.root, install, None);
                     if let Some(&successor) = successors.get(&index) {
-                        site = Site {
-                            is_synced: site.is_synced,
-                            ..new.installs[successor].site.clone()
+                        cluster = ClusterContext {
+                            is_synced: cluster.is_synced,
+                            ..new.installs[successor].cluster.clone()
                         };
                     }
-                    installs.push(self.planner.change(site, install, &Before::default()));
+                    installs.push(self.planner.change(cluster, install, &Before::default()));
                 }
                 contexts.push(self.context(Mode::Audit, pairing.side(), root, installs));
             }
@@ -293,18 +294,18 @@ impl<'c, 'a> RootJudge<'c, 'a> {
 
 /// Whether another policy would give other findings. `has_finding` says that one of them rests on this policy.
 fn policy_decides(iop: &InstallChange, mode: Mode, has_finding: bool) -> bool {
-    if has_finding || iop.site.policy.has_key_fields() {
+    if has_finding || iop.cluster.policy.has_key_fields() {
         return has_finding;
     }
-    let site = Site {
+    let cluster = ClusterContext {
         policy: Policy::standard(),
-        ..iop.site.clone()
+        ..iop.cluster.clone()
     };
     let plan = Plan::of(&PlanInputs {
         new: &iop.new,
         parents: &iop.parents,
         shipped: None,
-        site: &site,
+        cluster: &cluster,
         is_fresh: iop.staleness.is_none(),
         past_edits: None,
     });

@@ -8,8 +8,8 @@ use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 use rayon::prelude::*;
 
+use super::pairing_candidates::PairingCandidates;
 use super::result::InstallKey;
-use super::shortlist::Shortlist;
 use super::side::{OldSide, Side};
 use crate::files::{Located, TreePath};
 use crate::kube::object::qualified_name;
@@ -59,7 +59,7 @@ impl<'a> Pairing<'a> {
     pub fn new(new_side: &Side, old_side: &'a OldSide, new: &[RenderedRoot]) -> Self {
         // A root that lives on is no other's past, so a cluster that is added beside it is new.
         let counterpart = |new: &RenderedRoot| {
-            // A command that just failed or hung is not run again.
+            // A command that has just failed or hung would do so again.
             if new.root.kind == RootKind::Command && new.rendered.installs.is_empty() {
                 return None;
             }
@@ -152,7 +152,7 @@ impl<'a> Pairing<'a> {
                 continue;
             };
             let shortlist = shortlists.entry(file).or_insert_with(|| {
-                Shortlist::of(others.keys().map(|&old| (old, self.old[old].root)))
+                PairingCandidates::of(others.keys().map(|&old| (old, self.old[old].root)))
             });
             let likeness = |old_index: usize| {
                 (

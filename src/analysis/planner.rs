@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::install::Install;
 use crate::istio::MeshVersion;
 use crate::live::snapshot::Snapshot;
-use crate::plan::{Model, PastEdits, Plan, PlanInputs, Site, StatedVersion, Upgrade};
+use crate::plan::{ClusterContext, Model, PastEdits, Plan, PlanInputs, StatedVersion, Upgrade};
 use crate::policy::{PolicyChoice, PolicySource};
 use crate::render::{RenderedInstall, Root};
 use crate::rules::InstallChange;
@@ -83,33 +83,38 @@ impl<'a> Planner<'a> {
     }
 
     /// Where an install of this root is applied. `elsewhere` is the policy that its other sides show.
-    pub fn site(
+    pub fn cluster(
         &self,
         root: &Root,
         iop: &RenderedInstall,
         elsewhere: Option<&PolicyChoice>,
-    ) -> Site {
+    ) -> ClusterContext {
         let PolicyChoice { policy, source } = self.policy_of(iop, elsewhere);
         let version = self.version_of(iop).map(|stated| stated.version);
-        Site {
+        ClusterContext {
             policy_source: source,
             is_synced: !root.deployers.is_empty(),
-            ..Site::new(policy, version, self.snapshot.clone())
+            ..ClusterContext::new(policy, version, self.snapshot.clone())
         }
     }
 
-    pub fn change(&self, site: Site, iop: &RenderedInstall, before: &Before) -> InstallChange {
-        let model = |iop: &RenderedInstall| site.model(&iop.document);
+    pub fn change(
+        &self,
+        cluster: ClusterContext,
+        iop: &RenderedInstall,
+        before: &Before,
+    ) -> InstallChange {
+        let model = |iop: &RenderedInstall| cluster.model(&iop.document);
         let (new, shipped) = (model(iop), before.shipped.map(model));
         let parents = before.parents.iter().copied().map(model).collect();
-        self.plan(site, iop, new, parents, shipped.as_ref(), before.edits)
+        self.plan(cluster, iop, new, parents, shipped.as_ref(), before.edits)
     }
 
     /// Against a document that was merged already.
     pub fn against(&self, root: &Root, iop: &RenderedInstall, old: &Install) -> InstallChange {
-        let site = self.site(root, iop, Some(&PolicyChoice::infer(&[old], &[])));
-        let [new, old] = [&iop.document, old].map(|document| site.model(document));
-        self.plan(site, iop, new, vec![old], None, None)
+        let cluster = self.cluster(root, iop, Some(&PolicyChoice::infer(&[old], &[])));
+        let [new, old] = [&iop.document, old].map(|document| cluster.model(document));
+        self.plan(cluster, iop, new, vec![old], None, None)
     }
 
     /// The install on the version `to`, against itself on today's.
@@ -138,19 +143,19 @@ impl<'a> Planner<'a> {
                 format!("--upgrade-to {to} is older than today's version, {from} (from {source})"),
             ));
         }
-        let current = self.site(root, iop, None);
+        let current = self.cluster(root, iop, None);
         let upgraded = current.on(to);
         // With no operator, no chart is rendered again, and the workloads stay as today's version made them.
-        let rendering = if upgraded.handover().is_some() {
+        let rendering = if upgraded.kept_on_upgrade().is_some() {
             &current
         } else {
             &upgraded
         };
-        let [old, new] = [&current, rendering].map(|site| site.model(&iop.document));
+        let [old, new] = [&current, rendering].map(|cluster| cluster.model(&iop.document));
         let mut change = self.plan(upgraded, iop, new, vec![old], None, edits);
         let settings = Upgrade::settings(
             &current,
-            &change.site,
+            &change.cluster,
             &change.parents[0],
             &change.new,
             &change.plan,
@@ -161,7 +166,7 @@ impl<'a> Planner<'a> {
 
     fn plan(
         &self,
-        site: Site,
+        cluster: ClusterContext,
         iop: &RenderedInstall,
         new: Model,
         parents: Vec<Model>,
@@ -173,7 +178,7 @@ impl<'a> Planner<'a> {
             new: &new,
             parents: &parents,
             shipped,
-            site: &site,
+            cluster: &cluster,
             is_fresh: staleness.is_none() && self.task != Task::PastCommit,
             past_edits,
         });
@@ -182,7 +187,7 @@ impl<'a> Planner<'a> {
             parents,
             old_side_unchecked: None,
             plan,
-            site,
+            cluster,
             own_version: self.version_of(iop),
             has_whole_history: past_edits.is_some_and(|edits| edits.cut_off.is_none()),
             upgrade: None,

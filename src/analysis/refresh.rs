@@ -18,7 +18,7 @@ pub fn is_refreshed(analysis: &Analysis, comparison: &Comparison, root: &Root) -
         return false;
     };
     // Most changes touch no snapshot, and matching every root against the overrides takes time.
-    let snapshots = &comparison.new.workspace().files.selection().snapshots;
+    let snapshots = &comparison.new.files().selection().snapshots;
     let is_asked_about = |path: &TreePath| {
         path.is_covered_by(&comparison.scope) || root.inputs.lie_in(&comparison.scope)
     };
@@ -35,7 +35,7 @@ pub fn old_snapshot(
     root: &Root,
 ) -> Option<Arc<Snapshot>> {
     let old = comparison.parents.first()?;
-    let read = |path: &TreePath| old.side.workspace().files.source(old.path_of(path)).ok();
+    let read = |path: &TreePath| old.side.files().source(old.path_of(path)).ok();
     let sources: Vec<_> = files_of(analysis, root).iter().filter_map(read).collect();
     Snapshot::read(&sources, |_| None).ok().map(Arc::new)
 }

@@ -121,7 +121,7 @@ impl<'a> Reporter<'a> {
         }
         let span = finding.at.focus().unwrap_or_else(|| start_of(self.file));
         let (path, start) = (TreePath::new(span.path()), span.start());
-        if side.workspace().files.selection().is_excluded(&path) {
+        if side.files().selection().is_excluded(&path) {
             return None;
         }
         finding.aim_commands_at(self.cluster.context.as_deref());

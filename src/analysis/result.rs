@@ -7,7 +7,7 @@ use crate::render::{Rendered, Root, RootId};
 use crate::rules::{InstallChange, Rule};
 use crate::yaml::Position;
 
-/// The root lives as long as its side, and what was rendered only until the result has been seen.
+/// The plans and findings of one root.
 pub struct RootResult<'side, 'rendered> {
     /// With its inputs.
     pub root: &'side Root,
@@ -73,6 +73,7 @@ pub struct Reported {
     pub fingerprint: String,
 }
 
+/// How findings name a root.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RootName {
     pub path: String,

@@ -22,6 +22,7 @@ pub struct Cluster {
     pub live: Vec<PathBuf>,
 }
 
+/// The settings of each cluster, and the level of each rule.
 #[derive(Default)]
 pub struct Settings {
     /// What the top of the config says of every root.

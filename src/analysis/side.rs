@@ -9,6 +9,7 @@ use super::resize::resizes;
 use crate::discover::Roots;
 use crate::files::{Amendments, Diff, ReadError, TreePath};
 use crate::istio::first_past_limit;
+use crate::prefilter::IndexedFiles;
 use crate::render::kustomize::Kustomizer;
 use crate::render::{Rendered, Root, RootId, RootKind, Unchecked, UncheckedKind, Use, Workspace};
 use crate::yaml::{Dialect, Node};
@@ -29,6 +30,10 @@ impl Side {
 
     pub fn workspace(&self) -> &Workspace {
         &self.kustomizer.workspace
+    }
+
+    pub fn files(&self) -> &IndexedFiles {
+        &self.workspace().files
     }
 
     /// The same tree with some files replaced. It costs far less than a scan.
@@ -80,12 +85,8 @@ impl OldSide {
 
     /// For a commit of the past, in which a second writer is of no interest.
     pub(super) fn before_commit(new: &Side, diff: Diff) -> Self {
-        let changed = diff
-            .old
-            .keys()
-            .chain(diff.unreadable.keys())
-            .cloned()
-            .collect();
+        let old = diff.old.keys();
+        let changed = old.chain(diff.unreadable.keys()).cloned().collect();
         Self {
             unreadable: diff.unreadable,
             ..Self::new(Arc::new(new.amend(diff.old)), changed, diff.renamed)
@@ -217,9 +218,7 @@ pub fn emptied_roots(new: &Side, old: &OldSide) -> Option<Roots> {
             ids.extend(root.deployers.iter().map(|deployer| &deployer.id));
         }
     }
-    ids.retain(|id| {
-        new.roots.get(id).is_none() && new.workspace().files.tree().entry(&id.file).is_some()
-    });
+    ids.retain(|id| new.roots.get(id).is_none() && new.files().tree().entry(&id.file).is_some());
     if ids.is_empty() {
         return None;
     }

@@ -20,7 +20,7 @@ pub struct Services {
     pub now: SystemTime,
 }
 
-/// For the trees of one place, such as the revisions of one repository.
+/// The settings and services with which the revisions of one repository are judged.
 pub struct Analysis {
     pub places: Places,
     pub settings: Arc<Settings>,
@@ -42,7 +42,7 @@ impl Analysis {
 
     /// The same side with the roots that `exclude` leaves out. They are not checked, but they are deployed.
     pub fn with_excluded(&self, side: &Arc<Side>) -> Arc<Side> {
-        let files = &side.workspace().files;
+        let files = side.files();
         if !files.selection().excludes_any() {
             return Arc::clone(side);
         }

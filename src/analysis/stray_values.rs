@@ -169,7 +169,7 @@ fn stray(chart: &TreePath, at: Span) -> Unchecked {
 }
 
 fn chart_around(side: &Side, path: &TreePath) -> Option<TreePath> {
-    let files = &side.workspace().files;
+    let files = side.files();
     path.ancestors()
         .map(TreePath::new)
         .find(|folder| files.scanned(&folder.child(CHART_NAME)).is_some())

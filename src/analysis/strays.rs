@@ -16,7 +16,7 @@ use crate::yaml::{Dialect, Node};
 
 pub fn find(comparison: &Comparison) -> Vec<(TreePath, Unchecked)> {
     let new = &*comparison.new;
-    let files = &new.workspace().files;
+    let files = new.files();
     let mut found: BTreeMap<&TreePath, Unchecked> = BTreeMap::new();
     if comparison.task.mode() == Mode::Audit {
         let garbled = files.unreadable().map(|(path, _)| path);
@@ -73,7 +73,7 @@ fn unreadable(path: &TreePath, new: &Side, old: &OldSide) -> Option<Unchecked> {
             .then(|| Unchecked::new(UncheckedKind::Lookalike, start_of(path), cause));
     }
     if !path.is_manifest() {
-        let error = workspace.files.scanned(path)?.synopsis.as_ref().err()?;
+        let error = workspace.files.scanned(path)?.summary.as_ref().err()?;
         return (path.is_generator() && **error != ReadError::Missing)
             .then(|| Unchecked::unreadable(path, error));
     }
@@ -91,7 +91,7 @@ fn unreadable(path: &TreePath, new: &Side, old: &OldSide) -> Option<Unchecked> {
         let is_hidden = !workspace.files.names_install_kind(path)
             && is_ciphertext(new)
             && (is_ciphertext(&old.side)
-                || old.side.workspace().files.source(path).is_err()
+                || old.side.files().source(path).is_err()
                 || old.side.workspace().concerns_install(path));
         is_hidden.then(|| {
             Unchecked::unreadable(

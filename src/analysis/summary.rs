@@ -8,10 +8,11 @@ use super::history::History;
 use crate::error::{Error, Result};
 use crate::istio::{MeshVersion, modelled_as};
 use crate::live::snapshot::{Snapshot, export_command};
-use crate::plan::Prospect;
+use crate::plan::UpgradeOutcome;
 use crate::policy::PolicyChoice;
 use crate::rules::{InstallChange, Mode};
 
+/// What a run covered, for the lines below the findings.
 #[derive(Clone)]
 pub struct Summary {
     pub mode: Mode,
@@ -19,7 +20,7 @@ pub struct Summary {
     pub has_baseline: bool,
     /// How many files the installs were read from.
     pub files: usize,
-    pub tally: Tally,
+    pub counts: Counts,
     /// Only if it was asked for.
     pub coverage: Option<Coverage>,
     /// With `--since`.
@@ -35,8 +36,9 @@ pub struct Summary {
     pub(super) snapshot_uses: Vec<SnapshotUse>,
 }
 
+/// The numbers in a summary.
 #[derive(Clone, Copy, Default)]
-pub struct Tally {
+pub struct Counts {
     pub operators: usize,
     /// In a change, the installs that were audited though the change leaves them alone.
     pub only_audited: usize,
@@ -79,7 +81,7 @@ impl Summary {
             mode,
             has_baseline: true,
             files: 0,
-            tally: Tally::default(),
+            counts: Counts::default(),
             coverage: None,
             history: None,
             upgrade_to: None,
@@ -93,16 +95,16 @@ impl Summary {
     pub fn add(&mut self, other: Self) {
         self.has_baseline &= other.has_baseline;
         self.files += other.files;
-        self.tally.operators += other.tally.operators;
-        self.tally.only_audited += other.tally.only_audited;
-        self.tally.unreadable_files += other.tally.unreadable_files;
-        self.tally.suppressed += other.tally.suppressed;
-        self.tally.without_snapshot += other.tally.without_snapshot;
-        self.tally.enforced_blindly += other.tally.enforced_blindly;
-        self.tally.with_stale_snapshot += other.tally.with_stale_snapshot;
-        self.tally.unseen_workloads += other.tally.unseen_workloads;
-        self.tally.kept_settings += other.tally.kept_settings;
-        self.tally.unconfirmed_settings += other.tally.unconfirmed_settings;
+        self.counts.operators += other.counts.operators;
+        self.counts.only_audited += other.counts.only_audited;
+        self.counts.unreadable_files += other.counts.unreadable_files;
+        self.counts.suppressed += other.counts.suppressed;
+        self.counts.without_snapshot += other.counts.without_snapshot;
+        self.counts.enforced_blindly += other.counts.enforced_blindly;
+        self.counts.with_stale_snapshot += other.counts.with_stale_snapshot;
+        self.counts.unseen_workloads += other.counts.unseen_workloads;
+        self.counts.kept_settings += other.counts.kept_settings;
+        self.counts.unconfirmed_settings += other.counts.unconfirmed_settings;
         self.upgrade_to = self.upgrade_to.or(other.upgrade_to);
         self.unmodelled_minors.extend(other.unmodelled_minors);
         self.snapshot_uses.extend(other.snapshot_uses);
@@ -117,7 +119,7 @@ impl Summary {
         iop: &InstallChange,
         decides_a_finding: impl FnOnce() -> bool,
     ) {
-        let (policy, source) = (iop.site.policy, iop.site.policy_source.clone());
+        let (policy, source) = (iop.cluster.policy, iop.cluster.policy_source.clone());
         self.has_key_fields |= policy.has_key_fields();
         if source.is_inferred() {
             self.add_inferred(InferredPolicy {
@@ -140,8 +142,8 @@ impl Summary {
 
     /// `root` names the root that it is in.
     pub(super) fn count(&mut self, iop: &InstallChange, root: impl FnOnce() -> String) {
-        self.tally.operators += 1;
-        if let Some(version) = iop.site.version
+        self.counts.operators += 1;
+        if let Some(version) = iop.cluster.version
             && iop.plan.has_operator()
             && modelled_as(Some(version)).minor_number() != version.minor_number()
         {
@@ -149,33 +151,29 @@ impl Summary {
         }
         if let Some(upgrade) = &iop.upgrade {
             self.upgrade_to = Some(upgrade.to);
-            for (_, prospect) in &upgrade.settings {
-                self.tally.kept_settings += usize::from(prospect.is_kept());
-                self.tally.unconfirmed_settings += usize::from(matches!(
-                    prospect,
-                    Prospect::KeptInWorkload {
+            for (_, outcome) in &upgrade.settings {
+                self.counts.kept_settings += usize::from(outcome.is_kept());
+                self.counts.unconfirmed_settings += usize::from(matches!(
+                    outcome,
+                    UpgradeOutcome::KeptInWorkload {
                         is_confirmed: false
                     }
                 ));
             }
         }
-        let Some(snapshot) = &iop.site.snapshot else {
-            self.tally.without_snapshot += 1;
-            self.tally.enforced_blindly += usize::from(iop.plan.is_enforced);
+        let Some(snapshot) = &iop.cluster.snapshot else {
+            self.counts.without_snapshot += 1;
+            self.counts.enforced_blindly += usize::from(iop.plan.is_enforced);
             return;
         };
-        self.tally.with_stale_snapshot += usize::from(iop.staleness.is_some());
-        let existing: Vec<_> = iop
-            .plan
-            .workloads
-            .iter()
-            .filter(|workload| !workload.is_created)
-            .collect();
+        self.counts.with_stale_snapshot += usize::from(iop.staleness.is_some());
+        let workloads = iop.plan.workloads.iter();
+        let existing: Vec<_> = workloads.filter(|workload| !workload.is_created).collect();
         let seen = existing
             .iter()
             .filter(|workload| workload.is_in_snapshot)
             .count();
-        self.tally.unseen_workloads += existing.len() - seen;
+        self.counts.unseen_workloads += existing.len() - seen;
         // What a change adds is not in the cluster yet, so its absence says nothing of the snapshot.
         let may_be_absent =
             existing.is_empty() || (self.mode == Mode::Change && iop.parents.is_empty());

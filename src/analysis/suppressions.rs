@@ -74,12 +74,7 @@ fn effective_comments(comparison: &Comparison, source: &Arc<Source>) -> Vec<Comm
     let path = TreePath::new(source.path());
     let fresh = |old: &OldSide| {
         comments::fresh_accepts(
-            old.side
-                .workspace()
-                .files
-                .source(old.path_of(&path))
-                .ok()
-                .as_ref(),
+            old.side.files().source(old.path_of(&path)).ok().as_ref(),
             source,
         )
     };
@@ -94,6 +89,7 @@ fn effective_comments(comparison: &Comparison, source: &Arc<Source>) -> Vec<Comm
     all
 }
 
+/// How a comment answers a finding.
 pub enum Suppression {
     Ignored,
     /// Holds the reason.

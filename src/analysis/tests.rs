@@ -113,11 +113,8 @@ fn a_snapshot_ages_by_the_clock_that_is_given() {
         let analysis = analysis(settings, snapshot, SystemTime::UNIX_EPOCH + age);
         let side = Arc::new(analysis.open(tree(&files(2)), Selection::default()));
         let is_stale = |result: RootResult| {
-            result
-                .findings
-                .reported
-                .iter()
-                .any(|one| one.rule.id == "stale-snapshot")
+            let mut reported = result.findings.reported.iter();
+            reported.any(|one| one.rule.id == "stale-snapshot")
         };
         analysis
             .compare(&comparison(Task::Audit, &side, Vec::new()), None, is_stale)

@@ -21,10 +21,10 @@ use crate::policy::Policy;
 const AFTER_HELP: &str = "\
 Examples:
   iop-lint clusters/             Audit a folder, and its uncommitted edits
-  iop-lint --base origin/main    Judge what this branch changes
+  iop-lint --base origin/main    Check what this branch changes
   iop-lint --since 6months       List the merged edits that never took effect
 
-Exit status: 0 passed, 1 a finding at the threshold, 2 could not do what was asked.";
+Exit status: 0 passed, 1 a finding at or above --fail-on, 2 the run failed.";
 
 /// Catches IstioOperator edits that will be ignored, or will overwrite console edits.
 #[derive(Parser)]
@@ -62,11 +62,11 @@ pub struct Check {
     #[command(flatten)]
     pub inputs: InputArgs,
 
-    /// The mildest finding that fails [default: warning in an audit, error in a change]
+    /// The lowest level that fails the run [default: warning in an audit, error in a change]
     #[arg(long, value_name = "LEVEL", help_heading = "Output")]
     pub fail_on: Option<FailOn>,
 
-    /// Also write a file, such as sarif=a.sarif or plan-markdown=plan.md; `-` is stdout; repeatable
+    /// Also write a report, such as sarif=a.sarif or plan-markdown=plan.md; `-` is stdout; repeatable
     #[arg(long, value_name = "FORMAT=FILE", help_heading = "Output")]
     pub output: Vec<Output>,
     /// In Markdown, link each line to URL/PATH#L12
@@ -108,7 +108,7 @@ pub enum Command {
         #[arg(long, conflicts_with = "upgrade_to", help_heading = "Output")]
         summary: bool,
     },
-    /// Write the cluster's key values into the IstioOperator
+    /// Copy the key fields from the cluster into the IstioOperator
     #[command(mut_arg("since", |since| since.hide(true)))]
     Adopt {
         #[command(flatten)]
@@ -142,11 +142,11 @@ pub struct InputArgs {
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
 
-    /// Judge the index against HEAD
+    /// Check the staged changes
     #[arg(long, help_heading = "Baseline")]
     pub staged: bool,
 
-    /// Judge the working tree against its merge base with REV
+    /// Check what changed since the merge base with REV
     #[arg(long, value_name = "REV", help_heading = "Baseline")]
     pub base: Option<String>,
 
@@ -158,7 +158,7 @@ pub struct InputArgs {
     #[arg(long, value_name = "REV", requires = "range", conflicts_with_all = ["staged", "base_dir", "pre_commit"], help_heading = "Baseline")]
     pub head: Option<String>,
 
-    /// Judge one PATH against an older copy of it, file or folder
+    /// Compare one PATH, a file or a folder, with an older copy of it
     #[arg(long, value_name = "DIR", help_heading = "Baseline")]
     pub base_dir: Option<PathBuf>,
 
@@ -170,11 +170,11 @@ pub struct InputArgs {
     #[arg(long, value_name = "FILE", help_heading = "Cluster")]
     pub live: Vec<PathBuf>,
 
-    /// Whose operator to assume; `istio` protects no field [default: inferred]
+    /// Whose operator runs the mesh; under `istio` it writes every field [default: inferred]
     #[arg(long, help_heading = "Cluster", value_parser = PossibleValuesParser::new(Policy::all().map(|policy| policy.name.as_str())).map(String::from))]
     pub policy: Option<String>,
 
-    /// Such as 1.18.7-r3 [default: the config's, else what the IstioOperator or snapshot states]
+    /// The mesh's version, such as 1.18.7-r3 [default: the config's, else what the IstioOperator or snapshot states]
     #[arg(long, value_name = "VERSION", help_heading = "Cluster")]
     pub mesh_version: Option<MeshVersion>,
 

@@ -3,7 +3,6 @@
 mod args;
 mod outputs;
 mod terminal;
-mod values;
 
 use std::io::{self, IsTerminal};
 use std::mem::ManuallyDrop;
@@ -56,13 +55,14 @@ fn execute(cli: Cli) -> Result<Verdict> {
         return run_check(cli.check, cli.format, palette);
     };
     if cli.check != Check::default() {
-        return Err(Error::new("a command's flags and paths go after it")
+        return Err(Error::new("flags and paths go after the subcommand")
             .help("for a folder with the name of a command, write ./NAME"));
     }
     if let Command::Plan { inputs, .. } | Command::Adopt { inputs, .. } = &command
         && inputs.since.is_some()
     {
-        return Err(Error::new("--since takes no command").help("write `iop-lint --since WHEN`"));
+        return Err(Error::new("--since cannot be used with a subcommand")
+            .help("write `iop-lint --since WHEN`"));
     }
     match command {
         Command::Plan {
@@ -81,7 +81,7 @@ fn execute(cli: Cli) -> Result<Verdict> {
                 }
             };
             if summary && format == Some(PlanFormat::Script) {
-                return Err(Error::new("--summary has no script"));
+                return Err(Error::new("--summary cannot be printed as a script"));
             }
             let request = Request {
                 traces_drift: summary,

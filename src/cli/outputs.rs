@@ -11,6 +11,7 @@ use crate::host::{PathKind, kind_of, read_file, real_location, remove_file, writ
 use crate::output::plan::{PlanFormat, PlanReport};
 use crate::output::{Format, Palette, Report, comment, is_report};
 
+/// One `--output` flag.
 #[derive(Clone, PartialEq)]
 pub struct Output {
     content: Content,
@@ -39,7 +40,7 @@ impl FromStr for Output {
         };
         let unknown = |_| {
             format!(
-                "`{name}` is no format of --format, nor one of the plan's with `plan-` before it, nor `comment`"
+                "`{name}` is not a format: use one of --format, `plan-` and a format of `plan`, or `comment`"
             )
         };
         Ok(Self {
@@ -88,7 +89,7 @@ impl Output {
             (Content::Findings(format), _) => report.render(format, palette),
             (Content::Plan(format), Some(plan)) => plan.render(format, palette),
             (Content::Comment, Some(plan)) => comment(report, plan),
-            (_, None) => return Err(Error::new("--since has no plan to write")),
+            (_, None) => return Err(Error::new("--since cannot write a plan")),
         };
         if self.is_stdout() {
             return print(&text);

@@ -130,14 +130,14 @@ pub fn copy_diff(project: &Project, given: &Path) -> Result<Diff> {
 }
 
 /// The commits behind a side.
-pub struct GitPast {
+pub struct GitHistory {
     pub repository: Arc<Repository>,
     pub head: String,
     /// The newest commit that is left out.
     pub base: Option<String>,
 }
 
-impl GitPast {
+impl GitHistory {
     pub fn behind(repository: &Arc<Repository>, head: &str) -> Self {
         Self {
             repository: Arc::clone(repository),

@@ -14,19 +14,16 @@ const HELP: &str =
 pub fn check(run: &Run, plans: &[InstallPlan]) -> Result<()> {
     for session in run.sessions() {
         let (analysis, side) = (&session.analysis, &session.comparison.new);
-        if analysis
-            .settings
-            .overrides
-            .iter()
-            .all(|entry| entry.context.is_none())
-        {
+        let mut overrides = analysis.settings.overrides.iter();
+        if overrides.all(|entry| entry.context.is_none()) {
             continue;
         }
         let mut used = HashSet::new();
-        for plan in plans
-            .iter()
-            .filter(|plan| plan.steps.iter().any(|step| step.by_hand.command.is_some()))
-        {
+        for plan in plans.iter().filter(|plan| {
+            plan.steps
+                .iter()
+                .any(|step| step.manual_step.command.is_some())
+        }) {
             let Some(context) = &plan.context else {
                 let cause =
                     "it has no `context`, so a script would change whichever cluster is current";

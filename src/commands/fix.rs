@@ -145,10 +145,8 @@ fn respells_only(splice: &Splice, edited: &[u8], count: usize) -> bool {
         };
         Some(documents.descendants().flat_map(token).collect::<Vec<_>>())
     };
-    let (old, new) = (
-        tokens(splice.source()),
-        tokens(&Source::new("", edited.to_vec())),
-    );
+    let old = tokens(splice.source());
+    let new = tokens(&Source::new("", edited.to_vec()));
     old.zip(new).is_some_and(|(old, new)| {
         old.len() == new.len() && old.iter().zip(&new).filter(|(a, b)| a != b).count() <= count
     })

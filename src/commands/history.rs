@@ -8,7 +8,7 @@ use crate::output::Report;
 pub fn report(run: &Run) -> Result<Report> {
     let (sessions, mut summary) = run.survey()?;
     // The survey is an audit, and what comments silence there is no part of this report.
-    summary.tally.suppressed = 0;
+    summary.counts.suppressed = 0;
     let (mut history, mut findings) = (History::default(), Vec::new());
     for session in sessions {
         if let Some(past) = &session.past {

@@ -3,6 +3,7 @@
 
 pub mod adopt;
 mod baseline;
+mod cached_audit;
 pub mod check;
 pub mod contexts;
 pub mod fix;
@@ -12,7 +13,6 @@ pub mod plan;
 mod project;
 mod proposal;
 mod request;
-mod resident;
 mod run;
 mod session;
 pub mod snapshot;
@@ -20,7 +20,7 @@ pub mod snapshot;
 mod tests;
 mod when;
 
+pub use cached_audit::CachedAudit;
 pub use proposal::Proposal;
 pub use request::{Baseline, Request};
-pub use resident::Resident;
 pub use run::Run;

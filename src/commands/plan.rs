@@ -49,7 +49,7 @@ pub(super) fn plans_of(
             cluster: cluster.name.clone(),
             context: cluster.context.clone(),
             snapshot_age: iop
-                .site
+                .cluster
                 .snapshot
                 .as_ref()
                 .map(|snapshot| snapshot.age(analysis.services.now)),
@@ -58,8 +58,8 @@ pub(super) fn plans_of(
             is_of_change: mode == Mode::Change && !iop.parents.is_empty(),
             version: iop.own_version,
             policy: PolicyChoice {
-                policy: iop.site.policy,
-                source: iop.site.policy_source,
+                policy: iop.cluster.policy,
+                source: iop.cluster.policy_source,
             },
             upgrade: iop
                 .upgrade
@@ -77,7 +77,7 @@ fn steps(iop: &InstallChange) -> Vec<Step> {
         if !leaves.is_empty() {
             steps.push(Step {
                 what: format!("{} {}", workload.id, field.field),
-                by_hand: iop.by_hand(&workload.id, field, &leaves),
+                manual_step: iop.manual_step(&workload.id, field, &leaves),
             });
         }
     }

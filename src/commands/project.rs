@@ -13,6 +13,7 @@ use crate::host::{
 };
 use crate::prefilter::Prefilter;
 
+/// The repository or folder that some of the paths lie in.
 pub struct Project {
     pub places: Places,
     /// Only for a tree that is a whole repository.
@@ -22,6 +23,7 @@ pub struct Project {
     pub extent: Extent,
 }
 
+/// How much of a project's folder is read.
 pub enum Extent {
     Whole,
     /// Only the files directly in the top folder: around a lone file, that may be any folder at all.
@@ -73,7 +75,7 @@ impl Project {
         };
         let (folder, is_folder) = match kind {
             PathKind::Stream if needs_git => {
-                return Err(Error::new("a stream has no history in git")
+                return Err(Error::new("standard input has no history in git")
                     .help("compare it with --base-dir OLD_FILE"));
             }
             PathKind::Stream => {
@@ -148,10 +150,8 @@ impl Project {
     pub fn is_ignored(&self, prefilter: Prefilter) -> Option<IsIgnored> {
         let around =
             || Repository::around(self.places.repository.as_ref()?, prefilter).map(Arc::new);
-        let (repository, places) = (
-            self.repository.clone().or_else(around)?,
-            self.places.clone(),
-        );
+        let repository = self.repository.clone().or_else(around)?;
+        let places = self.places.clone();
         Some(Arc::new(move |path| {
             repository.is_ignored(&TreePath::new(&places.in_repository(path)))
         }))

@@ -75,7 +75,7 @@ impl Proposal {
         replace_files(&replacements).map_err(|error| match error {
             WriteError::Changed(index) => Error::about(
                 &rewrites[index].shown,
-                "what was judged is not what the disk has, so nothing was written",
+                "the file on disk differs from the one that was checked, so nothing was written",
             )
             .help("run it again on the working tree, or see the change with --diff"),
             WriteError::Io(index, cause) => Error::about(

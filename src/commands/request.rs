@@ -50,6 +50,7 @@ impl Baseline {
     }
 }
 
+/// The paths, baseline and config of one run.
 pub struct Request {
     pub environment: Environment,
     pub paths: Vec<PathBuf>,

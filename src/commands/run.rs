@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::files::TreePath;
 use crate::rules::Mode;
 
+/// The sessions of one request.
 pub struct Run {
     pub(super) mode: Mode,
     pub(super) is_verbose: bool,
@@ -51,7 +52,7 @@ impl Run {
              }| {
                 let side = &comparison.new;
                 analysis.places.in_tree(location).is_some_and(|path| {
-                    side.workspace().files.scanned(&path).is_some()
+                    side.files().scanned(&path).is_some()
                         || side.roots.all().iter().any(|root| root.inputs.has(&path))
                 })
             },

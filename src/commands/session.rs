@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{iter, thread};
 
-use super::baseline::{GitChange, GitPast, copy_diff};
+use super::baseline::{GitChange, GitHistory, copy_diff};
 use super::project::Project;
 use super::request::{Baseline, Request};
 use super::{hook, when};
@@ -19,12 +19,13 @@ use crate::plan::PastEdits;
 use crate::prefilter::{Prefilter, may_have_unstaged_edits, may_matter};
 use crate::rules::Mode;
 
+/// The sides of one project, with their analysis.
 pub struct Session {
     pub analysis: Analysis,
     pub comparison: Comparison,
     pub has_baseline: bool,
     /// What lies behind the old side, or with none behind the new one.
-    pub past: Option<GitPast>,
+    pub past: Option<GitHistory>,
     /// What git's history has answered, so that an editor does not ask again on each keystroke.
     answers: Cache<Arc<PastEdits>, HistoryQuery>,
 }
@@ -42,7 +43,7 @@ impl Session {
                 return Self::with_past(
                     request,
                     &project,
-                    GitPast::behind(repository, &head),
+                    GitHistory::behind(repository, &head),
                     when,
                 )
                 .map(Some);
@@ -81,7 +82,7 @@ impl Session {
 
     fn ask_history(
         &self,
-        past: &GitPast,
+        past: &GitHistory,
         comparison: &Comparison,
         queries: Vec<HistoryQuery>,
     ) -> Result<KnownEdits> {
@@ -128,7 +129,7 @@ impl Session {
         let Ok(Some((head, staged, tracked))) = staged else {
             return Ok(session);
         };
-        let files = &session.comparison.new.workspace().files;
+        let files = session.comparison.new.files();
         let unscanned = files.unscanned(&tracked);
         let diff = match staged {
             Some(staged)
@@ -141,7 +142,7 @@ impl Session {
         };
         session.add_hidden_files(repository, &unscanned);
         if let Ok(diff) = diff {
-            session.past = Some(GitPast::behind(repository, &head));
+            session.past = Some(GitHistory::behind(repository, &head));
             let change = GitChange {
                 is_uncommitted: true,
                 ..GitChange::new(head, GitState::WorkingTree, diff)
@@ -152,12 +153,15 @@ impl Session {
         Ok(session)
     }
 
-    fn with_past(request: &Request, project: &Project, past: GitPast, when: &str) -> Result<Self> {
+    fn with_past(
+        request: &Request,
+        project: &Project,
+        past: GitHistory,
+        when: &str,
+    ) -> Result<Self> {
         let scan = || {
-            let (tree, nothing) = (
-                past.repository.tree(&GitState::Commit(past.head.clone()))?,
-                Diff::default(),
-            );
+            let tree = past.repository.tree(&GitState::Commit(past.head.clone()))?;
+            let nothing = Diff::default();
             check_scope(project, &*tree, &nothing)?;
             Self::scan(
                 request,
@@ -170,7 +174,7 @@ impl Session {
         let (session, base) = rayon::join(scan, || {
             when::resolve(&past.repository, when, &past.head, request.environment.now)
         });
-        let past = GitPast {
+        let past = GitHistory {
             base: base?,
             ..past
         };
@@ -248,13 +252,13 @@ impl Session {
             let mut session =
                 repository.while_listing(|| Self::scan(request, project, tree, selection))?;
             let tracked = repository.tracked(&GitState::Index)?;
-            let unscanned = session.comparison.new.workspace().files.unscanned(&tracked);
+            let unscanned = session.comparison.new.files().unscanned(&tracked);
             session.add_hidden_files(repository, &unscanned);
             session
         } else {
             Self::scan(request, project, tree, selection)?
         };
-        session.past = Some(GitPast::behind(repository, &change.base));
+        session.past = Some(GitHistory::behind(repository, &change.base));
         session.add_git_sides(request, repository, change)?;
         Ok(Some(Self {
             has_baseline: true,
@@ -264,7 +268,7 @@ impl Session {
 
     fn add_hidden_files(&mut self, repository: &Repository, unscanned: &[&TrackedFile]) {
         let new = &self.comparison.new;
-        let hidden = repository.hidden_files(unscanned, new.workspace().files.selection());
+        let hidden = repository.hidden_files(unscanned, new.files().selection());
         if !hidden.is_empty() {
             self.comparison.new = Arc::new(new.amend(hidden));
         }
@@ -344,7 +348,7 @@ impl Session {
     }
 
     fn refuse_unreadable(&self, side: &Side, is_needed: impl Fn(&TreePath) -> bool) -> Result<()> {
-        let Some((path, error)) = side.workspace().files.unreadable().find(|(path, error)| {
+        let Some((path, error)) = side.files().unreadable().find(|(path, error)| {
             is_needed(path) && !matches!(error, ReadError::Submodule | ReadError::GarbledName)
         }) else {
             return Ok(());
@@ -363,11 +367,8 @@ impl Session {
 
 /// Each path that was asked about must be in the tree, in the change or on the disk.
 fn check_scope(project: &Project, tree: &dyn Tree, diff: &Diff) -> Result<()> {
-    for path in project
-        .scope
-        .iter()
-        .filter(|path| !path.is_top() && !diff.covers(path))
-    {
+    let scope = project.scope.iter();
+    for path in scope.filter(|path| !path.is_top() && !diff.covers(path)) {
         if tree.entry(path).is_none() && kind_of(&project.places.on_disk(path)).is_err() {
             return Err(Error::about(project.places.shown(path), ReadError::Missing));
         }

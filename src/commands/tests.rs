@@ -56,12 +56,10 @@ fn no_damage_to_a_repository_panics() {
         };
         let request = crate::testing::request(folder.path(), "new", baseline, Cluster::default());
         let run = Run::open(&request).unwrap();
-        let (report, palette) = (
-            check::report(&run, false).unwrap().0,
-            Palette { is_colored: false },
-        );
+        let report = check::report(&run, false).unwrap().0;
+        let palette = Palette { is_colored: false };
         with_findings += usize::from(!report.findings.is_empty());
-        let formats = Format::ALL
+        let formats = <Format as clap::ValueEnum>::value_variants()
             .iter()
             .map(|&format| report.render(format, palette));
         for output in formats.chain([super::plan::report(&run, false)

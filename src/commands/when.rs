@@ -44,7 +44,7 @@ fn read_time(when: &str, now: SystemTime) -> Result<SystemTime> {
     {
         now.checked_sub(age).unwrap_or(SystemTime::UNIX_EPOCH)
     } else {
-        return Err(refuse("it is no revision, date or age").help(
+        return Err(refuse("expected a revision, a date or an age").help(
             "give a revision, a date such as 2026-06-01, or an age such as 6months;\n\
              if a shallow clone lacks the revision, run `git fetch --unshallow`",
         ));

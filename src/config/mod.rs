@@ -40,6 +40,7 @@ pub struct FoundConfig {
 /// Makes a path absolute, given the folder that it starts at. That can take following links.
 pub type Resolve = fn(&Path, &Path) -> PathBuf;
 
+/// The flags and the config file together.
 #[derive(Default)]
 pub struct Config {
     pub fail_on: Option<FailOn>,
@@ -58,6 +59,7 @@ pub struct Config {
     layers: Vec<(Vec<PathBuf>, Vec<String>)>,
 }
 
+/// A file that the config needs, with the error to give without it.
 pub struct RequiredFile {
     /// Any one of them will do.
     pub locations: Vec<PathBuf>,

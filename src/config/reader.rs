@@ -13,6 +13,7 @@ use crate::plan::StatedVersion;
 use crate::policy::Policy;
 use crate::rules::Rule;
 
+/// Checks a config file, and resolves its paths.
 pub struct FileReader<'a> {
     pub name: String,
     pub folder: &'a Path,
@@ -50,7 +51,7 @@ impl FileReader<'_> {
             settings.max_snapshot_age = humantime::parse_duration(text).map_err(|error| {
                 self.error(
                     "max-snapshot-age",
-                    format!("`{text}` is no age such as 7d: {error}"),
+                    format!("`{text}` is not a duration such as 7d: {error}"),
                 )
             })?;
         }
@@ -67,7 +68,7 @@ impl FileReader<'_> {
                     format!("`{name}` needs a `name`, `inputs` and `run`, none of them empty"),
                 ));
             } else if read.iter().any(|(other, _)| other.name == *name) {
-                return Err(self.error("commands", format!("two are named `{name}`")));
+                return Err(self.error("commands", format!("the name `{name}` is used twice")));
             }
             let inputs = self.globs("commands", &command.inputs)?;
             read.push((command, inputs));
@@ -87,7 +88,10 @@ impl FileReader<'_> {
             if entry.files.is_empty() {
                 return Err(self.error("layers", "an item needs at least one of `files`"));
             } else if let Some(flag) = entry.set.iter().find(|flag| !flag.contains('=')) {
-                return Err(self.error("layers", format!("`{flag}` is no `path=value`")));
+                return Err(self.error(
+                    "layers",
+                    format!("`{flag}` is not of the form `path=value`"),
+                ));
             }
             for path in &entry.files {
                 let if_missing = self.error("layers", format!("there is no file `{path}`"));

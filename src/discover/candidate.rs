@@ -8,6 +8,7 @@ use crate::render::helm::HelmRelease;
 use crate::render::kustomize::{Kustomization, Kustomizer};
 use crate::render::{Deployer, Deployment, ObjectSource, Root, RootId, RootKind};
 
+/// Something that is deployed, and is a root if an install is in it.
 pub struct Candidate {
     pub id: RootId,
     pub kind: RootKind,

@@ -11,7 +11,7 @@ use crate::kube::object::{DeployerKind, is_flux_source, qualified_name};
 use crate::render::argo::Generated;
 use crate::render::kustomize::{Kustomizer, Resource};
 use crate::render::{
-    Catalog, Deployed, Deployer, Inputs, RootId, Surroundings, Workspace, argo, flux,
+    Catalog, Deployed, Deployer, DeployerContext, Inputs, RootId, Workspace, argo, flux,
 };
 use crate::yaml::{Dialect, Provenance};
 
@@ -32,11 +32,9 @@ pub fn key_of(resource: &Resource) -> ObjectKey {
 
 /// The Flux and Argo CD objects of all files, and Flux's sources.
 pub fn as_written(workspace: &Workspace) -> Vec<Resource> {
-    let candidates = workspace
-        .files
-        .deployer_candidates()
-        .into_iter()
-        .filter(|file| workspace.files.selection().is_manifest(file));
+    let deployer_candidates = workspace.files.deployer_candidates().into_iter();
+    let candidates =
+        deployer_candidates.filter(|file| workspace.files.selection().is_manifest(file));
     let files: BTreeSet<TreePath> = candidates
         .map(|file| workspace.files.real_path(file))
         .collect();
@@ -74,6 +72,7 @@ fn numbered(name: String, uses: &mut HashMap<String, usize>) -> String {
     }
 }
 
+/// The Flux and Argo CD objects of a tree, before any build.
 pub struct DeployerTree<'a> {
     pub kustomizer: &'a Kustomizer,
     pub catalog: Catalog,
@@ -91,15 +90,14 @@ impl DeployerTree<'_> {
         home: &TreePath,
         builds: &[Arc<Deployed>],
     ) -> Vec<Candidate> {
-        let (around, object) = (
-            Surroundings {
-                kustomizer: self.kustomizer,
-                catalog: &self.catalog,
-                builds,
-                home,
-            },
-            &resource.object,
-        );
+        let context = DeployerContext {
+            workspace: &self.kustomizer.workspace,
+            kustomizer: self.kustomizer,
+            catalog: &self.catalog,
+            builds,
+            home,
+        };
+        let object = &resource.object;
         let is_from_chart = object.origin.provenance == Provenance::Rendered;
         let name = self
             .names
@@ -130,19 +128,19 @@ impl DeployerTree<'_> {
             )
         };
         let deployment = match kind {
-            DeployerKind::FluxKustomization => flux::kustomization(&around, object),
-            DeployerKind::HelmRelease => flux::helm_release(&around, object),
+            DeployerKind::FluxKustomization => flux::kustomization(&context, object),
+            DeployerKind::HelmRelease => flux::helm_release(&context, object),
             // It has no text of its own, like one that a set generates, so it is treated alike.
             DeployerKind::Application if is_from_chart => {
                 return vec![of_generated(
-                    argo::generate(&around, object, None),
+                    argo::generate(&context, object, None),
                     deployer(name),
                 )];
             }
-            DeployerKind::Application => argo::application(&around, object),
+            DeployerKind::Application => argo::application(&context, object),
             DeployerKind::ApplicationSet => {
                 let (mut all, mut uses) = (Vec::new(), HashMap::new());
-                for generated in argo::application_set(&around, object) {
+                for generated in argo::application_set(&context, object) {
                     let name = format!("{name}: {}", numbered(generated.name.clone(), &mut uses));
                     all.push(of_generated(
                         generated,

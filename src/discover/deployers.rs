@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::candidate::Candidate;
 use super::deployer_tree::{DeployerTree, as_written, key_of, names_of};
-use super::descent::{Descent, Lineage};
+use super::deployer_walk::{Ancestry, DeployerWalk};
 use super::{charts, kustomizations};
 use crate::files::TreePath;
 use crate::kube::object::DeployerKind;
@@ -96,19 +96,19 @@ pub fn all(
         );
     }
     for outermost in outermosts {
-        let descent = Descent::from_top(&tree, &outermost.id.file, |descent| {
-            descent.enter(&outermost, &Lineage::default())
+        let walk = DeployerWalk::from_top(&tree, &outermost.id.file, |walk| {
+            walk.enter(&outermost, &Ancestry::default())
         });
-        reached.extend(descent.reached);
-        found.extend(descent.found);
+        reached.extend(walk.reached);
+        found.extend(walk.found);
     }
     for top in tops {
         if !reached.contains(&key_of(top)) {
-            let descent = Descent::from_top(&tree, &top.file, |descent| {
-                descent.visit(top, &Lineage::default())
+            let walk = DeployerWalk::from_top(&tree, &top.file, |walk| {
+                walk.visit(top, &Ancestry::default())
             });
-            reached.extend(descent.reached);
-            found.extend(descent.found);
+            reached.extend(walk.reached);
+            found.extend(walk.found);
         }
     }
     found

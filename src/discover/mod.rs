@@ -6,8 +6,8 @@ mod candidate;
 mod charts;
 mod configured;
 mod deployer_tree;
+mod deployer_walk;
 mod deployers;
-mod descent;
 mod kustomizations;
 mod roots;
 #[cfg(test)]

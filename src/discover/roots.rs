@@ -11,6 +11,7 @@ use crate::render::kustomize::Kustomizer;
 use crate::render::{Deployer, ObjectSource, Root, RootId, RootKind};
 use crate::yaml::Span;
 
+/// The roots of one tree.
 pub struct Roots {
     /// Sorted by id.
     all: Vec<Root>,

@@ -14,10 +14,8 @@ fn render_all<P: AsRef<str>, T: AsRef<[u8]>>(files: &[(P, T)]) -> Json {
     let workspace = crate::testing::kustomizer(files);
     let summarise = |root: &Root| {
         let rendered = root.render(&workspace);
-        let operators = rendered
-            .installs
-            .iter()
-            .map(|operator| operator.document.to_json());
+        let installs = rendered.installs.iter();
+        let operators = installs.map(|operator| operator.document.to_json());
         (
             root.id.file.to_string(),
             operators

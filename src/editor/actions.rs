@@ -17,15 +17,15 @@ use crate::yaml::Source;
 
 /// For the findings on the lines of `range`.
 pub fn at(folder: &Folder, file: &Path, range: Range, encoding: Encoding) -> Option<Vec<Json>> {
-    let resident = folder.resident.as_ref()?;
+    let audit = folder.audit.as_ref()?;
     let is_here = |reported: &&Reported| {
         let own = range_of(reported, encoding);
         own.start.line <= range.end.line
             && range.start.line <= own.end.line
-            && file_of(resident, &reported.path) == file
+            && file_of(audit, &reported.path) == file
     };
     let action = |title: &str, source: &Source, edits: &[(ops::Range<usize>, String)]| {
-        let uri = folder.uri_of(&resident.places().on_disk(&TreePath::new(source.path())))?;
+        let uri = folder.uri_of(&audit.places().on_disk(&TreePath::new(source.path())))?;
         let edit = |(range, text): &(ops::Range<usize>, String)| TextEdit {
             range: encoding.range(source, range.clone()),
             new_text: text.clone(),
@@ -35,7 +35,7 @@ pub fn at(folder: &Folder, file: &Path, range: Range, encoding: Encoding) -> Opt
         )
     };
     let mut actions = Vec::new();
-    for reported in resident.findings().filter(is_here) {
+    for reported in audit.findings().filter(is_here) {
         let mut offered = Vec::new();
         for remedy in &reported.finding.remedies {
             if let Some(splice) = remedy
@@ -52,7 +52,7 @@ pub fn at(folder: &Folder, file: &Path, range: Range, encoding: Encoding) -> Opt
             }
         }
         // An `accept` counts only against a baseline, JSON has no comments, and what went unjudged is no edit.
-        if resident.has_baseline()
+        if audit.has_baseline()
             && !reported.rule.has(Tag::LimitsPlan)
             && let Some(span) = reported
                 .finding

@@ -4,14 +4,14 @@ use serde_json::{Value as Json, json};
 
 use super::cursor::Cursor;
 use crate::istio::MeshVersion;
-use crate::schema::{Place, ValueType};
+use crate::schema::{SchemaPath, ValueType};
 
 /// Of `CompletionItemKind`.
 const PROPERTY: u8 = 10;
 const ENUM_MEMBER: u8 = 20;
 
 pub fn items(cursor: &Cursor, version: Option<MeshVersion>) -> Option<Vec<Json>> {
-    let mut place = Place::of_spec(version);
+    let mut place = SchemaPath::of_spec(version);
     for step in &cursor.path {
         place = match step {
             Some(key) => place.under(key)?,

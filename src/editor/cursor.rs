@@ -3,6 +3,7 @@
 use crate::install::OPERATOR_KIND;
 use crate::yaml::{Source, is_code};
 
+/// Where in an IstioOperator the cursor is.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Cursor {
     /// The keys from `spec` down, with `None` for the item of a list.
@@ -179,11 +180,8 @@ mod tests {
             text.find('^').unwrap(),
             false,
         )?;
-        let steps: Vec<&str> = cursor
-            .path
-            .iter()
-            .map(|step| step.as_deref().unwrap_or("-"))
-            .collect();
+        let path = cursor.path.iter();
+        let steps: Vec<&str> = path.map(|step| step.as_deref().unwrap_or("-")).collect();
         Some(steps.join(".") + if cursor.is_at_value { "=" } else { "" })
     }
 

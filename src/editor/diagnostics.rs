@@ -7,13 +7,13 @@ use gen_lsp_types::{Code, Diagnostic, DiagnosticSeverity, Range};
 
 use super::positions::Encoding;
 use crate::analysis::Reported;
-use crate::commands::Resident;
+use crate::commands::CachedAudit;
 use crate::finding::Severity;
 use crate::host::absolute;
 use crate::output::Cause;
 
-pub fn by_file(resident: &Resident, encoding: Encoding) -> BTreeMap<PathBuf, Vec<Diagnostic>> {
-    let (report, mut files) = (resident.report(), BTreeMap::<&str, Vec<Diagnostic>>::new());
+pub fn by_file(audit: &CachedAudit, encoding: Encoding) -> BTreeMap<PathBuf, Vec<Diagnostic>> {
+    let (report, mut files) = (audit.report(), BTreeMap::<&str, Vec<Diagnostic>>::new());
     for cause in report.causes_by_line() {
         files
             .entry(&cause.first().path)
@@ -22,12 +22,12 @@ pub fn by_file(resident: &Resident, encoding: Encoding) -> BTreeMap<PathBuf, Vec
     }
     files
         .into_iter()
-        .map(|(shown, all)| (file_of(resident, shown), all))
+        .map(|(shown, all)| (file_of(audit, shown), all))
         .collect()
 }
 
-pub fn file_of(resident: &Resident, shown: &str) -> PathBuf {
-    absolute(&resident.places().working_directory, shown.as_ref())
+pub fn file_of(audit: &CachedAudit, shown: &str) -> PathBuf {
+    absolute(&audit.places().working_directory, shown.as_ref())
 }
 
 pub fn range_of(reported: &Reported, encoding: Encoding) -> Range {

@@ -7,15 +7,16 @@ use std::time::SystemTime;
 
 use url::Url;
 
-use crate::commands::{Request, Resident};
+use crate::commands::{CachedAudit, Request};
 use crate::error::{Error, Result};
 use crate::files::CONFIG_NAME;
-use crate::host::{Environment, Unsaved, absolute, last_written, read_file, work_tree_around};
+use crate::host::{Environment, UnsavedFiles, absolute, last_written, read_file, work_tree_around};
 use crate::yaml::Source;
 
 /// Makes the request that the flags stand for, in another folder and at a later time.
 pub type MakeRequest<'a> = &'a dyn Fn(Environment) -> Result<Request>;
 
+/// One folder that the editor has open, with its audit.
 pub struct Folder<'a> {
     make_request: MakeRequest<'a>,
     /// As the client spells it, and with its links followed.
@@ -23,15 +24,16 @@ pub struct Folder<'a> {
     /// By path with its links followed.
     pub open: BTreeMap<PathBuf, OpenFile>,
     /// The last that could be made.
-    pub resident: Option<Resident>,
+    pub audit: Option<CachedAudit>,
     /// Why the last scan failed, and why the last update did.
     errors: [Option<Error>; 2],
     /// The unsaved text of the config and the snapshots, as of the last scan.
-    settings: Unsaved,
+    settings: UnsavedFiles,
     written: BTreeMap<PathBuf, Option<SystemTime>>,
     pub needs_scan: bool,
 }
 
+/// A file in the editor, with its unsaved text.
 pub struct OpenFile {
     pub uri: String,
     pub source: Arc<Source>,
@@ -56,9 +58,9 @@ impl<'a> Folder<'a> {
             make_request,
             location: uri.and_then(|uri| as_spelt(uri).zip(path_of(uri))),
             open: BTreeMap::new(),
-            resident: None,
+            audit: None,
             errors: [None, None],
-            settings: Unsaved::new(),
+            settings: UnsavedFiles::new(),
             written: BTreeMap::new(),
             needs_scan: true,
         }
@@ -90,7 +92,7 @@ impl<'a> Folder<'a> {
     }
 
     pub fn refresh(&mut self) {
-        let mut unsaved = Unsaved::new();
+        let mut unsaved = UnsavedFiles::new();
         for (path, file) in &self.open {
             if !read_file(path)
                 .is_ok_and(|bytes| Source::new("", bytes).text() == file.source.text())
@@ -102,7 +104,7 @@ impl<'a> Folder<'a> {
         settings.retain(|path, _| {
             path.ends_with(CONFIG_NAME)
                 || self
-                    .resident
+                    .audit
                     .as_ref()
                     .is_some_and(|known| known.settings_files.contains(path))
         });
@@ -111,9 +113,9 @@ impl<'a> Folder<'a> {
             self.errors[0] = self.scan(&unsaved).err();
         }
         self.errors[1] = self
-            .resident
+            .audit
             .as_mut()
-            .and_then(|resident| resident.update(&unsaved).err());
+            .and_then(|audit| audit.update(&unsaved).err());
     }
 
     /// Why the findings are not those of the present config and files, with the remedy.
@@ -127,7 +129,7 @@ impl<'a> Folder<'a> {
         )
     }
 
-    fn scan(&mut self, unsaved: &Unsaved) -> Result<()> {
+    fn scan(&mut self, unsaved: &UnsavedFiles) -> Result<()> {
         // With no folder, a file brings in its repository. Outside one, its folder may be any folder at all.
         let lone_file = self.open.keys().next().filter(|_| self.location.is_none());
         let repository = lone_file.and_then(|file| work_tree_around(file));
@@ -157,7 +159,7 @@ impl<'a> Folder<'a> {
         if folder.is_none() {
             request.paths.extend(lone_file.cloned());
         }
-        let resident = Resident::open(&request)?;
+        let audit = CachedAudit::open(&request)?;
         let time = |path: PathBuf| {
             let time = self
                 .written
@@ -166,8 +168,8 @@ impl<'a> Folder<'a> {
                 .unwrap_or_else(|| last_written(&path));
             (path, time)
         };
-        self.written = resident.watched_files().into_iter().map(time).collect();
-        self.resident = Some(resident);
+        self.written = audit.watched_files().into_iter().map(time).collect();
+        self.audit = Some(audit);
         Ok(())
     }
 }

@@ -18,7 +18,7 @@ use super::cursor::Cursor;
 use super::folder::{Folder, MakeRequest, OpenFile, path_of};
 use super::positions::Encoding;
 use super::{actions, completion, diagnostics, transport};
-use crate::commands::Resident;
+use crate::commands::CachedAudit;
 use crate::error::{Error, Result};
 use crate::files::{CONFIG_NAME, TreePath};
 use crate::finding::Severity;
@@ -111,7 +111,7 @@ impl<W: Write> Server<'_, W> {
                 return self.send(Response::new_err(
                     id,
                     ErrorCode::MethodNotFound as i32,
-                    format!("{method} is not offered"),
+                    format!("{method} is not supported"),
                 ));
             }
         };
@@ -184,18 +184,14 @@ impl<W: Write> Server<'_, W> {
         self.folder.refresh();
         let mut files = self
             .folder
-            .resident
+            .audit
             .as_ref()
-            .map(|resident| diagnostics::by_file(resident, self.encoding))
+            .map(|audit| diagnostics::by_file(audit, self.encoding))
             .unwrap_or_default();
         let error = self.folder.error();
         if let Some(text) = &error {
-            for config in self
-                .folder
-                .open
-                .keys()
-                .filter(|path| path.ends_with(CONFIG_NAME))
-            {
+            let open = self.folder.open.keys();
+            for config in open.filter(|path| path.ends_with(CONFIG_NAME)) {
                 files
                     .entry(config.clone())
                     .or_default()
@@ -245,31 +241,29 @@ impl<W: Write> Server<'_, W> {
     fn locate(
         &self,
         at: &TextDocumentPositionParams,
-    ) -> Option<(&Resident, TreePath, &Source, usize)> {
-        let (resident, file) = (
-            self.folder.resident.as_ref()?,
-            path_of(&at.text_document.uri.0)?,
-        );
+    ) -> Option<(&CachedAudit, TreePath, &Source, usize)> {
+        let audit = self.folder.audit.as_ref()?;
+        let file = path_of(&at.text_document.uri.0)?;
         let source = &self.folder.open.get(&file)?.source;
         Some((
-            resident,
-            resident.places().in_tree(&file)?,
+            audit,
+            audit.places().in_tree(&file)?,
             source,
             self.encoding.offset(source, at.position),
         ))
     }
 
     fn hover(&self, at: &TextDocumentPositionParams) -> Option<Json> {
-        let (resident, path, _, offset) = self.locate(at)?;
-        let table = hover(&resident.plans_at(&path, offset).ok()?)?;
+        let (audit, path, _, offset) = self.locate(at)?;
+        let table = hover(&audit.plans_at(&path, offset).ok()?)?;
         Some(json!({"contents": {"kind": "markdown", "value": table}}))
     }
 
     fn complete(&self, at: &TextDocumentPositionParams) -> Option<Vec<Json>> {
-        let (resident, path, source, offset) = self.locate(at)?;
+        let (audit, path, source, offset) = self.locate(at)?;
         completion::items(
-            &Cursor::at(source, offset, resident.is_about_install(&path))?,
-            resident.version_for(&path),
+            &Cursor::at(source, offset, audit.is_about_install(&path))?,
+            audit.version_for(&path),
         )
     }
 

@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::path::TreePath;
 
-/// Two threads may both work out a missing value; the results are the same.
+/// Results by key. Two threads may both work out a missing one, and get the same.
 pub struct Cache<V, K = TreePath>(Mutex<HashMap<K, V>>);
 
 impl<V, K> Default for Cache<V, K> {

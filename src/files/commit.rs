@@ -8,6 +8,7 @@ use super::path::TreePath;
 use super::tree::ReadError;
 use crate::error::Error;
 
+/// The id, author, time and subject of a commit.
 pub struct Commit {
     pub id: String,
     pub author: String,

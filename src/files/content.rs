@@ -16,6 +16,7 @@ pub trait Store: Send + Sync {
 /// Is given the index of an id, and its content.
 pub type VisitStored<'a> = dyn FnMut(usize, Result<&mut dyn Read, ReadError>) + 'a;
 
+/// A file's bytes, or where to get them.
 #[derive(Clone)]
 pub enum Content {
     /// For a link, what is stored is its target.

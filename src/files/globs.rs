@@ -9,6 +9,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use super::path::TreePath;
 use super::places::Places;
 
+/// Groups of glob patterns, relative to one folder.
 #[derive(Clone, Default)]
 pub struct Globs {
     /// The folder that the patterns start at.

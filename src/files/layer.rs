@@ -9,6 +9,7 @@ use super::content::{Amendments, Content};
 use super::path::TreePath;
 use super::tree::{Entry, Located, ReadError, Selection, Tree, Visit, follow_links};
 
+/// A tree with some files replaced or removed.
 pub struct Layer {
     files: Amendments,
     under: Option<Arc<dyn Tree>>,

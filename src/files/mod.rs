@@ -25,7 +25,7 @@ pub use path::{
     CHART_NAME, CONFIG_NAME, KUSTOMIZATION_NAMES, SOURCE_IGNORE_NAME, TreePath, relative_path,
 };
 pub use places::Places;
-pub use scanned::{Files, ScannedFile, Synopsis};
+pub use scanned::{FileSummary, Files, ScannedFile};
 pub use tracked::{Stamp, TrackedFile};
 pub use tree::{
     Entry, IsIgnored, Located, MAX_FILE_BYTES, Progress, ReadError, Selection, Tree, Visit,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::path::{TreePath, relative_path};
 
-/// All three paths are absolute, with no links in them.
+/// Where the tree, its repository and the working directory are, as absolute paths with no links.
 #[derive(Clone, Default)]
 pub struct Places {
     pub working_directory: PathBuf,

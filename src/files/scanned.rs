@@ -17,19 +17,21 @@ use super::tree::{Located, ReadError, Selection, Tree, Visit, follow_links};
 use crate::yaml::Source;
 
 /// What a scan remembers of a file's content.
-pub trait Synopsis: Clone + Send + Sync {
+pub trait FileSummary: Clone + Send + Sync {
     fn of(path: &TreePath, content: &mut dyn Read) -> io::Result<Self>;
     /// The whole content, if it was kept because it will be read again.
     fn content(&self) -> Option<&[u8]>;
 }
 
+/// A file that a scan took, with its summary.
 #[derive(Clone)]
 pub struct ScannedFile<S> {
     pub path: TreePath,
     pub is_link: bool,
-    pub synopsis: Result<S, Box<ReadError>>,
+    pub summary: Result<S, Box<ReadError>>,
 }
 
+/// A tree, with what its scan found.
 pub struct Files<S> {
     /// The scanned tree under its amendments. However often it is amended, there is one layer.
     tree: Arc<Layer>,
@@ -41,7 +43,7 @@ pub struct Files<S> {
     sources: Cache<Arc<Source>>,
 }
 
-impl<S: Synopsis> Files<S> {
+impl<S: FileSummary> Files<S> {
     pub fn scan(tree: Arc<dyn Tree>, selection: Selection) -> Self {
         let scanned = Arc::new(collect(&selection, |visit| tree.scan(&selection, visit)));
         Self {
@@ -156,8 +158,8 @@ impl<S: Synopsis> Files<S> {
         let all = self
             .scanned(&TreePath::default())
             .into_iter()
-            .chain(self.below(&TreePath::default(), |file| file.synopsis.is_err()));
-        all.filter_map(|file| Some((&file.path, &**file.synopsis.as_ref().err()?)))
+            .chain(self.below(&TreePath::default(), |file| file.summary.is_err()));
+        all.filter_map(|file| Some((&file.path, &**file.summary.as_ref().err()?)))
     }
 
     /// Every file and link below a folder, scanned or not, in order.
@@ -178,7 +180,7 @@ impl<S: Synopsis> Files<S> {
         passed: &mut dyn FnMut(&TreePath),
     ) -> Result<Located, ReadError> {
         match self.scanned(path) {
-            Some(file) if !file.is_link && file.synopsis.is_ok() => {
+            Some(file) if !file.is_link && file.summary.is_ok() => {
                 Ok(Located::File(file.path.clone()))
             }
             None if self.is_scanned_folder(path) => Ok(Located::Folder(path.clone())),
@@ -205,10 +207,10 @@ impl<S: Synopsis> Files<S> {
     pub fn read(&self, path: &TreePath) -> Result<Vec<u8>, ReadError> {
         if let Some(ScannedFile {
             is_link: false,
-            synopsis: Ok(synopsis),
+            summary: Ok(summary),
             ..
         }) = self.scanned(path)
-            && let Some(bytes) = synopsis.content()
+            && let Some(bytes) = summary.content()
         {
             return Ok(bytes.to_vec());
         }
@@ -236,7 +238,10 @@ impl<S: Synopsis> Files<S> {
 struct ThreadList<S>(Mutex<Vec<ScannedFile<S>>>);
 
 /// The files that `scan` visits, sorted.
-fn collect<S: Synopsis>(selection: &Selection, scan: impl FnOnce(&Visit)) -> Vec<ScannedFile<S>> {
+fn collect<S: FileSummary>(
+    selection: &Selection,
+    scan: impl FnOnce(&Visit),
+) -> Vec<ScannedFile<S>> {
     /// The count for the progress line is shared, so it is raised by this many at a time.
     const COUNTED_AT_ONCE: usize = 100;
     // With a list for each thread, nobody waits for a lock and each list is nearly in order.
@@ -244,7 +249,7 @@ fn collect<S: Synopsis>(selection: &Selection, scan: impl FnOnce(&Visit)) -> Vec
         .map(|_| ThreadList(Mutex::default()))
         .collect();
     scan(&|path, is_link, content| {
-        let synopsis = content
+        let summary = content
             .and_then(|content| Ok(S::of(&path, content)?))
             .map_err(Box::new);
         let own = &lists[rayon::current_thread_index().unwrap_or(0) % lists.len()];
@@ -252,7 +257,7 @@ fn collect<S: Synopsis>(selection: &Selection, scan: impl FnOnce(&Visit)) -> Vec
         list.push(ScannedFile {
             path,
             is_link,
-            synopsis,
+            summary,
         });
         if list.len().is_multiple_of(COUNTED_AT_ONCE) {
             selection

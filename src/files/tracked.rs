@@ -5,6 +5,7 @@ use std::ops::Add;
 
 use super::path::TreePath;
 
+/// A file that git tracks.
 #[derive(Clone)]
 pub struct TrackedFile {
     pub path: TreePath,

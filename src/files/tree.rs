@@ -13,6 +13,7 @@ pub const MAX_FILE_BYTES: u64 = 32 << 20;
 /// The most links followed for one path, as on Linux.
 const MAX_LINKS: usize = 40;
 
+/// A set of files, on the disk or in git.
 pub trait Tree: Send + Sync {
     /// What is at `path`, without following a link.
     fn entry(&self, path: &TreePath) -> Option<Entry>;
@@ -26,6 +27,7 @@ pub trait Tree: Send + Sync {
 /// Is given a file's path, whether that is a link, and its content.
 pub type Visit<'a> = dyn Fn(TreePath, bool, Result<&mut dyn Read, ReadError>) + Sync + 'a;
 
+/// What a tree has at one path.
 pub enum Entry {
     File,
     Folder,
@@ -42,6 +44,7 @@ pub enum Located {
     Folder(TreePath),
 }
 
+/// Why a file cannot be read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ReadError {
     #[error("it does not exist")]
@@ -89,6 +92,7 @@ pub struct Selection {
     pub progress: Arc<Progress>,
 }
 
+/// Tells whether git ignores a path.
 pub type IsIgnored = Arc<dyn Fn(&TreePath) -> bool + Send + Sync>;
 
 /// What has been read so far, for the progress line.

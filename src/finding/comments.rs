@@ -13,6 +13,7 @@ use crate::yaml::{Source, Span, is_code, scan_tokens};
 
 const MARKER: &str = "iop-lint:";
 
+/// What an `iop-lint:` comment asks for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Directive {
     Ignore(Vec<String>),
@@ -24,6 +25,7 @@ pub enum Directive {
     Malformed(CommentFault),
 }
 
+/// What is wrong with such a comment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 pub enum CommentFault {
     #[error("`ignore` takes rules in brackets")]
@@ -36,6 +38,7 @@ pub enum CommentFault {
     UnknownVerb,
 }
 
+/// An `iop-lint:` comment, with the lines that it covers.
 pub struct Comment {
     pub directive: Directive,
     pub span: Span,
@@ -170,10 +173,8 @@ fn block_from(source: &Source, line: usize) -> RangeInclusive<usize> {
         .find(|&below| indent(source.line(below)).is_some())
         .unwrap_or(count);
     let is_item = |line: &str| line.trim_start().starts_with("- ") || line.trim() == "-";
-    let (depth, opens_item) = (
-        indent(source.line(key)).unwrap_or_default(),
-        is_item(source.line(key)),
-    );
+    let depth = indent(source.line(key)).unwrap_or_default();
+    let opens_item = is_item(source.line(key));
     // A list may stand at its key's own indentation.
     let is_under = |line: &str| {
         indent(line).is_none_or(|own| own > depth || (own == depth && is_item(line) && !opens_item))

@@ -14,6 +14,7 @@ use crate::render::{Unchecked, UncheckedKind};
 use crate::secret;
 use crate::yaml::{KeyPath, Node};
 
+/// The facts by which two findings count as the same.
 #[derive(PartialEq, Eq, Hash)]
 pub struct Identity {
     pub rule: &'static str,
@@ -22,12 +23,12 @@ pub struct Identity {
     pub workload: Option<WorkloadId>,
     pub field: Option<Field>,
     pub key: KeyPath,
-    pub offending: Offending,
+    pub offending: OffendingValue,
 }
 
 /// The value at fault.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub enum Offending {
+pub enum OffendingValue {
     /// The key says it all.
     #[default]
     Nothing,
@@ -65,7 +66,7 @@ pub struct LeafValues {
     live: Option<String>,
 }
 
-impl Offending {
+impl OffendingValue {
     pub fn value(node: &Node) -> Self {
         Self::Value(spelt_out(node))
     }

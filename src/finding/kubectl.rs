@@ -5,21 +5,22 @@ use std::collections::BTreeSet;
 use super::remedy::ShellCommand;
 use super::strategic_patch;
 use super::wording::{leaf_name, listed};
-use crate::istio::validity::{Clash, clashes};
+use crate::istio::validity::{InvalidCombination, invalid_combinations};
 use crate::istio::{Count, Field, LeafPath, Leaves, Workload, add_server_defaults};
 use crate::kube::quantity::thousandths;
 use crate::kube::template::{has_placeholder, has_stand_in, may_be_placeholder};
 use crate::plan::LeafPlan;
 
+/// The kubectl command that gives a workload git's value, or why there is none.
 #[derive(Default)]
-pub struct ByHand {
+pub struct ManualStep {
     /// `None` where none is safe.
     pub command: Option<ShellCommand>,
     /// Why there is no command, or what else it changes.
     pub caveat: Option<String>,
 }
 
-impl ByHand {
+impl ManualStep {
     /// Without a snapshot, the old side is the best guess at what the cluster runs.
     pub fn of(
         wanted: &Workload,
@@ -49,7 +50,7 @@ impl ByHand {
     }
 }
 
-fn scale(wanted: &Workload, live: Option<&Workload>) -> Result<ByHand, String> {
+fn scale(wanted: &Workload, live: Option<&Workload>) -> Result<ManualStep, String> {
     let declared = wanted.field(Field::Replicas);
     let replicas: u64 = match declared.and_then(|count| count.text()) {
         Some(count) => count
@@ -73,7 +74,7 @@ fn scale(wanted: &Workload, live: Option<&Workload>) -> Result<ByHand, String> {
             None => return Err("the autoscaler's minimum is not a number yet".into()),
         }
     }
-    Ok(ByHand {
+    Ok(ManualStep {
         command: Some(ShellCommand::Scale {
             workload: wanted.id.clone(),
             replicas,
@@ -88,7 +89,7 @@ fn patch(
     old: Option<&Workload>,
     field: Field,
     asked: BTreeSet<LeafPath>,
-) -> Result<ByHand, String> {
+) -> Result<ManualStep, String> {
     let (kind, target) = (wanted.id.kind, wanted.leaves(field));
     let running = live
         .or(old)
@@ -107,7 +108,9 @@ fn patch(
     };
     // A value of the cluster's that cannot stand beside git's has to get git's too.
     let (mut paths, mut forced_by) = (asked.clone(), None);
-    while let Some(Clash { kind, leaves }) = clashes(kind, field, &with_targets(&paths)).pop() {
+    while let Some(InvalidCombination { kind, leaves }) =
+        invalid_combinations(kind, field, &with_targets(&paths)).pop()
+    {
         if leaves.iter().all(|path| paths.contains(path)) {
             return Err(format!(
                 "the API server refuses git's value, for {}",
@@ -139,7 +142,7 @@ fn patch(
     if let Some(variables) = wanted.field(Field::Env).filter(|_| field == Field::Env) {
         strategic_patch::order_variables(&mut patch, kind, variables);
     }
-    Ok(ByHand {
+    Ok(ManualStep {
         command: Some(ShellCommand::Patch {
             workload: wanted.id.clone(),
             patch,
@@ -175,7 +178,10 @@ fn check_writable(
             .text()
             .is_some_and(|amount| thousandths(&amount).is_none())
     {
-        return Err(format!("{} is no quantity", leaf_name(field, path)));
+        return Err(format!(
+            "{} is not a valid quantity",
+            leaf_name(field, path)
+        ));
     }
     Ok(())
 }

@@ -14,10 +14,11 @@ use crate::kube::WorkloadId;
 use crate::plan::{FieldPlan, LeafPlan};
 use crate::yaml::{Node, Origin, Span, Splice};
 
-pub use identity::{Identity, Offending};
-pub use kubectl::ByHand;
+pub use identity::{Identity, OffendingValue};
+pub use kubectl::ManualStep;
 pub use remedy::{Fix, Remedy, ShellCommand, quote};
 
+/// The level of a finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
@@ -34,6 +35,7 @@ impl Severity {
     }
 }
 
+/// One problem, with its line and its remedies.
 #[derive(Clone, Default)]
 pub struct Finding {
     /// Its span, and its key in the IstioOperator.
@@ -59,7 +61,7 @@ pub struct Finding {
     pub before: Option<Node>,
     pub after: Option<Node>,
     pub live: Option<Node>,
-    pub offending: Offending,
+    pub offending: OffendingValue,
 }
 
 impl Finding {
@@ -99,12 +101,12 @@ impl Finding {
     }
 
     /// Adds a remedy that changes the workload itself.
-    pub fn set_by_hand(self, advice: &str, by_hand: ByHand) -> Self {
-        let finding = match by_hand.command {
+    pub fn set_by_hand(self, advice: &str, manual_step: ManualStep) -> Self {
+        let finding = match manual_step.command {
             Some(command) => self.run(format!("{advice}:"), [command]),
             None => self.help(advice),
         };
-        match by_hand.caveat {
+        match manual_step.caveat {
             Some(caveat) => finding.help(format!("({caveat})")),
             None => finding,
         }
@@ -142,7 +144,7 @@ impl Finding {
         }
     }
 
-    pub fn offending(self, offending: Offending) -> Self {
+    pub fn offending(self, offending: OffendingValue) -> Self {
         Self { offending, ..self }
     }
 
@@ -180,7 +182,7 @@ impl Finding {
             before: plan.before.clone(),
             after: plan.after.clone(),
             live: plan.live.clone(),
-            offending: Offending::leaves(leaves),
+            offending: OffendingValue::leaves(leaves),
             is_doubtful: leaves.first().is_some_and(|leaf| leaf.is_doubtful()),
             ..self.field(workload, plan.field)
         }
@@ -210,10 +212,8 @@ impl Finding {
     /// The command that gives the workload git's value, if there is a safe one.
     pub fn command(&self) -> Option<String> {
         self.remedies.iter().find_map(|remedy| {
-            let command = remedy
-                .commands
-                .iter()
-                .find(|command| command.changes_a_workload())?;
+            let mut commands = remedy.commands.iter();
+            let command = commands.find(|command| command.changes_a_workload())?;
             Some(command.line(remedy.context.as_deref()))
         })
     }

@@ -6,6 +6,7 @@ use crate::kube::{WorkloadId, WorkloadKind};
 use crate::live::snapshot::export_command;
 use crate::yaml::{Node, Splice};
 
+/// One piece of advice, with any commands or edit that carry it out.
 #[derive(Clone)]
 pub struct Remedy {
     pub advice: String,

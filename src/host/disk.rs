@@ -16,6 +16,7 @@ use crate::files::{
     Entry, ReadError, Selection, Stamp, TrackedFile, Tree, TreePath, Visit, relative_path,
 };
 
+/// A folder on the disk, as a tree.
 pub struct Disk {
     root: PathBuf,
     /// Whether a scan leaves out the folders in `root`.
@@ -51,10 +52,8 @@ impl Disk {
 
     /// The stamp of the scanned files and these others together.
     pub fn stamp_with(&self, others: &[&TrackedFile]) -> Stamp {
-        let scanned = self
-            .stamps
-            .as_ref()
-            .map(|sum| *sum.lock().unwrap_or_else(PoisonError::into_inner));
+        let stamps = self.stamps.as_ref();
+        let scanned = stamps.map(|sum| *sum.lock().unwrap_or_else(PoisonError::into_inner));
         let look_up = |file: &&TrackedFile| stamp_at(&self.root.join(file.path.as_str()));
         others
             .par_iter()

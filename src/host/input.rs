@@ -8,6 +8,7 @@ use crate::files::{ReadError, read_within_limit};
 
 pub const STDIN_NAME: &str = "<stdin>";
 
+/// What the disk has at a path.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum PathKind {
     File,

@@ -9,19 +9,19 @@ const INTERRUPTED: i32 = 130;
 
 /// Held by whoever is making temporary files. The handler takes it for good.
 static WORK: RwLock<()> = RwLock::new(());
-static LEFTOVERS: Mutex<Leftovers> = Mutex::new(Leftovers {
+static LEFTOVERS: Mutex<PendingCleanup> = Mutex::new(PendingCleanup {
     folders: BTreeSet::new(),
     programs: BTreeSet::new(),
 });
 
 /// What an interrupt has to clear away.
-pub struct Leftovers {
+pub struct PendingCleanup {
     pub folders: BTreeSet<PathBuf>,
     /// By process id. Each leads a process group, so the terminal's Ctrl-C does not reach it.
     pub programs: BTreeSet<u32>,
 }
 
-pub fn leftovers() -> MutexGuard<'static, Leftovers> {
+pub fn leftovers() -> MutexGuard<'static, PendingCleanup> {
     LEFTOVERS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -42,11 +42,11 @@ pub struct Environment {
     /// The commits that `git merge` is merging. It runs the hook `pre-merge-commit` before it writes MERGE_HEAD.
     pub merge_heads: Vec<String>,
     /// In an editor, the text of the open files that differs from the disk.
-    pub unsaved: Unsaved,
+    pub unsaved: UnsavedFiles,
 }
 
-/// By absolute path.
-pub type Unsaved = BTreeMap<PathBuf, Arc<[u8]>>;
+/// The text that an editor has not saved, by absolute path.
+pub type UnsavedFiles = BTreeMap<PathBuf, Arc<[u8]>>;
 
 impl Environment {
     pub fn current() -> Result<Self> {
@@ -67,7 +67,7 @@ impl Environment {
             merge_heads: std::env::vars_os()
                 .filter_map(|(name, _)| Some(name.to_str()?.strip_prefix("GITHEAD_")?.into()))
                 .collect(),
-            unsaved: Unsaved::new(),
+            unsaved: UnsavedFiles::new(),
             hook_range: variable("PRE_COMMIT_FROM_REF").zip(variable("PRE_COMMIT_TO_REF")),
         })
     }

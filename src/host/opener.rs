@@ -13,6 +13,7 @@ const PAGE: usize = 4096;
 /// How many files of one folder a thread takes at a time.
 pub const FILES_PER_TASK: usize = 64;
 
+/// Opens the files of one folder.
 pub struct Opener {
     location: PathBuf,
     /// With the folder held open, the kernel need not look up its path again for each file.

@@ -20,6 +20,7 @@ pub fn is_installed(program: &str) -> bool {
     which::which(program).is_ok()
 }
 
+/// Runs programs on this machine.
 pub struct LocalPrograms;
 
 impl Programs for LocalPrograms {

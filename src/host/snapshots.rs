@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
-use super::Unsaved;
+use super::UnsavedFiles;
 use super::input::{absolute, read_stream};
 use crate::error::Result;
 use crate::files::relative_path;
@@ -14,16 +14,17 @@ use crate::live::snapshot::{Snapshot, Snapshots, unusable};
 use crate::prefilter::Prefilter;
 use crate::yaml::Source;
 
+/// Reads each snapshot from the disk once.
 pub struct SnapshotFiles {
     working_directory: PathBuf,
-    unsaved: Unsaved,
+    unsaved: UnsavedFiles,
     /// The paths that are checked, which tell whose history dates a raw export.
     checked: Vec<PathBuf>,
     loaded: Mutex<HashMap<Vec<PathBuf>, Arc<Snapshot>>>,
 }
 
 impl SnapshotFiles {
-    pub fn new(working_directory: PathBuf, unsaved: Unsaved, checked: Vec<PathBuf>) -> Self {
+    pub fn new(working_directory: PathBuf, unsaved: UnsavedFiles, checked: Vec<PathBuf>) -> Self {
         Self {
             checked,
             unsaved,

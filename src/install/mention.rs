@@ -138,10 +138,8 @@ fn has_sibling_lines(text: &str, start: usize, column: usize) -> bool {
 
 /// For braces, or a manifest in one quoted string.
 fn has_sibling_keys(text: &str, at: usize) -> bool {
-    let (before, after) = (
-        window(text, at.saturating_sub(REACH), at),
-        window(text, at, at + REACH),
-    );
+    let before = window(text, at.saturating_sub(REACH), at);
+    let after = window(text, at, at + REACH);
     let has_one = |part: &str,
                    characters: &mut dyn Iterator<Item = (usize, char)>,
                    [opens, closes]: [char; 2]| {

@@ -6,6 +6,7 @@ use crate::yaml::{Node, Origin};
 /// Far deeper than any manifest; it bounds the recursion.
 const MAX_SEGMENTS: usize = 64;
 
+/// One step of the path in an overlay or a `--set` flag.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Segment {
     Key(String),
@@ -18,7 +19,7 @@ pub enum Segment {
 }
 
 /// A list selector that found nothing.
-pub struct Miss {
+pub struct SelectorMiss {
     pub segment: usize,
     /// What the list's items have under the selector's key.
     pub available: Vec<String>,
@@ -60,6 +61,7 @@ fn split_unescaped(text: &str, separator: char) -> Vec<&str> {
     parts
 }
 
+/// A value to set at such a path, or with none a deletion.
 pub struct Patch<'a> {
     pub segments: &'a [Segment],
     /// `None` deletes.
@@ -70,11 +72,11 @@ pub struct Patch<'a> {
 }
 
 impl Patch<'_> {
-    pub fn apply(&self, object: &mut Node) -> Result<(), Miss> {
+    pub fn apply(&self, object: &mut Node) -> Result<(), SelectorMiss> {
         self.follow(object, 0)
     }
 
-    fn follow(&self, node: &mut Node, depth: usize) -> Result<(), Miss> {
+    fn follow(&self, node: &mut Node, depth: usize) -> Result<(), SelectorMiss> {
         let Some(segment) = self.segments.get(depth) else {
             if depth > 0
                 && let Some(value) = self.value
@@ -90,7 +92,7 @@ impl Patch<'_> {
             } else {
                 "name"
             };
-            Miss {
+            SelectorMiss {
                 segment: depth,
                 available: node
                     .items()

@@ -3,6 +3,7 @@
 use crate::kube::WorkloadKind;
 use crate::yaml::Node;
 
+/// Which part of the mesh a component is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Role {
     Pilot,
@@ -73,6 +74,7 @@ impl Role {
     }
 }
 
+/// istiod, one gateway, the CNI agent or ztunnel, as the install configures it.
 #[derive(Clone)]
 pub struct Component {
     pub role: Role,

@@ -74,6 +74,7 @@ struct Choice {
     path: String,
 }
 
+/// The values that a profile, a platform or a compatibility version brings in.
 #[derive(Deserialize)]
 pub struct Bundle {
     pub kind: String,
@@ -90,6 +91,7 @@ pub struct Template {
     pub fixed: Node,
 }
 
+/// A row of `rules/istio/env.yaml`.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Variable {
@@ -119,15 +121,15 @@ impl Variable {
 }
 
 /// One minor of upstream Istio.
-pub struct Release {
+pub struct IstioRelease {
     version: MeshVersion,
     pub defaults: Node,
     templates: HashMap<&'static str, Template>,
 }
 
-impl Release {
+impl IstioRelease {
     pub fn modelling(version: Option<MeshVersion>) -> &'static Self {
-        static RELEASES: LazyLock<Vec<OnceLock<Release>>> = LazyLock::new(|| {
+        static RELEASES: LazyLock<Vec<OnceLock<IstioRelease>>> = LazyLock::new(|| {
             (0..=CHARTS.newest.minor_number())
                 .map(|_| OnceLock::new())
                 .collect()

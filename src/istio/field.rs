@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::kube::WorkloadKind;
 use crate::yaml::{Node, Text};
 
+/// A part of a workload that is compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Field {

@@ -14,8 +14,10 @@ use crate::yaml::{Node, Origin, Text, Value};
 
 /// Keys from the top of a field; empty for a field that is one leaf.
 pub type LeafPath = Vec<Text>;
+/// The single values of one field, by path.
 pub type Leaves = BTreeMap<LeafPath, Leaf>;
 
+/// One value of a field. Two are equal if they mean the same to Kubernetes.
 #[derive(Clone, Debug)]
 pub struct Leaf {
     pub node: Node,

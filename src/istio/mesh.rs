@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use super::component::Component;
 use super::effects::{Effects, Unused};
-use super::facts::Release;
+use super::facts::IstioRelease;
 use super::version::MeshVersion;
 use super::workload::Workload;
 use crate::install::Install;
@@ -17,7 +17,7 @@ pub struct Mesh {
     /// Those that are off too.
     pub components: Vec<Component>,
     pub workloads: Vec<Workload>,
-    pub(super) release: &'static Release,
+    pub(super) release: &'static IstioRelease,
     /// Only applying a patch shows that it does nothing, so these are noted on the way.
     pub(super) unused_patches: Vec<Unused>,
     /// Most sides are only compared, and never asked for it.
@@ -27,7 +27,7 @@ pub struct Mesh {
 impl Mesh {
     pub(super) fn new(
         install: &Install,
-        release: &'static Release,
+        release: &'static IstioRelease,
         components: Vec<Component>,
     ) -> Self {
         Self {

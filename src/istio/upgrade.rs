@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 
 use super::component::{Component, Role};
-use super::facts::Release;
+use super::facts::IstioRelease;
 use super::field::Field;
 use super::leaves::Leaf;
 use super::mesh::Mesh;
@@ -144,7 +144,7 @@ fn dropped_gateway(operator: &Install, was: &Workload) -> Option<(Node, Loss)> {
     Some((list.clone(), Loss::GatewayDropped(was.id.clone())))
 }
 
-fn of_spec(spec: &Node, old: &Release, new: &Release) -> Vec<(Node, Loss)> {
+fn of_spec(spec: &Node, old: &IstioRelease, new: &IstioRelease) -> Vec<(Node, Loss)> {
     let mut losses = Vec::new();
     for path in new
         .retired()
@@ -159,7 +159,7 @@ fn of_spec(spec: &Node, old: &Release, new: &Release) -> Vec<(Node, Loss)> {
             .filter(|&setting| default.map_or(is_truthy(setting), |default| default != setting));
         losses.extend(setting.map(|setting| (setting.clone(), Loss::Retired)));
     }
-    let mut check_choice = |key: &str, exists: fn(&Release, &str) -> bool| {
+    let mut check_choice = |key: &str, exists: fn(&IstioRelease, &str) -> bool| {
         if let Some(choice) = spec.at(key)
             && let Some(name) = choice.spelling()
             && exists(old, &name)

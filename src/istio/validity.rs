@@ -6,13 +6,15 @@ use super::leaves::{LeafPath, Leaves};
 use crate::kube::WorkloadKind;
 use crate::kube::quantity::thousandths;
 
-pub struct Clash {
-    pub kind: ClashKind,
+/// Values that the API server refuses together.
+pub struct InvalidCombination {
+    pub kind: CombinationKind,
     pub leaves: Vec<LeafPath>,
 }
 
+/// What is wrong with them.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum ClashKind {
+pub enum CombinationKind {
     RequestAboveLimit,
     BothBoundsZero,
     /// A DaemonSet either surges or takes pods down.
@@ -20,7 +22,7 @@ pub enum ClashKind {
     BoundsWithoutRollingUpdate,
 }
 
-impl ClashKind {
+impl CombinationKind {
     pub fn describe(self) -> &'static str {
         match self {
             Self::RequestAboveLimit => "a request above its limit",
@@ -32,7 +34,11 @@ impl ClashKind {
 }
 
 /// `leaves` have the API server's defaults.
-pub fn clashes(kind: WorkloadKind, field: Field, leaves: &Leaves) -> Vec<Clash> {
+pub fn invalid_combinations(
+    kind: WorkloadKind,
+    field: Field,
+    leaves: &Leaves,
+) -> Vec<InvalidCombination> {
     match field {
         Field::Resources => requests_above_limits(leaves),
         Field::Strategy | Field::UpdateStrategy => rollout(kind, leaves).into_iter().collect(),
@@ -40,9 +46,9 @@ pub fn clashes(kind: WorkloadKind, field: Field, leaves: &Leaves) -> Vec<Clash> 
     }
 }
 
-fn requests_above_limits(leaves: &Leaves) -> Vec<Clash> {
+fn requests_above_limits(leaves: &Leaves) -> Vec<InvalidCombination> {
     let amount = |path: &LeafPath| thousandths(&leaves.get(path)?.node.text()?);
-    let mut clashes = Vec::new();
+    let mut invalid_combinations = Vec::new();
     for request in leaves.keys() {
         let [container, part, resource] = &request[..] else {
             continue;
@@ -53,16 +59,16 @@ fn requests_above_limits(leaves: &Leaves) -> Vec<Clash> {
                 .zip(amount(&limit))
                 .is_some_and(|(request, limit)| request > limit)
         {
-            clashes.push(Clash {
-                kind: ClashKind::RequestAboveLimit,
+            invalid_combinations.push(InvalidCombination {
+                kind: CombinationKind::RequestAboveLimit,
                 leaves: vec![request.clone(), limit],
             });
         }
     }
-    clashes
+    invalid_combinations
 }
 
-fn rollout(kind: WorkloadKind, leaves: &Leaves) -> Option<Clash> {
+fn rollout(kind: WorkloadKind, leaves: &Leaves) -> Option<InvalidCombination> {
     let type_path: LeafPath = vec!["type".into()];
     let type_name = leaves.get(&type_path)?.node.as_str()?;
     if type_name != "RollingUpdate" {
@@ -70,8 +76,8 @@ fn rollout(kind: WorkloadKind, leaves: &Leaves) -> Option<Clash> {
         let is_refused = matches!(type_name, "Recreate" | "OnDelete")
             && kind != WorkloadKind::DaemonSet
             && leaves.len() > 1;
-        return is_refused.then(|| Clash {
-            kind: ClashKind::BoundsWithoutRollingUpdate,
+        return is_refused.then(|| InvalidCombination {
+            kind: CombinationKind::BoundsWithoutRollingUpdate,
             leaves: leaves.keys().cloned().collect(),
         });
     }
@@ -88,11 +94,11 @@ fn rollout(kind: WorkloadKind, leaves: &Leaves) -> Option<Clash> {
         Some(number == 0)
     };
     let kind = match (is_zero(&bounds[0])?, is_zero(&bounds[1])?) {
-        (true, true) => ClashKind::BothBoundsZero,
-        (false, false) if kind == WorkloadKind::DaemonSet => ClashKind::BothBoundsSet,
+        (true, true) => CombinationKind::BothBoundsZero,
+        (false, false) if kind == WorkloadKind::DaemonSet => CombinationKind::BothBoundsSet,
         _ => return None,
     };
-    Some(Clash {
+    Some(InvalidCombination {
         kind,
         leaves: bounds.into(),
     })

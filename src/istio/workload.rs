@@ -22,6 +22,7 @@ pub enum Count {
     DroppedZero,
 }
 
+/// A Deployment, DaemonSet, StatefulSet or Pod, by its fields.
 pub struct Workload {
     pub id: WorkloadId,
     pub manifest: Node,

@@ -3,6 +3,7 @@
 
 use crate::yaml::Node;
 
+/// Requirements on labels, such as `env in (dev, prod)`.
 pub struct LabelSelector(Vec<Requirement>);
 
 /// One clause of a selector.

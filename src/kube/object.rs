@@ -24,15 +24,8 @@ pub fn unpack(document: Node) -> Vec<Node> {
 
 /// The objects that a file deploys. A stamped snapshot deploys none.
 pub fn deployed(documents: Vec<Node>) -> impl Iterator<Item = Node> {
-    let is_snapshot = |document: &Node| {
-        document
-            .at("metadata.annotations")
-            .is_some_and(|all| all.get(SNAPSHOT_FORMAT_KEY).is_some())
-    };
-    documents
-        .into_iter()
-        .filter(move |document| !is_snapshot(document))
-        .flat_map(unpack)
+    let is_deployed = |document: &Node| annotation(document, SNAPSHOT_FORMAT_KEY).is_none();
+    documents.into_iter().filter(is_deployed).flat_map(unpack)
 }
 
 pub fn is_workload(object: &Node) -> bool {
@@ -129,6 +122,16 @@ pub fn conceal_values_of(object: &Node, part: &mut Node) {
         object.str_at("kind") == Some("Secret"),
         &mut HashMap::new(),
     );
+}
+
+pub fn annotation<'a>(object: &'a Node, key: &str) -> Option<&'a Node> {
+    object.at("metadata.annotations")?.get(key)
+}
+
+/// The value of an annotation, or else of a label.
+pub fn marker<'a>(object: &'a Node, key: &str) -> Option<&'a str> {
+    let label = || object.at("metadata.labels")?.get(key);
+    annotation(object, key).or_else(label)?.as_str()
 }
 
 /// Empty for the core group.

@@ -47,3 +47,8 @@ pub fn has_stand_in(text: &str) -> bool {
                 .all(|letter| letter.is_ascii_uppercase() || letter == '_')
     })
 }
+
+/// Whether the value at a dotted path is there, and truthy.
+pub fn is_on(node: &Node, path: &str) -> bool {
+    node.at(path).is_some_and(is_truthy)
+}

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::yaml::Node;
 
+/// The kinds of object that run pods.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
 pub enum WorkloadKind {
     Deployment,
@@ -44,6 +45,7 @@ impl WorkloadKind {
     }
 }
 
+/// The kind, namespace and name of a workload.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct WorkloadId {
     pub kind: WorkloadKind,

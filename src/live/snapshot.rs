@@ -48,6 +48,7 @@ pub trait Snapshots: Send + Sync {
     fn get(&self, files: &[PathBuf]) -> Result<Arc<Snapshot>>;
 }
 
+/// The workloads and IstioOperators of one cluster at one time.
 #[derive(Default)]
 pub struct Snapshot {
     /// The files, as they are shown to the user.
@@ -73,6 +74,7 @@ struct Exported {
     read: OnceLock<Option<Box<LiveWorkload>>>,
 }
 
+/// A workload of a snapshot, with its autoscaler and Service.
 pub struct LiveWorkload {
     pub workload: Workload,
     autoscaler: Option<Node>,
@@ -121,7 +123,7 @@ pub fn read_export(source: &Arc<Source>) -> Result<(Vec<Node>, Option<SystemTime
         };
         if format != FORMAT {
             return Err(refuse(format!(
-                "the snapshot has format {format}, which takes a newer iop-lint"
+                "the snapshot has format {format}, which needs a newer iop-lint"
             )));
         }
         let time = annotations

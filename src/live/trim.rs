@@ -233,10 +233,8 @@ impl Trimmer {
             "Service" => (Some(Field::Service), "metadata.name"),
             _ => (None, "metadata.name"),
         };
-        let (namespace, name) = (
-            object.text_at("metadata.namespace").unwrap_or_default(),
-            object.text_at(name_at)?,
-        );
+        let namespace = object.text_at("metadata.namespace").unwrap_or_default();
+        let name = object.text_at(name_at)?;
         kept.get(&(namespace.to_string(), name.to_string()))?;
         let none = Leaves::default();
         let leaves = self

@@ -10,6 +10,7 @@ use crate::rules::Tag;
 
 const MAX_WORKLOADS_LISTED: usize = 20;
 
+/// Findings that people see as one.
 pub struct Cause<'a> {
     /// Never empty.
     all: Vec<&'a Reported>,

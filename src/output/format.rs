@@ -3,9 +3,10 @@
 use super::report::Report;
 use super::text::Palette;
 use super::{github, gitlab, junit, sarif};
-use super::{human, json, markdown};
+use super::{human, json, markdown, markup};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// A format of the findings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     #[default]
     Human,
@@ -18,19 +19,6 @@ pub enum Format {
     Markdown,
 }
 
-impl Format {
-    pub const ALL: [Self; 8] = [
-        Self::Human,
-        Self::Short,
-        Self::Json,
-        Self::Github,
-        Self::Sarif,
-        Self::Gitlab,
-        Self::Junit,
-        Self::Markdown,
-    ];
-}
-
 impl Report {
     pub fn render(&self, format: Format, palette: Palette) -> String {
         match format {
@@ -41,7 +29,7 @@ impl Report {
             Format::Sarif => sarif::render(self),
             Format::Gitlab => gitlab::render(self),
             Format::Junit => junit::render(self),
-            Format::Markdown => markdown::render(self, markdown::MAX_BYTES),
+            Format::Markdown => markdown::render(self, markup::MAX_BYTES),
         }
     }
 }

@@ -2,9 +2,9 @@
 
 use serde_json::{Value as Json, json};
 
-use super::markdown::{self, MAX_BYTES, escape, within_limit};
-use super::text::{Ink, Palette, column_widths, padded, printable};
-use crate::analysis::{Fate, History, IgnoredEdit, IgnoredLeaf};
+use super::markup::{self, MAX_BYTES, escape, within_limit};
+use super::text::{Color, Palette, column_widths, padded, printable};
+use crate::analysis::{EditStatus, History, IgnoredEdit, IgnoredLeaf};
 use crate::finding::wording::{counted, leaf_name, values};
 
 const HEADINGS: [&str; 6] = ["fate", "cluster", "workload", "field", "old", "new"];
@@ -25,25 +25,25 @@ pub fn human(history: &History, palette: Palette) -> String {
     let line = |cells: &[String]| padded(cells, &widths[widths.len() - cells.len()..]);
     let mut out = format!(
         "  {}\n",
-        palette.paint(Ink::Dim, line(&headings).trim_end())
+        palette.paint(Color::Dim, line(&headings).trim_end())
     );
     for edits in history.by_commit() {
         let commit = &edits[0].commit;
         out += &format!(
             "{} {}  {}  {}\n",
-            palette.paint(Ink::Cyan, commit.short_id()),
+            palette.paint(Color::Cyan, commit.short_id()),
             commit.day(),
             printable(&commit.author),
-            palette.paint(Ink::Bold, &printable(&commit.subject))
+            palette.paint(Color::Bold, &printable(&commit.subject))
         );
         for (fate, cells) in edits.iter().flat_map(rows) {
-            let ink = match fate {
-                Fate::Pending => Ink::Red,
-                Fate::Accepted => Ink::Yellow,
-                Fate::Applied => Ink::Green,
-                Fate::Superseded => Ink::Dim,
+            let color = match fate {
+                EditStatus::Pending => Color::Red,
+                EditStatus::Accepted => Color::Yellow,
+                EditStatus::Applied => Color::Green,
+                EditStatus::Superseded => Color::Dim,
             };
-            let fate = palette.paint(ink, &padded(&cells[..1], &widths));
+            let fate = palette.paint(color, &padded(&cells[..1], &widths));
             out += &format!("  {fate}{}\n", line(&cells[1..]).trim_end());
         }
     }
@@ -64,13 +64,13 @@ pub fn markdown(history: &History) -> String {
             commit.subject.clone(),
         ];
         for (_, cells) in rows(edit) {
-            lines.push(markdown::row(
+            lines.push(markup::row(
                 about.iter().chain(&cells).map(|cell| escape(cell)),
             ));
         }
     }
     let heading =
-        markdown::heading(&[&["commit", "date", "author", "subject"], &HEADINGS[..]].concat());
+        markup::heading(&[&["commit", "date", "author", "subject"], &HEADINGS[..]].concat());
     format!("{heading}{}\n", within_limit(lines.into_iter(), MAX_BYTES))
 }
 
@@ -92,7 +92,7 @@ pub fn json(edit: &IgnoredEdit) -> Json {
     })
 }
 
-fn rows(edit: &IgnoredEdit) -> impl Iterator<Item = (Fate, [String; 6])> {
+fn rows(edit: &IgnoredEdit) -> impl Iterator<Item = (EditStatus, [String; 6])> {
     let row = |leaf: &IgnoredLeaf| {
         let [before, after] = values([leaf.before.as_ref(), leaf.after.as_ref()]);
         let cells = [
@@ -123,10 +123,10 @@ impl History {
         }
         let mut fates = Vec::new();
         for fate in [
-            Fate::Pending,
-            Fate::Accepted,
-            Fate::Applied,
-            Fate::Superseded,
+            EditStatus::Pending,
+            EditStatus::Accepted,
+            EditStatus::Applied,
+            EditStatus::Superseded,
         ] {
             let count = self.edits.iter().filter(|edit| edit.fate() == fate).count();
             if count > 0 {

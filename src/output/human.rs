@@ -1,6 +1,6 @@
 //! For a person at a terminal.
 
-use super::text::{Ink, Palette};
+use super::text::{Color, Palette};
 use super::{Report, history, snippet};
 use crate::analysis::Reported;
 
@@ -17,7 +17,7 @@ pub fn full(report: &Report, palette: Palette) -> String {
         out += &format!(
             "{}: {}\n",
             tag(reported, palette),
-            palette.paint(Ink::Bold, &cause.message)
+            palette.paint(Color::Bold, &cause.message)
         );
         out.extend(cause.details.iter().map(|line| format!("  - {line}\n")));
         out.extend(
@@ -47,7 +47,10 @@ pub fn full(report: &Report, palette: Palette) -> String {
         last_help = own_help;
     }
     for cause in report.accepted_causes() {
-        let tag = palette.paint(Ink::Green, &format!("accepted[{}]", cause.first().rule.id));
+        let tag = palette.paint(
+            Color::Green,
+            &format!("accepted[{}]", cause.first().rule.id),
+        );
         out += &format!("{tag}: {}\n", cause.message);
         out += &entry("at", &cause.first().location(), palette);
         out.extend(
@@ -76,7 +79,7 @@ fn entry(word: &str, text: &str, palette: Palette) -> String {
     let text = text.replace('\n', &format!("\n{:1$}", "", word.len() + 4));
     format!(
         "  {} {text}\n",
-        palette.paint(Ink::Cyan, &format!("{word}:"))
+        palette.paint(Color::Cyan, &format!("{word}:"))
     )
 }
 
@@ -102,7 +105,7 @@ fn tag(reported: &Reported, palette: Palette) -> String {
 fn closing(report: &Report, palette: Palette) -> String {
     format!(
         "{}\n{}",
-        palette.paint(Ink::Bold, &report.verdict()),
+        palette.paint(Color::Bold, &report.verdict()),
         report.summary.closing_lines()
     )
 }

@@ -59,11 +59,11 @@ pub fn render(report: &Report) -> String {
     let mut summary = json!({
         "mode": summary.mode_name(),
         "files": summary.files,
-        "operators": summary.tally.operators,
+        "operators": summary.counts.operators,
         "snapshots": summary.snapshots(),
         "errors": report.count(Severity::Error),
         "warnings": report.count(Severity::Warning),
-        "suppressed": summary.tally.suppressed,
+        "suppressed": summary.counts.suppressed,
         "not_checked": summary.not_checked(),
         "policy_notes": summary.policy_notes(),
     });

@@ -41,11 +41,9 @@ fn suite(name: &str, failures: usize, cases: &str) -> String {
 }
 
 fn case(reported: &Reported) -> String {
-    let (rule, path, headline) = (
-        reported.rule.id,
-        escape(&reported.path),
-        escape(&reported.headline()),
-    );
+    let rule = reported.rule.id;
+    let path = escape(&reported.path);
+    let headline = escape(&reported.headline());
     format!(
         "    <testcase name=\"{rule}: {headline}\" classname=\"{path}\" file=\"{path}\" line=\"{}\">\n      \
          <failure type=\"{}\" message=\"{headline}\">{}: {}</failure>\n    </testcase>\n",

@@ -13,6 +13,7 @@ mod json;
 mod junit;
 mod links;
 mod markdown;
+mod markup;
 pub mod plan;
 mod recognition;
 mod report;

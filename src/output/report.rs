@@ -43,6 +43,7 @@ impl Reported {
     }
 }
 
+/// The sorted findings of a run, with its summary.
 pub struct Report {
     pub findings: Vec<Reported>,
     pub accepted: Vec<Accepted>,

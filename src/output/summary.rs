@@ -2,7 +2,7 @@
 
 use super::Report;
 use super::text::printable;
-use crate::analysis::{Coverage, Fate, History, InferredPolicy, Summary, Tally};
+use crate::analysis::{Counts, Coverage, EditStatus, History, InferredPolicy, Summary};
 use crate::finding::Severity;
 use crate::finding::wording::counted;
 use crate::istio::{MeshVersion, modelled_as};
@@ -14,11 +14,8 @@ const COMMITTED_EDITS: &str = "committed edits: use --base REV";
 impl Coverage {
     /// What `--verbose` prints.
     pub fn lines(&self) -> Vec<String> {
-        let mut lines: Vec<String> = self
-            .roots
-            .iter()
-            .map(|root| format!("root {root}"))
-            .collect();
+        let roots = self.roots.iter();
+        let mut lines: Vec<String> = roots.map(|root| format!("root {root}")).collect();
         for file in &self.files {
             let by = if file.roots.is_empty() {
                 file.reason.into()
@@ -34,7 +31,7 @@ impl Coverage {
 impl Summary {
     /// What the hook says though it found nothing, since its pass would seem to cover more than it does.
     pub fn hook_lines(&self) -> String {
-        let committed = (self.tally.only_audited > 0).then(|| COMMITTED_EDITS.into());
+        let committed = (self.counts.only_audited > 0).then(|| COMMITTED_EDITS.into());
         as_lines(committed.into_iter().chain(self.unreadable_files())) + &self.policy_lines()
     }
 
@@ -83,8 +80,8 @@ impl Summary {
     }
 
     fn unreadable_files(&self) -> Option<String> {
-        let files = counted(self.tally.unreadable_files, "unreadable manifest");
-        (self.tally.unreadable_files > 0).then(|| {
+        let files = counted(self.counts.unreadable_files, "unreadable manifest");
+        (self.counts.unreadable_files > 0).then(|| {
             format!(
                 "{files}, which may deploy what changed: fetch them, or check their permissions"
             )
@@ -102,19 +99,19 @@ impl Summary {
 
     /// Each thing that went unchecked, with the way to check it.
     pub fn not_checked(&self) -> Vec<String> {
-        let Tally {
+        let Counts {
             operators,
             without_snapshot,
             enforced_blindly,
             unseen_workloads,
             ..
-        } = self.tally;
+        } = self.counts;
         let mut notes = Vec::new();
         for &minor in &self.unmodelled_minors {
             let version = MeshVersion::minor(minor);
             let model = modelled_as(Some(version));
             notes.push(format!(
-                "how Istio {version} differs from {model}, as which it is modelled"
+                "how Istio {version} differs from {model}, which was used in its place"
             ));
         }
         if let Some(history) = &self.history {
@@ -123,13 +120,13 @@ impl Summary {
         }
         if self.upgrade_to.is_some() {
             notes.push("all but the upgrade: run without --upgrade-to".into());
-            if self.tally.unconfirmed_settings > 0 {
-                let settings = counted(self.tally.unconfirmed_settings, "setting");
+            if self.counts.unconfirmed_settings > 0 {
+                let settings = counted(self.counts.unconfirmed_settings, "setting");
                 notes.push(format!("{settings} that the upgrade keeps only if the workload has git's value: use --live FILE"));
             }
             return notes;
         }
-        if self.tally.only_audited > 0 {
+        if self.counts.only_audited > 0 {
             notes.push(COMMITTED_EDITS.into());
         } else if self.mode == Mode::Audit && operators > 0 {
             if self.has_baseline {
@@ -187,11 +184,11 @@ impl Summary {
         if history
             .edits
             .iter()
-            .any(|edit| edit.fate() >= Fate::Accepted)
+            .any(|edit| edit.fate() >= EditStatus::Accepted)
         {
-            if self.tally.without_snapshot > 0 {
+            if self.counts.without_snapshot > 0 {
                 notes.push("whether somebody has made these edits by hand, with no snapshot: use --live FILE".into());
-            } else if self.tally.with_stale_snapshot > 0 {
+            } else if self.counts.with_stale_snapshot > 0 {
                 notes.push("whether somebody has made these edits by hand, with a stale snapshot: refresh it".into());
             }
         }
@@ -216,11 +213,11 @@ impl Report {
         if let Some(history) = &self.summary.history {
             return history.verdict();
         }
-        let Tally {
+        let Counts {
             operators,
             suppressed,
             ..
-        } = self.summary.tally;
+        } = self.summary.counts;
         let found = [Severity::Error, Severity::Warning]
             .into_iter()
             .map(|severity| (self.count(severity), severity.name()));
@@ -247,7 +244,7 @@ impl Report {
             None if self.summary.mode == Mode::Change => " that the change touches".into(),
             None => String::new(),
         };
-        let kept = match self.summary.tally.kept_settings {
+        let kept = match self.summary.counts.kept_settings {
             0 => String::new(),
             count => format!(
                 " It keeps {}; `iop-lint plan` shows which.",

@@ -6,13 +6,15 @@ use unicode_width::UnicodeWidthStr;
 use crate::finding::Severity;
 use crate::secret;
 
+/// Colours text, if colour is on.
 #[derive(Clone, Copy)]
 pub struct Palette {
     pub is_colored: bool,
 }
 
+/// A colour or weight on a terminal.
 #[derive(Clone, Copy)]
-pub enum Ink {
+pub enum Color {
     Red,
     Yellow,
     Green,
@@ -21,7 +23,7 @@ pub enum Ink {
     Dim,
 }
 
-impl From<Severity> for Ink {
+impl From<Severity> for Color {
     fn from(severity: Severity) -> Self {
         if severity == Severity::Error {
             Self::Red
@@ -32,14 +34,14 @@ impl From<Severity> for Ink {
 }
 
 impl Palette {
-    pub(super) fn paint(self, ink: impl Into<Ink>, text: &str) -> String {
-        let style = match ink.into() {
-            Ink::Red => AnsiColor::Red.on_default().bold(),
-            Ink::Yellow => AnsiColor::Yellow.on_default().bold(),
-            Ink::Green => AnsiColor::Green.on_default(),
-            Ink::Cyan => AnsiColor::Cyan.on_default(),
-            Ink::Bold => Style::new().bold(),
-            Ink::Dim => Style::new().dimmed(),
+    pub(super) fn paint(self, color: impl Into<Color>, text: &str) -> String {
+        let style = match color.into() {
+            Color::Red => AnsiColor::Red.on_default().bold(),
+            Color::Yellow => AnsiColor::Yellow.on_default().bold(),
+            Color::Green => AnsiColor::Green.on_default(),
+            Color::Cyan => AnsiColor::Cyan.on_default(),
+            Color::Bold => Style::new().bold(),
+            Color::Dim => Style::new().dimmed(),
         };
         if self.is_colored {
             format!("{style}{text}{style:#}")

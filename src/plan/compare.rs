@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::site::{Pause, Reconciler};
+use super::cluster_context::{Pause, Reconciler};
 use super::{
     Certainty, FieldPlan, LeafPlan, Live, Model, Outcome, PlanInputs, WorkloadPlan, locate,
 };
@@ -78,7 +78,7 @@ pub fn workload(shared: &Shared, new: &Workload) -> WorkloadPlan {
             .iter()
             .any(|old| old.workload(&new.id).is_some());
     let live = inputs
-        .site
+        .cluster
         .snapshot
         .as_ref()
         .and_then(|snapshot| snapshot.workload(&new.id));
@@ -113,20 +113,20 @@ impl Sides<'_> {
         }
         let leaves_of = |workload: &Workload| workload.leaves_as(self.new.id.kind, field);
         let leaves_in = |model: &Model| model.workload(&self.new.id).map(leaves_of);
-        let site = self.inputs.site;
+        let cluster = self.inputs.cluster;
         let columns = Columns {
             field,
-            protection: site.policy.protection(&self.new.id, field, site.version),
+            protection: cluster
+                .policy
+                .protection(&self.new.id, field, cluster.version),
             new: leaves_of(self.new),
             olds: self.olds.iter().map(|(_, old)| leaves_of(old)).collect(),
             applied: self.shared.applied.as_ref().and_then(leaves_in),
             former: self.shared.former.iter().filter_map(leaves_in).collect(),
             live: self.live.map(|live| leaves_of(&live.workload)),
         };
-        let paths: BTreeSet<&LeafPath> = columns
-            .olds
-            .first()
-            .into_iter()
+        let first = columns.olds.first().into_iter();
+        let paths: BTreeSet<&LeafPath> = first
             .chain([&columns.new])
             .chain(&columns.live)
             .flat_map(Leaves::keys)
@@ -197,7 +197,8 @@ impl Sides<'_> {
 
     /// A revert matches an old snapshot even if the cluster has since been given the value in between.
     fn is_snapshot_overtaken(&self, field: Field) -> bool {
-        let (Some(edits), Some(taken)) = (self.inputs.past_edits, self.inputs.site.snapshot_time())
+        let (Some(edits), Some(taken)) =
+            (self.inputs.past_edits, self.inputs.cluster.snapshot_time())
         else {
             return false;
         };
@@ -293,7 +294,7 @@ impl Sides<'_> {
             _ => field.is_compared_whole() && !field.is_per_container(),
         };
         is_merged
-            && WITH_MERGE_PATCH.contains(self.inputs.site.version) == Some(true)
+            && WITH_MERGE_PATCH.contains(self.inputs.cluster.version) == Some(true)
             && !self.new.written_leaves(field).contains_key(path)
     }
 

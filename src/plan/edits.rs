@@ -14,6 +14,7 @@ pub struct PastEdits {
     pub cut_off: Option<SystemTime>,
 }
 
+/// The past edits of one field.
 #[derive(Default)]
 pub struct FieldEdits {
     /// When each was committed, newest first.

@@ -2,13 +2,13 @@
 //!
 //! The rules, `plan` and `adopt` all read these outcomes.
 
+mod cluster_context;
 mod compare;
 mod edits;
 mod locate;
 mod model;
 #[cfg(test)]
 mod property_tests;
-mod site;
 mod stated_version;
 mod upgrade;
 
@@ -22,12 +22,12 @@ use crate::live::managers::is_operator_or_unknown;
 use crate::policy::{AnnotationState, Protection};
 use crate::yaml::{Node, Origin, Text};
 
+pub use cluster_context::{ClusterContext, NoOperatorReason, Pause, Reconciler, pause_of};
 pub use edits::PastEdits;
 pub use locate::first_difference;
 pub use model::Model;
-pub use site::{Absence, Pause, Reconciler, Site, pause_of};
 pub use stated_version::StatedVersion;
-pub use upgrade::{Prospect, Upgrade};
+pub use upgrade::{Upgrade, UpgradeOutcome};
 
 /// Everything that decides what happens to one IstioOperator's workloads.
 #[derive(Clone, Copy)]
@@ -37,13 +37,14 @@ pub struct PlanInputs<'a> {
     pub parents: &'a [Model],
     /// In the hook, the IstioOperator as it last shipped. Going back to that is no edit either.
     pub shipped: Option<&'a Model>,
-    pub site: &'a Site,
+    pub cluster: &'a ClusterContext,
     /// A stale snapshot still shows drift, but excuses no edit.
     pub is_fresh: bool,
     /// Only once a plan without them has shown that they matter.
     pub past_edits: Option<&'a PastEdits>,
 }
 
+/// What happens to each workload of one install.
 pub struct Plan {
     pub reconciler: Reconciler,
     /// Whether the operator writes key fields too.
@@ -55,6 +56,7 @@ pub struct Plan {
     pub removed: Vec<WorkloadId>,
 }
 
+/// What happens to the fields of one workload.
 pub struct WorkloadPlan {
     pub id: WorkloadId,
     pub count: Count,
@@ -65,6 +67,7 @@ pub struct WorkloadPlan {
     pub fields: Vec<FieldPlan>,
 }
 
+/// What happens to one field, with its old, new and live value.
 pub struct FieldPlan {
     pub field: Field,
     pub protection: Protection,
@@ -76,6 +79,7 @@ pub struct FieldPlan {
     pub leaves: Vec<LeafPlan>,
 }
 
+/// What happens to one single value of a field.
 pub struct LeafPlan {
     pub path: LeafPath,
     pub outcome: Outcome,
@@ -118,7 +122,7 @@ pub enum Certainty {
     DependsOnSnapshot,
 }
 
-/// From the most harmless to the gravest.
+/// What happens to a value, from the most harmless to the gravest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
@@ -147,9 +151,12 @@ pub enum Outcome {
 impl Plan {
     pub fn of(inputs: &PlanInputs) -> Self {
         let PlanInputs {
-            new, parents, site, ..
+            new,
+            parents,
+            cluster,
+            ..
         } = *inputs;
-        let (policy, live_operator) = (site.policy, site.live_operator(&new.document));
+        let (policy, live_operator) = (cluster.policy, cluster.live_operator(&new.document));
         // An annotation that was set only in the cluster survives a sync that does not mention it.
         let is_mentioned = parents
             .iter()
@@ -160,19 +167,17 @@ impl Plan {
         } else {
             live_operator.unwrap_or(&new.document)
         };
-        let reconciler = site.reconciler(new, parents);
+        let reconciler = cluster.reconciler(new, parents);
         let shared = compare::Shared {
             inputs,
             reconciler,
             is_enforced: policy.annotation_state(decider) == AnnotationState::On
                 && !matches!(reconciler, Reconciler::Absent(_)),
-            applied: live_operator.map(|document| site.model(document)),
+            applied: live_operator.map(|document| cluster.model(document)),
             former: on_former_versions(inputs),
         };
-        let old = parents
-            .first()
-            .into_iter()
-            .flat_map(|old| &old.mesh.workloads);
+        let first = parents.first().into_iter();
+        let old = first.flat_map(|old| &old.mesh.workloads);
         Self {
             reconciler,
             is_enforced: shared.is_enforced,
@@ -208,6 +213,11 @@ impl Plan {
         ))
     }
 
+    /// The fields that the policy protects, or would.
+    pub fn tracked_fields(&self) -> impl Iterator<Item = (&WorkloadPlan, &FieldPlan)> {
+        self.fields().filter(|(_, field)| field.is_tracked())
+    }
+
     pub fn fields(&self) -> impl Iterator<Item = (&WorkloadPlan, &FieldPlan)> {
         self.workloads
             .iter()
@@ -218,25 +228,33 @@ impl Plan {
 /// The old side on each other version that the cluster may still run, whose defaults are no console edits.
 fn on_former_versions(inputs: &PlanInputs) -> Vec<Model> {
     let PlanInputs {
-        new, parents, site, ..
+        new,
+        parents,
+        cluster,
+        ..
     } = *inputs;
-    let Some(snapshot) = &site.snapshot else {
+    let Some(snapshot) = &cluster.snapshot else {
         return Vec::new();
     };
     let old = &parents.first().unwrap_or(new).document;
     let stated = [old]
         .into_iter()
-        .chain(site.live_operator(old))
+        .chain(cluster.live_operator(old))
         .filter_map(|document| Mesh::stated_version(document));
     let versions = stated
         .map(|(version, _)| version)
         .chain(stated_version::running_version(old, snapshot));
-    let mut seen = HashSet::from([modelled_as(site.version)]);
+    let mut seen = HashSet::from([modelled_as(cluster.version)]);
     let others = versions.filter(|&version| seen.insert(modelled_as(Some(version))));
-    others.map(|version| site.on(version).model(old)).collect()
+    others
+        .map(|version| cluster.on(version).model(old))
+        .collect()
 }
 
 impl FieldPlan {
+    pub fn is_tracked(&self) -> bool {
+        self.protection.is_tracked(self.field)
+    }
     /// The leaves with this outcome, in the order of their lines, and removals last.
     pub fn leaves_that(&self, outcome: Outcome) -> Vec<&LeafPlan> {
         let mut leaves: Vec<&LeafPlan> = self
@@ -278,10 +296,8 @@ impl LeafPlan {
 
     /// Whether git's value or the cluster's is one that no file may be given.
     pub fn is_secret(&self) -> bool {
-        self.after
-            .iter()
-            .chain(self.live_value())
-            .any(Leaf::is_secret)
+        let after = self.after.iter();
+        after.chain(self.live_value()).any(Leaf::is_secret)
     }
 
     pub fn is_declared(&self) -> bool {

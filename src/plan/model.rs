@@ -9,6 +9,7 @@ use crate::istio::{Mesh, Workload};
 use crate::kube::WorkloadId;
 use crate::yaml::{KeyPath, Node};
 
+/// One side's install with its workloads, indexed by name and by key.
 pub struct Model {
     pub document: Install,
     pub mesh: Mesh,

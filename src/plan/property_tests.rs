@@ -6,13 +6,13 @@ use crate::testing::{VERSIONS, cases, operator, pick, read, write};
 
 /// The key and the underlined text of each ignored edit.
 fn edits(old: &str, new: &str, version: &str) -> Vec<(String, String)> {
-    let site = Site::new(Policy::standard(), version.parse().ok(), None);
-    let [old, new] = [old, new].map(|text| site.model(&read(text)));
+    let cluster = ClusterContext::new(Policy::standard(), version.parse().ok(), None);
+    let [old, new] = [old, new].map(|text| cluster.model(&read(text)));
     let inputs = PlanInputs {
         new: &new,
         parents: &[old],
         shipped: None,
-        site: &site,
+        cluster: &cluster,
         is_fresh: true,
         past_edits: None,
     };

@@ -4,6 +4,7 @@ use crate::istio::{Mesh, MeshVersion, Role};
 use crate::live::snapshot::Snapshot;
 use crate::yaml::Node;
 
+/// A mesh version, and what stated it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct StatedVersion {
     pub version: MeshVersion,

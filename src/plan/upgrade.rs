@@ -1,10 +1,10 @@
 //! What an upgrade does to each setting of an IstioOperator.
 
-use super::{Live, Model, Plan, Site};
+use super::{ClusterContext, Live, Model, Plan};
 use crate::istio::upgrade::{Loss, losses};
 use crate::istio::{Effect, Field, MeshVersion, Reason, Role, Unused};
 use crate::kube::WorkloadId;
-use crate::policy::Handover;
+use crate::policy::KeptOnUpgrade;
 use crate::yaml::Node;
 
 /// What these say, the upgrade itself decides or carries over: the version, and which workloads there are.
@@ -19,15 +19,17 @@ const NOT_SETTINGS: [&str; 7] = [
 ];
 const NOT_SETTINGS_OF_COMPONENTS: [&str; 4] = ["name", "enabled", "namespace", "tag"];
 
+/// A change of version, with what it does to each setting.
 pub struct Upgrade {
     pub from: MeshVersion,
     pub to: MeshVersion,
     /// Where an operator reads the new version too, only those that lose their effect.
-    pub settings: Vec<(Node, Prospect)>,
+    pub settings: Vec<(Node, UpgradeOutcome)>,
 }
 
+/// What an upgrade does to one setting.
 #[derive(Clone)]
-pub enum Prospect {
+pub enum UpgradeOutcome {
     /// The vendor documents that it is carried over.
     Kept,
     /// It is carried over from the running workload. A snapshot may confirm that this has git's value.
@@ -44,37 +46,41 @@ pub enum Prospect {
 impl Upgrade {
     /// `plan` leads from `old` to `new`.
     pub fn settings(
-        current: &Site,
-        upgraded: &Site,
+        current: &ClusterContext,
+        upgraded: &ClusterContext,
         old: &Model,
         new: &Model,
         plan: &Plan,
-    ) -> Vec<(Node, Prospect)> {
-        match upgraded.handover() {
-            Some(_) if current.handover().is_some() => Vec::new(),
-            Some(handover) => handed_over(old, plan, handover),
+    ) -> Vec<(Node, UpgradeOutcome)> {
+        match upgraded.kept_on_upgrade() {
+            Some(_) if current.kept_on_upgrade().is_some() => Vec::new(),
+            Some(kept_on_upgrade) => vendor_outcomes(old, plan, kept_on_upgrade),
             None => {
                 let losses = losses(&old.document, &old.mesh, &new.mesh).into_iter();
                 losses
-                    .map(|(setting, loss)| (setting, Prospect::Lost(loss)))
+                    .map(|(setting, loss)| (setting, UpgradeOutcome::Lost(loss)))
                     .collect()
             }
         }
     }
 }
 
-impl Prospect {
+impl UpgradeOutcome {
     pub fn is_kept(&self) -> bool {
         matches!(self, Self::Kept | Self::KeptInWorkload { .. })
     }
 }
 
-fn handed_over(model: &Model, plan: &Plan, handover: &Handover) -> Vec<(Node, Prospect)> {
+fn vendor_outcomes(
+    model: &Model,
+    plan: &Plan,
+    kept_on_upgrade: &KeptOnUpgrade,
+) -> Vec<(Node, UpgradeOutcome)> {
     let mut settings = Vec::new();
     if let Some(spec) = model.document.get("spec") {
         collect_settings(spec, &mut settings);
     }
-    let mut prospects = Vec::new();
+    let mut outcomes = Vec::new();
     for setting in settings {
         let (path, effect) = (path_under_spec(setting), model.mesh.effects().of(setting));
         let of_component = path
@@ -92,15 +98,15 @@ fn handed_over(model: &Model, plan: &Plan, handover: &Handover) -> Vec<(Node, Pr
         {
             continue;
         }
-        let prospect = match kept_in_workloads(&effect, model, plan, handover) {
-            Some(prospect) => prospect,
-            None if handover.kept_settings.contains(&path) => Prospect::Kept,
+        let outcome = match kept_in_workloads(&effect, model, plan, kept_on_upgrade) {
+            Some(outcome) => outcome,
+            None if kept_on_upgrade.kept_settings.contains(&path) => UpgradeOutcome::Kept,
             None if model.mesh.is_chart_default(setting) => continue,
-            None => Prospect::MayBeLost,
+            None => UpgradeOutcome::MayBeLost,
         };
-        prospects.push((setting.clone(), prospect));
+        outcomes.push((setting.clone(), outcome));
     }
-    prospects
+    outcomes
 }
 
 /// `None` unless the setting is meant for a field that the upgrade takes from the running workload.
@@ -108,24 +114,24 @@ fn kept_in_workloads(
     effect: &Effect,
     model: &Model,
     plan: &Plan,
-    handover: &Handover,
-) -> Option<Prospect> {
+    kept_on_upgrade: &KeptOnUpgrade,
+) -> Option<UpgradeOutcome> {
     let is_kept = |workload: usize, field: Field| {
         let role = model.mesh.workloads[workload].role();
-        role.and_then(|role| handover.kept_fields.get(role.key()))
+        role.and_then(|role| kept_on_upgrade.kept_fields.get(role.key()))
             .is_some_and(|kept| kept.contains(&field))
     };
     let targets = match effect {
         Effect::Feeds(targets) => targets,
         // A setting that reaches no workload has nothing to lose.
         Effect::None(unused) if is_kept(unused.workload?, unused.field?) => {
-            return Some(Prospect::KeptInWorkload {
+            return Some(UpgradeOutcome::KeptInWorkload {
                 is_confirmed: false,
             });
         }
         Effect::None(_) | Effect::Unknown => return None,
     };
-    let mut prospect = None;
+    let mut outcome = None;
     for target in targets
         .iter()
         .filter(|target| target.is_direct && is_kept(target.workload, target.field))
@@ -138,16 +144,19 @@ fn kept_in_workloads(
         let leaf = fields
             .flat_map(|field| &field.leaves)
             .find(|leaf| leaf.path == target.path);
-        prospect = match leaf.map(|leaf| &leaf.live) {
+        outcome = match leaf.map(|leaf| &leaf.live) {
             Some(Live::Other(_)) => {
-                return Some(Prospect::NotInWorkload(workload.id.clone(), target.field));
+                return Some(UpgradeOutcome::NotInWorkload(
+                    workload.id.clone(),
+                    target.field,
+                ));
             }
-            live => Some(Prospect::KeptInWorkload {
+            live => Some(UpgradeOutcome::KeptInWorkload {
                 is_confirmed: matches!(live, Some(Live::Same)),
             }),
         };
     }
-    prospect
+    outcome
 }
 
 /// Each single value, each list of them, and each item of any other list.
@@ -173,11 +182,6 @@ fn collect_settings<'a>(node: &'a Node, settings: &mut Vec<&'a Node>) {
 }
 
 fn path_under_spec(setting: &Node) -> String {
-    setting
-        .origin
-        .key
-        .keys()
-        .get(1..)
-        .unwrap_or_default()
-        .join(".")
+    let key = setting.origin.key.keys();
+    key.get(1..).unwrap_or_default().join(".")
 }

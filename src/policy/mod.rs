@@ -27,6 +27,7 @@ static POLICIES: LazyLock<IndexMap<String, Policy>> = LazyLock::new(|| {
     policies
 });
 
+/// How one vendor's operator treats key fields.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct Policy {
@@ -45,13 +46,13 @@ pub struct Policy {
     #[serde(default)]
     pub revisioned_names: bool,
     pub rests_paused: Option<Versions>,
-    pub no_operator: Option<Handover>,
+    pub no_operator: Option<KeptOnUpgrade>,
 }
 
 /// The vendor's versions that have no operator, and what the upgrade to one of them keeps.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub struct Handover {
+pub struct KeptOnUpgrade {
     #[serde(flatten)]
     pub versions: Versions,
     /// Dotted paths under `spec`, without the items of lists.
@@ -70,6 +71,7 @@ struct KeyFields {
     kinds: HashMap<WorkloadKind, Vec<Field>>,
 }
 
+/// Whether the operator leaves a field as the cluster has it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Protection {
     None,

@@ -13,7 +13,7 @@ use super::index::Prefilter;
 use super::kustomization::{COPYING_KEYS, paths_in};
 use crate::error::Result;
 use crate::files::{
-    Content, Diff, Entry, Located, SOURCE_IGNORE_NAME, Synopsis, TrackedFile, Tree, TreePath,
+    Content, Diff, Entry, FileSummary, Located, SOURCE_IGNORE_NAME, TrackedFile, Tree, TreePath,
     follow_links,
 };
 use crate::kube::object::is_ordinary;

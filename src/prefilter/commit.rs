@@ -9,7 +9,7 @@ use std::io::Read;
 use super::hints::ContentHints;
 use super::index::{IndexedFiles, Prefilter};
 use super::kustomization::paths_in;
-use crate::files::{Content, Diff, LogEntry, ReadError, SOURCE_IGNORE_NAME, Synopsis, TreePath};
+use crate::files::{Content, Diff, FileSummary, LogEntry, ReadError, SOURCE_IGNORE_NAME, TreePath};
 use crate::yaml::{Dialect, Node, Source, parse};
 
 /// What a commit's old files may have held.

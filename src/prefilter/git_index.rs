@@ -11,6 +11,7 @@ const ENTRY_HEAD: usize = 62;
 const CHECKSUM: usize = 20;
 const ID_START: usize = 40;
 
+/// One file in git's index.
 pub struct IndexEntry<'a> {
     pub path: TreePath,
     pub mode: u32,
@@ -30,10 +31,8 @@ pub fn read_index<T>(
     if prefilter == Prefilter::Off || !bytes.starts_with(b"DIRC\0\0\0\x02") {
         return None;
     }
-    let (mut files, mut rest) = (
-        Vec::with_capacity(bytes.len() / ENTRY_HEAD),
-        bytes.get(12..)?,
-    );
+    let mut files = Vec::with_capacity(bytes.len() / ENTRY_HEAD);
+    let mut rest = bytes.get(12..)?;
     for _ in 0..word(bytes, 2)? {
         let flags = u16::from_be_bytes(*rest.get(ENTRY_HEAD - 2..)?.first_chunk()?);
         let name = rest.get(ENTRY_HEAD..)?;
@@ -42,10 +41,8 @@ pub fn read_index<T>(
         if usize::from(flags) != name.len() || name.is_empty() {
             return None;
         }
-        let (changed, modified) = (
-            [word(rest, 0)?, word(rest, 1)?],
-            [word(rest, 2)?, word(rest, 3)?],
-        );
+        let changed = [word(rest, 0)?, word(rest, 1)?];
+        let modified = [word(rest, 2)?, word(rest, 3)?];
         // A file that was staged in the instant of its last edit may have been edited again in that instant.
         let stamp = if modified < written {
             Some(Stamp::new(changed, modified, word(rest, 9)?))

@@ -8,7 +8,7 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use encoding_rs::{Encoding, UTF_8};
 
 use super::names::NameFilter;
-use crate::files::{Synopsis, TreePath};
+use crate::files::{FileSummary, TreePath};
 use crate::install::ByteSigns;
 
 /// Larger files are searched piece by piece.
@@ -36,6 +36,7 @@ static WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
         .ok()
 });
 
+/// What a file may hold, going by its bytes.
 #[derive(Clone, Default)]
 pub struct ContentHints {
     pub(super) install: ByteSigns,
@@ -50,7 +51,7 @@ pub struct ContentHints {
     content: Option<Arc<[u8]>>,
 }
 
-impl Synopsis for ContentHints {
+impl FileSummary for ContentHints {
     fn of(path: &TreePath, content: &mut dyn Read) -> io::Result<Self> {
         thread_local!(static BUFFER: RefCell<Vec<u8>> = RefCell::new(vec![0; PIECE]));
         BUFFER.with_borrow_mut(|buffer| {

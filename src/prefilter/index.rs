@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use super::hints::ContentHints;
 use super::names::NameFilter;
-use crate::files::{Amendments, Files, Selection, Synopsis, Tree, TreePath};
+use crate::files::{Amendments, FileSummary, Files, Selection, Tree, TreePath};
 
+/// Whether the shortcuts are used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Prefilter {
     #[default]
@@ -15,6 +16,7 @@ pub enum Prefilter {
     Off,
 }
 
+/// Scanned files, with hints of what each may hold.
 pub struct IndexedFiles {
     files: Files<ContentHints>,
     pub(super) prefilter: Prefilter,
@@ -57,7 +59,7 @@ impl IndexedFiles {
 
     pub fn opaque_files(&self) -> Vec<&TreePath> {
         self.find(&TreePath::default(), |file| {
-            file.synopsis.as_ref().is_ok_and(|hints| hints.is_opaque)
+            file.summary.as_ref().is_ok_and(|hints| hints.is_opaque)
         })
     }
 
@@ -112,7 +114,7 @@ impl IndexedFiles {
     fn candidates(&self, test: impl Fn(&ContentHints) -> bool) -> Vec<&TreePath> {
         let is_off = self.prefilter == Prefilter::Off;
         self.find(&TreePath::default(), |file| {
-            is_off || file.synopsis.as_ref().map_or(true, &test)
+            is_off || file.summary.as_ref().map_or(true, &test)
         })
     }
 
@@ -123,7 +125,7 @@ impl IndexedFiles {
     /// Reads the file if the scan did not take it, as with an excluded base.
     fn hints(&self, path: &TreePath) -> Option<Cow<'_, ContentHints>> {
         match self.scanned(path) {
-            Some(file) => file.synopsis.as_ref().ok().map(Cow::Borrowed),
+            Some(file) => file.summary.as_ref().ok().map(Cow::Borrowed),
             None => ContentHints::of(path, &mut self.read(path).ok()?.as_slice())
                 .ok()
                 .map(Cow::Owned),

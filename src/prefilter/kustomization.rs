@@ -67,7 +67,7 @@ fn may_matter(files: &IndexedFiles, path: &TreePath) -> bool {
     match files.scanned(path) {
         Some(ScannedFile {
             is_link: false,
-            synopsis: Ok(hints),
+            summary: Ok(hints),
             ..
         }) => hints.install.may_concern || hints.deployer,
         _ => files.locate(path) != Err(ReadError::Missing),

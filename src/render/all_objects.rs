@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::kustomize::{self, Aim, Kustomizer};
+use super::kustomize::{self, BuildFilter, Kustomizer};
 use super::root::Root;
 use super::source::ObjectSource;
 use super::unchecked::{Unchecked, UncheckedKind};
@@ -29,7 +29,8 @@ impl Root {
                 ),
                 ObjectSource::Kustomize(kustomization, post_build) => {
                     for mut resource in
-                        kustomize::build(kustomizer, kustomization, Aim::Everything)?.resources
+                        kustomize::build(kustomizer, kustomization, BuildFilter::Everything)?
+                            .resources
                     {
                         // A ConfigMap may hold a shell script, whose `${...}` we need not understand.
                         let _ = post_build

@@ -60,7 +60,7 @@ pub fn render(
     let documents = parse_rendered(&output, &at, Dialect::Kubectl).map_err(|error| {
         unchecked(
             UncheckedKind::Fails,
-            format!("prints no valid YAML: {error}"),
+            format!("does not print valid YAML: {error}"),
         )
     })?;
     // jsonnet prints its objects as one array.

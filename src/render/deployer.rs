@@ -1,8 +1,8 @@
 //! What Flux or Argo CD does with the objects that it has built.
 
 use super::root_id::RootId;
-use crate::kube::object::DeployerKind;
-use crate::kube::template::is_truthy;
+use crate::kube::object::{DeployerKind, marker};
+use crate::kube::template::{is_on, is_truthy};
 use crate::yaml::Node;
 
 /// The Flux or Argo CD object that applies a root to its cluster.
@@ -63,9 +63,9 @@ impl Deployer {
             }
             (DeployerKind::FluxKustomization, policy, _) => policy != Some("Orphan"),
             (DeployerKind::HelmRelease, ..) => true,
-            (_, _, Some(set)) if self.object.items_at("metadata.finalizers").is_empty() => !set
-                .at("spec.syncPolicy.preserveResourcesOnDeletion")
-                .is_some_and(is_truthy),
+            (_, _, Some(set)) if self.object.items_at("metadata.finalizers").is_empty() => {
+                !is_on(set, "spec.syncPolicy.preserveResourcesOnDeletion")
+            }
             _ => self
                 .object
                 .items_at("metadata.finalizers")
@@ -89,11 +89,4 @@ impl Deployer {
             }
         }
     }
-}
-
-/// The value of an annotation, or else of a label.
-fn marker<'a>(object: &'a Node, key: &str) -> Option<&'a str> {
-    ["metadata.annotations", "metadata.labels"]
-        .iter()
-        .find_map(|path| object.at(path)?.get(key)?.as_str())
 }

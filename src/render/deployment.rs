@@ -17,6 +17,7 @@ pub struct Deployed {
     pub inputs: Inputs,
 }
 
+/// The sources of a root, and all that was read to find them.
 #[derive(Clone, Default)]
 pub struct Deployment {
     pub sources: Vec<ObjectSource>,

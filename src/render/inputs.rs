@@ -18,6 +18,7 @@ pub enum Use {
     Read,
 }
 
+/// The files and folders that a result rests on.
 #[derive(Clone, Default)]
 pub struct Inputs {
     files: BTreeMap<TreePath, Use>,

@@ -7,6 +7,7 @@ mod all_objects;
 pub mod argo;
 mod command;
 mod deployer;
+mod deployer_context;
 mod deployment;
 pub mod flux;
 pub mod helm;
@@ -22,7 +23,6 @@ mod rendered;
 mod root;
 mod root_id;
 mod source;
-mod surroundings;
 mod unchecked;
 mod workspace;
 
@@ -31,11 +31,11 @@ pub use deployer::Deployer;
 pub use deployment::{Deployed, Deployment};
 pub use inputs::{Inputs, Use};
 
+pub use deployer_context::{Catalog, DeployerContext};
 pub use programs::{Invocation, Programs, RunError, Scratch};
 pub use rendered::{Rendered, RenderedInstall};
 pub use root::{Root, RootKind};
 pub use root_id::RootId;
 pub use source::ObjectSource;
-pub use surroundings::{Catalog, Surroundings};
 pub use unchecked::{Unchecked, UncheckedKind, start_of};
 pub use workspace::{ChartUse, Layers, RenderCommand, RenderOptions, Workspace};

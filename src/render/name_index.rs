@@ -6,6 +6,7 @@ use crate::files::TreePath;
 use crate::prefilter::{IndexedFiles, NameFilter};
 use crate::yaml::Node;
 
+/// Files by the names of their objects.
 #[derive(Default)]
 pub struct NameIndex {
     /// The files whose names the scan could read.
@@ -44,10 +45,8 @@ impl NameIndex {
         for &name in names {
             found.extend(self.parsed.get(name).into_iter().flatten().cloned());
             let wanted = NameFilter::of(name.as_bytes());
-            let hits = self
-                .filtered
-                .iter()
-                .filter(|(filter, _)| filter.may_include(wanted));
+            let filtered = self.filtered.iter();
+            let hits = filtered.filter(|(filter, _)| filter.may_include(wanted));
             found.extend(hits.map(|(_, path)| path.clone()));
         }
         found

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::inputs::Use;
-use super::kustomize::{self, Aim, Kustomizer};
+use super::kustomize::{self, BuildFilter, Kustomizer};
 use super::name_index::NameIndex;
 use super::rendered::Rendered;
 use super::root::{Root, RootKind};
@@ -89,7 +89,7 @@ impl Root {
                     let built = kustomize::build(
                         kustomizer,
                         kustomization,
-                        Aim::Workloads(&candidates, names),
+                        BuildFilter::Workloads(&candidates, names),
                     );
                     found.extend(
                         built

@@ -43,6 +43,6 @@ pub fn render(workspace: &Workspace, path: &TreePath, is_manifest: bool, rendere
         // Broken files that are about something else are not our business.
         Err(_) => rendered
             .unchecked
-            .extend(in_text("a file that is no plain YAML")),
+            .extend(in_text("a file that is not plain YAML")),
     }
 }

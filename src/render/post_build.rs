@@ -4,10 +4,12 @@
 use super::kustomize::set_pairs;
 use super::unchecked::{Unchecked, span_of};
 use crate::install::is_install;
+use crate::kube::object::marker;
 use crate::kube::template::{is_encrypted, is_placeholder};
 use crate::secret;
 use crate::yaml::{Dialect, Node, parse_rendered};
 
+/// The variables and metadata that Flux applies after a build.
 #[derive(Clone)]
 pub struct PostBuild {
     /// The `spec` of the Flux Kustomization.
@@ -23,15 +25,7 @@ pub struct PostBuild {
 
 impl PostBuild {
     pub fn apply(&self, object: &mut Node) -> Result<(), Unchecked> {
-        let opts_out = ["metadata.labels", "metadata.annotations"]
-            .iter()
-            .any(|path| {
-                object.at(path).and_then(|pairs| {
-                    pairs
-                        .get("kustomize.toolkit.fluxcd.io/substitute")?
-                        .as_str()
-                }) == Some("disabled")
-            });
+        let opts_out = marker(object, "kustomize.toolkit.fluxcd.io/substitute") == Some("disabled");
         let has_variables = !self.variables.is_empty();
         if !opts_out
             && (has_variables || self.spec.str_at("postBuild.substituteStrategy") == Some("Always"))
@@ -44,16 +38,10 @@ impl PostBuild {
         {
             return Err(ambiguity.clone());
         }
-        set_pairs(
-            object,
-            "metadata.labels",
-            self.spec.at("commonMetadata.labels"),
-        );
-        set_pairs(
-            object,
-            "metadata.annotations",
-            self.spec.at("commonMetadata.annotations"),
-        );
+        for path in ["labels", "annotations"] {
+            let pairs = self.spec.at(&format!("commonMetadata.{path}"));
+            set_pairs(object, &format!("metadata.{path}"), pairs);
+        }
         Ok(())
     }
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 use crate::files::{Located, TreePath};
 use crate::prefilter::IndexedFiles;
 
+/// Runs other programs.
 pub trait Programs: Send + Sync {
     fn scratch(&self) -> io::Result<Box<dyn Scratch>>;
 }
@@ -18,6 +19,7 @@ pub trait Scratch: Sync {
     fn run(&self, invocation: &Invocation) -> Result<String, RunError>;
 }
 
+/// A program with its arguments.
 pub struct Invocation {
     pub program: String,
     pub arguments: Vec<String>,
@@ -27,6 +29,7 @@ pub struct Invocation {
     pub isolated: &'static [&'static str],
 }
 
+/// Why a program gave no output.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum RunError {
     #[error("cannot be run: {0}")]

@@ -6,6 +6,7 @@ use crate::install::{Install, mistaken_kind};
 use crate::kube::object::is_workload;
 use crate::yaml::{Node, Origin};
 
+/// The installs of one root, and what could not be rendered.
 #[derive(Clone, Default)]
 pub struct Rendered {
     pub installs: Vec<RenderedInstall>,
@@ -16,6 +17,7 @@ pub struct Rendered {
     pub(super) workloads: Vec<Node>,
 }
 
+/// An install, with the file that defines it.
 #[derive(Clone)]
 pub struct RenderedInstall {
     pub document: Install,

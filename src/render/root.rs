@@ -6,7 +6,7 @@ use super::deployer::Deployer;
 use super::deployment::Deployment;
 use super::helm::{self, HelmRelease};
 use super::inputs::{Inputs, Use};
-use super::kustomize::{self, Aim, Kustomizer};
+use super::kustomize::{self, BuildFilter, Kustomizer};
 use super::rendered::Rendered;
 use super::root_id::RootId;
 use super::source::ObjectSource;
@@ -17,6 +17,7 @@ use crate::files::TreePath;
 use crate::install::{install_kind_in, lookalike};
 use crate::yaml::{Node, Span};
 
+/// What defines a root.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RootKind {
     /// A file that nothing else uses. It is judged like a root, but findings name none.
@@ -29,6 +30,7 @@ pub enum RootKind {
     Command,
 }
 
+/// Something that is deployed as a whole, with its inputs.
 pub struct Root {
     pub id: RootId,
     pub kind: RootKind,
@@ -194,10 +196,8 @@ impl Root {
 
     /// The text that it takes as values or settings, wherever that is written.
     pub fn consumed(&self) -> impl Iterator<Item = &Span> {
-        let settings = self
-            .definition
-            .iter()
-            .filter(|node| node.get("kind").is_none());
+        let definition = self.definition.iter();
+        let settings = definition.filter(|node| node.get("kind").is_none());
         let values = self.releases.iter().flat_map(HelmRelease::inline_values);
         values
             .chain(settings)
@@ -207,10 +207,8 @@ impl Root {
 
     /// Whether it takes the values of a Secret from this file.
     pub fn takes_secrets_from(&self, path: &str) -> bool {
-        let secrets = self
-            .definition
-            .iter()
-            .filter(|object| object.str_at("kind") == Some("Secret"));
+        let definition = self.definition.iter();
+        let secrets = definition.filter(|object| object.str_at("kind") == Some("Secret"));
         secrets.flat_map(Node::descendants).any(|node| {
             node.origin
                 .span
@@ -269,7 +267,7 @@ impl Root {
                 }
             }
             ObjectSource::Kustomize(kustomization, post_build) => {
-                let built = kustomize::build(kustomizer, kustomization, Aim::Installs)?;
+                let built = kustomize::build(kustomizer, kustomization, BuildFilter::Installs)?;
                 for mut resource in built.resources {
                     if let Some(post_build) = post_build {
                         post_build.apply(&mut resource.object)?;

@@ -2,6 +2,7 @@
 
 use crate::files::TreePath;
 
+/// The name of a root, which stays the same from one side to the next.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RootId {
     /// The manifest, kustomization or `Chart.yaml` that defines it.

@@ -10,6 +10,7 @@ use super::workspace::{Layers, RenderCommand};
 use crate::files::TreePath;
 use crate::yaml::Node;
 
+/// One source of a root's objects.
 #[derive(Clone)]
 pub enum ObjectSource {
     Files(Vec<TreePath>),

@@ -6,6 +6,7 @@ use crate::files::TreePath;
 use crate::install::lookalike::Lookalike;
 use crate::yaml::{Node, Source, Span};
 
+/// Something that cannot be judged: where it is, and why.
 #[derive(Clone, Debug)]
 pub struct Unchecked {
     pub kind: UncheckedKind,
@@ -13,6 +14,7 @@ pub struct Unchecked {
     pub cause: String,
 }
 
+/// The kinds of obstacle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum UncheckedKind {
     /// A file that mentions install is not YAML, or is past a limit.

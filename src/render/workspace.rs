@@ -54,6 +54,7 @@ pub struct ChartUse {
     pub values: Vec<TreePath>,
 }
 
+/// One side's files, with a cache of their documents and of programs' output.
 pub struct Workspace {
     pub files: IndexedFiles,
     pub options: Arc<RenderOptions>,
@@ -196,7 +197,7 @@ impl Workspace {
     /// Why nothing can be known of a manifest's content, if the scan could tell.
     pub fn obstacle(&self, path: &TreePath) -> Option<Unchecked> {
         if let Some(ScannedFile {
-            synopsis: Err(error),
+            summary: Err(error),
             ..
         }) = self.files.scanned(path)
         {

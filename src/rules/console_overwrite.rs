@@ -6,7 +6,7 @@ use crate::policy::Policy;
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each_field(|iop, workload, field| {
-        let finding = finding(iop.site.policy, workload, field)?;
+        let finding = finding(iop.cluster.policy, workload, field)?;
         context.concerns(iop).then_some(finding)
     })
 }

@@ -4,17 +4,19 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::Finding;
-use crate::finding::ByHand;
+use crate::finding::ManualStep;
 use crate::install::Install;
 use crate::istio::{MeshVersion, Workload};
 use crate::kube::WorkloadId;
 use crate::kube::object::qualified_name;
 use crate::plan::{
-    FieldPlan, LeafPlan, Model, Plan, Site, StatedVersion, Upgrade, WorkloadPlan, first_difference,
+    ClusterContext, FieldPlan, LeafPlan, Model, Plan, StatedVersion, Upgrade, WorkloadPlan,
+    first_difference,
 };
 use crate::render::{Rendered, Root, Unchecked};
 use crate::yaml::{Node, Origin};
 
+/// Whether a rule reports everything, or only what a change brings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
     /// Reports everything.
@@ -23,6 +25,7 @@ pub enum Mode {
     Change,
 }
 
+/// One root, rendered and planned.
 pub struct RuleContext<'a> {
     pub mode: Mode,
     pub root: &'a Root,
@@ -53,7 +56,7 @@ pub struct InstallChange {
     pub old_side_unchecked: Option<Unchecked>,
     pub plan: Plan,
     /// On either side, it has the new side's version.
-    pub site: Site,
+    pub cluster: ClusterContext,
     /// This side's own version.
     pub own_version: Option<StatedVersion>,
     /// With `--upgrade-to`. The parent is then the same IstioOperator on today's version.
@@ -162,11 +165,8 @@ impl InstallChange {
 
     /// The namespaces that an export of its workloads has to cover.
     pub fn namespaces(&self) -> Vec<String> {
-        let of_workloads = self
-            .plan
-            .workloads
-            .iter()
-            .map(|workload| workload.id.namespace.as_str());
+        let workloads = self.plan.workloads.iter();
+        let of_workloads = workloads.map(|workload| workload.id.namespace.as_str());
         let all: BTreeSet<&str> = of_workloads
             .chain(self.document().str_at("metadata.namespace"))
             .collect();
@@ -174,9 +174,14 @@ impl InstallChange {
     }
 
     /// How to give a workload git's values at these leaves.
-    pub fn by_hand(&self, id: &WorkloadId, plan: &FieldPlan, leaves: &[&LeafPlan]) -> ByHand {
+    pub fn manual_step(
+        &self,
+        id: &WorkloadId,
+        plan: &FieldPlan,
+        leaves: &[&LeafPlan],
+    ) -> ManualStep {
         let live = self
-            .site
+            .cluster
             .snapshot
             .as_ref()
             .and_then(|snapshot| snapshot.workload(id));
@@ -185,9 +190,9 @@ impl InstallChange {
             .first()
             .and_then(|parent| parent.counterpart(id));
         let Some(wanted) = self.new.workload(id) else {
-            return ByHand::default();
+            return ManualStep::default();
         };
-        ByHand::of(
+        ManualStep::of(
             wanted,
             live.map(|live| &live.workload),
             old,
@@ -200,7 +205,11 @@ impl InstallChange {
     pub fn annotation(&self, value: bool) -> String {
         format!(
             "{}: '{value}'",
-            self.site.policy.annotation.as_deref().unwrap_or_default()
+            self.cluster
+                .policy
+                .annotation
+                .as_deref()
+                .unwrap_or_default()
         )
     }
 }

@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 
 use super::context::{InstallChange, RuleContext};
-use crate::finding::{Finding, Offending};
+use crate::finding::{Finding, OffendingValue};
 use crate::istio::{Component, Role};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
@@ -13,21 +13,13 @@ fn findings(iop: &InstallChange) -> Vec<Finding> {
         return Vec::new();
     }
     let mut before: HashMap<(Role, &str), Vec<&Component>> = HashMap::new();
-    for old in iop
-        .parents
-        .iter()
-        .flat_map(|parent| &parent.mesh.components)
-    {
+    let parents = iop.parents.iter();
+    for old in parents.flat_map(|parent| &parent.mesh.components) {
         before.entry((old.role, &old.name)).or_default().push(old);
     }
     let mut findings = Vec::new();
-    for component in iop
-        .new
-        .mesh
-        .components
-        .iter()
-        .filter(|component| !component.enabled)
-    {
+    let components = iop.new.mesh.components.iter();
+    for component in components.filter(|component| !component.enabled) {
         let Some(k8s) = component.declared.get("k8s") else {
             continue;
         };
@@ -44,13 +36,11 @@ fn findings(iop: &InstallChange) -> Vec<Finding> {
         {
             continue;
         }
-        let message = format!(
-            "this edit changes nothing: the component {} is off",
-            component.name
-        );
+        let name = &component.name;
+        let message = format!("this edit changes nothing: the component {name} is off");
         let finding = Finding::new(&k8s.origin, message)
             .help("set `enabled: true` on the component, or edit the one that runs")
-            .offending(Offending::tree(k8s));
+            .offending(OffendingValue::tree(k8s));
         findings.push(match component.declared.get("enabled") {
             Some(switch) => finding.label("edited").related(&switch.origin, "off here"),
             None => finding.label("edited, but off unless it says `enabled: true`"),

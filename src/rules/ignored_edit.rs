@@ -24,7 +24,7 @@ pub fn finding(iop: &InstallChange, workload: &WorkloadPlan, plan: &FieldPlan) -
     .label(label(first))
     .set_by_hand(
         "change the workload itself, and accept this edit with `# iop-lint: accept <reason>`",
-        iop.by_hand(&workload.id, plan, &leaves),
+        iop.manual_step(&workload.id, plan, &leaves),
     );
     if first.certainty == Certainty::DependsOnSnapshot {
         finding = finding.help(
@@ -58,7 +58,7 @@ pub fn pending(
         .label(label(first))
         .set_by_hand(
             "change the workload itself",
-            iop.by_hand(&workload.id, plan, leaves),
+            iop.manual_step(&workload.id, plan, leaves),
         );
     if !matches!(first.live, Live::Other(_)) || iop.staleness.is_some() {
         finding =
@@ -106,7 +106,7 @@ fn with_alternatives(
     };
     if plan.field == Field::Replicas
         && workload.count == Count::Autoscaled
-        && iop.site.policy.has_key_fields()
+        && iop.cluster.policy.has_key_fields()
     {
         finding = finding.help(
             "an autoscaler owns the count, so the annotation alone will not do, and scaling by hand will not last:\n\

@@ -2,7 +2,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::context::{InstallChange, RuleContext};
 use crate::finding::wording::{listed, spelt_out};
-use crate::finding::{Finding, Offending};
+use crate::finding::{Finding, OffendingValue};
 use crate::istio::{Component, Field, Workload};
 use crate::yaml::{Node, Origin};
 
@@ -26,12 +26,8 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
         {
             return findings;
         }
-        for was in old
-            .mesh
-            .workloads
-            .iter()
-            .filter(|workload| !workload.assumed)
-        {
+        let workloads = old.mesh.workloads.iter();
+        for was in workloads.filter(|workload| !workload.assumed) {
             let Some(component) = &was.component else {
                 continue;
             };
@@ -73,10 +69,8 @@ impl Removals<'_> {
         let list = components
             .get(role.key())
             .filter(|list| !list.items().is_empty())?;
-        let entry = list
-            .items()
-            .iter()
-            .find(|entry| entry.str_at("name") == Some(name));
+        let mut items = list.items().iter();
+        let entry = items.find(|entry| entry.str_at("name") == Some(name));
         let is_it = |other: &Component| other.role == *role && other.name == *name && other.enabled;
         // One that is still on has gone to another namespace.
         let key = if self.iop.new.mesh.components.iter().any(is_it) {
@@ -141,10 +135,8 @@ impl Removals<'_> {
     }
 
     fn variables(&self, now: &Workload) -> Option<Finding> {
-        let (old, list) = (
-            self.component.k8s.get("env")?,
-            now.component.as_ref()?.k8s.get("env"),
-        );
+        let old = self.component.k8s.get("env")?;
+        let list = now.component.as_ref()?.k8s.get("env");
         let displaced = self.displaced_items(now, "k8s", "env");
         let (container, nothing) = (now.main_container()?, Node::default());
         let [before, after] = [self.was, now].map(|workload| workload.leaves(Field::Env));
@@ -194,12 +186,14 @@ impl Removals<'_> {
             format!("{what}, which the change does not mention"),
         )
         .label("lists are replaced, not merged")
-        .help(format!("to keep what goes, list it here too:{lines}"))
+        .help(format!("to keep it, list it here too:{lines}"))
         .help("if it is meant to go, say so with `# iop-lint: accept <reason>`");
         Some(
             finding
                 .field(&self.was.id, field)
-                .offending(Offending::tree(&Node::list(lost.iter().copied().cloned())))
+                .offending(OffendingValue::tree(&Node::list(
+                    lost.iter().copied().cloned(),
+                )))
                 .doubtful(),
         )
     }

@@ -1,4 +1,4 @@
-use crate::finding::Offending;
+use crate::finding::OffendingValue;
 use crate::finding::wording::brief;
 use crate::policy::AnnotationState;
 use crate::rules::{Finding, InstallChange, RuleContext};
@@ -12,10 +12,10 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
 }
 
 fn wrong_value(iop: &InstallChange) -> Option<Finding> {
-    if iop.site.policy.annotation_state(iop.document()) != AnnotationState::Invalid {
+    if iop.cluster.policy.annotation_state(iop.document()) != AnnotationState::Invalid {
         return None;
     }
-    let value = iop.site.policy.annotation_of(iop.document())?;
+    let value = iop.cluster.policy.annotation_of(iop.document())?;
     let finding = Finding::new(
         &value.origin,
         format!(
@@ -28,7 +28,7 @@ fn wrong_value(iop: &InstallChange) -> Option<Finding> {
         iop.annotation(true),
         iop.annotation(false)
     ))
-    .offending(Offending::tree(value));
+    .offending(OffendingValue::tree(value));
     let Value::Bool(is_on) = value.value else {
         return Some(finding.label("counts as off"));
     };
@@ -45,7 +45,7 @@ fn wrong_value(iop: &InstallChange) -> Option<Finding> {
 }
 
 fn wrong_keys(iop: &InstallChange) -> Vec<Finding> {
-    let Some(annotation) = &iop.site.policy.annotation else {
+    let Some(annotation) = &iop.cluster.policy.annotation else {
         return Vec::new();
     };
     let home = iop
@@ -56,7 +56,7 @@ fn wrong_keys(iop: &InstallChange) -> Vec<Finding> {
     for map in iop.document().descendants() {
         for (key, value) in map.entries() {
             // `f:` marks the names of fields in `managedFields`.
-            if !iop.site.policy.resembles_annotation(key) || key.starts_with("f:") {
+            if !iop.cluster.policy.resembles_annotation(key) || key.starts_with("f:") {
                 continue;
             }
             let message = if home != Some(&map.origin.key) {

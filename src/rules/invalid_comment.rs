@@ -1,16 +1,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::finding::Offending;
+use crate::finding::OffendingValue;
 use crate::finding::comments::{self, Comment, Directive};
 use crate::rules::{Finding, Rule, RuleContext};
 use crate::yaml::{Origin, Span};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
-    let nodes = context
-        .installs
-        .iter()
-        .flat_map(|iop| iop.document().descendants());
+    let installs = context.installs.iter();
+    let nodes = installs.flat_map(|iop| iop.document().descendants());
     let spans = nodes.filter_map(|node| node.origin.span.as_ref()).chain(
         context
             .rendered
@@ -33,10 +31,15 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
 
 fn finding(comment: Comment) -> Option<Finding> {
     let (fault, offending) = match &comment.directive {
-        Directive::Ignore(rules) => rules
-            .iter()
-            .find_map(|id| Some((Rule::named(id).err()?, Offending::UnknownRule(id.clone()))))?,
-        Directive::Malformed(fault) => (fault.to_string(), Offending::MalformedComment(*fault)),
+        Directive::Ignore(rules) => rules.iter().find_map(|id| {
+            Some((
+                Rule::named(id).err()?,
+                OffendingValue::UnknownRule(id.clone()),
+            ))
+        })?,
+        Directive::Malformed(fault) => {
+            (fault.to_string(), OffendingValue::MalformedComment(*fault))
+        }
         Directive::Accept { .. } => return None,
     };
     let message = format!("this comment does not work as written: {fault}");

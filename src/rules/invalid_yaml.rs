@@ -1,4 +1,4 @@
-use crate::finding::Offending;
+use crate::finding::OffendingValue;
 use crate::render::{Unchecked, UncheckedKind};
 use crate::rules::{Finding, RuleContext};
 use crate::yaml::Origin;
@@ -20,7 +20,7 @@ fn finding(unchecked: &Unchecked) -> Finding {
     )
     .label("nothing in the file was checked")
     .help("correct the file; if it is not meant to be YAML, list it under `exclude` in .iop-lint.yaml")
-    .offending(Offending::unchecked(unchecked))
+    .offending(OffendingValue::unchecked(unchecked))
     // An edit to a file that stays broken went unchecked too.
     .always_reported()
 }

@@ -52,12 +52,8 @@ fn wrong_keys(iop: &InstallChange) -> impl Iterator<Item = Finding> {
 }
 
 fn wrong_overlays(iop: &InstallChange) -> impl Iterator<Item = Finding> {
-    let overlays = iop
-        .new
-        .mesh
-        .components
-        .iter()
-        .flat_map(|component| component.declared.items_at("k8s.overlays"));
+    let components = iop.new.mesh.components.iter();
+    let overlays = components.flat_map(|component| component.declared.items_at("k8s.overlays"));
     overlays
         .filter_map(mistaken_kind)
         .map(|kind| wrong_kind(&kind.origin).help("write `kind: Deployment`"))

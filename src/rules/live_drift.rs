@@ -14,7 +14,7 @@ fn finding(iop: &InstallChange, workload: &WorkloadPlan, plan: &FieldPlan) -> Op
     let leaves = plan.leaves_that(Outcome::Drifted);
     let first = leaves.first()?;
     let message = format!(
-        "{} is not what git says: {}",
+        "{} differs from git: {}",
         workload.id,
         conflicts(plan.field, &leaves)
     );
@@ -23,7 +23,7 @@ fn finding(iop: &InstallChange, workload: &WorkloadPlan, plan: &FieldPlan) -> Op
         .help(format!("keep the cluster's value, {}, by writing it into git with `iop-lint adopt` and the same snapshot,", value(first.live_value())))
         .set_by_hand(
             "or give the workload git's value",
-            iop.by_hand(&workload.id, plan, &leaves),
+            iop.manual_step(&workload.id, plan, &leaves),
         );
     Some(finding.planned(&workload.id, plan, &leaves))
 }

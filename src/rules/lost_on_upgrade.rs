@@ -1,10 +1,10 @@
 use super::context::{InstallChange, RuleContext};
 use crate::finding::wording::conflicts;
-use crate::finding::{Finding, Offending};
+use crate::finding::{Finding, OffendingValue};
 use crate::istio::upgrade::Loss;
 use crate::istio::{Field, MeshVersion};
 use crate::kube::WorkloadId;
-use crate::plan::{LeafPlan, Live, Prospect, Upgrade};
+use crate::plan::{LeafPlan, Live, Upgrade, UpgradeOutcome};
 use crate::yaml::Node;
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
@@ -13,14 +13,14 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
         let Some(Upgrade { to, settings, .. }) = &iop.upgrade else {
             return findings;
         };
-        for (setting, prospect) in settings {
-            match prospect {
-                Prospect::Kept | Prospect::KeptInWorkload { .. } => {}
-                Prospect::NotInWorkload(workload, field) => {
+        for (setting, outcome) in settings {
+            match outcome {
+                UpgradeOutcome::Kept | UpgradeOutcome::KeptInWorkload { .. } => {}
+                UpgradeOutcome::NotInWorkload(workload, field) => {
                     findings.extend(not_in_workload(iop, workload, *field, *to))
                 }
-                Prospect::MayBeLost => findings.push(may_be_lost(setting, *to)),
-                Prospect::Lost(loss) => findings.push(lost(setting, loss, *to)),
+                UpgradeOutcome::MayBeLost => findings.push(may_be_lost(setting, *to)),
+                UpgradeOutcome::Lost(loss) => findings.push(lost(setting, loss, *to)),
             }
         }
         findings
@@ -37,7 +37,7 @@ fn not_in_workload(
     let differs = |leaf: &&LeafPlan| leaf.is_declared() && matches!(leaf.live, Live::Other(_));
     let leaves: Vec<&LeafPlan> = plan.leaves.iter().filter(differs).collect();
     let message = format!(
-        "the upgrade to {to} keeps what {id} has, and that is not git's: {}",
+        "the upgrade to {to} keeps what {id} has, which differs from git: {}",
         conflicts(field, &leaves)
     );
     let finding =
@@ -46,7 +46,7 @@ fn not_in_workload(
     let finding = if leaves.iter().all(|leaf| leaf.is_never_applied) {
         finding.set_by_hand(
             "git's edit was never applied. Before the upgrade, give the workload that value",
-            iop.by_hand(id, plan, &leaves),
+            iop.manual_step(id, plan, &leaves),
         )
     } else {
         finding
@@ -71,7 +71,7 @@ fn lost(setting: &Node, loss: &Loss, to: MeshVersion) -> Finding {
     };
     match loss {
         Loss::Unread { workload, winner: Some(winner) } => report(format!("no longer reaches {workload}, because of {}", winner.key))
-            .related(winner, "this decides then")
+            .related(winner, "this wins after the upgrade")
             .help("before the upgrade, keep only one of the two")
             .workload(workload),
         Loss::Unread { workload, winner: None } => report(format!("no longer reaches {workload}"))
@@ -95,5 +95,5 @@ fn lost(setting: &Node, loss: &Loss, to: MeshVersion) -> Finding {
 }
 
 fn about(setting: &Node, message: String) -> Finding {
-    Finding::new(&setting.origin, message).offending(Offending::value(setting))
+    Finding::new(&setting.origin, message).offending(OffendingValue::value(setting))
 }

@@ -1,6 +1,6 @@
 use super::context::{InstallChange, RuleContext};
 use crate::finding::Finding;
-use crate::plan::{Absence, Reconciler};
+use crate::plan::{NoOperatorReason, Reconciler};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each(finding)
@@ -10,13 +10,13 @@ fn finding(iop: &InstallChange) -> Option<Finding> {
     let Reconciler::Absent(absence) = iop.plan.reconciler else {
         return None;
     };
-    let version = iop.site.version?;
+    let version = iop.cluster.version?;
     let (cause, help) = match absence {
-        Absence::Vendor => (
+        NoOperatorReason::Vendor => (
             format!("ASM {version} has no operator"),
             "on that version, configure the mesh in the ASM console or on the workloads, and take this resource out of git",
         ),
-        Absence::Upstream => (
+        NoOperatorReason::Upstream => (
             format!("Istio {version} has no operator in the cluster"),
             "apply it with `istioctl install -f`, sync the output of `istioctl manifest generate` instead, or move to Istio's Helm charts",
         ),
@@ -42,6 +42,6 @@ fn finding(iop: &InstallChange) -> Option<Finding> {
         finding
             .label("nothing reads it")
             .help(help)
-            .rests_on_policy(absence == Absence::Vendor),
+            .rests_on_policy(absence == NoOperatorReason::Vendor),
     )
 }

@@ -1,4 +1,4 @@
-use crate::finding::Offending;
+use crate::finding::OffendingValue;
 use crate::finding::wording::{contrasted, listed, spelt_out};
 use crate::install::Install;
 use crate::kube::template::is_placeholder;
@@ -14,7 +14,7 @@ const COPY_OR_REFRESH: &str = "if somebody edited it in the cluster, copy that i
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each(|iop| {
         let live = iop
-            .site
+            .cluster
             .snapshot
             .as_ref()
             .and_then(|snapshot| snapshot.operator(iop.document()));
@@ -25,24 +25,20 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
 }
 
 fn sides(iop: &InstallChange) -> impl Iterator<Item = &Install> {
-    iop.parents
-        .iter()
-        .chain([&iop.new])
-        .map(|model| &model.document)
+    let parents = iop.parents.iter();
+    parents.chain([&iop.new]).map(|model| &model.document)
 }
 
 fn annotation(iop: &InstallChange, live: &Node) -> Option<Finding> {
-    let policy = iop.site.policy;
+    let policy = iop.cluster.policy;
     if sides(iop).any(|side| {
         (policy.annotation_state(side) == AnnotationState::On)
             == (policy.annotation_state(live) == AnnotationState::On)
     }) {
         return None;
     }
-    let (ours, theirs) = (
-        policy.annotation_of(iop.document()),
-        policy.annotation_of(live),
-    );
+    let ours = policy.annotation_of(iop.document());
+    let theirs = policy.annotation_of(live);
     let finding = report(iop, &[(ours, theirs)])?;
     Some(match ours { Some(_) => finding.help(COPY_OR_REFRESH), None => finding.help(format!(
             "a sync leaves an annotation that git does not mention. Declare the one that you mean:\n    {}\n    {}",
@@ -125,10 +121,10 @@ fn report(iop: &InstallChange, differences: &[Pair]) -> Option<Finding> {
     let all = listed(differences.iter().filter_map(describe), "; ");
     let finding = Finding::new(
         &at,
-        format!("the cluster's IstioOperator is not git's: {all}"),
+        format!("the cluster's IstioOperator differs from git: {all}"),
     )
     .label("edited in the cluster, or not yet synced")
-    .offending(Offending::Value(
+    .offending(OffendingValue::Value(
         theirs.map_or_else(|| "unset".into(), spelt_out),
     ));
     Some(Finding {

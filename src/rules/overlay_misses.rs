@@ -1,4 +1,4 @@
-use crate::finding::Offending;
+use crate::finding::OffendingValue;
 use crate::finding::wording::{brief, listed, spelt_out};
 use crate::istio::{Field, OverlayMiss, Reason, Unused, Workload};
 use crate::kube::template::{is_placeholder, may_be_placeholder};
@@ -45,7 +45,7 @@ fn missed_overlay(
                 rendered.kind.name(),
                 rendered.name
             );
-            let offending = Offending::OverlayTarget {
+            let offending = OffendingValue::OverlayTarget {
                 kind: spelt_out(kind),
                 name: name.map(spelt_out),
             };
@@ -72,7 +72,7 @@ fn missed_overlay(
                 brief(kind),
                 brief(given)
             );
-            let offending = Offending::OverlayTarget {
+            let offending = OffendingValue::OverlayTarget {
                 kind: spelt_out(kind),
                 name: Some(spelt_out(given)),
             };
@@ -107,17 +107,15 @@ fn missed_overlay(
                     .label("matches nothing")
                     .help(help)
                     .workload(workload)
-                    .offending(Offending::value(setting)),
+                    .offending(OffendingValue::value(setting)),
             )
         }
     }
 }
 
 fn scale_target(workload: &Workload) -> Option<Finding> {
-    let (id, target) = (
-        &workload.id,
-        workload.field(Field::Autoscaling)?.get("scaleTargetRef")?,
-    );
+    let id = &workload.id;
+    let target = workload.field(Field::Autoscaling)?.get("scaleTargetRef")?;
     if may_be_placeholder(&id.name) {
         return None;
     }
@@ -136,7 +134,7 @@ fn scale_target(workload: &Workload) -> Option<Finding> {
             continue;
         }
         let message = format!(
-            "the autoscaler aims at {}, so it never scales {id}",
+            "the autoscaler targets {}, so it never scales {id}",
             brief(given)
         );
         let finding = Finding::new(&given.origin, message)
@@ -147,7 +145,7 @@ fn scale_target(workload: &Workload) -> Option<Finding> {
         return Some(
             finding
                 .field(id, Field::Autoscaling)
-                .offending(Offending::value(given)),
+                .offending(OffendingValue::value(given)),
         );
     }
     None

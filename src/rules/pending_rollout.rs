@@ -13,7 +13,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
             conflicts(plan.field, &leaves)
         );
         let finding = Finding::new(&first.at, message)
-            .label("the cluster still has an earlier value of git's")
+            .label("the cluster still has an earlier value from git")
             .help("if git's value is still wanted, say so with `# iop-lint: accept <reason>`,")
             .help("or keep the cluster's value by writing it into git");
         Some(

@@ -23,7 +23,7 @@ fn finding(iop: &InstallChange) -> Option<Finding> {
             .doubtful(),
     };
     let unpaused = format!("\n    {PAUSE_ANNOTATION}: 'false'");
-    Some(if iop.site.rests_paused() {
+    Some(if iop.cluster.rests_paused() {
         finding
             .help(format!("follow the routine that the vendor documents. Put this under `metadata.annotations` in the same change:{unpaused}"))
             .help("wait until `kubectl get iop` shows HEALTHY, and then set it back to 'true'")

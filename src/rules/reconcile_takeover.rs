@@ -11,7 +11,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
 
 fn finding(mode: Mode, iop: &InstallChange) -> Option<Finding> {
     let is_on =
-        |model: &Model| iop.site.policy.annotation_state(&model.document) == AnnotationState::On;
+        |model: &Model| iop.cluster.policy.annotation_state(&model.document) == AnnotationState::On;
     // An IstioOperator that is new to the repository probably exists in the cluster already.
     let is_changed = mode == Mode::Change || !iop.parents.is_empty();
     if !is_changed || !iop.plan.has_operator() || !is_on(&iop.new) || iop.parents.iter().any(is_on)
@@ -21,9 +21,9 @@ fn finding(mode: Mode, iop: &InstallChange) -> Option<Finding> {
     let mut at_risk = Vec::new();
     for workload in &iop.plan.workloads {
         let is_key = |field| {
-            iop.site
+            iop.cluster
                 .policy
-                .protection(&workload.id, field, iop.site.version)
+                .protection(&workload.id, field, iop.cluster.version)
                 == Protection::Key
         };
         let is_shown = workload.is_in_snapshot && iop.staleness.is_none();
@@ -47,7 +47,7 @@ fn finding(mode: Mode, iop: &InstallChange) -> Option<Finding> {
         ShellCommand::Lint(&["adopt", "--live", "live.yaml"]),
     ];
     let finding = Finding::new(
-        &iop.site.policy.annotation_of(iop.document())?.origin,
+        &iop.cluster.policy.annotation_of(iop.document())?.origin,
         message,
     )
     .label("turned on, and no fresh snapshot shows what it overwrites")

@@ -1,15 +1,12 @@
-use crate::finding::Offending;
+use crate::finding::OffendingValue;
 use crate::finding::wording::brief;
 use crate::istio::{Count, Field, Workload};
 use crate::rules::{Finding, InstallChange, RuleContext};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each(|iop| {
-        iop.new
-            .mesh
-            .workloads
-            .iter()
-            .filter_map(move |workload| finding(iop, workload))
+        let workloads = iop.new.mesh.workloads.iter();
+        workloads.filter_map(move |workload| finding(iop, workload))
     })
 }
 
@@ -50,6 +47,6 @@ fn finding(iop: &InstallChange, workload: &Workload) -> Option<Finding> {
         ..finding
             .help(help)
             .field(&workload.id, Field::Replicas)
-            .offending(Offending::value(count))
+            .offending(OffendingValue::value(count))
     })
 }

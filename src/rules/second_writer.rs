@@ -1,4 +1,4 @@
-use crate::finding::Offending;
+use crate::finding::OffendingValue;
 use crate::finding::wording::{leaf_name, value};
 use crate::istio::{Field, Leaf, LeafPath, Workload};
 use crate::policy::Protection;
@@ -27,9 +27,9 @@ fn finding(
     field: Field,
 ) -> Option<Finding> {
     let is_key = iop
-        .site
+        .cluster
         .policy
-        .protection(&ours.id, field, iop.site.version)
+        .protection(&ours.id, field, iop.cluster.version)
         == Protection::Key;
     if !iop.plan.has_operator() || (!is_key && !field.is_compared_whole()) {
         return None;
@@ -37,7 +37,7 @@ fn finding(
     let own = ours.leaves(field);
     // What the IstioOperator does not declare is a default, which only a known version has.
     let is_known = |path: &LeafPath| {
-        iop.site.version.is_some() || own.get(path).and_then(Leaf::declared_at).is_some()
+        iop.cluster.version.is_some() || own.get(path).and_then(Leaf::declared_at).is_some()
     };
     let (path, theirs) = other.leaves(field).into_iter().find(|(path, theirs)| {
         theirs.declared_at().is_some()
@@ -66,7 +66,7 @@ fn finding(
             "the other writer",
         )
         .help("give both the same value, or keep the field in one of them only")
-        .offending(Offending::Writers {
+        .offending(OffendingValue::Writers {
             manifest: theirs.canonical().into(),
             iop: own.map(|leaf| leaf.canonical().into()),
         });

@@ -1,6 +1,6 @@
 use super::context::{InstallChange, RuleContext};
 use crate::finding::wording::value;
-use crate::finding::{Finding, Offending};
+use crate::finding::{Finding, OffendingValue};
 use crate::istio::{Field, Reason, Unused};
 use crate::kube::WorkloadId;
 
@@ -45,12 +45,12 @@ fn of_workload(
     let field = (*field)?;
     let because = |why: &str| {
         Finding::new(at, format!("{key} does not reach {id}: {why}"))
-            .offending(Offending::value(setting))
+            .offending(OffendingValue::value(setting))
     };
     let finding = match reason {
         Reason::ZeroCount => Finding::new(at, format!("{id} is not scaled to 0: the operator reads a count of 0 as no count"))
             .help("set `spec.replicas` with an overlay, or disable the component"),
-        Reason::MisleadingRevision(revision) => because("with this revision, the operator aims `k8s` at another name than the chart gives istiod")
+        Reason::MisleadingRevision(revision) => because("with this revision, the operator applies `k8s` to a name that differs from the one that the chart gives istiod")
             .related(revision, "this revision")
             .help("name the revision in `spec.revision` alone, and leave it out if it is `default`"),
         Reason::AutoscalingOff(role) => because("autoscaling is off")
@@ -88,11 +88,11 @@ fn of_install(
             .help("move these patches into the last overlay"),
         Reason::NotMapped => because("the operator maps it to nothing").help("add them with an overlay instead"),
         // The charts read a gateway's own tag from 1.26, so with an unknown version it may work.
-        Reason::GatewayImage(part) if *part == "hub" || iop.site.version.is_some() => {
+        Reason::GatewayImage(part) if *part == "hub" || iop.cluster.version.is_some() => {
             because(&format!("a gateway's chart takes the mesh's {part}")).help("set the container's `image` with an overlay instead")
         }
         // Where the charts are upstream's, `unknown-field` reports this one.
-        Reason::GatewayName(role) if iop.site.policy.has_own_charts() => because("no chart reads values under a gateway's own name")
+        Reason::GatewayName(role) if iop.cluster.policy.has_own_charts() => because("no chart reads values under a gateway's own name")
             .help(format!("use the gateway's own `k8s`, or `values.{}`, which serves all gateways of its direction", role.values_path())),
         _ => return None,
     })

@@ -15,7 +15,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
 fn finding(iop: &InstallChange) -> Option<Finding> {
     let ((age, limit), (_, file)) = iop
         .staleness
-        .zip(iop.site.snapshot.as_ref()?.stamp.as_ref())?;
+        .zip(iop.cluster.snapshot.as_ref()?.stamp.as_ref())?;
     let message = format!(
         "the snapshot {file} is {} old, past the limit of {}",
         roughly(age),
@@ -31,7 +31,7 @@ fn finding(iop: &InstallChange) -> Option<Finding> {
         Finding::new(iop.heading(), message)
             .label(format!(
                 "{}s since then are unknown",
-                iop.site.policy.manual_edit
+                iop.cluster.policy.manual_edit
             ))
             .run("refresh it:", [refresh])
             .always_reported(),

@@ -1,4 +1,4 @@
-use crate::finding::{Offending, ShellCommand};
+use crate::finding::{OffendingValue, ShellCommand};
 use crate::istio::Role;
 use crate::kube::template::{is_encrypted, is_placeholder};
 use crate::plan::Model;
@@ -32,13 +32,11 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
 pub fn finding(unchecked: &Unchecked, root: RootKind, was_sound: bool) -> Finding {
     let finding = |message| {
         Finding::new(&Origin::rendered(unchecked.at.clone()), message)
-            .offending(Offending::unchecked(unchecked))
+            .offending(OffendingValue::unchecked(unchecked))
     };
     if was_sound && unchecked.kind.is_broken() {
-        let message = format!(
-            "this change breaks the build of an IstioOperator: {}",
-            unchecked.cause
-        );
+        let cause = &unchecked.cause;
+        let message = format!("this change breaks the build of an IstioOperator: {cause}");
         return finding(message)
             .help("correct that; until then, nothing of this root reaches the cluster")
             .grave();
@@ -92,10 +90,8 @@ fn encrypted(iop: &InstallChange) -> Option<Finding> {
             .map(|node| node.origin.clone())
     };
     let at = first_in(&iop.new).or_else(|| {
-        iop.parents
-            .iter()
-            .find_map(first_in)
-            .map(|_| iop.heading().clone())
+        let mut parents = iop.parents.iter();
+        parents.find_map(first_in).map(|_| iop.heading().clone())
     })?;
     let finding = Finding::new(&at, "the values that SOPS encrypts were not checked");
     Some(finding.run(
@@ -129,7 +125,7 @@ fn old_side(context: &RuleContext, iop: &InstallChange) -> Option<Finding> {
     Some(
         Finding::new(iop.heading(), message)
             .run(help, [COMPARE])
-            .offending(Offending::OldSide),
+            .offending(OffendingValue::OldSide),
     )
 }
 
@@ -151,11 +147,8 @@ fn placeholders(iop: &InstallChange) -> impl Iterator<Item = Finding> {
         ]
         .map(|(parent, path)| document.at(parent)?.at(path))
     });
-    let blocks = iop
-        .new
-        .mesh
-        .components
-        .iter()
+    let components = iop.new.mesh.components.iter();
+    let blocks = components
         .flat_map(|component| ["k8s", "k8s.overlays"].map(|path| component.declared.at(path)));
     sections
         .chain(entries.chain(blocks).flatten())

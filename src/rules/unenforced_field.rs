@@ -14,7 +14,7 @@ fn finding(
     plan: &FieldPlan,
 ) -> Option<Finding> {
     let is_due = mode == Mode::Audit || iop.parents.is_empty();
-    let is_settled = iop.site.policy.annotation_state(iop.document()) == AnnotationState::Off;
+    let is_settled = iop.cluster.policy.annotation_state(iop.document()) == AnnotationState::Off;
     if !is_due || is_settled || plan.outcome != Outcome::Unenforced {
         return None;
     }

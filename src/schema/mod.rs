@@ -1,6 +1,6 @@
 //! What may stand at each path of an IstioOperator's `spec`, on one version or on any.
 //!
-//! Start at [`Place::of_spec`], and step down with [`Place::under`] and [`Place::item`].
+//! Start at [`SchemaPath::of_spec`], and step down with [`SchemaPath::under`] and [`SchemaPath::item`].
 
 mod table;
 #[cfg(test)]
@@ -18,7 +18,7 @@ use table::Definition;
 
 /// One path in the schema.
 #[derive(Clone)]
-pub struct Place {
+pub struct SchemaPath {
     /// Its type on each version that is possible. A known version has just one.
     types: Vec<(Minors, ValueType)>,
     /// The version to go by where those disagree.
@@ -26,13 +26,13 @@ pub struct Place {
 }
 
 /// A value that is not of its place's type.
-pub struct Misfit {
+pub struct TypeMismatch {
     pub expected: ValueType,
     /// False if another version that is possible would take it.
     pub is_certain: bool,
 }
 
-impl Place {
+impl SchemaPath {
     pub fn of_spec(version: Option<MeshVersion>) -> Self {
         let presumed = Minors::of(version.unwrap_or_else(|| modelled_as(None)));
         let possible = version.map_or(Minors::ALL, Minors::of);
@@ -62,10 +62,8 @@ impl Place {
 
     /// The type on the presumed version, else on the first that has this place.
     pub fn value_type(&self) -> ValueType {
-        let presumed = self
-            .types
-            .iter()
-            .find(|(minors, _)| minors.shared_with(self.presumed).is_some());
+        let mut types = self.types.iter();
+        let presumed = types.find(|(minors, _)| minors.shared_with(self.presumed).is_some());
         presumed
             .or(self.types.first())
             .map_or(ValueType::Any, |&(_, value_type)| value_type)
@@ -149,7 +147,7 @@ impl Place {
             .reduce(Minors::with)
     }
 
-    pub fn misfit(&self, node: &Node) -> Option<Misfit> {
+    pub fn mismatch(&self, node: &Node) -> Option<TypeMismatch> {
         let takes = |&(minors, value_type): &(Minors, ValueType)| value_type.takes(node, minors);
         let is_certain = !self.types.iter().any(takes);
         let is_refused_as_presumed = || {
@@ -157,7 +155,7 @@ impl Place {
                 .iter()
                 .any(|one| one.0.shared_with(self.presumed).is_some() && !takes(one))
         };
-        (is_certain || is_refused_as_presumed()).then(|| Misfit {
+        (is_certain || is_refused_as_presumed()).then(|| TypeMismatch {
             expected: self.value_type(),
             is_certain,
         })
@@ -170,8 +168,8 @@ impl Place {
         depth: usize,
         is_wanted: impl Fn(&str, &str) -> bool,
     ) -> Option<Vec<String>> {
-        let (mut pending, mut seen) =
-            (VecDeque::from([(self.clone(), Vec::new())]), HashSet::new());
+        let mut pending = VecDeque::from([(self.clone(), Vec::new())]);
+        let mut seen = HashSet::new();
         while let Some((place, path)) = pending.pop_front() {
             for field in place.fields() {
                 let with = |step: String| [&path[..], &[step]].concat();

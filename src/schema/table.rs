@@ -36,10 +36,8 @@ impl Minors {
 
     /// Such as `from 1.10 up to 1.20`.
     pub fn describe(self) -> String {
-        let (first, last) = (
-            self.0.trailing_zeros(),
-            LAST_BIT.saturating_sub(self.0.leading_zeros()),
-        );
+        let first = self.0.trailing_zeros();
+        let last = LAST_BIT.saturating_sub(self.0.leading_zeros());
         match (first, last) {
             (_, LAST_BIT) => format!("from 1.{first}"),
             (OLDEST, _) => format!("up to 1.{last}"),

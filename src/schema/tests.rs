@@ -3,8 +3,8 @@ use serde_json::json;
 use super::table::definitions;
 use super::*;
 
-fn place(version: &str, path: &str) -> Option<Place> {
-    let step = |place: Place, key: &str| {
+fn place(version: &str, path: &str) -> Option<SchemaPath> {
+    let step = |place: SchemaPath, key: &str| {
         if key == "[]" {
             place.item()
         } else {
@@ -12,7 +12,7 @@ fn place(version: &str, path: &str) -> Option<Place> {
         }
     };
     path.split('.')
-        .try_fold(Place::of_spec(version.parse().ok()), step)
+        .try_fold(SchemaPath::of_spec(version.parse().ok()), step)
 }
 
 #[test]
@@ -62,13 +62,11 @@ fn a_value_fits_as_its_version_decodes_it() {
     let fits = |version, path, value| {
         place(version, path)
             .unwrap()
-            .misfit(&Node::from(&value))
-            .map(|misfit| misfit.is_certain)
+            .mismatch(&Node::from(&value))
+            .map(|mismatch| mismatch.is_certain)
     };
-    let (cpu, count) = (
-        "components.pilot.k8s.resources.limits.cpu",
-        "components.pilot.k8s.replicaCount",
-    );
+    let cpu = "components.pilot.k8s.resources.limits.cpu";
+    let count = "components.pilot.k8s.replicaCount";
     assert_eq!(
         ["1.23", "1.24", "unknown"].map(|version| fits(version, cpu, json!(3))),
         [Some(true), None, Some(false)]

@@ -7,6 +7,7 @@ use crate::kube::quantity::thousandths;
 use crate::kube::template::{has_stand_in, is_placeholder, may_be_placeholder};
 use crate::yaml::{Node, Value};
 
+/// What a value at one path of the schema must look like.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ValueType {
     Any,

@@ -6,6 +6,7 @@ use super::key_path::Text;
 use super::node::{Node, Value};
 use super::origin::Origin;
 
+/// Why a tree does not fit the type that it is read into.
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct ShapeError {

@@ -5,6 +5,7 @@ use std::ptr;
 
 use super::{Node, Splice, Style};
 
+/// One place at which two trees differ.
 pub struct Difference<'a> {
     /// A JSON pointer.
     pub pointer: String,

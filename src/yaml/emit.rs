@@ -1,5 +1,7 @@
 //! A tree to YAML text that every dialect reads back as the same tree.
 
+use std::fmt;
+
 use super::node::{Node, Value};
 use super::origin::Style;
 use super::scalar::{Dialect, resolve_plain};
@@ -129,4 +131,11 @@ fn is_safe_plain(text: &str) -> bool {
             .all(|character| character.is_alphanumeric() || "-_./%".contains(character))
         && !looks_like_date
         && matches!(resolve_plain(text, Dialect::Kubectl), Value::Str(_))
+}
+
+/// One line of flow-style YAML.
+impl fmt::Display for Node {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&to_flow(self))
+    }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+/// A string that is cheap to clone.
 pub type Text = Arc<str>;
 
 /// One step down a document.

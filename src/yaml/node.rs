@@ -1,7 +1,6 @@
 //! The document tree. Collections are shared and copied on write, so cloning is cheap.
 
 use std::borrow::Cow;
-use std::fmt;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -9,6 +8,7 @@ use indexmap::IndexMap;
 use super::key_path::Text;
 use super::origin::{Origin, Provenance, Style};
 
+/// The content of a node.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Value {
     #[default]
@@ -43,6 +43,7 @@ pub struct RemovedEntry {
     pub origin: Origin,
 }
 
+/// How an entry left its mapping.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Removal {
     /// The key occurs again later; the origin is that of the value that lost.
@@ -53,6 +54,7 @@ pub enum Removal {
     Replaced(Node),
 }
 
+/// A YAML value with its origin, which equality ignores.
 #[derive(Clone, Debug, Default)]
 pub struct Node {
     pub value: Value,
@@ -404,12 +406,5 @@ impl From<&str> for Node {
 impl From<String> for Node {
     fn from(text: String) -> Self {
         Self::new(Value::Str(text.into()))
-    }
-}
-
-/// One line of flow-style YAML.
-impl fmt::Display for Node {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&super::emit::to_flow(self))
     }
 }

@@ -38,6 +38,7 @@ impl Style {
     }
 }
 
+/// Where a value came from: its text, its key path, and who chose it.
 #[derive(Clone, Debug, Default)]
 pub struct Origin {
     pub provenance: Provenance,

@@ -11,6 +11,7 @@ use super::source::{BOM, Source, Span};
 use super::tokens::{is_code, scan_tokens};
 use super::typing::likely_cause;
 
+/// Why a text is not valid YAML, and where.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{cause}")]
 pub struct ParseError {
@@ -155,11 +156,8 @@ fn blank_harmless(chunk: &str) -> Option<String> {
         return None;
     }
     let mut bytes = chunk.as_bytes().to_vec();
-    for range in found
-        .comments
-        .into_iter()
-        .chain(found.flow_tabs.into_iter().map(|at| at..at + 1))
-    {
+    let comments = found.comments.into_iter();
+    for range in comments.chain(found.flow_tabs.into_iter().map(|at| at..at + 1)) {
         bytes.get_mut(range)?.fill(b' ');
     }
     String::from_utf8(bytes).ok()

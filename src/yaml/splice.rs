@@ -229,10 +229,8 @@ impl Splice {
     /// Cuts a flow entry with the comma after it or, for the last one, the comma before it.
     fn cut_from_flow(&mut self, mut range: Range<usize>) {
         let source = Arc::clone(&self.source);
-        let (before, after) = (
-            source.slice(0..range.start).trim_end(),
-            source.slice(range.end..source.text().len()),
-        );
+        let before = source.slice(0..range.start).trim_end();
+        let after = source.slice(range.end..source.text().len());
         if let Some(rest) = after.trim_start().strip_prefix(',') {
             range.end = source.text().len() - rest.trim_start_matches(' ').len();
         } else if before.ends_with(',') {

@@ -91,10 +91,7 @@ fn the_version_decides_whether_env_is_key() {
 fn a_mistake_is_refused_with_the_file_and_the_cause() {
     let mistakes = [
         ("policy: istio\nexcludes: []", "line 2"),
-        (
-            "rules: {ignored-edits: off}",
-            "did you mean `ignored-edit`",
-        ),
+        ("rules: {ignored-edits: off}", "did you mean `ignored-edit`"),
         ("policy: huawei", "huawei-asm"),
         ("mesh-version: latest", "latest"),
         ("max-snapshot-age: soon", "max-snapshot-age"),

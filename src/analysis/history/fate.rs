@@ -11,6 +11,7 @@ use crate::istio::{Field, Leaf, LeafPath};
 use crate::kube::WorkloadId;
 use crate::yaml::Node;
 
+/// The answer to `--since`.
 #[derive(Clone, Default)]
 pub struct History {
     /// Oldest first.
@@ -43,18 +44,19 @@ pub struct IgnoredEdit {
     pub leaves: Vec<IgnoredLeaf>,
 }
 
+/// One value of such an edit.
 #[derive(Clone)]
 pub struct IgnoredLeaf {
     pub path: LeafPath,
     pub before: Option<Leaf>,
     pub after: Option<Leaf>,
-    pub fate: Fate,
+    pub fate: EditStatus,
 }
 
-/// From the most settled to the least.
+/// What became of an ignored edit, from the most settled to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Fate {
+pub enum EditStatus {
     /// A later commit edited the value again.
     Superseded,
     /// The annotation has been on since, the workload was removed or created anew, or a snapshot shows the value.
@@ -64,7 +66,7 @@ pub enum Fate {
     Pending,
 }
 
-impl Fate {
+impl EditStatus {
     pub fn name(self) -> &'static str {
         match self {
             Self::Superseded => "superseded",
@@ -82,12 +84,12 @@ impl Fate {
 
 impl IgnoredEdit {
     /// That of its least settled leaf.
-    pub fn fate(&self) -> Fate {
-        self.leaves
-            .iter()
+    pub fn fate(&self) -> EditStatus {
+        let leaves = self.leaves.iter();
+        leaves
             .map(|leaf| leaf.fate)
             .max()
-            .unwrap_or(Fate::Pending)
+            .unwrap_or(EditStatus::Pending)
     }
 }
 

@@ -5,7 +5,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-use super::fate::{Fate, IgnoredEdit, IgnoredLeaf};
+use super::fate::{EditStatus, IgnoredEdit, IgnoredLeaf};
 use crate::analysis::result::{InstallKey, Reported, RootName};
 use crate::analysis::state::Analysis;
 use crate::files::{Commit, TreePath};
@@ -17,7 +17,8 @@ use crate::policy::PolicyChoice;
 use crate::render::Root;
 use crate::yaml::Node;
 
-pub enum Today {
+/// Where an install of the past is today.
+pub enum TodaysPlace {
     At(InstallKey),
     Removed,
     /// Its root cannot be judged now, so git may well still say what it said.
@@ -26,12 +27,12 @@ pub enum Today {
 
 /// What a root is called in the table.
 #[derive(Clone)]
-pub struct Names {
+pub struct RootLabels {
     root: Option<RootName>,
     cluster: String,
 }
 
-impl Names {
+impl RootLabels {
     /// `None` if the root lies outside the paths that were asked about.
     pub fn of(analysis: &Analysis, root: &Root, scope: &BTreeSet<TreePath>) -> Option<Self> {
         let names = || Self {
@@ -42,21 +43,22 @@ impl Names {
     }
 }
 
-pub struct Lineage {
-    pub today: Today,
+/// The edits that the walk has met for one install.
+pub struct InstallHistory {
+    pub today: TodaysPlace,
     /// What it shows of its vendor today.
     pub policy: PolicyChoice,
     /// `None` if its ignored edits were not asked for.
-    names: Option<Names>,
+    names: Option<RootLabels>,
     /// Whether the operator has since written every key field.
     was_enforced: bool,
     removed: HashSet<WorkloadId>,
     pub edits: PastEdits,
-    pub ignored: Vec<(IgnoredEdit, Option<OpenEdit>)>,
+    pub ignored: Vec<(IgnoredEdit, Option<UnsettledEdit>)>,
 }
 
 /// What it takes to settle an edit that git alone does not.
-pub struct OpenEdit {
+pub struct UnsettledEdit {
     /// The install before the commit.
     pub old: Install,
     /// The finding as that commit got it.
@@ -66,20 +68,20 @@ pub struct OpenEdit {
 }
 
 /// What one commit did to one install.
-pub struct Sighting {
+pub struct CommitEffect {
     pub key: InstallKey,
     pub formerly: Option<InstallKey>,
     /// Whether the commit before it cannot be judged.
     pub is_waiting: bool,
-    pub names: Option<Names>,
+    pub names: Option<RootLabels>,
     pub old: Option<Install>,
     pub plan: Plan,
     /// Its `ignored-edit` findings, each with the reason if the commit accepted it.
     pub ignored: Vec<(Reported, Option<String>)>,
 }
 
-impl Lineage {
-    pub fn new(today: Today, names: Option<Names>, policy: PolicyChoice) -> Self {
+impl InstallHistory {
+    pub fn new(today: TodaysPlace, names: Option<RootLabels>, policy: PolicyChoice) -> Self {
         Self {
             today,
             policy,
@@ -92,20 +94,20 @@ impl Lineage {
     }
 
     /// `commit` is the commit with its depth, or `None` for the change that is being checked.
-    pub fn record(&mut self, sighting: &Sighting, commit: Option<&(Arc<Commit>, usize)>) {
-        let plan = &sighting.plan;
+    pub fn record(&mut self, effect: &CommitEffect, commit: Option<&(Arc<Commit>, usize)>) {
+        let plan = &effect.plan;
         let is_paused = matches!(
             plan.reconciler,
             Reconciler::Paused(Pause::InGit | Pause::InCluster)
         );
         self.was_enforced |= plan.is_enforced && !is_paused;
-        if sighting.is_waiting {
+        if effect.is_waiting {
             return;
         }
         if let Some((commit, depth)) = commit {
-            for (finding, reason) in &sighting.ignored {
+            for (finding, reason) in &effect.ignored {
                 self.ignored.extend(self.ignored_edit(
-                    sighting,
+                    effect,
                     finding,
                     reason.as_deref(),
                     commit,
@@ -134,24 +136,24 @@ impl Lineage {
 
     fn ignored_edit(
         &self,
-        sighting: &Sighting,
+        effect: &CommitEffect,
         reported: &Reported,
         reason: Option<&str>,
         commit: &Arc<Commit>,
         depth: usize,
-    ) -> Option<(IgnoredEdit, Option<OpenEdit>)> {
+    ) -> Option<(IgnoredEdit, Option<UnsettledEdit>)> {
         let (workload, field) = reported
             .finding
             .workload
             .as_ref()
             .zip(reported.finding.field)?;
-        let Names { root, cluster } = self.names.clone()?;
-        let (_, plan) = sighting.plan.field(workload, field)?;
+        let RootLabels { root, cluster } = self.names.clone()?;
+        let (_, plan) = effect.plan.field(workload, field)?;
         let leaf = |leaf: &LeafPlan| IgnoredLeaf {
             path: leaf.path.clone(),
             before: leaf.before.as_ref().map(Leaf::detached),
             after: leaf.after.as_ref().map(Leaf::detached),
-            fate: self.fate_in_git(workload, plan, leaf, reason.is_some()),
+            fate: self.status_in_git(workload, plan, leaf, reason.is_some()),
         };
         let edit = IgnoredEdit {
             commit: Arc::clone(commit),
@@ -170,11 +172,11 @@ impl Lineage {
                 .map(leaf)
                 .collect(),
         };
-        let open = sighting
+        let open = effect
             .old
             .as_ref()
             .filter(|_| edit.fate().is_open())
-            .map(|old| OpenEdit {
+            .map(|old| UnsettledEdit {
                 old: old.clone(),
                 finding: reported.clone(),
                 newer_edits: self
@@ -186,13 +188,13 @@ impl Lineage {
         Some((edit, open))
     }
 
-    fn fate_in_git(
+    fn status_in_git(
         &self,
         workload: &WorkloadId,
         plan: &FieldPlan,
         leaf: &LeafPlan,
         is_accepted: bool,
-    ) -> Fate {
+    ) -> EditStatus {
         // No annotation makes 1.8 remove a value.
         let was_written = self.was_enforced && leaf.certainty != Certainty::DependsOnWriteMethod;
         if !self
@@ -200,16 +202,16 @@ impl Lineage {
             .former_values(workload, plan.field, &leaf.path)
             .is_empty()
         {
-            Fate::Superseded
+            EditStatus::Superseded
         } else if was_written
             || self.removed.contains(workload)
-            || matches!(self.today, Today::Removed)
+            || matches!(self.today, TodaysPlace::Removed)
         {
-            Fate::Applied
+            EditStatus::Applied
         } else if is_accepted {
-            Fate::Accepted
+            EditStatus::Accepted
         } else {
-            Fate::Pending
+            EditStatus::Pending
         }
     }
 }

@@ -20,10 +20,10 @@ use super::state::Analysis;
 use crate::error::Result;
 use crate::files::LogEntry;
 use crate::policy::PolicyChoice;
-use lineage::{Names, Today};
+use lineage::{RootLabels, TodaysPlace};
 use walk::Walk;
 
-pub use fate::{Fate, History, IgnoredEdit, IgnoredLeaf};
+pub use fate::{EditStatus, History, IgnoredEdit, IgnoredLeaf};
 
 impl Analysis {
     /// The edits that `log` made and the operator ignored, and a finding for each that is pending.
@@ -37,10 +37,8 @@ impl Analysis {
         walk.follow_vanished();
         let outline = |root| {
             let rendered = today.new.render(root);
-            let policies = rendered
-                .installs
-                .iter()
-                .map(|iop| PolicyChoice::infer(&[&iop.document], &[]));
+            let installs = rendered.installs.iter();
+            let policies = installs.map(|iop| PolicyChoice::infer(&[&iop.document], &[]));
             (
                 root,
                 Vec::from_iter(policies),
@@ -54,7 +52,7 @@ impl Analysis {
                     root: root.id.clone(),
                     index,
                 };
-                walk.follow(key, Names::of(self, root, &today.scope), policy);
+                walk.follow(key, RootLabels::of(self, root, &today.scope), policy);
             }
             if is_unchecked {
                 walk.doubt(root);
@@ -103,7 +101,7 @@ impl Analysis {
         };
         let mut answers = HashMap::new();
         for mut lineage in walk.lineages {
-            if let Today::At(key) = lineage.today {
+            if let TodaysPlace::At(key) = lineage.today {
                 lineage.edits.cut_off = cut_off;
                 answers.insert(key, lineage.edits.into());
             }

@@ -21,6 +21,7 @@ const BATCHES_AHEAD: usize = 8;
 /// If the log fails, that is the last item.
 type Batch = Vec<Result<(LogEntry, Replaced)>>;
 
+/// The log, without the commits that cannot matter.
 pub struct RelevantCommits {
     entries: Flatten<IntoIter<Batch>>,
     /// How many commits have been passed over or given.
@@ -45,7 +46,7 @@ impl RelevantCommits {
     /// The next that may matter to the roots of `side`, with a diff that starts at `side`.
     pub fn next_from(&mut self, side: &Side) -> Result<Option<LogEntry>> {
         let (watched, mut skipped) = (watched(side), Amendments::new());
-        let files = &side.workspace().files;
+        let files = side.files();
         while let Some((mut entry, replaced)) = self.entries.next().transpose()? {
             self.count += 1;
             files
@@ -103,7 +104,7 @@ fn send_batches(
             }
         }
         let is_last = entries.len() < BATCH;
-        let replaced = Replaced::by(&entries, &side.workspace().files);
+        let replaced = Replaced::by(&entries, side.files());
         let batch = entries
             .into_iter()
             .zip(replaced)

@@ -1,7 +1,7 @@
 //! Settles the edits that git leaves open against today's snapshot, and places the pending ones at today's lines.
 
-use super::fate::{Fate, History, IgnoredEdit};
-use super::lineage::{Lineage, OpenEdit, Today};
+use super::fate::{EditStatus, History, IgnoredEdit};
+use super::lineage::{InstallHistory, TodaysPlace, UnsettledEdit};
 use crate::analysis::comparison::Comparison;
 use crate::analysis::edited_line;
 use crate::analysis::findings::Found;
@@ -18,16 +18,16 @@ use crate::rules::{InstallChange, ignored_edit};
 pub fn settle(
     analysis: &Analysis,
     today: &Comparison,
-    lineage: Lineage,
+    lineage: InstallHistory,
     history: &mut History,
 ) -> Result<Vec<Reported>> {
     let mut place = None;
-    if let Today::At(key) = &lineage.today
+    if let TodaysPlace::At(key) = &lineage.today
         && lineage.ignored.iter().any(|(_, open)| open.is_some())
         && let Some(root) = today.new.roots.get(&key.root)
     {
         let rendered = RenderedRoot::of(&today.new, root);
-        place = Some(Place {
+        place = Some(TodaysInstall {
             analysis,
             today,
             planner: Planner::new(analysis, today.task, &rendered)?,
@@ -43,7 +43,7 @@ pub fn settle(
                 .and_then(|place| place.settle(&mut edit, &open, &lineage.edits))
             {
                 Some(placed) => findings.extend(placed),
-                None if edit.fate() == Fate::Pending
+                None if edit.fate() == EditStatus::Pending
                     && !analysis.settings.is_off(open.finding.rule) =>
                 {
                     findings.push(as_it_was(&edit, open.finding))
@@ -57,7 +57,7 @@ pub fn settle(
 }
 
 /// Where the install is today.
-struct Place<'a> {
+struct TodaysInstall<'a> {
     analysis: &'a Analysis,
     today: &'a Comparison,
     rendered: RenderedRoot<'a>,
@@ -65,12 +65,12 @@ struct Place<'a> {
     planner: Planner<'a>,
 }
 
-impl Place<'_> {
+impl TodaysInstall<'_> {
     /// Plans today's install against the one before the commit. `None` if that does not show the edit.
     fn settle(
         &self,
         edit: &mut IgnoredEdit,
-        open: &OpenEdit,
+        open: &UnsettledEdit,
         edits: &PastEdits,
     ) -> Option<Vec<Reported>> {
         let root = self.rendered.root;
@@ -81,9 +81,12 @@ impl Place<'_> {
         );
         let (workload, plan) = iop.plan.field(&edit.workload, edit.field)?;
         let times = &edits.of(&edit.workload, edit.field)?.times;
-        let is_after_snapshot =
-            |time: &_| iop.site.snapshot_time().is_some_and(|taken| *time > taken);
-        let testimony = Testimony {
+        let is_after_snapshot = |time: &_| {
+            iop.cluster
+                .snapshot_time()
+                .is_some_and(|taken| *time > taken)
+        };
+        let evidence = SnapshotEvidence {
             // A revert matches a snapshot that is older than the edit which it reverts.
             may_confirm: !times.iter().skip(open.newer_edits).any(is_after_snapshot),
             may_deny: !is_after_snapshot(&edit.commit.time),
@@ -91,8 +94,8 @@ impl Place<'_> {
         let mut pending = Vec::new();
         for leaf in edit.leaves.iter_mut().filter(|leaf| leaf.fate.is_open()) {
             let now = plan.leaves.iter().find(|now| now.path == leaf.path)?;
-            leaf.fate = testimony.weigh(&iop, now).unwrap_or(leaf.fate);
-            if leaf.fate == Fate::Pending {
+            leaf.fate = evidence.weigh(&iop, now).unwrap_or(leaf.fate);
+            if leaf.fate == EditStatus::Pending {
                 pending.push(now);
             }
         }
@@ -120,17 +123,17 @@ impl Place<'_> {
 }
 
 /// What the snapshot is new enough to say of one edit.
-struct Testimony {
+struct SnapshotEvidence {
     may_confirm: bool,
     may_deny: bool,
 }
 
-impl Testimony {
-    fn weigh(&self, iop: &InstallChange, leaf: &LeafPlan) -> Option<Fate> {
+impl SnapshotEvidence {
+    fn weigh(&self, iop: &InstallChange, leaf: &LeafPlan) -> Option<EditStatus> {
         match leaf.live {
             _ if iop.staleness.is_some() => None,
-            Live::Same if self.may_confirm => Some(Fate::Applied),
-            Live::Other(_) if self.may_deny => Some(Fate::Pending),
+            Live::Same if self.may_confirm => Some(EditStatus::Applied),
+            Live::Other(_) if self.may_deny => Some(EditStatus::Pending),
             _ => None,
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::{mem, thread};
 
 use super::fate::History;
-use super::lineage::{Lineage, Names, Sighting, Today};
+use super::lineage::{CommitEffect, InstallHistory, RootLabels, TodaysPlace};
 use super::relevant::RelevantCommits;
 use crate::analysis::compare::Compared;
 use crate::analysis::comparison::{Comparison, Task};
@@ -17,7 +17,7 @@ use crate::analysis::state::Analysis;
 use crate::analysis::suppressions::Suppression;
 use crate::error::Result;
 use crate::files::{Commit, LogEntry, ReadError, TreePath};
-use crate::finding::Offending;
+use crate::finding::OffendingValue;
 use crate::policy::PolicyChoice;
 use crate::render::{Root, RootId};
 use crate::rules::{IGNORED_EDIT, InstallChange, ignored_edit};
@@ -26,6 +26,7 @@ use crate::rules::{IGNORED_EDIT, InstallChange, ignored_edit};
 /// kustomize can become several.
 type Followed = BTreeMap<InstallKey, Vec<usize>>;
 
+/// The state of a walk back through the commits.
 pub struct Walk<'a> {
     analysis: &'a Analysis,
     scope: &'a BTreeSet<TreePath>,
@@ -38,7 +39,7 @@ pub struct Walk<'a> {
     doubted: HashSet<RootId>,
     /// The steps that wait for a side on which some install can be judged again.
     waiting: Vec<Step>,
-    pub lineages: Vec<Lineage>,
+    pub lineages: Vec<InstallHistory>,
     /// With its counts of commits, and no edits yet.
     pub history: History,
 }
@@ -71,10 +72,10 @@ impl<'a> Walk<'a> {
         }
     }
 
-    pub fn follow(&mut self, key: InstallKey, names: Option<Names>, policy: PolicyChoice) {
+    pub fn follow(&mut self, key: InstallKey, names: Option<RootLabels>, policy: PolicyChoice) {
         self.followed.insert(key.clone(), vec![self.lineages.len()]);
         self.lineages
-            .push(Lineage::new(Today::At(key), names, policy));
+            .push(InstallHistory::new(TodaysPlace::At(key), names, policy));
     }
 
     pub fn follow_vanished(&mut self) {
@@ -134,9 +135,9 @@ impl<'a> Walk<'a> {
                     .insert(key.clone(), self.lineages[first].policy.clone());
             }
         }
-        let Compared { roots, loose, .. } = self
-            .analysis
-            .compare(&comparison, None, |result| self.sight(&comparison, result))?;
+        let Compared { roots, loose, .. } = self.analysis.compare(&comparison, None, |result| {
+            self.effects_of(&comparison, result)
+        })?;
         let has_stray = |(path, findings): (&TreePath, &Findings)| {
             path.is_covered_by(self.scope) && !findings.gaps.is_empty()
         };
@@ -151,21 +152,21 @@ impl<'a> Walk<'a> {
         }
 
         let mut still_waiting = Followed::new();
-        for sighting in roots.into_iter().flat_map(|(sightings, _)| sightings) {
-            let lineages = match step.followed.remove(&sighting.key) {
+        for effect in roots.into_iter().flat_map(|(effects, _)| effects) {
+            let lineages = match step.followed.remove(&effect.key) {
                 Some(lineages) => lineages,
                 None if self.follows_vanished && !step.is_repeat => {
-                    vec![self.start_vanished(&sighting)]
+                    vec![self.start_vanished(&effect)]
                 }
                 None => continue,
             };
             for &index in &lineages {
-                self.lineages[index].record(&sighting, step.commit.as_ref());
+                self.lineages[index].record(&effect, step.commit.as_ref());
             }
-            if let Some(key) = sighting.formerly {
+            if let Some(key) = effect.formerly {
                 self.followed.entry(key).or_default().extend(lineages);
-            } else if sighting.is_waiting {
-                still_waiting.insert(sighting.key, lineages);
+            } else if effect.is_waiting {
+                still_waiting.insert(effect.key, lineages);
             }
         }
         // The rest are in roots that the commit leaves alone.
@@ -189,28 +190,28 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn start_vanished(&mut self, sighting: &Sighting) -> usize {
-        let today = if self.doubted.contains(&sighting.key.root) {
-            Today::Unjudged
+    fn start_vanished(&mut self, effect: &CommitEffect) -> usize {
+        let today = if self.doubted.contains(&effect.key.root) {
+            TodaysPlace::Unjudged
         } else {
-            Today::Removed
+            TodaysPlace::Removed
         };
-        self.lineages.push(Lineage::new(
+        self.lineages.push(InstallHistory::new(
             today,
-            sighting.names.clone(),
+            effect.names.clone(),
             PolicyChoice::default(),
         ));
         self.lineages.len() - 1
     }
 
     /// Also says whether something in the root could not be judged.
-    fn sight(&self, comparison: &Comparison, result: RootResult) -> (Vec<Sighting>, bool) {
-        let names = Names::of(self.analysis, result.root, self.scope);
-        let mut sightings = Vec::new();
+    fn effects_of(&self, comparison: &Comparison, result: RootResult) -> (Vec<CommitEffect>, bool) {
+        let names = RootLabels::of(self.analysis, result.root, self.scope);
+        let mut effects = Vec::new();
         for (index, (iop, formerly)) in result.installs.into_iter().zip(result.formerly).enumerate()
         {
             let ignored = self.ignored_edits(comparison, result.root, index, &iop);
-            sightings.push(Sighting {
+            effects.push(CommitEffect {
                 key: InstallKey {
                     root: result.root.id.clone(),
                     index,
@@ -223,12 +224,9 @@ impl<'a> Walk<'a> {
                 ignored,
             });
         }
-        let is_unjudged = result
-            .findings
-            .gaps
-            .iter()
-            .any(|gap| gap.finding.offending != Offending::OldSide);
-        (sightings, is_unjudged && names.is_some())
+        let mut gaps = result.findings.gaps.iter();
+        let is_unjudged = gaps.any(|gap| gap.finding.offending != OffendingValue::OldSide);
+        (effects, is_unjudged && names.is_some())
     }
 
     /// From the plan, so that neither the config nor an `ignore` comment hides one. Each has the reason if it was accepted.
@@ -281,10 +279,8 @@ impl Step {
 
     fn comparison(&self, old: &Arc<Side>) -> Comparison {
         let scope = if self.is_repeat {
-            self.followed
-                .keys()
-                .map(|key| key.root.file.clone())
-                .collect()
+            let followed = self.followed.keys();
+            followed.map(|key| key.root.file.clone()).collect()
         } else {
             [TreePath::default()].into()
         };
@@ -303,12 +299,8 @@ fn doubted_before(doubted: &HashSet<RootId>, new: &Side, old: &OldSide) -> HashS
         match old.counterpart(id) {
             Some(root) => before.extend([root.id.clone()]),
             None => {
-                let went = old
-                    .side
-                    .roots
-                    .all()
-                    .iter()
-                    .filter(|root| new.roots.get(&root.id).is_none());
+                let roots = old.side.roots.all().iter();
+                let went = roots.filter(|root| new.roots.get(&root.id).is_none());
                 before.extend(went.map(|root| root.id.clone()));
             }
         }
@@ -318,7 +310,7 @@ fn doubted_before(doubted: &HashSet<RootId>, new: &Side, old: &OldSide) -> HashS
 
 /// What a partial clone lacks must not pass for a commit that cannot be parsed.
 fn refuse_unfetched(old: &OldSide, commit: &Commit) -> Result<()> {
-    let files = &old.side.workspace().files;
+    let files = old.side.files();
     for root in old.side.roots.all() {
         for (path, _) in root.inputs.among(&old.changed) {
             if files.read(path) == Err(ReadError::NotFetched) {

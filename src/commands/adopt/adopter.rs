@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use super::Options;
+use super::goal::{AdoptionGoal, Method};
 use super::own_patch::add_operations;
 use super::ownership::Ownership;
 use super::target::{Adoption, Destination};
-use super::wish::{Method, Wish};
 use crate::commands::Proposal;
 use crate::files::TreePath;
 use crate::finding::wording::{conflicts, leaf_name, listed, values};
@@ -20,6 +20,7 @@ use crate::rules::InstallChange;
 use crate::secret;
 use crate::yaml::{Node, Style, to_block};
 
+/// The progress of `adopt` on one IstioOperator.
 pub struct Adopter<'a> {
     pub root: &'a Root,
     /// How messages name the cluster.
@@ -58,7 +59,7 @@ impl<'a> Adopter<'a> {
             .map(|(id, field, leaf)| (id.clone(), field.field, leaf.path.clone()))
             .collect();
         let adoption = Adoption {
-            site: &iop.site,
+            cluster: &iop.cluster,
             kept,
         };
         let (model, plan) = adoption.plan(iop.document());
@@ -95,7 +96,7 @@ impl<'a> Adopter<'a> {
     }
 
     /// The next group of workloads to write in place, if any is left.
-    pub fn wish_in_place(&mut self) -> Option<Wish<'a>> {
+    pub fn goal_in_place(&mut self) -> Option<AdoptionGoal<'a>> {
         while let Some(group) = self.untried.pop() {
             let ids = group.iter().cloned().collect();
             let (desired, unmet) = self
@@ -103,7 +104,7 @@ impl<'a> Adopter<'a> {
                 .desire(&self.document, &ids, Destination::InPlace);
             self.trying = group;
             if unmet.is_empty() && self.spares_others(&desired, &ids) {
-                return Some(self.wish(desired, Method::InPlace));
+                return Some(self.goal(desired, Method::InPlace));
             }
             self.settle_in_place(None);
         }
@@ -135,12 +136,8 @@ impl<'a> Adopter<'a> {
             if unmet.is_empty() {
                 return Some(desired);
             }
-            for workload in self
-                .plan
-                .workloads
-                .iter()
-                .filter(|workload| unmet.contains(&workload.id))
-            {
+            let workloads = self.plan.workloads.iter();
+            for workload in workloads.filter(|workload| unmet.contains(&workload.id)) {
                 self.obstacles.push(format!(
                     "{} was not adopted: no setting gives it the cluster's values",
                     workload.id
@@ -151,9 +148,9 @@ impl<'a> Adopter<'a> {
         None
     }
 
-    pub fn wish_deferred(&mut self, method: Method) -> Option<Wish<'a>> {
+    pub fn goal_deferred(&mut self, method: Method) -> Option<AdoptionGoal<'a>> {
         let desired = self.with_deferred()?;
-        Some(self.wish(desired, method))
+        Some(self.goal(desired, method))
     }
 
     pub fn settle_deferred(&mut self, written: Option<Node>) {
@@ -168,13 +165,13 @@ impl<'a> Adopter<'a> {
     }
 
     pub fn is_enforced(&self) -> bool {
-        self.iop.site.policy.annotation_state(&self.document) == AnnotationState::On
+        self.iop.cluster.policy.annotation_state(&self.document) == AnnotationState::On
     }
 
-    pub fn wish_annotation(&mut self, method: Method) -> Option<Wish<'a>> {
+    pub fn goal_annotation(&mut self, method: Method) -> Option<AdoptionGoal<'a>> {
         let annotation = self
             .iop
-            .site
+            .cluster
             .policy
             .annotation
             .as_ref()
@@ -183,18 +180,18 @@ impl<'a> Adopter<'a> {
         let slot = desired.slot_at("metadata.annotations").slot(annotation);
         *slot = "true".into();
         slot.origin.style = Style::SingleQuoted;
-        Some(self.wish(desired, method))
+        Some(self.goal(desired, method))
     }
 
     pub fn settle_annotation(&mut self, written: Option<Node>) {
         self.document = written.unwrap_or_else(|| self.document.clone());
     }
 
-    fn wish(&self, desired: Node, method: Method) -> Wish<'a> {
-        Wish {
+    fn goal(&self, desired: Node, method: Method) -> AdoptionGoal<'a> {
+        AdoptionGoal {
             root: self.root,
             index: self.index,
-            site: &self.iop.site,
+            cluster: &self.iop.cluster,
             desired,
             method,
         }
@@ -203,12 +200,9 @@ impl<'a> Adopter<'a> {
     /// A value under `values`, or behind an anchor, may feed other workloads too.
     fn spares_others(&self, desired: &Node, ids: &HashSet<WorkloadId>) -> bool {
         let [current, desired] = [&self.document, desired]
-            .map(|document| self.iop.site.model(&Install::operator(document.clone())));
-        let mut others = current
-            .mesh
-            .workloads
-            .iter()
-            .filter(|workload| !ids.contains(&workload.id));
+            .map(|document| self.iop.cluster.model(&Install::operator(document.clone())));
+        let workloads = current.mesh.workloads.iter();
+        let mut others = workloads.filter(|workload| !ids.contains(&workload.id));
         current.mesh.workloads.len() == desired.mesh.workloads.len()
             && others.all(|old| {
                 desired.workload(&old.id).is_some_and(|new| {
@@ -237,7 +231,12 @@ impl<'a> Adopter<'a> {
             }
         }
         if self.is_enforced()
-            && self.iop.site.policy.annotation_state(self.iop.document()) != AnnotationState::On
+            && self
+                .iop
+                .cluster
+                .policy
+                .annotation_state(self.iop.document())
+                != AnnotationState::On
         {
             proposal
                 .changes
@@ -247,7 +246,7 @@ impl<'a> Adopter<'a> {
             never_applied(&self.iop.plan).filter(|_| !self.adoption.kept.is_empty())
         {
             let [live, wanted] = values([leaf.live_value(), leaf.after.as_ref()]);
-            let when = if self.is_enforced() || !self.iop.site.policy.has_key_fields() {
+            let when = if self.is_enforced() || !self.iop.cluster.policy.has_key_fields() {
                 "will now roll out"
             } else {
                 "will roll out once the annotation is on"
@@ -257,17 +256,13 @@ impl<'a> Adopter<'a> {
                 leaf_name(field.field, &leaf.path)
             ));
         }
-        for (workload, field) in self
-            .plan
-            .fields()
-            .filter(|(_, field)| !field.protection.is_tracked(field.field))
-        {
+        for (workload, field) in self.plan.fields().filter(|(_, field)| !field.is_tracked()) {
             let leaves = field.leaves_that(Outcome::Overwrites);
             if !leaves.is_empty() {
                 proposal.warnings.push(format!(
             "{prefix}{} will lose a {} that is not in a key field, and so was not adopted: {}",
             workload.id,
-            self.iop.site.policy.manual_edit,
+            self.iop.cluster.policy.manual_edit,
             conflicts(field.field, &leaves)
         ));
             }
@@ -306,9 +301,7 @@ impl<'a> Adopter<'a> {
 }
 
 fn never_applied(plan: &Plan) -> impl Iterator<Item = (&WorkloadId, &FieldPlan, &LeafPlan)> {
-    let tracked = plan
-        .fields()
-        .filter(|(_, field)| field.protection.is_tracked(field.field));
+    let tracked = plan.tracked_fields();
     let leaves = tracked.flat_map(|(workload, field)| {
         field
             .leaves
@@ -324,13 +317,11 @@ fn unknowns(iop: &InstallChange, plan: &Plan) -> Vec<String> {
     if iop.staleness.is_some() {
         unknowns.push(format!(
             "the snapshot is stale, so newer {}s are not adopted",
-            iop.site.policy.manual_edit
+            iop.cluster.policy.manual_edit
         ));
     }
-    let missing = plan
-        .workloads
-        .iter()
-        .filter(|workload| !workload.is_in_snapshot);
+    let workloads = plan.workloads.iter();
+    let missing = workloads.filter(|workload| !workload.is_in_snapshot);
     let missing = listed(missing.map(|workload| workload.id.to_string()), ", ");
     if !missing.is_empty() {
         unknowns.push(format!("the snapshot lacks {missing}"));
@@ -341,10 +332,7 @@ fn unknowns(iop: &InstallChange, plan: &Plan) -> Vec<String> {
     };
     for (workload, field) in plan.fields() {
         for leaf in &field.leaves {
-            if leaf.is_secret()
-                && matches!(leaf.live, Live::Other(_))
-                && field.protection.is_tracked(field.field)
-            {
+            if leaf.is_secret() && matches!(leaf.live, Live::Other(_)) && field.is_tracked() {
                 let name = leaf_name(field.field, &leaf.path);
                 unknowns.push(format!(
                     "{} {name} was not adopted, since the cluster's value is secret",
@@ -352,9 +340,7 @@ fn unknowns(iop: &InstallChange, plan: &Plan) -> Vec<String> {
                 ));
             }
         }
-        if workload.is_in_snapshot
-            && field.protection.is_tracked(field.field)
-            && field.leaves.iter().any(is_placeholder)
+        if workload.is_in_snapshot && field.is_tracked() && field.leaves.iter().any(is_placeholder)
         {
             unknowns.push(format!(
                 "{} {} has a placeholder, which was left as it is",

@@ -2,6 +2,7 @@
 //! nothing in the cluster.
 
 mod adopter;
+mod goal;
 mod own_patch;
 mod ownership;
 mod positions;
@@ -11,7 +12,6 @@ mod target;
 mod tests;
 mod trial;
 mod values;
-mod wish;
 
 use super::Proposal;
 use super::proposal::Rewrite;
@@ -25,9 +25,10 @@ use crate::render::{Root, Unchecked};
 use crate::rules::InstallChange;
 use crate::yaml::Node;
 use adopter::Adopter;
+use goal::{AdoptionGoal, Method};
 use ownership::Ownership;
-use wish::{Method, Wish};
 
+/// The flags of `adopt`.
 #[derive(Clone, Copy, Default)]
 pub struct Options {
     /// Also add the annotation.
@@ -48,7 +49,7 @@ pub fn propose(run: &Run, options: Options) -> Result<Proposal> {
             result.installs,
         )
     })?;
-    if summary.tally.operators > 0 && summary.snapshots() == 0 {
+    if summary.counts.operators > 0 && summary.snapshots() == 0 {
         let help = format!(
             "make one, and pass it with --live or `live:` in the config:\n    {} > live.yaml",
             export_command(&["istio-system"])
@@ -80,7 +81,7 @@ pub fn propose(run: &Run, options: Options) -> Result<Proposal> {
         for root in &roots {
             fleet.add(root)?;
         }
-        fleet.adopt(summary.tally.operators > 1, &mut proposal)?;
+        fleet.adopt(summary.counts.operators > 1, &mut proposal)?;
     }
     Ok(proposal)
 }
@@ -107,7 +108,7 @@ impl<'a> Fleet<'a> {
         }
         let place = analysis.describe_cluster(root);
         for (index, iop) in installs.iter().enumerate() {
-            if iop.site.snapshot.is_none() {
+            if iop.cluster.snapshot.is_none() {
                 self.skipped.push(format!(
                     "{place}: nothing was adopted, since it has no snapshot"
                 ));
@@ -142,10 +143,10 @@ impl<'a> Fleet<'a> {
         } else {
             &[]
         };
-        while self.round(Adopter::wish_in_place, Adopter::settle_in_place) {}
+        while self.round(Adopter::goal_in_place, Adopter::settle_in_place) {}
         for &method in own_places {
             self.round(
-                |adopter| adopter.wish_deferred(method),
+                |adopter| adopter.goal_deferred(method),
                 Adopter::settle_deferred,
             );
         }
@@ -154,14 +155,12 @@ impl<'a> Fleet<'a> {
             refusals::refuse_to_enforce(&self.obstacles())?;
             for &method in [Method::InPlace].iter().chain(own_places) {
                 self.round(
-                    |adopter| adopter.wish_annotation(method),
+                    |adopter| adopter.goal_annotation(method),
                     Adopter::settle_annotation,
                 );
             }
-            let left = self
-                .adopters
-                .iter()
-                .filter(|adopter| !adopter.is_enforced());
+            let adopters = self.adopters.iter();
+            let left = adopters.filter(|adopter| !adopter.is_enforced());
             refusals::refuse_to_enforce(
                 &left
                     .map(|adopter| self.why_not_annotated(adopter))
@@ -173,8 +172,7 @@ impl<'a> Fleet<'a> {
 
         for (path, new) in &self.draft.contents {
             let old = original
-                .workspace()
-                .files
+                .files()
                 .source(path)
                 .map_err(|error| Error::about(analysis.places.shown(path), error))?;
             let interim = without_annotation
@@ -201,37 +199,34 @@ impl<'a> Fleet<'a> {
         Ok(())
     }
 
-    /// Tries one wish of each IstioOperator that has one. Returns whether any had.
+    /// Tries one goal of each IstioOperator that has one. Returns whether any had.
     fn round(
         &mut self,
-        wish: impl Fn(&mut Adopter<'a>) -> Option<Wish<'a>>,
+        goal: impl Fn(&mut Adopter<'a>) -> Option<AdoptionGoal<'a>>,
         settle: fn(&mut Adopter<'a>, Option<Node>),
     ) -> bool {
-        let (mut wishers, mut wishes) = (Vec::new(), Vec::new());
+        let (mut owners, mut goals) = (Vec::new(), Vec::new());
         for adopter in &mut self.adopters {
-            if let Some(wish) = wish(adopter) {
-                wishes.push(wish);
-                wishers.push(adopter);
+            if let Some(goal) = goal(adopter) {
+                goals.push(goal);
+                owners.push(adopter);
             }
         }
         for (adopter, written) in
-            wishers
+            owners
                 .into_iter()
-                .zip(trial::grant(&mut self.draft, &self.ownership, &wishes))
+                .zip(trial::grant(&mut self.draft, &self.ownership, &goals))
         {
             settle(adopter, written);
         }
-        !wishes.is_empty()
+        !goals.is_empty()
     }
 
     /// What the annotation could overwrite, where it is not on yet.
     fn obstacles(&self) -> Vec<String> {
         let mut obstacles = self.skipped.clone();
-        for adopter in self
-            .adopters
-            .iter()
-            .filter(|adopter| !adopter.is_enforced())
-        {
+        let adopters = self.adopters.iter();
+        for adopter in adopters.filter(|adopter| !adopter.is_enforced()) {
             obstacles.extend(
                 adopter
                     .obstacles
@@ -250,7 +245,7 @@ impl<'a> Fleet<'a> {
     }
 
     fn why_not_annotated(&self, adopter: &Adopter) -> String {
-        let policy = adopter.iop.site.policy;
+        let policy = adopter.iop.cluster.policy;
         let cause = match policy.annotation_of(&adopter.document).and_then(Node::text) {
             Some(text) if text == "true" => {
                 "the annotation is an unquoted boolean; `iop-lint --fix` quotes it".into()

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::wish::Wish;
+use super::goal::AdoptionGoal;
 use crate::analysis::Side;
 use crate::files::TreePath;
 use crate::install::OPERATOR_KIND;
@@ -13,7 +13,12 @@ use crate::yaml::{Dialect, Node, Provenance, Source, Splice, Style, diff, parse,
 /// The first line of the patch, by which the next run finds it.
 const MARKER: &str = "# Written by iop-lint adopt";
 
-pub fn splices(side: &Side, root: &Root, wish: &Wish, current: &Node) -> Option<Vec<Splice>> {
+pub fn splices(
+    side: &Side,
+    root: &Root,
+    goal: &AdoptionGoal,
+    current: &Node,
+) -> Option<Vec<Splice>> {
     let host = match root.kind {
         RootKind::Kustomization | RootKind::Layers => only_document(side, &root.id.file)?,
         RootKind::Flux | RootKind::Argo => deployer(root)?.clone(),
@@ -24,11 +29,11 @@ pub fn splices(side: &Side, root: &Root, wish: &Wish, current: &Node) -> Option<
         lay_over(
             &mut wanted,
             current,
-            &wish.desired,
-            !wish.site.is_rewritten(),
+            &goal.desired,
+            !goal.cluster.is_rewritten(),
         );
     } else {
-        add_patch(patches_of(&mut wanted)?, current, &wish.desired);
+        add_patch(patches_of(&mut wanted)?, current, &goal.desired);
     }
     diff::splices(&diff::differences(&host, &wanted))
 }
@@ -43,10 +48,8 @@ pub fn only_document(side: &Side, file: &TreePath) -> Option<Node> {
 
 /// The root's own Flux or Argo CD object. An Application that a set generates has no text of its own.
 pub fn deployer(root: &Root) -> Option<&Node> {
-    let object = root
-        .definition
-        .iter()
-        .rfind(|object| DeployerKind::of(object).is_some())?;
+    let mut definition = root.definition.iter();
+    let object = definition.rfind(|object| DeployerKind::of(object).is_some())?;
     let kind = object.get("kind")?;
     let is_written = kind.origin.provenance == Provenance::Written
         && kind.origin.span.as_ref()?.text().trim_matches(['"', '\'']) == kind.as_str()?;

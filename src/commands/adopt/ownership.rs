@@ -17,12 +17,8 @@ impl Ownership {
     pub fn of(analysis: &Analysis, side: &Arc<Side>) -> Self {
         let whole = analysis.with_excluded(side);
         let mut readers: HashMap<TreePath, Vec<RootId>> = HashMap::new();
-        for root in whole
-            .roots
-            .all()
-            .iter()
-            .filter(|root| !whole.render(root).is_empty())
-        {
+        let roots = whole.roots.all().iter();
+        for root in roots.filter(|root| !whole.render(root).is_empty()) {
             for path in root
                 .inputs
                 .files()

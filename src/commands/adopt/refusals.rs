@@ -9,7 +9,7 @@ use crate::edit::{self, Draft, InstallEdit, Refusal};
 use crate::error::{Error, Result};
 use crate::finding::wording::brief;
 use crate::kube::template::is_placeholder;
-use crate::plan::{Live, Site};
+use crate::plan::{ClusterContext, Live};
 use crate::render::RootId;
 use crate::rules::InstallChange;
 use crate::yaml::diff;
@@ -25,7 +25,7 @@ const IDENTITY: [&str; 6] = [
 ];
 
 pub fn check_snapshot_is_own(place: &str, iop: &InstallChange) -> Result<()> {
-    let Some(live) = iop.site.live_operator(iop.document()) else {
+    let Some(live) = iop.cluster.live_operator(iop.document()) else {
         return Ok(());
     };
     for path in IDENTITY {
@@ -46,11 +46,11 @@ pub fn check_snapshot_is_own(place: &str, iop: &InstallChange) -> Result<()> {
 }
 
 pub fn check_policy_can_enforce(place: &str, iop: &InstallChange) -> Result<()> {
-    let Site {
+    let ClusterContext {
         policy,
         policy_source,
         ..
-    } = &iop.site;
+    } = &iop.cluster;
     if policy.annotation.is_some() {
         return Ok(());
     }
@@ -73,7 +73,7 @@ pub fn refuse_to_enforce(reasons: &[String]) -> Result<()> {
         reasons.join("\n  ")
     );
     Err(Error::new(cause)
-        .help("mend that, name only the other clusters' paths, or adopt without --enforce"))
+        .help("fix that, name only the other clusters' paths, or adopt without --enforce"))
 }
 
 /// Every IstioOperator has to become what its adopter meant, and all else has to stay.
@@ -94,7 +94,7 @@ pub fn check_nothing_else_changes(
                            after,
                        }: InstallEdit| match meant.get(&(&root.id, index)) {
         Some(one) => diff::differences(
-            &after.document.as_merged(one.iop.site.is_rewritten()),
+            &after.document.as_merged(one.iop.cluster.is_rewritten()),
             &one.document,
         )
         .is_empty(),
@@ -108,10 +108,7 @@ pub fn check_nothing_else_changes(
 
 /// `--console-only` tells a console edit from an edit that was never applied by git's history.
 pub fn check_history_is_whole(place: &str, iop: &InstallChange) -> Result<()> {
-    let tracked = iop
-        .plan
-        .fields()
-        .filter(|(_, field)| field.protection.is_tracked(field.field));
+    let tracked = iop.plan.tracked_fields();
     let mut leaves = tracked.flat_map(|(_, field)| &field.leaves);
     if iop.has_whole_history
         || !leaves.any(|leaf| {

@@ -6,13 +6,16 @@ use super::positions::Positions;
 use crate::install::Install;
 use crate::istio::{Component, Field, Leaf, LeafPath, Workload, overlay_path_to};
 use crate::kube::{WorkloadId, WorkloadKind};
-use crate::plan::{FieldPlan, LeafPlan, Live, Model, Plan, PlanInputs, Site, WorkloadPlan};
-use crate::schema::Place;
+use crate::plan::{
+    ClusterContext, FieldPlan, LeafPlan, Live, Model, Plan, PlanInputs, WorkloadPlan,
+};
+use crate::schema::SchemaPath;
 use crate::yaml::{Node, Step, Style, Text, Value};
 
+/// Works out the settings that give a cluster's values.
 pub struct Adoption<'a> {
     /// It has a snapshot.
-    pub site: &'a Site,
+    pub cluster: &'a ClusterContext,
     /// The leaves at which git's value stays, whatever the cluster has.
     pub kept: HashSet<(WorkloadId, Field, LeafPath)>,
 }
@@ -28,12 +31,12 @@ pub enum Destination {
 
 impl Adoption<'_> {
     pub fn plan(&self, document: &Node) -> (Model, Plan) {
-        let model = self.site.model(&Install::operator(document.clone()));
+        let model = self.cluster.model(&Install::operator(document.clone()));
         let inputs = PlanInputs {
             new: &model,
             parents: &[],
             shipped: None,
-            site: self.site,
+            cluster: self.cluster,
             is_fresh: true,
             past_edits: None,
         };
@@ -108,11 +111,7 @@ impl Adoption<'_> {
         workload: &'p WorkloadPlan,
     ) -> Vec<(&'p FieldPlan, &'p LeafPlan, Option<&'p Leaf>)> {
         let mut differences = Vec::new();
-        for field in workload
-            .fields
-            .iter()
-            .filter(|field| field.protection.is_tracked(field.field))
-        {
+        for field in workload.fields.iter().filter(|field| field.is_tracked()) {
             for leaf in &field.leaves {
                 if let Live::Other(live) = &leaf.live
                     && !leaf.is_secret()
@@ -132,7 +131,7 @@ impl Adoption<'_> {
         let place = || {
             let k8s = ["components", "pilot", "k8s", field.k8s_key()?];
             k8s.iter()
-                .try_fold(Place::of_spec(self.site.version), |place, key| {
+                .try_fold(SchemaPath::of_spec(self.cluster.version), |place, key| {
                     place.under(key)
                 })
         };
@@ -168,10 +167,8 @@ fn written(field: Field, live: &Leaf, current: Option<&Leaf>) -> Node {
         .iter()
         .filter(|item| !in_git.contains(&meaning(item)))
         .cloned();
-    let kept: Vec<Node> = current
-        .node
-        .items()
-        .iter()
+    let items = current.node.items().iter();
+    let kept: Vec<Node> = items
         .filter_map(|item| {
             if in_cluster.contains(&meaning(item)) {
                 Some(item.clone())

@@ -5,8 +5,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+use super::goal::{AdoptionGoal, Method};
 use super::ownership::Ownership;
-use super::wish::{Method, Wish};
 use super::{own_patch, values};
 use crate::commands::proposal::is_sealed;
 use crate::edit::{Draft, by_file};
@@ -17,22 +17,26 @@ use crate::render::{Rendered, RootId};
 use crate::secret;
 use crate::yaml::{Dialect, Node, Source, Splice, diff, parse};
 
-/// Grants those of the wishes that it can, each one whole. Returns for each what its IstioOperator now is, or
+/// Grants those of the goals that it can, each one whole. Returns for each what its IstioOperator now is, or
 /// `None` if it was refused. No two of them may be for one IstioOperator.
-pub fn grant(draft: &mut Draft, ownership: &Ownership, wishes: &[Wish]) -> Vec<Option<Node>> {
-    let mut active: BTreeSet<usize> = (0..wishes.len()).collect();
+pub fn grant(
+    draft: &mut Draft,
+    ownership: &Ownership,
+    goals: &[AdoptionGoal],
+) -> Vec<Option<Node>> {
+    let mut active: BTreeSet<usize> = (0..goals.len()).collect();
     loop {
         let mut trial = Trial {
             draft: draft.clone(),
             ownership,
-            wishes,
+            goals,
             granted: HashMap::new(),
             refused: Vec::new(),
         };
         trial.run(&active);
         if trial.refused.is_empty() {
             *draft = trial.draft;
-            return (0..wishes.len())
+            return (0..goals.len())
                 .map(|index| trial.granted.remove(&index))
                 .collect();
         }
@@ -46,32 +50,32 @@ pub fn grant(draft: &mut Draft, ownership: &Ownership, wishes: &[Wish]) -> Vec<O
 struct Trial<'a> {
     draft: Draft,
     ownership: &'a Ownership,
-    wishes: &'a [Wish<'a>],
+    goals: &'a [AdoptionGoal<'a>],
     granted: HashMap<usize, Node>,
     refused: Vec<usize>,
 }
 
 impl Trial<'_> {
-    /// Splices and renders again, for as long as each wish gets nearer.
+    /// Splices and renders again, for as long as each goal gets nearer.
     fn run(&mut self, active: &BTreeSet<usize>) {
         let mut distances: BTreeMap<usize, usize> =
             active.iter().map(|&index| (index, usize::MAX)).collect();
         while !distances.is_empty() {
             let (mut rendered, mut steps) = (HashMap::<&RootId, Rendered>::new(), Vec::new());
             for (index, last_distance) in std::mem::take(&mut distances) {
-                let (wish, side) = (&self.wishes[index], &self.draft.side);
+                let (goal, side) = (&self.goals[index], &self.draft.side);
                 let rendered = rendered
-                    .entry(&wish.root.id)
-                    .or_insert_with(|| wish.render(side));
-                let Some(current) = wish.pick(rendered) else {
+                    .entry(&goal.root.id)
+                    .or_insert_with(|| goal.render(side));
+                let Some(current) = goal.pick(rendered) else {
                     self.refused.push(index);
                     continue;
                 };
-                let distance = diff::differences(&current, &wish.desired).len();
+                let distance = diff::differences(&current, &goal.desired).len();
                 if distance == 0 {
                     self.granted.insert(index, Node::clone(&current));
                 } else if let Some(splices) = (distance < last_distance)
-                    .then(|| self.next_splices(wish, &current))
+                    .then(|| self.next_splices(goal, &current))
                     .flatten()
                 {
                     distances.insert(index, distance);
@@ -93,13 +97,13 @@ impl Trial<'_> {
         }
     }
 
-    fn next_splices(&self, wish: &Wish, current: &Node) -> Option<Vec<Splice>> {
+    fn next_splices(&self, goal: &AdoptionGoal, current: &Node) -> Option<Vec<Splice>> {
         let side = &self.draft.side;
-        let root = side.roots.get(&wish.root.id)?;
-        let splices = match wish.method {
-            Method::InPlace => diff::splices(&diff::differences(current, &wish.desired))?,
-            Method::Values => values::next_splices(&self.draft, root, wish, current)?,
-            Method::OwnPatch => own_patch::splices(side, root, wish, current)?,
+        let root = side.roots.get(&goal.root.id)?;
+        let splices = match goal.method {
+            Method::InPlace => diff::splices(&diff::differences(current, &goal.desired))?,
+            Method::Values => values::next_splices(&self.draft, root, goal, current)?,
+            Method::OwnPatch => own_patch::splices(side, root, goal, current)?,
         };
         let mut sources: Vec<&Arc<Source>> = splices.iter().map(Splice::source).collect();
         sources.dedup_by(|one, other| Arc::ptr_eq(one, other));
@@ -115,7 +119,7 @@ impl Trial<'_> {
     }
 }
 
-/// The wishes whose splices reach further than they aim, through an alias.
+/// The goals whose splices reach further than they aim, through an alias.
 fn spilling(steps: &[(usize, Vec<Splice>)]) -> Vec<usize> {
     let (mut has_anchors, mut spilling) = (HashMap::new(), Vec::new());
     for (index, splices) in steps {

@@ -4,8 +4,8 @@
 
 use std::collections::HashSet;
 
+use super::goal::AdoptionGoal;
 use super::own_patch::{deployer, folder_source, lay_over, only_document};
-use super::wish::Wish;
 use crate::analysis::Side;
 use crate::edit::Draft;
 use crate::kube::object::DeployerKind;
@@ -20,13 +20,13 @@ const MAX_TRIES: usize = 24;
 pub fn next_splices(
     draft: &Draft,
     root: &Root,
-    wish: &Wish,
+    goal: &AdoptionGoal,
     current: &Node,
 ) -> Option<Vec<Splice>> {
     let [release] = &root.releases[..] else {
         return None;
     };
-    let differences = diff::differences(current, &wish.desired);
+    let differences = diff::differences(current, &goal.desired);
     let open: HashSet<&str> = differences
         .iter()
         .map(|difference| difference.pointer.as_str())
@@ -34,7 +34,7 @@ pub fn next_splices(
     let layers = layers_of(&draft.side, release);
     let mut tries = Vec::new();
     // A chart may print a whole mapping of its values, so the parts around the difference are tried after it.
-    for (old, new) in parts_along(current, &wish.desired, &differences.first()?.pointer)
+    for (old, new) in parts_along(current, &goal.desired, &differences.first()?.pointer)
         .into_iter()
         .rev()
     {
@@ -51,9 +51,9 @@ pub fn next_splices(
         .take(MAX_TRIES)
         .find_map(|(layer, changed)| {
             let splices = set_for_cluster(&draft.side, root, release, layer, &changed)?;
-            let rendered = wish.render(&draft.with(splices.clone()).side);
-            let result = wish.pick(&rendered)?;
-            let left = diff::differences(&result, &wish.desired);
+            let rendered = goal.render(&draft.with(splices.clone()).side);
+            let result = goal.pick(&rendered)?;
+            let left = diff::differences(&result, &goal.desired);
             (left.len() < open.len()
                 && left
                     .iter()

@@ -12,6 +12,7 @@ use crate::files::{ReadError, Store, VisitStored};
 /// on its answers while we are blocked on our requests.
 const REQUESTS_PER_BATCH: usize = 60;
 
+/// Reads contents out of git.
 pub struct Blobs {
     root: PathBuf,
     is_submodule: bool,

@@ -14,6 +14,7 @@ use crate::files::{Commit, Diff, LogEntry, TreePath, relative_path};
 /// The last second of the year 9999. A later one cannot be written as a date.
 const LATEST_TIME: u64 = 253_402_300_799;
 
+/// The entries of a running `git log`, newest first.
 pub struct Log<'a> {
     repository: &'a Repository,
     git: Child,
@@ -99,10 +100,8 @@ impl Repository {
             ])
             .ok()?;
         let mut words = line.split(' ');
-        let (seconds, commit) = (
-            words.next()?.parse::<u64>().ok()?.min(LATEST_TIME),
-            words.next()?,
-        );
+        let seconds = words.next()?.parse::<u64>().ok()?.min(LATEST_TIME);
+        let commit = words.next()?;
         // Where a shallow clone ends, the file may be any older than that commit.
         let is_cut_off = words.next().is_none() && self.names_a_parent(commit).unwrap_or(true);
         Some(

@@ -19,6 +19,7 @@ pub enum GitState {
     Commit(String),
 }
 
+/// A git repository, which is asked through the `git` program.
 pub struct Repository {
     pub(super) root: PathBuf,
     pub(super) blobs: Arc<Blobs>,

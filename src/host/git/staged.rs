@@ -15,6 +15,7 @@ use crate::host::opener::{FILES_PER_TASK, Opener};
 /// The files that git rewrites on their way to the disk, by more than their line breaks.
 const REWRITTEN: &str = ":(exclude,attr:!filter !ident !working-tree-encoding)";
 
+/// Git's index, as a tree.
 pub struct Staged {
     root: PathBuf,
     stored: Layer,
@@ -32,10 +33,8 @@ impl Repository {
         let (entries, rewritten) = entries.zip(rewritten.ok())?;
         let rewritten: HashSet<&str> = rewritten.split_terminator('\0').collect();
 
-        let (mut files, mut stamps) = (
-            Vec::with_capacity(entries.len()),
-            Vec::with_capacity(entries.len()),
-        );
+        let mut files = Vec::with_capacity(entries.len());
+        let mut stamps = Vec::with_capacity(entries.len());
         for (path, mode, id, stamp) in entries {
             if mode == SUBMODULE_BITS {
                 let inner = self.submodule_contents(&path, &id);

@@ -224,11 +224,8 @@ impl Env<'_> {
     fn add_table(&mut self, table: &str) {
         let chart = self.chart;
         for row in chart.release.variables(table) {
-            if row
-                .when
-                .as_ref()
-                .is_some_and(|switch| chart.truthy(switch).is_none())
-            {
+            let when = row.when.as_ref();
+            if when.is_some_and(|switch| chart.truthy(switch).is_none()) {
                 continue;
             }
             if let Some(path) = &row.each {

@@ -1,14 +1,14 @@
 //! The values that the charts are rendered with.
 
 use crate::istio::component::Role;
-use crate::istio::facts::Release;
+use crate::istio::facts::IstioRelease;
 use crate::istio::merge::merge;
 use crate::kube::template::is_truthy;
 use crate::yaml::Node;
 
 /// The values that are given to the charts of one mesh, in the layers in which Helm applies them.
 pub struct Values {
-    pub release: &'static Release,
+    pub release: &'static IstioRelease,
     /// What `profile` and its like bring in.
     pub bundled: Node,
     pub given: Node,
@@ -22,14 +22,14 @@ pub struct ChartRelease<'a> {
     /// The name of its workload, before any revision.
     pub name: &'a str,
     pub namespace: &'a str,
-    pub release: &'static Release,
+    pub release: &'static IstioRelease,
     all: &'a Node,
     /// What the chart reads under its own prefix.
     pub own: Node,
 }
 
 impl Values {
-    pub fn new(given: Node, release: &'static Release) -> Self {
+    pub fn new(given: Node, release: &'static IstioRelease) -> Self {
         let bundled = bundled_by(&given, release);
         let mut all = release.defaults.clone();
         merge(&mut all, &bundled);
@@ -75,7 +75,7 @@ impl Values {
 }
 
 /// What the choices among these values bring in (`zzz_profile.yaml` in each chart's templates).
-pub fn bundled_by(values: &Node, release: &Release) -> Node {
+pub fn bundled_by(values: &Node, release: &IstioRelease) -> Node {
     let mut bundled = Node::empty_map();
     for bundle in release.bundles() {
         if let Some(choice) = release.choice(&bundle.kind, values)

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use super::spelling::field;
 use crate::istio::component::{Component, Role};
-use crate::istio::facts::Release;
+use crate::istio::facts::IstioRelease;
 use crate::kube::template::is_truthy;
 use crate::yaml::{Node, Value};
 
-pub fn all(declared: &Node, spec: &Node, release: &Release) -> Vec<Component> {
+pub fn all(declared: &Node, spec: &Node, release: &IstioRelease) -> Vec<Component> {
     let mut components = Vec::new();
     for role in Role::ALL
         .into_iter()
@@ -55,7 +55,7 @@ pub fn all(declared: &Node, spec: &Node, release: &Release) -> Vec<Component> {
     components
 }
 
-fn is_enabled(role: Role, name: &str, entry: &Node, spec: &Node, release: &Release) -> bool {
+fn is_enabled(role: Role, name: &str, entry: &Node, spec: &Node, release: &IstioRelease) -> bool {
     // A placeholder counts as on, so that the component is judged.
     let switch = |node: &Node| match &node.value {
         Value::Str(text) => !text.eq_ignore_ascii_case("false"),
@@ -81,7 +81,7 @@ fn is_enabled(role: Role, name: &str, entry: &Node, spec: &Node, release: &Relea
 
 /// `operator/pkg/name/name.go`. The new code no longer reads `spec.namespace`
 /// (`operator/pkg/component/component.go` at 1.28.10).
-fn namespace(entry: &Node, spec: &Node, release: &Release) -> String {
+fn namespace(entry: &Node, spec: &Node, release: &IstioRelease) -> String {
     let of_spec = if release.is_rewritten() {
         None
     } else {

@@ -3,7 +3,7 @@
 
 use super::spelling::field;
 use crate::istio::charts::{ChartRelease, Objects};
-use crate::istio::facts::Release;
+use crate::istio::facts::IstioRelease;
 use crate::istio::field::Field;
 use crate::istio::merge::{merge, merge_by_name};
 use crate::istio::version::{MeshVersion, Versions};
@@ -11,7 +11,7 @@ use crate::kube::WorkloadKind;
 use crate::kube::template::is_truthy;
 use crate::yaml::{Node, Value};
 
-pub fn apply(objects: &mut Objects, k8s: &Node, release: &Release) {
+pub fn apply(objects: &mut Objects, k8s: &Node, release: &IstioRelease) {
     for target in Field::ALL {
         // A null gets here only from 1.24, where the patch is sent as it is written and a null deletes.
         let Some(value) = target
@@ -81,7 +81,7 @@ pub fn apply_budget(objects: &mut Objects, k8s: &Node, version: Option<MeshVersi
     }
 }
 
-fn set_count(objects: &mut Objects, count: &Node, release: &Release) {
+fn set_count(objects: &mut Objects, count: &Node, release: &IstioRelease) {
     let slot = objects.manifest.slot_at("spec.replicas");
     let is_dropped = count.value == Value::Int(0) && !release.is_rewritten();
     if !(is_dropped && slot.origin.is_declared()) {

@@ -4,12 +4,12 @@ use super::{components, k8s, overlay, profile, releases};
 use crate::install::Install;
 use crate::istio::charts;
 use crate::istio::component::Role;
-use crate::istio::facts::Release;
+use crate::istio::facts::IstioRelease;
 use crate::istio::mesh::Mesh;
 use crate::istio::version::MeshVersion;
 
 pub fn mesh(iop: &Install, version: Option<MeshVersion>) -> Mesh {
-    let release = Release::modelling(version);
+    let release = IstioRelease::modelling(version);
     let declared = iop.get("spec").cloned().unwrap_or_default();
     let spec = profile::over_profile(&declared, release);
     let values = releases::values(&spec, release);

@@ -3,11 +3,11 @@
 
 use std::collections::HashMap;
 
-use crate::install::operator_path::{self, Miss, Patch, Segment};
+use crate::install::operator_path::{self, Patch, Segment, SelectorMiss};
 use crate::istio::charts::Objects;
 use crate::istio::component::Component;
 use crate::istio::effects::{OverlayMiss, Reason, Unused};
-use crate::istio::facts::{Release, is_chart_variable};
+use crate::istio::facts::{IstioRelease, is_chart_variable};
 use crate::istio::field::Field;
 use crate::kube::template::is_placeholder;
 use crate::kube::{WorkloadId, WorkloadKind};
@@ -17,7 +17,7 @@ use crate::yaml::{Dialect, Node, parse_embedded};
 pub fn apply(
     objects: &mut Objects,
     component: &Component,
-    release: &Release,
+    release: &IstioRelease,
     unused: &mut Vec<Unused>,
 ) -> Vec<Objects> {
     let Some(rendered) = WorkloadId::of(&objects.manifest) else {
@@ -77,7 +77,7 @@ type OverlayTarget = (String, String);
 
 fn effective<'a>(
     overlays: &'a [Node],
-    release: &Release,
+    release: &IstioRelease,
     unused: &mut Vec<Unused>,
 ) -> Vec<(&'a Node, OverlayTarget)> {
     let target = |overlay: &Node| {
@@ -137,7 +137,12 @@ pub fn patch_value(patch: &Node) -> Option<Node> {
     Some(embedded_map(value).unwrap_or_else(|| value.clone()))
 }
 
-fn run(object: &mut Node, patch: &Node, segments: &[Segment], trusting: bool) -> Result<(), Miss> {
+fn run(
+    object: &mut Node,
+    patch: &Node,
+    segments: &[Segment],
+    trusting: bool,
+) -> Result<(), SelectorMiss> {
     let value = patch_value(patch);
     Patch {
         segments,
@@ -252,7 +257,7 @@ fn reaches(keys: &str, field: Field, kind: WorkloadKind) -> bool {
 }
 
 /// The name of the list that the selector searched, if we know all its items.
-fn modelled_list(segments: &[Segment], miss: &Miss, kind: WorkloadKind) -> Option<String> {
+fn modelled_list(segments: &[Segment], miss: &SelectorMiss, kind: WorkloadKind) -> Option<String> {
     let (before, [selector, ..]) = segments.split_at_checked(miss.segment)? else {
         return None;
     };

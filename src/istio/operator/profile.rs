@@ -3,7 +3,7 @@
 use super::spelling::field;
 use crate::istio::charts::FEEDS;
 use crate::istio::component::Role;
-use crate::istio::facts::Release;
+use crate::istio::facts::IstioRelease;
 use crate::istio::field::Field;
 use crate::istio::merge::{merge, merge_by_name, strip_nulls};
 use crate::kube::object::env_variable;
@@ -12,7 +12,7 @@ use crate::yaml::Node;
 
 /// The `spec` laid over its profile, which is itself laid over `default`
 /// (`operator/pkg/util/merge_iop.go`).
-pub fn over_profile(declared: &Node, release: &Release) -> Node {
+pub fn over_profile(declared: &Node, release: &IstioRelease) -> Node {
     let mut spec = Node::empty_map();
     for layer in release.profile("default") {
         lay_over(&mut spec, layer, false);
@@ -65,7 +65,7 @@ fn lay_over(spec: &mut Node, layer: &Node, replace_gateways: bool) {
 
 /// Old operators copy some of `values.pilot` onto `components.pilot.k8s` before all else, so for
 /// istiod alone the values win (`operator/pkg/translate/translate_value.go`).
-fn copy_pilot_values(spec: &mut Node, release: &Release) {
+fn copy_pilot_values(spec: &mut Node, release: &IstioRelease) {
     let Some(values) = spec.at("values.pilot").cloned() else {
         return;
     };

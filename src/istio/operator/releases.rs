@@ -4,7 +4,7 @@
 use super::spelling::field;
 use crate::istio::charts::{ChartRelease, Values, bundled_by, lay};
 use crate::istio::component::{Component, Role};
-use crate::istio::facts::Release;
+use crate::istio::facts::IstioRelease;
 use crate::kube::template::is_truthy;
 use crate::yaml::Node;
 
@@ -17,7 +17,7 @@ const SHORTHANDS: [(&str, &str); 5] = [
     ("compatibilityVersion", "compatibilityVersion"),
 ];
 
-pub fn values(spec: &Node, release: &'static Release) -> Values {
+pub fn values(spec: &Node, release: &'static IstioRelease) -> Values {
     let mut given = Node::empty_map();
     for (from, to) in SHORTHANDS {
         if let Some(value) = field(spec, from) {

@@ -2,7 +2,7 @@
 //! in memory together.
 
 use crate::istio::component::Role;
-use crate::istio::facts::Release;
+use crate::istio::facts::IstioRelease;
 use crate::yaml::Node;
 
 /// Within both limits, checking a change takes about 600 MiB at most.
@@ -42,7 +42,7 @@ fn first_by_count<'a>(
 
 /// How many components are on, as for an unknown version. It renders nothing.
 fn count_workloads(operator: &Node) -> usize {
-    let release = Release::modelling(None);
+    let release = IstioRelease::modelling(None);
     let declared = operator.get("spec").cloned().unwrap_or_default();
     let all = super::components::all(
         &declared,

@@ -145,10 +145,8 @@ fn second_budget_limit(workload: &Workload) -> Option<Unused> {
         .as_ref()?
         .declared
         .at("k8s.podDisruptionBudget")?;
-    let (least, most) = (
-        declared.get("minAvailable")?,
-        declared.get("maxUnavailable")?,
-    );
+    let least = declared.get("minAvailable")?;
+    let most = declared.get("maxUnavailable")?;
     let is_dropped = workload.budget.as_ref()?.get("minAvailable").is_none() && is_truthy(least);
     is_dropped.then(|| Unused::new(least, Reason::SecondBudgetLimit(most.origin.clone())))
 }
@@ -167,10 +165,8 @@ fn note_unread(mesh: &Mesh, component: &Component, effects: &mut Effects) {
         return;
     }
     let image = LazyCell::new(|| {
-        let workload = mesh
-            .workloads
-            .iter()
-            .find(|workload| workload.id.name == component.name)?;
+        let mut workloads = mesh.workloads.iter();
+        let workload = workloads.find(|workload| workload.id.name == component.name)?;
         workload.field(Field::Image)?.children().next()
     });
     for part in ["hub", "tag"] {

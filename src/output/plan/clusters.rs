@@ -8,8 +8,8 @@ use serde_json::{Value as Json, json};
 use super::InstallPlan;
 use crate::analysis::Summary;
 use crate::finding::wording::roughly;
-use crate::output::markdown::{self, escape};
-use crate::output::text::{Ink, Palette, column_widths, padded, printable};
+use crate::output::markup::{self, escape};
+use crate::output::text::{Color, Palette, column_widths, padded, printable};
 use crate::plan::{LeafPlan, Live, Outcome};
 
 fn headings(summary: &Summary) -> [String; 7] {
@@ -123,26 +123,24 @@ impl Row<'_> {
 }
 
 pub fn human(operators: &[InstallPlan], summary: &Summary, palette: Palette) -> String {
-    let (headings, rows) = (
-        headings(summary).map(|heading| heading.to_uppercase()),
-        rows(operators).iter().map(Row::cells).collect::<Vec<_>>(),
-    );
+    let headings = headings(summary).map(|heading| heading.to_uppercase());
+    let rows = rows(operators).iter().map(Row::cells).collect::<Vec<_>>();
     let widths = column_widths(rows.iter().chain([&headings]));
     let lines = rows
         .iter()
         .map(|cells| format!("{}\n", padded(cells, &widths).trim_end()));
-    palette.paint(Ink::Dim, padded(&headings, &widths).trim_end())
+    palette.paint(Color::Dim, padded(&headings, &widths).trim_end())
         + "\n"
         + &lines.collect::<String>()
 }
 
 /// As lines.
 pub fn markdown(operators: &[InstallPlan], summary: &Summary) -> Vec<String> {
-    let mut lines = vec![markdown::heading(
+    let mut lines = vec![markup::heading(
         &headings(summary).each_ref().map(String::as_str),
     )];
     for cluster in rows(operators) {
-        lines.push(markdown::row(cluster.cells().map(|cell| escape(&cell))));
+        lines.push(markup::row(cluster.cells().map(|cell| escape(&cell))));
     }
     lines.push("\n".into());
     lines

@@ -3,7 +3,7 @@
 use super::InstallPlan;
 use super::rows::HEADINGS;
 use crate::finding::wording::first_few;
-use crate::output::markdown::{self, escape};
+use crate::output::markup::{self, escape};
 use crate::plan::LeafPlan;
 use crate::yaml::KeyPath;
 
@@ -33,11 +33,11 @@ pub fn hover(plans: &[(InstallPlan, KeyPath)]) -> Option<String> {
                     .into_iter()
                     .chain(row.cells)
                     .chain([row.verdict]);
-                rows.push(markdown::row(cells.map(|cell| escape(&cell))));
+                rows.push(markup::row(cells.map(|cell| escape(&cell))));
             }
         }
     }
     let heading =
-        markdown::heading(&[&["cluster", "workload"], &HEADINGS[..], &["outcome"]].concat());
+        markup::heading(&[&["cluster", "workload"], &HEADINGS[..], &["outcome"]].concat());
     (!rows.is_empty()).then(|| heading + &first_few(rows, MAX_ROWS).concat())
 }

@@ -5,7 +5,7 @@ use unicode_width::UnicodeWidthStr;
 use super::InstallPlan;
 use super::rows::{HEADINGS, look, remark};
 use super::upgrade::SettingRow;
-use crate::output::text::{Ink, Palette, padded, printable};
+use crate::output::text::{Color, Palette, padded, printable};
 
 /// A wider value goes on a line of its own, so that one list does not widen every row.
 const MAX_CELL_WIDTH: usize = 32;
@@ -20,32 +20,35 @@ pub(super) fn table(operator: &InstallPlan, palette: Palette) -> String {
         }
     }
 
-    let mut out = palette.paint(Ink::Bold, &operator.title()) + "\n";
-    out += &format!("  {}\n", palette.paint(Ink::Dim, &operator.subtitle()));
+    let mut out = palette.paint(Color::Bold, &operator.title()) + "\n";
+    out += &format!("  {}\n", palette.paint(Color::Dim, &operator.subtitle()));
     out.extend(
         operator
             .change_of_owner()
-            .map(|line| format!("  {}\n", palette.paint(Ink::Yellow, line))),
+            .map(|line| format!("  {}\n", palette.paint(Color::Yellow, line))),
     );
     out += &settings(operator.settings(), palette);
     if tables.iter().any(|(_, rows)| !rows.is_empty()) {
         out += &format!(
             "      {}\n",
-            palette.paint(Ink::Dim, &(aligned(&headings, widths) + "OUTCOME"))
+            palette.paint(Color::Dim, &(aligned(&headings, widths) + "OUTCOME"))
         );
     }
     for (workload, rows) in &tables {
         let name = printable(&workload.id.to_string());
         out += &format!(
             "  {name}{}\n",
-            palette.paint(Ink::Dim, remark(workload, rows))
+            palette.paint(Color::Dim, remark(workload, rows))
         );
         for row in rows {
-            let (sign, ink, _) = look(row.outcome);
-            let (sign, verdict) = (palette.paint(ink, sign), palette.paint(ink, &row.verdict));
+            let (sign, color, _) = look(row.outcome);
+            let (sign, verdict) = (
+                palette.paint(color, sign),
+                palette.paint(color, &row.verdict),
+            );
             out += &format!("    {sign} {}{verdict}\n", aligned(&row.cells, widths));
             for column in (0..4).filter(|&column| is_wide(&row.cells, column)) {
-                let heading = palette.paint(Ink::Dim, &format!("{:8}", HEADINGS[column]));
+                let heading = palette.paint(Color::Dim, &format!("{:8}", HEADINGS[column]));
                 out += &format!("        {heading}  {}\n", row.cells[column]);
             }
         }
@@ -54,7 +57,7 @@ pub(super) fn table(operator: &InstallPlan, palette: Palette) -> String {
         out += &format!(
             "  {}{}\n",
             printable(&removed.to_string()),
-            palette.paint(Ink::Red, ": removed")
+            palette.paint(Color::Red, ": removed")
         );
     }
     out + "\n"
@@ -74,13 +77,13 @@ fn settings(rows: &[SettingRow], palette: Palette) -> String {
         .unwrap_or_default();
     let mut out = String::new();
     for (row, location) in rows.iter().zip(locations) {
-        let (sign, ink) = if row.is_kept() {
-            ("=", Ink::Green)
+        let (sign, color) = if row.is_kept() {
+            ("=", Color::Green)
         } else {
-            ("x", Ink::Red)
+            ("x", Color::Red)
         };
-        let verdict = palette.paint(ink, &format!("{sign} {:width$}", row.verdict));
-        let location = palette.paint(Ink::Dim, &format!("{location:location_width$}"));
+        let verdict = palette.paint(color, &format!("{sign} {:width$}", row.verdict));
+        let location = palette.paint(Color::Dim, &format!("{location:location_width$}"));
         out += &format!("    {verdict}  {location}  {}\n", printable(&row.key));
     }
     out

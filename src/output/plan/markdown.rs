@@ -5,7 +5,7 @@ use super::rows::{HEADINGS, remark};
 use crate::files::TreePath;
 use crate::kube::WorkloadId;
 use crate::output::Links;
-use crate::output::markdown::{escape, heading, row};
+use crate::output::markup::{escape, heading, row};
 
 pub(super) fn table(operator: &InstallPlan, links: &Links) -> String {
     let mut out = format!(

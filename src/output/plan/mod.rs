@@ -20,8 +20,8 @@ use serde_json::json;
 
 use super::Report;
 use super::json::record as finding_record;
-use super::markdown::{MAX_BYTES, escape, within_limit};
-use super::text::{Ink, Palette, pretty_json};
+use super::markup::{MAX_BYTES, escape, within_limit};
+use super::text::{Color, Palette, pretty_json};
 use crate::analysis::RootName;
 use crate::files::Places;
 use crate::finding::wording::counted;
@@ -29,7 +29,8 @@ use crate::plan::{Outcome, Plan, StatedVersion};
 use crate::policy::PolicyChoice;
 use rows::look;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// A format of `plan`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum PlanFormat {
     #[default]
     Human,
@@ -38,6 +39,7 @@ pub enum PlanFormat {
     Script,
 }
 
+/// One install's plan, with the names that people know it by.
 pub struct InstallPlan {
     pub name: Option<String>,
     pub path: String,
@@ -59,6 +61,7 @@ pub struct InstallPlan {
     pub plan: Plan,
 }
 
+/// All that `plan` prints.
 pub struct PlanReport {
     pub operators: Vec<InstallPlan>,
     /// The findings that say what could not be planned.
@@ -77,11 +80,9 @@ impl PlanReport {
                 let mut out = if self.is_summary {
                     clusters::human(&self.operators, summary, palette)
                 } else {
-                    let tables = self
-                        .operators
-                        .iter()
-                        .map(|operator| human::table(operator, palette));
-                    tables.collect::<String>() + &palette.paint(Ink::Bold, &self.totals()) + "\n"
+                    let operators = self.operators.iter();
+                    let tables = operators.map(|operator| human::table(operator, palette));
+                    tables.collect::<String>() + &palette.paint(Color::Bold, &self.totals()) + "\n"
                 };
                 out += &summary.closing_lines();
                 out.extend(unplanned.map(|line| format!("Not planned: {line}\n")));
@@ -95,10 +96,8 @@ impl PlanReport {
     /// Whether any workload, or who owns its key fields, is going to change or fail to.
     pub(super) fn has_changes(&self) -> bool {
         self.operators.iter().any(|operator| {
-            let has_rows = operator
-                .tables()
-                .iter()
-                .any(|(workload, rows)| workload.is_created || !rows.is_empty());
+            let mut tables = operator.tables().into_iter();
+            let has_rows = tables.any(|(workload, rows)| workload.is_created || !rows.is_empty());
             has_rows || !operator.plan.removed.is_empty() || operator.change_of_owner().is_some()
         })
     }
@@ -115,10 +114,8 @@ impl PlanReport {
                 max_bytes,
             );
         }
-        let tables = self
-            .operators
-            .iter()
-            .map(|operator| markdown::table(operator, &self.unplanned.links));
+        let operators = self.operators.iter();
+        let tables = operators.map(|operator| markdown::table(operator, &self.unplanned.links));
         format!(
             "### {}\n\n{}",
             self.totals(),
@@ -127,10 +124,8 @@ impl PlanReport {
     }
 
     fn unplanned_lines(&self) -> impl Iterator<Item = String> {
-        self.unplanned
-            .findings
-            .iter()
-            .map(|reported| format!("{}: {}", reported.location(), reported.headline()))
+        let findings = self.unplanned.findings.iter();
+        findings.map(|reported| format!("{}: {}", reported.location(), reported.headline()))
     }
 
     fn json(&self) -> json::Document<'_> {
@@ -141,7 +136,7 @@ impl PlanReport {
             unchecked: self.unplanned.findings.iter().map(finding_record).collect(),
             summary: json!({
                 "mode": summary.mode_name(),
-                "operators": summary.tally.operators,
+                "operators": summary.counts.operators,
                 "snapshots": summary.snapshots(),
                 "not_checked": summary.not_checked(),
                 "policy_notes": summary.policy_notes(),
@@ -162,10 +157,8 @@ impl PlanReport {
                 *counts.entry(leaf.outcome).or_default() += 1;
             }
         }
-        let upgrades = self
-            .operators
-            .iter()
-            .filter_map(|operator| operator.upgrade.as_ref());
+        let operators = self.operators.iter();
+        let upgrades = operators.filter_map(|operator| operator.upgrade.as_ref());
         let mut parts: Vec<String> = upgrade::totals(upgrades).into_iter().collect();
 
         parts.extend(
@@ -179,14 +172,15 @@ impl PlanReport {
             .iter()
             .map(|operator| operator.plan.removed.len())
             .sum();
-        let handed_over = self
+        let vendor_outcomes = self
             .operators
             .iter()
             .filter(|operator| operator.change_of_owner().is_some())
             .count();
         parts.extend((removed > 0).then(|| format!("{} removed", counted(removed, "workload"))));
         parts.extend(
-            (handed_over > 0).then(|| format!("{} of owner", counted(handed_over, "change"))),
+            (vendor_outcomes > 0)
+                .then(|| format!("{} of owner", counted(vendor_outcomes, "change"))),
         );
         let parts = if parts.is_empty() {
             "no values to change".into()

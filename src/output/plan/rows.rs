@@ -4,7 +4,7 @@ use super::InstallPlan;
 use super::upgrade::SettingRow;
 use crate::finding::wording::{leaf_name, values};
 use crate::istio::{Field, modelled_as};
-use crate::output::text::{Ink, printable};
+use crate::output::text::{Color, printable};
 use crate::plan::{
     FieldPlan, LeafPlan, Live, Outcome, Pause, Reconciler, StatedVersion, WorkloadPlan,
 };
@@ -20,19 +20,19 @@ pub(super) struct Row {
     pub at: Option<Span>,
 }
 
-pub(super) fn look(outcome: Outcome) -> (&'static str, Ink, &'static str) {
+pub(super) fn look(outcome: Outcome) -> (&'static str, Color, &'static str) {
     match outcome {
-        Outcome::Unchanged => (" ", Ink::Dim, "unchanged"),
-        Outcome::Kept => ("=", Ink::Dim, "kept as it is"),
-        Outcome::CaughtUp => ("=", Ink::Green, "already live"),
-        Outcome::Created => ("+", Ink::Green, "created"),
-        Outcome::Applied => ("~", Ink::Green, "applied"),
-        Outcome::NoEffect => ("?", Ink::Yellow, "without effect"),
-        Outcome::Unenforced => ("?", Ink::Yellow, "not enforced"),
-        Outcome::Drifted => ("?", Ink::Yellow, "drifted"),
-        Outcome::PendingRollout => ("~", Ink::Yellow, "rolled out at last"),
-        Outcome::Overwrites => ("!", Ink::Red, "overwritten"),
-        Outcome::Ignored => ("x", Ink::Red, "ignored"),
+        Outcome::Unchanged => (" ", Color::Dim, "unchanged"),
+        Outcome::Kept => ("=", Color::Dim, "kept as it is"),
+        Outcome::CaughtUp => ("=", Color::Green, "already live"),
+        Outcome::Created => ("+", Color::Green, "created"),
+        Outcome::Applied => ("~", Color::Green, "applied"),
+        Outcome::NoEffect => ("?", Color::Yellow, "without effect"),
+        Outcome::Unenforced => ("?", Color::Yellow, "not enforced"),
+        Outcome::Drifted => ("?", Color::Yellow, "drifted"),
+        Outcome::PendingRollout => ("~", Color::Yellow, "rolled out at last"),
+        Outcome::Overwrites => ("!", Color::Red, "overwritten"),
+        Outcome::Ignored => ("x", Color::Red, "ignored"),
     }
 }
 
@@ -100,10 +100,8 @@ impl InstallPlan {
 
     /// Each workload that is worth listing, with its rows.
     pub(super) fn tables(&self) -> Vec<(&WorkloadPlan, Vec<Row>)> {
-        let mut tables: Vec<_> = self
-            .plan
-            .workloads
-            .iter()
+        let workloads = self.plan.workloads.iter();
+        let mut tables: Vec<_> = workloads
             .map(|workload| (workload, self.rows(workload)))
             .collect();
         tables.retain(|(workload, rows)| {
@@ -119,10 +117,8 @@ impl InstallPlan {
     }
 
     fn rows(&self, workload: &WorkloadPlan) -> Vec<Row> {
-        let leaves = workload
-            .fields
-            .iter()
-            .flat_map(|field| field.leaves.iter().map(move |leaf| (field, leaf)));
+        let fields = workload.fields.iter();
+        let leaves = fields.flat_map(|field| field.leaves.iter().map(move |leaf| (field, leaf)));
         leaves
             .filter(|(_, leaf)| leaf.outcome != Outcome::Unchanged && self.is_about(leaf))
             .map(|(field, leaf)| self.row(workload, field, leaf))

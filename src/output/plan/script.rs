@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 
 use super::InstallPlan;
-use crate::finding::{ByHand, quote};
+use crate::finding::{ManualStep, quote};
 use crate::output::text::printable;
 
 /// One field of one workload.
 pub struct Step {
     pub what: String,
-    pub by_hand: ByHand,
+    pub manual_step: ManualStep,
 }
 
 /// Whatever it cannot do, it says when it runs, and then it ends with status 1.
@@ -19,16 +19,15 @@ pub fn render(operators: &[InstallPlan], unplanned: impl Iterator<Item = String>
         .filter(|one| !one.steps.is_empty())
         .map(InstallPlan::cluster_or_path)
         .collect();
-    let (mut out, mut undone) = (
-        String::from("#!/bin/sh\n# Carries out the edits that the operator ignores.\nset -eu\n"),
-        Vec::new(),
-    );
+    let mut out =
+        String::from("#!/bin/sh\n# Carries out the edits that the operator ignores.\nset -eu\n");
+    let mut undone = Vec::new();
     let mut done = HashSet::new();
     for operator in operators {
-        for Step { what, by_hand } in &operator.steps {
+        for Step { what, manual_step } in &operator.steps {
             let what = printable(&format!("{}: {what}", operator.cluster_or_path()));
-            let caveat = by_hand.caveat.as_deref().map(printable);
-            let Some(command) = &by_hand.command else {
+            let caveat = manual_step.caveat.as_deref().map(printable);
+            let Some(command) = &manual_step.command else {
                 undone.push(format!("{what}: {}", caveat.unwrap_or_default()));
                 continue;
             };

@@ -4,8 +4,9 @@ use serde::Serialize;
 
 use crate::files::{Places, TreePath};
 use crate::finding::wording::counted;
-use crate::plan::{Prospect, Upgrade};
+use crate::plan::{Upgrade, UpgradeOutcome};
 
+/// The rows of an upgrade's plan.
 #[derive(Serialize)]
 pub struct UpgradePlan {
     pub(super) from: String,
@@ -27,18 +28,18 @@ pub(super) struct SettingRow {
 impl UpgradePlan {
     pub fn of(places: &Places, upgrade: Upgrade) -> Self {
         let mut settings = Vec::new();
-        for (setting, prospect) in &upgrade.settings {
-            let (fate, verdict) = match prospect {
-                Prospect::Kept => ("kept", "kept"),
-                Prospect::KeptInWorkload { is_confirmed: true } => {
+        for (setting, outcome) in &upgrade.settings {
+            let (fate, verdict) = match outcome {
+                UpgradeOutcome::Kept => ("kept", "kept"),
+                UpgradeOutcome::KeptInWorkload { is_confirmed: true } => {
                     ("kept", "kept: the workload has it")
                 }
-                Prospect::KeptInWorkload {
+                UpgradeOutcome::KeptInWorkload {
                     is_confirmed: false,
                 } => ("kept", "kept if the workload has it"),
-                Prospect::NotInWorkload(..) => ("lost", "lost: the workload lacks it"),
-                Prospect::MayBeLost => ("may-be-lost", "may be lost"),
-                Prospect::Lost(_) => ("lost", "loses its effect"),
+                UpgradeOutcome::NotInWorkload(..) => ("lost", "lost: the workload lacks it"),
+                UpgradeOutcome::MayBeLost => ("may-be-lost", "may be lost"),
+                UpgradeOutcome::Lost(_) => ("lost", "loses its effect"),
             };
             let span = setting.origin.focus();
             settings.push(SettingRow {

@@ -9,17 +9,17 @@ use globset::Glob;
 use super::helm_source::helm_source;
 use crate::files::{Located, TreePath};
 use crate::install::mentions_install;
-use crate::kube::template::{is_placeholder, is_truthy};
+use crate::kube::template::{is_on, is_placeholder, is_truthy};
 use crate::render::helm::HelmRelease;
 use crate::render::kustomize::{Kustomization, Kustomizer, kustomization_in, set_pairs};
-use crate::render::{Deployment, Inputs, ObjectSource, Surroundings, Unchecked, Use, Workspace};
+use crate::render::{DeployerContext, Deployment, Inputs, ObjectSource, Unchecked, Use, Workspace};
 use crate::yaml::{Dialect, Node};
 
-pub fn application(around: &Surroundings, object: &Node) -> Deployment {
+pub fn application(context: &DeployerContext, object: &Node) -> Deployment {
     let mut deployment = Deployment::default();
     for source in sources_of(object) {
         deployment.targets_install |= source.get("kustomize").is_some_and(mentions_install);
-        if let Err(unchecked) = add_source(around, object, source, &mut deployment)
+        if let Err(unchecked) = add_source(context, object, source, &mut deployment)
             && (source.get("kustomize").is_some_and(mentions_install)
                 || sources_of(object).len() == 1)
         {
@@ -43,17 +43,17 @@ pub fn sources_of(application: &Node) -> &[Node] {
 
 /// Fails if the source is no folder of this repository.
 fn add_source(
-    around: &Surroundings,
+    context: &DeployerContext,
     application: &Node,
     source: &Node,
     deployment: &mut Deployment,
 ) -> Result<(), Unchecked> {
-    let (kustomizer, workspace) = (around.kustomizer, &around.kustomizer.workspace);
+    let (kustomizer, workspace) = (context.kustomizer, context.workspace);
     let Some(path) = source.get("path") else {
         return Ok(());
     };
     if let Some(url) = source.get("repoURL")
-        && around.catalog.is_ours(url.as_str().unwrap_or_default()) == Some(false)
+        && context.catalog.is_ours(url.as_str().unwrap_or_default()) == Some(false)
     {
         return Err(Unchecked::unapplied(
             url,
@@ -101,7 +101,7 @@ fn add_source(
                 .extend(release.map(|release| ObjectSource::PassedOver(release.chart)));
             ObjectSource::Kustomize(Arc::new(overridden(kustomizer, &file, &source)), None)
         }
-        (Some(release), _) => helm_source(around, release, application, &source),
+        (Some(release), _) => helm_source(context, release, application, &source),
         _ => ObjectSource::Files(directory(
             workspace,
             &folder,
@@ -132,10 +132,8 @@ fn with_source_files(
     folder: &TreePath,
     deployment: &mut Deployment,
 ) -> Result<Node, Unchecked> {
-    let (mut merged, name) = (
-        source.clone(),
-        application.text_at("metadata.name").unwrap_or_default(),
-    );
+    let mut merged = source.clone();
+    let name = application.text_at("metadata.name").unwrap_or_default();
     for name in [
         ".argocd-source.yaml".into(),
         format!(".argocd-source-{name}.yaml"),
@@ -189,7 +187,7 @@ fn overridden(kustomizer: &Kustomizer, file: &TreePath, source: &Node) -> Kustom
                 .is_some_and(|own| own.get(name).is_some());
             if is_taken && !overrides.get(force).is_some_and(is_truthy) {
                 let cause =
-                    format!("the kustomization sets `{name}` too, which takes `{force}: true`");
+                    format!("the kustomization sets `{name}` too, which needs `{force}: true`");
                 kustomization
                     .defect
                     .get_or_insert(Unchecked::fails(value, cause));
@@ -210,7 +208,7 @@ fn directory(
 ) -> Vec<TreePath> {
     let glob = |key| Some(Glob::new(&source.text_at(key)?).ok()?.compile_matcher());
     let (include, exclude) = (glob("directory.include"), glob("directory.exclude"));
-    let recurses = source.at("directory.recurse").is_some_and(is_truthy);
+    let recurses = is_on(source, "directory.recurse");
     let taken = workspace.files.find(folder, |file| {
         let name = file.path.below(folder).unwrap_or_default();
         (recurses || !name.contains('/'))

@@ -5,7 +5,7 @@ use super::generators::{Element, MAX_APPLICATIONS, as_glob, expand, too_many};
 use super::parameters::{fill, matching_folders};
 use crate::files::{KUSTOMIZATION_NAMES, TreePath};
 use crate::install::mentions_install;
-use crate::render::{Deployment, Inputs, ObjectSource, Surroundings, Unchecked, Use};
+use crate::render::{DeployerContext, Deployment, Inputs, ObjectSource, Unchecked, Use};
 use crate::yaml::Node;
 
 /// One Application of a set.
@@ -19,12 +19,12 @@ pub struct Generated {
     pub is_plain: bool,
 }
 
-pub fn application_set(around: &Surroundings, object: &Node) -> Vec<Generated> {
+pub fn application_set(context: &DeployerContext, object: &Node) -> Vec<Generated> {
     let Some(template) = object.at("spec.template") else {
         return Vec::new();
     };
     let mut inputs = Inputs::default();
-    let (elements, obstacle) = match elements(around, object, &mut inputs) {
+    let (elements, obstacle) = match elements(context, object, &mut inputs) {
         Ok(elements) => (
             elements,
             object
@@ -43,7 +43,7 @@ pub fn application_set(around: &Surroundings, object: &Node) -> Vec<Generated> {
     for element in elements {
         let mut filled = template.clone();
         fill(&mut filled, &element.parameters);
-        let mut one = generate(around, &filled, obstacle.as_ref());
+        let mut one = generate(context, &filled, obstacle.as_ref());
         one.deployment.targets_install |= object
             .at("spec.templatePatch")
             .is_some_and(mentions_install);
@@ -61,13 +61,13 @@ pub fn application_set(around: &Surroundings, object: &Node) -> Vec<Generated> {
 }
 
 fn elements(
-    around: &Surroundings,
+    context: &DeployerContext,
     object: &Node,
     inputs: &mut Inputs,
 ) -> Result<Vec<Element>, Unchecked> {
     let mut all = Vec::new();
     for generator in object.items_at("spec.generators") {
-        all.extend(expand(around, generator, inputs)?);
+        all.extend(expand(context, generator, inputs)?);
         if all.len() > MAX_APPLICATIONS {
             return Err(too_many(generator));
         }
@@ -81,7 +81,11 @@ fn elements(
     Ok(all)
 }
 
-pub fn generate(around: &Surroundings, filled: &Node, obstacle: Option<&Unchecked>) -> Generated {
+pub fn generate(
+    context: &DeployerContext,
+    filled: &Node,
+    obstacle: Option<&Unchecked>,
+) -> Generated {
     let overrides = || {
         sources_of(filled)
             .iter()
@@ -93,17 +97,17 @@ pub fn generate(around: &Surroundings, filled: &Node, obstacle: Option<&Unchecke
         .iter()
         .filter_map(|source| source.get("path"))
         .find(is_unfilled);
-    let mut deployment = application(around, filled);
+    let mut deployment = application(context, filled);
     if let Some(path) = unknown_path {
         // Each folder that it may stand for is an input, and none of them is only a base.
         deployment.sources.clear();
         for folder in matching_folders(
-            &around.kustomizer.workspace,
+            context.workspace,
             &as_glob(path.as_str().unwrap_or_default()),
         ) {
             let source = Node::map([("path", Node::from(folder.as_str()))]);
             let inner = application(
-                around,
+                context,
                 &Node::map([("spec", Node::map([("source", source)]))]),
             );
             deployment.sources.extend(inner.sources);

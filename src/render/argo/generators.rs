@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 use super::parameters::{fill, matching_files, matching_folders};
 use crate::files::TreePath;
 use crate::kube::object::is_ordinary;
-use crate::kube::template::is_truthy;
-use crate::render::{Inputs, Surroundings, Unchecked, Use, Workspace};
+use crate::kube::template::is_on;
+use crate::render::{DeployerContext, Inputs, Unchecked, Use, Workspace};
 use crate::yaml::{Dialect, Node};
 
 pub const MAX_APPLICATIONS: usize = 2_000;
@@ -23,7 +23,7 @@ pub struct Element {
 /// A generator that needs the cluster or the network gives one element with no parameters, so whatever
 /// the template takes from it stays a placeholder.
 pub fn expand(
-    around: &Surroundings,
+    context: &DeployerContext,
     generator: &Node,
     inputs: &mut Inputs,
 ) -> Result<Vec<Element>, Unchecked> {
@@ -43,7 +43,7 @@ pub fn expand(
     }
     let is_ours = |git: &&Node| {
         git.str_at("repoURL")
-            .and_then(|url| around.catalog.is_ours(url))
+            .and_then(|url| context.catalog.is_ours(url))
             != Some(false)
     };
     let mut elements = if let Some(list) = generator.at("list.elements")
@@ -51,9 +51,9 @@ pub fn expand(
     {
         list.items().iter().map(element).collect()
     } else if let Some(git) = generator.get("git").filter(is_ours) {
-        from_git(&around.kustomizer.workspace, git, inputs)?
+        from_git(context.workspace, git, inputs)?
     } else if let [first, second] = generator.items_at("matrix.generators") {
-        matrix(around, first, second, inputs)?
+        matrix(context, first, second, inputs)?
     } else {
         vec![element(&Node::empty_map())]
     };
@@ -89,16 +89,16 @@ pub fn too_many(at: &Node) -> Unchecked {
 
 /// The second generator may use the parameters of the first.
 fn matrix(
-    around: &Surroundings,
+    context: &DeployerContext,
     first: &Node,
     second: &Node,
     inputs: &mut Inputs,
 ) -> Result<Vec<Element>, Unchecked> {
     let mut combined = Vec::new();
-    for outer in expand(around, first, inputs)? {
+    for outer in expand(context, first, inputs)? {
         let mut second = second.clone();
         fill(&mut second, &outer.parameters);
-        for mut inner in expand(around, &second, inputs)? {
+        for mut inner in expand(context, &second, inputs)? {
             for (key, value) in outer.parameters.entries() {
                 *inner.parameters.slot(key) = value.clone();
             }
@@ -121,7 +121,7 @@ fn from_git(
         let (excluded, included): (Vec<&Node>, Vec<&Node>) = git
             .items_at(key)
             .iter()
-            .partition(|item| item.get("exclude").is_some_and(is_truthy));
+            .partition(|item| is_on(item, "exclude"));
         let all = |items: Vec<&Node>| -> BTreeSet<TreePath> {
             // What an unknown parameter stands for may be any name.
             items

@@ -2,14 +2,14 @@
 
 use super::parameters::{is_glob, matching_files};
 use crate::files::TreePath;
-use crate::kube::template::{is_truthy, may_be_placeholder};
+use crate::kube::template::{is_on, may_be_placeholder};
 use crate::render::helm::{HelmRelease, HelmValues};
-use crate::render::{ObjectSource, Surroundings, Unchecked};
+use crate::render::{DeployerContext, ObjectSource, Unchecked};
 use crate::yaml::Node;
 
 /// Later values win: files, then `valuesObject` or else `values`, then parameters.
 pub fn helm_source(
-    around: &Surroundings,
+    context: &DeployerContext,
     mut release: HelmRelease,
     application: &Node,
     source: &Node,
@@ -23,9 +23,7 @@ pub fn helm_source(
         .text_at("namespace")
         .or_else(|| application.text_at("spec.destination.namespace"))
         .map(Into::into);
-    release.skips_missing_values = options
-        .get("ignoreMissingValueFiles")
-        .is_some_and(is_truthy);
+    release.skips_missing_values = is_on(&options, "ignoreMissingValueFiles");
     release.read_capabilities(&options);
     let mut unchecked = options
         .get("fileParameters")
@@ -34,7 +32,7 @@ pub fn helm_source(
     let mut paths = Vec::new();
     for entry in options.items_at("valueFiles") {
         match values_path(
-            around,
+            context,
             &release,
             application,
             &with_build_variables(entry, application, source),
@@ -51,7 +49,7 @@ pub fn helm_source(
     for path in &paths {
         // A file that is also listed by name keeps that position (`getResolvedValueFiles`).
         let mut files = if is_glob(path.as_str()) {
-            matching_files(&around.kustomizer.workspace, path.as_str())
+            matching_files(context.workspace, path.as_str())
         } else {
             vec![path.clone()]
         };
@@ -75,7 +73,7 @@ pub fn helm_source(
             .get("value")
             .map(|value| with_build_variables(value, application, source))
             .unwrap_or_default();
-        let as_string = parameter.get("forceString").is_some_and(is_truthy);
+        let as_string = is_on(parameter, "forceString");
         release.values.push(HelmValues::Set {
             assignment: format!("{name}={}", escape_commas(&value)),
             as_string,
@@ -90,7 +88,7 @@ pub fn helm_source(
 
 /// `/path` starts at the top of the repository, and `$name/path` at that of the source with that `ref`.
 fn values_path(
-    around: &Surroundings,
+    context: &DeployerContext,
     release: &HelmRelease,
     application: &Node,
     text: &str,
@@ -103,7 +101,7 @@ fn values_path(
                 .items_at("spec.sources")
                 .iter()
                 .find(|source| source.str_at("ref") == first.strip_prefix('$'));
-            if named.and_then(|source| around.catalog.is_ours(source.str_at("repoURL")?))
+            if named.and_then(|source| context.catalog.is_ours(source.str_at("repoURL")?))
                 == Some(false)
             {
                 return None;

@@ -3,20 +3,20 @@
 use crate::files::TreePath;
 use crate::install::mentions_install;
 use crate::kube::object::config_data;
-use crate::kube::template::{is_encrypted, is_truthy};
+use crate::kube::template::{is_encrypted, is_on};
+use crate::render::deployer_context::Lookup;
 use crate::render::helm::{HelmRelease, HelmValues};
-use crate::render::surroundings::Lookup;
-use crate::render::{Deployment, ObjectSource, Surroundings, Unchecked, UncheckedKind, Use};
+use crate::render::{DeployerContext, Deployment, ObjectSource, Unchecked, UncheckedKind, Use};
 use crate::yaml::Node;
 
-pub fn helm_release(around: &Surroundings, object: &Node) -> Deployment {
+pub fn helm_release(context: &DeployerContext, object: &Node) -> Deployment {
     let mut deployment = Deployment::default();
     let Some(spec) = object.get("spec") else {
         return deployment;
     };
     let renderers = spec.get("postRenderers");
     deployment.targets_install = renderers.is_some_and(mentions_install);
-    let Some(mut release) = local_chart(around, object, spec, &mut deployment) else {
+    let Some(mut release) = local_chart(context, object, spec, &mut deployment) else {
         let (at, cause) = match renderers {
             Some(renderers) => (
                 renderers,
@@ -34,10 +34,8 @@ pub fn helm_release(around: &Surroundings, object: &Node) -> Deployment {
         return deployment;
     };
     // `GetReleaseName` in `api/v2/helmrelease_types.go` of fluxcd/helm-controller.
-    let (name, target) = (
-        object.text_at("metadata.name").unwrap_or_default(),
-        spec.text_at("targetNamespace"),
-    );
+    let name = object.text_at("metadata.name").unwrap_or_default();
+    let target = spec.text_at("targetNamespace");
     let usual_name = target
         .as_ref()
         .map_or_else(|| name.to_string(), |target| format!("{target}-{name}"));
@@ -45,7 +43,7 @@ pub fn helm_release(around: &Surroundings, object: &Node) -> Deployment {
     release.namespace = target
         .or_else(|| object.text_at("metadata.namespace"))
         .map(Into::into);
-    let unseen = add_values(around, object, spec, &mut release, &mut deployment);
+    let unseen = add_values(context, object, spec, &mut release, &mut deployment);
     let mut patches = Vec::new();
     for kustomize in spec
         .items_at("postRenderers")
@@ -73,13 +71,13 @@ pub fn helm_release(around: &Surroundings, object: &Node) -> Deployment {
 /// `valuesFiles` replace the chart's own values (`internal/helm/chart/builder_local.go` in
 /// fluxcd/source-controller).
 fn local_chart(
-    around: &Surroundings,
+    context: &DeployerContext,
     object: &Node,
     spec: &Node,
     deployment: &mut Deployment,
 ) -> Option<HelmRelease> {
     let chart = match spec.get("chartRef") {
-        Some(reference) => match around.find(object, reference, "HelmChart", deployment) {
+        Some(reference) => match context.find(object, reference, "HelmChart", deployment) {
             Lookup::Found(chart) => chart.get("spec")?.clone(),
             _ => return None,
         },
@@ -87,13 +85,13 @@ fn local_chart(
     };
     let source = chart.get("sourceRef")?;
     if source.str_at("kind") != Some("GitRepository")
-        || around.is_our_source(object, source, deployment) == Some(false)
+        || context.is_our_source(object, source, deployment) == Some(false)
     {
         return None;
     }
     let from_top = |path: &str| TreePath::default().join(path.trim_start_matches('/'));
     let mut release = HelmRelease::at(
-        &around.kustomizer.workspace,
+        context.workspace,
         &from_top(chart.str_at("chart")?)?,
         &mut deployment.inputs,
     )?;
@@ -106,13 +104,13 @@ fn local_chart(
         release.values.extend(from_top(path).map(HelmValues::File));
         release.drops_defaults = true;
     }
-    release.skips_missing_values = chart.get("ignoreMissingValuesFiles").is_some_and(is_truthy);
+    release.skips_missing_values = is_on(&chart, "ignoreMissingValuesFiles");
     Some(release)
 }
 
 /// `valuesFrom` in order, then `values` (`chartutil/values.go` in fluxcd/pkg). Returns why some are unknown.
 fn add_values(
-    around: &Surroundings,
+    context: &DeployerContext,
     object: &Node,
     spec: &Node,
     release: &mut HelmRelease,
@@ -120,9 +118,9 @@ fn add_values(
 ) -> Option<Unchecked> {
     let mut unseen = None;
     for reference in spec.items_at("valuesFrom") {
-        let data = match around.find(object, reference, "ConfigMap", deployment) {
+        let data = match context.find(object, reference, "ConfigMap", deployment) {
             Lookup::Found(config) => config_data(&config),
-            Lookup::Missing if reference.get("optional").is_some_and(is_truthy) => continue,
+            Lookup::Missing if is_on(reference, "optional") => continue,
             _ => Node::default(),
         };
         match (

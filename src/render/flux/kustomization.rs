@@ -9,21 +9,23 @@ use crate::files::{Located, TreePath};
 use crate::install::mentions_install;
 use crate::kube::object::config_data;
 use crate::kube::template::is_placeholder;
-use crate::render::kustomize::{Kustomization, Kustomizer, Reference, Referent, kustomization_in};
+use crate::render::deployer_context::Lookup;
+use crate::render::kustomize::{
+    Kustomization, Kustomizer, Reference, ResolvedReference, kustomization_in,
+};
 use crate::render::post_build::PostBuild;
-use crate::render::surroundings::Lookup;
-use crate::render::{Deployment, Inputs, ObjectSource, Surroundings, Unchecked, Use, Workspace};
+use crate::render::{DeployerContext, Deployment, Inputs, ObjectSource, Unchecked, Use, Workspace};
 use crate::yaml::{Node, Source};
 
-pub fn kustomization(around: &Surroundings, object: &Node) -> Deployment {
-    let (kustomizer, mut deployment) = (around.kustomizer, Deployment::default());
+pub fn kustomization(context: &DeployerContext, object: &Node) -> Deployment {
+    let (kustomizer, mut deployment) = (context.kustomizer, Deployment::default());
     let Some(spec) = object.get("spec") else {
         return deployment;
     };
     let patches = ["patches", "patchesStrategicMerge", "patchesJson6902"].map(|key| spec.get(key));
     deployment.targets_install = patches.into_iter().flatten().any(mentions_install);
     let source_ref = spec.get("sourceRef").cloned().unwrap_or_default();
-    let is_ours = around.is_our_source(object, &source_ref, &mut deployment);
+    let is_ours = context.is_our_source(object, &source_ref, &mut deployment);
     let path = TreePath::default().join(
         spec.str_at("path")
             .unwrap_or_default()
@@ -39,21 +41,21 @@ pub fn kustomization(around: &Surroundings, object: &Node) -> Deployment {
     }) {
         _ if is_ours == Some(false) => "its source is another repository",
         Some(Ok(Located::Folder(folder))) if is_ours == Some(true) || !folder.is_top() => {
-            let ignore = match around.find(object, &source_ref, "GitRepository", &mut deployment) {
+            let ignore = match context.find(object, &source_ref, "GitRepository", &mut deployment) {
                 Lookup::Found(source) => {
                     source.str_at("spec.ignore").unwrap_or_default().to_owned()
                 }
                 _ => String::new(),
             };
             let edited = edited(kustomizer, &folder, spec, &ignore, &mut deployment.inputs);
-            let post_build = post_build(around, object, spec, &mut deployment);
+            let post_build = post_build(context, object, spec, &mut deployment);
             deployment
                 .sources
                 .push(ObjectSource::Kustomize(Arc::new(edited), Some(post_build)));
             return deployment;
         }
         Some(Ok(Located::Folder(_))) => {
-            let post_build = post_build(around, object, spec, &mut deployment);
+            let post_build = post_build(context, object, spec, &mut deployment);
             deployment.targets_install |=
                 fills_a_placeholder(&kustomizer.workspace, &post_build.variables);
             "its source may or may not be this repository"
@@ -87,17 +89,14 @@ fn fills_a_placeholder(workspace: &Workspace, variables: &Node) -> bool {
             .entries()
             .any(|(name, _)| source.text().contains(&format!("${{{name}")))
     };
-    let mut files = workspace
-        .files
-        .install_candidates()
-        .into_iter()
-        .filter(|file| workspace.files.names_install_kind(file));
+    let install_candidates = workspace.files.install_candidates().into_iter();
+    let mut files = install_candidates.filter(|file| workspace.files.names_install_kind(file));
     !variables.is_empty() && files.any(|file| workspace.files.source(file).is_ok_and(uses_one))
 }
 
 /// Later sources of variables win, and inline ones win over all.
 fn post_build(
-    around: &Surroundings,
+    context: &DeployerContext,
     object: &Node,
     spec: &Node,
     deployment: &mut Deployment,
@@ -110,7 +109,7 @@ fn post_build(
     };
     let mut layers = Vec::new();
     for reference in spec.items_at("postBuild.substituteFrom") {
-        match around.find(object, reference, "ConfigMap", deployment) {
+        match context.find(object, reference, "ConfigMap", deployment) {
             Lookup::Found(config) => layers.push(config_data(&config)),
             Lookup::Missing => post_build.has_unseen = true,
             Lookup::Ambiguous => {
@@ -189,7 +188,7 @@ fn generated(workspace: &Workspace, folder: &TreePath, spec: &Node, ignore: &str
         let target = if path.is_kustomization()
             && !path.parent().ancestors().any(|above| built.contains(above))
         {
-            Referent::Kustomization(path.clone())
+            ResolvedReference::Kustomization(path.clone())
         } else if path.is_covered_by(&built) {
             continue;
         } else {
@@ -198,8 +197,8 @@ fn generated(workspace: &Workspace, folder: &TreePath, spec: &Node, ignore: &str
                 .inputs
                 .locate(&workspace.files, path, Use::Resource)
             {
-                Ok(Located::File(real)) => Referent::File(real),
-                _ => Referent::File(path.clone()),
+                Ok(Located::File(real)) => ResolvedReference::File(real),
+                _ => ResolvedReference::File(path.clone()),
             }
         };
         kustomization.add_resource(

@@ -8,6 +8,7 @@ use crate::yaml::Dialect;
 
 const MAX_DEPENDENCIES: usize = 200;
 
+/// A chart's folder, dependencies and inputs.
 #[derive(Clone, Default)]
 pub struct Chart {
     pub folder: TreePath,

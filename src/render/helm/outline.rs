@@ -15,6 +15,7 @@ struct KeyLine {
     rest: String,
 }
 
+/// The lines of a template that start with a key.
 pub struct Outline<'a> {
     template: &'a Arc<Source>,
     lines: Vec<KeyLine>,
@@ -56,10 +57,8 @@ impl<'a> Outline<'a> {
                 sibling.unwrap_or(items)
             };
             open.retain(|&(other, _)| other < indent);
-            let (index, start) = (
-                outline.lines.len(),
-                template.line_range(number).start + indent,
-            );
+            let index = outline.lines.len();
+            let start = template.line_range(number).start + indent;
             outline
                 .children
                 .entry((open.last().map(|&(_, parent)| parent), key))

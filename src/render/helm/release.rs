@@ -6,6 +6,7 @@ use crate::install::lookalike;
 use crate::render::{Inputs, Use, Workspace};
 use crate::yaml::Node;
 
+/// A chart of this repository, with its values.
 #[derive(Clone, Default)]
 pub struct HelmRelease {
     pub chart: Chart,
@@ -21,6 +22,7 @@ pub struct HelmRelease {
     pub kube_version: Option<String>,
 }
 
+/// One layer of values.
 #[derive(Clone)]
 pub enum HelmValues {
     File(TreePath),

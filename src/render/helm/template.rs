@@ -302,11 +302,8 @@ fn can_do_without(
         uses.iter()
             .any(|text| memmem::find(content, text.as_bytes()).is_some())
     });
-    let in_files = release
-        .chart
-        .install_files
-        .iter()
-        .chain(release.value_files());
+    let install_files = release.chart.install_files.iter();
+    let in_files = install_files.chain(release.value_files());
     let mut values = in_files.flat_map(|path| workspace.objects(path, Dialect::Kubectl));
     let is_given_install = release.has_install_in_values()
         || values.any(|values| {

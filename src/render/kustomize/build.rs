@@ -6,12 +6,12 @@ use std::sync::Arc;
 use super::kustomization::{Kustomization, PatchEntry};
 use super::kustomizer::Kustomizer;
 use super::metadata::{quote_annotations, set_metadata, set_replicas};
-use super::reference::{Reference, Referent};
-use super::resource::{Aim, Built, Focus, Resource};
+use super::reference::{Reference, ResolvedReference};
+use super::resource::{BuildFilter, BuildScope, Built, Resource};
 use super::{patches, replacements, unapplied};
 use crate::files::{Cache, TreePath};
 use crate::install::{is_install, lookalike, mistaken_kind};
-use crate::kube::object::{api_group, deployed, qualified_name};
+use crate::kube::object::{annotation, api_group, deployed, qualified_name};
 use crate::render::{Unchecked, Workspace, helm};
 use crate::yaml::{Dialect, Node};
 
@@ -23,7 +23,7 @@ const MAX_RESOURCES: usize = 20_000;
 pub fn build(
     kustomizer: &Kustomizer,
     top: &Arc<Kustomization>,
-    aim: Aim,
+    filter: BuildFilter,
 ) -> Result<Built, Unchecked> {
     let mut source_kinds = Vec::new();
     for kustomization in kustomizer.with_bases(top) {
@@ -35,13 +35,13 @@ pub fn build(
             .extend(sources.map(|source| source.str_at("kind").unwrap_or_default().to_owned()));
     }
     let private = Cache::default();
-    let bases = match aim {
-        Aim::Installs if source_kinds.is_empty() => &kustomizer.install_bases,
-        Aim::Deployers if source_kinds.is_empty() => &kustomizer.deployer_bases,
+    let bases = match filter {
+        BuildFilter::Installs if source_kinds.is_empty() => &kustomizer.install_bases,
+        BuildFilter::Deployers if source_kinds.is_empty() => &kustomizer.deployer_bases,
         _ => &private,
     };
-    let focus = Focus {
-        aim,
+    let focus = BuildScope {
+        filter,
         source_kinds: &source_kinds,
     };
     let mut builder = Builder {
@@ -55,7 +55,7 @@ pub fn build(
     builder.run(top, &mut built, &mut 0)?;
     built
         .resources
-        .retain(|resource| aim.wants(&resource.object) && !is_local_config(&resource.object));
+        .retain(|resource| filter.wants(&resource.object) && !is_local_config(&resource.object));
     Ok(built)
 }
 
@@ -70,8 +70,8 @@ pub fn post_render(
         built.resources.push(Resource::new(object, &file));
     }
     for entry in entries {
-        let focus = Focus {
-            aim: Aim::Installs,
+        let focus = BuildScope {
+            filter: BuildFilter::Installs,
             source_kinds: &[],
         };
         patches::apply(
@@ -95,16 +95,14 @@ pub fn post_render(
 
 /// Such an object only feeds the build (`IgnoreLocal` in `api/internal/target/kusttarget.go`).
 fn is_local_config(object: &Node) -> bool {
-    let marker = object
-        .at("metadata.annotations")
-        .and_then(|all| all.get("config.kubernetes.io/local-config"));
-    marker.is_some_and(|marker| marker.as_str() != Some("false"))
+    annotation(object, "config.kubernetes.io/local-config")
+        .is_some_and(|on| on.as_str() != Some("false"))
 }
 
 struct Builder<'a> {
     kustomizer: &'a Kustomizer,
     top: &'a Kustomization,
-    focus: Focus<'a>,
+    focus: BuildScope<'a>,
     bases: &'a Cache<Arc<Built>>,
     /// The kustomizations being built, outermost first.
     trail: Vec<TreePath>,
@@ -131,7 +129,10 @@ impl Builder<'_> {
             }
         }
         self.generate(kustomization, built)?;
-        if !matches!(self.focus.aim, Aim::Deployers | Aim::Everything) {
+        if !matches!(
+            self.focus.filter,
+            BuildFilter::Deployers | BuildFilter::Everything
+        ) {
             refuse_duplicates(&built.resources)?;
         }
         for reference in &kustomization.components {
@@ -160,13 +161,13 @@ impl Builder<'_> {
         for replacement in &kustomization.replacements {
             self.heed(replacements::apply(replacement, built))?;
         }
-        unapplied::check_transformers(workspace, self.focus.aim, kustomization, built)
+        unapplied::check_transformers(workspace, self.focus.filter, kustomization, built)
     }
 
     /// Only the objects that we judge are patched exactly as kustomize does it, so a step on the others may fail
     /// here and work there.
     fn heed(&self, step: Result<(), Unchecked>) -> Result<(), Unchecked> {
-        if matches!(self.focus.aim, Aim::Everything) {
+        if matches!(self.focus.filter, BuildFilter::Everything) {
             Ok(())
         } else {
             step
@@ -181,7 +182,7 @@ impl Builder<'_> {
         }
         for (entry, release) in &kustomization.charts {
             match release {
-                Some(release) if matches!(self.focus.aim, Aim::Everything) => {
+                Some(release) if matches!(self.focus.filter, BuildFilter::Everything) => {
                     for (object, template) in helm::render_all(workspace, release)? {
                         self.take(object, &template, built)?;
                     }
@@ -190,7 +191,7 @@ impl Builder<'_> {
                     if !release.chart.install_files.is_empty()
                         || release.has_install_in_values() =>
                 {
-                    if matches!(self.focus.aim, Aim::Installs) {
+                    if matches!(self.focus.filter, BuildFilter::Installs) {
                         for (object, template) in helm::render(workspace, release)? {
                             self.take(object, &template, built)?;
                         }
@@ -212,8 +213,8 @@ impl Builder<'_> {
 
     fn add_resource(&mut self, reference: &Reference, built: &mut Built) -> Result<(), Unchecked> {
         match &reference.target {
-            Referent::File(path) => self.load(path, built)?,
-            Referent::Kustomization(file) => {
+            ResolvedReference::File(path) => self.load(path, built)?,
+            ResolvedReference::Kustomization(file) => {
                 let kustomization = self.enter(reference, file, false)?;
                 let base = match self.bases.get(file) {
                     Some(base) => base,
@@ -230,10 +231,12 @@ impl Builder<'_> {
                 self.trail.pop();
                 built.add_base(&base);
             }
-            Referent::Remote => {
+            ResolvedReference::Remote => {
                 built.unseen.get_or_insert_with(|| reference.unusable());
             }
-            Referent::Broken(_) | Referent::Unreadable(_) => return Err(reference.unusable()),
+            ResolvedReference::Broken(_) | ResolvedReference::Unreadable(_) => {
+                return Err(reference.unusable());
+            }
         }
         Ok(())
     }
@@ -250,7 +253,7 @@ impl Builder<'_> {
             let cause = format!("components are applied more than {MAX_COMPONENT_USES} times");
             return Err(Unchecked::gave_up(&reference.written, cause));
         }
-        let Referent::Kustomization(file) = &reference.target else {
+        let ResolvedReference::Kustomization(file) = &reference.target else {
             return Err(reference.unusable());
         };
         let component = self.enter(reference, file, true)?;
@@ -270,11 +273,8 @@ impl Builder<'_> {
         let kustomization = self.kustomizer.kustomization(file);
         // It counts as a cycle when a base lies above a folder that is being built, too
         // (`api/internal/loader/fileloader.go`).
-        if self
-            .trail
-            .iter()
-            .any(|open| open.is_within(&kustomization.folder))
-        {
+        let mut trail = self.trail.iter();
+        if trail.any(|open| open.is_within(&kustomization.folder)) {
             return Err(Unchecked::fails(
                 &reference.written,
                 format!("the kustomizations form a cycle through {file}"),
@@ -313,8 +313,8 @@ impl Builder<'_> {
             built.unseen.get_or_insert(obstacle);
         } else if self.focus.reads(workspace, path) {
             // A broken file that is about something else is not our business.
-            let is_ours =
-                matches!(self.focus.aim, Aim::Installs) && workspace.concerns_install(path);
+            let is_ours = matches!(self.focus.filter, BuildFilter::Installs)
+                && workspace.concerns_install(path);
             let documents = workspace.documents(path, Dialect::Kustomize);
             for object in deployed(if is_ours {
                 documents?
@@ -328,7 +328,7 @@ impl Builder<'_> {
     }
 
     fn take(&self, mut object: Node, file: &TreePath, built: &mut Built) -> Result<(), Unchecked> {
-        if matches!(self.focus.aim, Aim::Installs) {
+        if matches!(self.focus.filter, BuildFilter::Installs) {
             if let Some(kind) = mistaken_kind(&object) {
                 built.note_mistaken_kind(&kind.origin);
             }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde_json::{Value as Json, json};
 
 use super::build::build;
-use super::resource::Aim;
+use super::resource::BuildFilter;
 use crate::files::TreePath;
 use crate::install::is_install;
 use crate::kube::object::qualified_name;
@@ -30,12 +30,8 @@ impl Generator {
     }
 
     fn some_of(&mut self, all: Json) -> Json {
-        all.as_object()
-            .unwrap()
-            .clone()
-            .into_iter()
-            .filter(|_| !self.sometimes(3))
-            .collect()
+        let clone = all.as_object().unwrap().clone().into_iter();
+        clone.filter(|_| !self.sometimes(3)).collect()
     }
 
     fn k8s(&mut self, is_patch: bool) -> Json {
@@ -171,12 +167,8 @@ impl Generator {
             "namespace": "moved", "namePrefix": "p-", "nameSuffix": "-s", "commonLabels": {"env": "a"},
             "labels": [{"pairs": {"team": folder}}], "commonAnnotations": {"note": folder},
         });
-        for (key, value) in metadata
-            .as_object()
-            .unwrap()
-            .iter()
-            .filter(|_| self.rng.u8(..5) == 0)
-        {
+        let unwrap = metadata.as_object().unwrap().iter();
+        for (key, value) in unwrap.filter(|_| self.rng.u8(..5) == 0) {
             own[key] = value.clone();
         }
         if self.sometimes(4) {
@@ -286,7 +278,7 @@ fn random_trees_build_as_with_kustomize() {
         let ours = build(
             &kustomizer,
             &kustomizer.kustomization(&TreePath::new("top/kustomization.yaml")),
-            Aim::Installs,
+            BuildFilter::Installs,
         )
         .map(|built| operators(built.resources.into_iter().map(|resource| resource.object)));
         let theirs = real_build(&files);

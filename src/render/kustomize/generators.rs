@@ -6,12 +6,13 @@ use std::ops::Range;
 
 use super::metadata::set_pairs;
 use super::reference::Reference;
-use super::resource::{Built, Focus, Resource};
+use super::resource::{BuildScope, Built, Resource};
 use crate::files::TreePath;
 use crate::prefilter::IndexedFiles;
 use crate::render::{Inputs, Unchecked, Use, Workspace};
 use crate::yaml::{Node, Origin};
 
+/// One item of `configMapGenerator` or `secretGenerator`.
 #[derive(Clone)]
 pub struct Generator {
     kind: &'static str,
@@ -68,7 +69,7 @@ impl Generator {
     pub fn run(
         &self,
         workspace: &Workspace,
-        focus: Focus,
+        focus: BuildScope,
         file: &TreePath,
         built: &mut Built,
     ) -> Result<(), Unchecked> {
@@ -92,14 +93,12 @@ impl Generator {
             "metadata.annotations",
             self.entry.at("options.annotations"),
         );
-        let (section, data) = (
-            if self.kind == "Secret" {
-                "stringData"
-            } else {
-                "data"
-            },
-            self.data(workspace)?,
-        );
+        let section = if self.kind == "Secret" {
+            "stringData"
+        } else {
+            "data"
+        };
+        let data = self.data(workspace)?;
         let place = Resource::place(&object);
         let is_same = |other: &&mut Resource| {
             other.object.str_at("kind") == Some(self.kind)

@@ -14,10 +14,8 @@ pub fn local_release(
     entry: &Node,
     inputs: &mut Inputs,
 ) -> Option<HelmRelease> {
-    let (mut home, name) = (
-        folder.join(settings.str_at("helmGlobals.chartHome").unwrap_or("charts"))?,
-        entry.str_at("name")?,
-    );
+    let mut home = folder.join(settings.str_at("helmGlobals.chartHome").unwrap_or("charts"))?;
+    let name = entry.str_at("name")?;
     if let (Some(_), Some(version)) = (
         entry.get("repo"),
         entry.get("version").and_then(Node::spelling),

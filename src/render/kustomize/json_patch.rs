@@ -63,7 +63,7 @@ fn run(object: &mut Node, operation: &Node) -> Result<(), String> {
             return Ok(());
         }
         "test" => return Err(format!("{path} does not have the value that it tests for")),
-        other => return Err(format!("`{other}` is no operation")),
+        other => return Err(format!("unknown operation `{other}`")),
     };
     if added.is_deeper_than(MAX_DEPTH.saturating_sub(path.matches('/').count())) {
         return Err(format!(
@@ -118,10 +118,8 @@ fn put(object: &mut Node, pointer: &str, value: Node, replaces: bool) -> Option<
 
 fn remove(object: &mut Node, pointer: &str, operation: &Node) -> Option<Node> {
     let (parent, token) = pointer.rsplit_once('/')?;
-    let (parent, by) = (
-        find(object, parent)?,
-        operation.get("path")?.origin.derived(),
-    );
+    let parent = find(object, parent)?;
+    let by = operation.get("path")?.origin.derived();
     if parent.is_map() {
         let removed = parent.entry(&unescape(token))?.clone();
         parent.delete(&unescape(token), &by);

@@ -4,16 +4,17 @@ use std::collections::BTreeSet;
 
 use super::generators::Generator;
 use super::inflation::local_release;
-use super::reference::{Reference, Referent};
+use super::reference::{Reference, ResolvedReference};
 use super::settings::{defect, is_inline, respell_keys};
 use crate::files::{Located, TreePath};
 use crate::kube::object::api_group;
-use crate::kube::template::is_truthy;
+use crate::kube::template::is_on;
 use crate::prefilter::COPYING_KEYS;
 use crate::render::helm::HelmRelease;
 use crate::render::{Inputs, Unchecked, Use, Workspace};
 use crate::yaml::{Dialect, Node};
 
+/// A kustomization file, with its paths resolved.
 #[derive(Clone, Default)]
 pub struct Kustomization {
     pub folder: TreePath,
@@ -41,6 +42,7 @@ pub struct Kustomization {
     pub install_files: BTreeSet<TreePath>,
 }
 
+/// One patch, inline or in a file.
 #[derive(Clone)]
 pub struct PatchEntry {
     /// Holds `target` and `options`, and `patch` if the patch is inline.
@@ -162,7 +164,7 @@ impl Kustomization {
             let reference = self.refer(workspace, &word.into(), Use::Resource);
             if matches!(
                 reference.target,
-                Referent::File(_) | Referent::Kustomization(_)
+                ResolvedReference::File(_) | ResolvedReference::Kustomization(_)
             ) {
                 self.resources.push(reference);
             }
@@ -181,7 +183,7 @@ impl Kustomization {
             &mut self.inputs,
             how,
         );
-        if let Referent::File(path) = &reference.target {
+        if let ResolvedReference::File(path) = &reference.target {
             self.note_file(workspace, path);
         }
         reference
@@ -206,7 +208,7 @@ impl Kustomization {
 
     /// Adds a file or a folder that Flux has found for itself.
     pub fn add_resource(&mut self, workspace: &Workspace, reference: Reference) {
-        if let Referent::File(path) = &reference.target {
+        if let ResolvedReference::File(path) = &reference.target {
             self.inputs.add(path, Use::Resource);
             self.note_file(workspace, path);
         }
@@ -216,11 +218,8 @@ impl Kustomization {
     /// Appends the `components` of a kustomization, or of a Flux or Argo CD object.
     pub fn add_components(&mut self, workspace: &Workspace, settings: &Node) {
         let mut added = self.refer_to_each(workspace, settings.items_at("components").iter());
-        if settings
-            .get("ignoreMissingComponents")
-            .is_some_and(is_truthy)
-        {
-            added.retain(|component| !matches!(component.target, Referent::Broken(_)));
+        if is_on(settings, "ignoreMissingComponents") {
+            added.retain(|component| !matches!(component.target, ResolvedReference::Broken(_)));
         }
         self.components.extend(added);
     }
@@ -250,7 +249,7 @@ impl Kustomization {
             .iter()
             .chain(&self.late_patches)
             .filter_map(|patch| patch.file.as_ref());
-        files.any(|file| matches!(&file.target, Referent::File(own) if own == path))
+        files.any(|file| matches!(&file.target, ResolvedReference::File(own) if own == path))
     }
 
     pub fn is_component(&self) -> bool {
@@ -272,17 +271,15 @@ impl Kustomization {
 
     /// The paths that may lead to a folder.
     pub fn references(&self) -> impl Iterator<Item = &Reference> {
-        self.resources
-            .iter()
-            .chain(&self.components)
-            .chain(&self.transformers)
+        let resources = self.resources.iter();
+        resources.chain(&self.components).chain(&self.transformers)
     }
 
     /// The kustomizations that it uses directly.
     pub fn bases(&self) -> impl Iterator<Item = &TreePath> {
         self.references()
             .filter_map(|reference| match &reference.target {
-                Referent::Kustomization(file) => Some(file),
+                ResolvedReference::Kustomization(file) => Some(file),
                 _ => None,
             })
     }

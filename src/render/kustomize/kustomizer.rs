@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::kustomization::Kustomization;
-use super::reference::Referent;
+use super::reference::ResolvedReference;
 use super::resource::Built;
 use crate::files::{Amendments, Cache, TreePath};
 use crate::render::Workspace;
 
+/// Reads kustomizations and builds bases, each at most once.
 pub struct Kustomizer {
     pub workspace: Workspace,
     kustomizations: Arc<Cache<Arc<Kustomization>>>,
@@ -57,7 +58,9 @@ impl Kustomizer {
         let has_missed = inherited.references().any(|one| {
             matches!(
                 one.target,
-                Referent::Broken(_) | Referent::Unreadable(_) | Referent::Remote
+                ResolvedReference::Broken(_)
+                    | ResolvedReference::Unreadable(_)
+                    | ResolvedReference::Remote
             )
         });
         !has_missed

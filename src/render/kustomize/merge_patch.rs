@@ -97,11 +97,8 @@ fn drop_empty_values(base: &mut Node, patch: &Node) {
     };
     let Some(map) = base.map_mut() else { return };
     map.entries.retain(|_, value| !is_empty(value));
-    for (_, value) in map
-        .entries
-        .iter_mut()
-        .filter(|(key, _)| patch.entry(key).is_none())
-    {
+    let entries = map.entries.iter_mut();
+    for (_, value) in entries.filter(|(key, _)| patch.entry(key).is_none()) {
         drop_empty_values(value, &Node::default());
     }
 }

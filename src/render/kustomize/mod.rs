@@ -25,5 +25,5 @@ pub use build::{build, post_render};
 pub use kustomization::Kustomization;
 pub use kustomizer::Kustomizer;
 pub use metadata::set_pairs;
-pub use reference::{Reference, Referent, kustomization_in};
-pub use resource::{Aim, Resource};
+pub use reference::{Reference, ResolvedReference, kustomization_in};
+pub use resource::{BuildFilter, Resource};

@@ -3,20 +3,20 @@
 
 use super::kustomization::PatchEntry;
 use super::metadata::quote_annotations;
-use super::resource::{Aim, Built, Focus, Resource};
+use super::resource::{BuildFilter, BuildScope, Built, Resource};
 use super::selector::Selector;
 use super::{json_patch, merge_patch};
 use crate::install::{
     NOUN, is_install, lookalike, mentions_install, mistaken_kind, names_install_kind,
 };
-use crate::kube::template::is_truthy;
+use crate::kube::template::is_on;
 use crate::render::workspace::embedded_documents;
 use crate::render::{Unchecked, UncheckedKind, Workspace};
 use crate::yaml::{Dialect, Node};
 
 pub fn apply(
     workspace: &Workspace,
-    focus: Focus,
+    focus: BuildScope,
     patch: &PatchEntry,
     built: &mut Built,
 ) -> Result<(), Unchecked> {
@@ -87,7 +87,7 @@ fn apply_to_target(
 
 /// Without a target, a merge patch is for the one object of its own kind and name.
 fn apply_by_name(
-    focus: Focus,
+    focus: BuildScope,
     patch: &PatchEntry,
     document: &Node,
     built: &mut Built,
@@ -102,7 +102,7 @@ fn apply_by_name(
         return Ok(());
     };
     if !focus.keeps(document) {
-        if matches!(focus.aim, Aim::Installs) {
+        if matches!(focus.filter, BuildFilter::Installs) {
             for lookalike in lookalike::in_object(document) {
                 built.note(lookalike.into());
             }
@@ -145,10 +145,7 @@ fn change(
     document: &Node,
 ) -> Result<(), Unchecked> {
     let resource = &mut built.resources[index];
-    let may_rename = patch
-        .entry
-        .at("options.allowNameChange")
-        .is_some_and(is_truthy);
+    let may_rename = is_on(&patch.entry, "options.allowNameChange");
     if document.is_list() || may_rename {
         resource.remember_place();
     }

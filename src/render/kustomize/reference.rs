@@ -5,14 +5,16 @@ use crate::prefilter::IndexedFiles;
 use crate::render::{Inputs, Unchecked, Use};
 use crate::yaml::Node;
 
+/// A path in a kustomization, with what it leads to.
 #[derive(Clone)]
 pub struct Reference {
     pub written: Node,
-    pub target: Referent,
+    pub target: ResolvedReference,
 }
 
+/// What such a path leads to.
 #[derive(Clone)]
-pub enum Referent {
+pub enum ResolvedReference {
     File(TreePath),
     /// A folder, as the path of its kustomization.
     Kustomization(TreePath),
@@ -56,16 +58,16 @@ impl Reference {
             .ok_or(ReadError::Outside)
             .and_then(|path| inputs.locate(files, &path, how));
         let target = match located {
-            _ if text.is_empty() => Referent::Broken("it is no path".into()),
-            Ok(Located::File(path)) => Referent::File(path),
+            _ if text.is_empty() => ResolvedReference::Broken("the path is empty".into()),
+            Ok(Located::File(path)) => ResolvedReference::File(path),
             Ok(Located::Folder(path)) => match kustomization_in(files, &path, inputs) {
-                Ok(Some(file)) => Referent::Kustomization(file),
-                Ok(None) => Referent::Broken("it holds no kustomization".into()),
-                Err(cause) => Referent::Broken(cause),
+                Ok(Some(file)) => ResolvedReference::Kustomization(file),
+                Ok(None) => ResolvedReference::Broken("it holds no kustomization".into()),
+                Err(cause) => ResolvedReference::Broken(cause),
             },
-            Err(ReadError::Missing) if is_remote(&text) => Referent::Remote,
-            Err(ReadError::Missing) => Referent::Broken(ReadError::Missing.to_string()),
-            Err(error) => Referent::Unreadable(error),
+            Err(ReadError::Missing) if is_remote(&text) => ResolvedReference::Remote,
+            Err(ReadError::Missing) => ResolvedReference::Broken(ReadError::Missing.to_string()),
+            Err(error) => ResolvedReference::Unreadable(error),
         };
         Self {
             written: written.clone(),
@@ -75,7 +77,7 @@ impl Reference {
 
     pub fn file(&self) -> Result<&TreePath, Unchecked> {
         match &self.target {
-            Referent::File(path) => Ok(path),
+            ResolvedReference::File(path) => Ok(path),
             _ => Err(self.unusable()),
         }
     }
@@ -84,21 +86,21 @@ impl Reference {
     pub fn unusable(&self) -> Unchecked {
         let path = self.written.text().unwrap_or_default();
         let cause = match &self.target {
-            Referent::Remote => {
+            ResolvedReference::Remote => {
                 return Unchecked::unapplied(
                     &self.written,
                     format!("`{path}` is remote, and nothing is fetched"),
                 );
             }
-            Referent::Unreadable(error) => {
+            ResolvedReference::Unreadable(error) => {
                 return Unchecked::gave_up(
                     &self.written,
                     format!("`{path}` cannot be loaded: {error}"),
                 );
             }
-            Referent::Broken(cause) => format!("`{path}` cannot be loaded: {cause}"),
-            Referent::File(_) => format!("`{path}` is not a folder"),
-            Referent::Kustomization(_) => format!("`{path}` is not a file"),
+            ResolvedReference::Broken(cause) => format!("`{path}` cannot be loaded: {cause}"),
+            ResolvedReference::File(_) => format!("`{path}` is not a folder"),
+            ResolvedReference::Kustomization(_) => format!("`{path}` is not a file"),
         };
         Unchecked::fails(&self.written, cause)
     }

@@ -4,7 +4,7 @@ use super::resource::Built;
 use super::selector::Selector;
 use crate::install::mentions_install;
 use crate::kube::object::{conceal_values_of, is_config, is_ordinary};
-use crate::kube::template::is_truthy;
+use crate::kube::template::is_on;
 use crate::render::Unchecked;
 use crate::yaml::{Dialect, MAX_DEPTH, Node, Origin, resolve_plain};
 
@@ -94,10 +94,8 @@ fn source_value(replacement: &Node, built: &Built) -> Result<Node, Unchecked> {
             "the replacement's source is not exactly one of the objects that can be seen",
         ));
     };
-    let (mut node, path) = (
-        &built.resources[index].object,
-        source.str_at("fieldPath").unwrap_or("metadata.name"),
-    );
+    let mut node = &built.resources[index].object;
+    let path = source.str_at("fieldPath").unwrap_or("metadata.name");
     // Other transformers reach these parts of Kubernetes' own kinds, and we do not follow them there.
     let may_be_transformed = ["template", "selector", "containers", "volume", "subjects"]
         .iter()
@@ -141,10 +139,8 @@ fn source_value(replacement: &Node, built: &Built) -> Result<Node, Unchecked> {
     let Some(delimiter) = source.text_at("options.delimiter") else {
         return Ok(concealed(node.clone()));
     };
-    let (text, index) = (
-        node.spelling().unwrap_or_default(),
-        index_in(source.get("options")),
-    );
+    let text = node.spelling().unwrap_or_default();
+    let index = index_in(source.get("options"));
     let part = usize::try_from(index)
         .ok()
         .and_then(|index| text.split(&*delimiter).nth(index));
@@ -191,7 +187,7 @@ fn parse_path(path: &str) -> Vec<FieldStep<'_>> {
 
 /// Returns whether the path led to a field.
 fn set(node: &mut Node, steps: &[FieldStep], value: &Node, options: Option<&Node>) -> bool {
-    let creates = options.is_some_and(|options| options.get("create").is_some_and(is_truthy));
+    let creates = options.is_some_and(|options| is_on(&options, "create"));
     let Some((step, rest)) = steps.split_first() else {
         *node = replaced(node, value, options);
         return true;

@@ -10,7 +10,7 @@ use crate::yaml::{Node, Origin};
 
 /// Which objects a build is for.
 #[derive(Clone, Copy)]
-pub enum Aim<'a> {
+pub enum BuildFilter<'a> {
     Installs,
     /// As far as it can be built here, which is enough to tell whether an edit reaches an object.
     Everything,
@@ -20,7 +20,7 @@ pub enum Aim<'a> {
     Workloads(&'a BTreeSet<TreePath>, Option<&'a [&'a str]>),
 }
 
-impl Aim<'_> {
+impl BuildFilter<'_> {
     pub fn wants(self, object: &Node) -> bool {
         match self {
             Self::Installs => is_install(object),
@@ -38,20 +38,20 @@ impl Aim<'_> {
 
 /// Which objects a build keeps on its way.
 #[derive(Clone, Copy)]
-pub struct Focus<'a> {
-    pub aim: Aim<'a>,
+pub struct BuildScope<'a> {
+    pub filter: BuildFilter<'a>,
     /// The kinds that replacements copy from. An empty one stands for any kind.
     pub source_kinds: &'a [String],
 }
 
-impl Focus<'_> {
+impl BuildScope<'_> {
     pub fn keeps(self, object: &Node) -> bool {
         let is_source = |kind: &str| {
             self.source_kinds
                 .iter()
                 .any(|source| source.is_empty() || source == kind)
         };
-        self.aim.wants(object)
+        self.filter.wants(object)
             || (object.at("metadata.name").is_some()
                 && object.str_at("kind").is_some_and(is_source))
     }
@@ -59,17 +59,18 @@ impl Focus<'_> {
     /// Whether a file has to be parsed to find the objects to keep.
     pub fn reads(self, workspace: &Workspace, path: &TreePath) -> bool {
         !self.source_kinds.is_empty()
-            || match self.aim {
-                Aim::Installs => workspace.concerns_install(path),
-                Aim::Everything => true,
-                Aim::Deployers => {
+            || match self.filter {
+                BuildFilter::Installs => workspace.concerns_install(path),
+                BuildFilter::Everything => true,
+                BuildFilter::Deployers => {
                     workspace.files.may_hold_deployer(path) || workspace.files.may_hold_config(path)
                 }
-                Aim::Workloads(files, _) => files.contains(path),
+                BuildFilter::Workloads(files, _) => files.contains(path),
             }
     }
 }
 
+/// One object in a build.
 #[derive(Clone)]
 pub struct Resource {
     pub object: Node,
@@ -133,11 +134,8 @@ impl Built {
                 .as_ref()
                 .map(|span| (span.path().to_owned(), span.range()))
         };
-        if !self
-            .mistaken_kinds
-            .iter()
-            .any(|known| place(known) == place(kind))
-        {
+        let mut mistaken_kinds = self.mistaken_kinds.iter();
+        if !mistaken_kinds.any(|known| place(known) == place(kind)) {
             self.mistaken_kinds.push(kind.clone());
         }
     }

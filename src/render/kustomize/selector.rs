@@ -7,6 +7,7 @@ use super::resource::Resource;
 use crate::kube::LabelSelector;
 use crate::yaml::Node;
 
+/// Picks objects by kind, name, labels and annotations.
 pub struct Selector {
     group: Pattern,
     version: Pattern,
@@ -24,7 +25,7 @@ impl Pattern {
     fn new(target: &Node, key: &str) -> Result<Self, String> {
         let compile = |text| {
             Regex::new(&format!("^(?:{text})$"))
-                .map_err(|_| format!("`{key}` is no regular expression"))
+                .map_err(|_| format!("`{key}` is not a valid regular expression"))
         };
         target.text_at(key).map(compile).transpose().map(Self)
     }
@@ -38,7 +39,7 @@ impl Selector {
     pub fn new(target: &Node) -> Result<Self, String> {
         let requirements = |key| {
             LabelSelector::parse(&target.text_at(key).unwrap_or_default())
-                .ok_or(format!("`{key}` is no selector"))
+                .ok_or(format!("`{key}` is not a valid selector"))
         };
         Ok(Self {
             group: Pattern::new(target, "group")?,

@@ -129,7 +129,7 @@ pub fn defect(settings: &Node, file: &TreePath) -> Option<Unchecked> {
     if !settings.is_map() {
         return fails(
             &settings.origin,
-            "the kustomization is empty, or no mapping".into(),
+            "the kustomization is empty, or not a mapping".into(),
         );
     }
     for (key, value) in settings.entries() {

@@ -1,8 +1,8 @@
 //! The features that our renderer does not apply, and whether each could change an install.
 
 use super::kustomization::Kustomization;
-use super::reference::Referent;
-use super::resource::{Aim, Built};
+use super::reference::ResolvedReference;
+use super::resource::{BuildFilter, Built};
 use super::selector::Selector;
 use super::settings::is_inline;
 use crate::install::{NOUN, is_install, names_install_fields, names_install_kind};
@@ -35,12 +35,12 @@ pub fn note_sources(kustomization: &Kustomization, built: &mut Built) {
 /// Fails if a transformer, variable or schema could change one of the wanted objects gathered so far.
 pub fn check_transformers(
     workspace: &Workspace,
-    aim: Aim,
+    filter: BuildFilter,
     kustomization: &Kustomization,
     built: &Built,
 ) -> Result<(), Unchecked> {
     let settings = &kustomization.settings;
-    if matches!(aim, Aim::Everything) {
+    if matches!(filter, BuildFilter::Everything) {
         let mut variables = settings.items_at("vars").iter();
         return match variables.find(|variable| variable.get("objref").is_some_and(is_install)) {
             Some(variable) => Err(Unchecked::unapplied(
@@ -50,10 +50,8 @@ pub fn check_transformers(
             None => Ok(()),
         };
     }
-    let has_install = built
-        .resources
-        .iter()
-        .any(|resource| aim.wants(&resource.object));
+    let mut resources = built.resources.iter();
+    let has_install = resources.any(|resource| filter.wants(&resource.object));
     if !has_install && built.unseen.is_none() {
         return Ok(());
     }
@@ -71,7 +69,7 @@ pub fn check_transformers(
         let wanted = built
             .resources
             .iter()
-            .filter(|resource| aim.wants(&resource.object));
+            .filter(|resource| filter.wants(&resource.object));
         if wanted
             .flat_map(|resource| resource.object.descendants())
             .filter_map(Node::as_str)
@@ -95,7 +93,7 @@ pub fn check_transformers(
     for reference in &kustomization.transformers {
         if matches!(
             reference.target,
-            Referent::Kustomization(_) | Referent::Remote
+            ResolvedReference::Kustomization(_) | ResolvedReference::Remote
         ) {
             if has_install {
                 return refuse(&reference.written, "a folder of transformers");
@@ -124,10 +122,8 @@ pub fn check_transformers(
 fn selects(target: &Node, built: &Built) -> bool {
     let targets_install = target.str_at("kind").is_some_and(names_install_kind);
     let is_hit = |selector: Selector| {
-        built
-            .resources
-            .iter()
-            .any(|resource| selector.matches(resource))
+        let mut resources = built.resources.iter();
+        resources.any(|resource| selector.matches(resource))
     };
     (targets_install && built.unseen.is_some())
         || Selector::new(target).map_or(targets_install, is_hit)

@@ -36,10 +36,8 @@ pub fn refusals(workload: &Workload, version: Option<MeshVersion>) -> Vec<Refusa
 }
 
 fn crossed_bounds(autoscaler: &Node) -> Option<Refusal> {
-    let (least, most) = (
-        autoscaler.get("minReplicas")?,
-        autoscaler.get("maxReplicas")?,
-    );
+    let least = autoscaler.get("minReplicas")?;
+    let most = autoscaler.get("maxReplicas")?;
     let number = |node: &Node| {
         node.text()?
             .parse::<u64>()

@@ -5,12 +5,12 @@ mod operator;
 mod overlay_values;
 mod pod;
 
-use crate::finding::Offending;
+use crate::finding::OffendingValue;
 use crate::finding::wording::brief;
 use crate::istio::{Field, Leaf, Workload};
 use crate::kube::WorkloadKind;
 use crate::kube::template::{is_placeholder, is_truthy};
-use crate::plan::Site;
+use crate::plan::ClusterContext;
 use crate::rules::{Finding, InstallChange, RuleContext};
 use crate::yaml::Node;
 
@@ -24,10 +24,10 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
         }
         // A change that moves the version can bring a refusal, so its old side is judged on its own version.
         let version = iop.version_of_names();
-        let remodelled = (version != iop.site.version).then(|| {
-            Site {
+        let remodelled = (version != iop.cluster.version).then(|| {
+            ClusterContext {
                 version,
-                ..iop.site.clone()
+                ..iop.cluster.clone()
             }
             .model(iop.document())
         });
@@ -81,11 +81,8 @@ impl Refusal {
         if self.parts.iter().any(is_placeholder) {
             return None;
         }
-        let mut declared: Vec<&Node> = self
-            .parts
-            .iter()
-            .filter(|part| part.origin.is_declared())
-            .collect();
+        let parts = self.parts.iter();
+        let mut declared: Vec<&Node> = parts.filter(|part| part.origin.is_declared()).collect();
         let key = declared.first()?.origin.key.clone();
         declared.sort_by_key(|part| !iop.edits(|model| model.node(&part.origin.key)));
         let mut at = declared.first()?.origin.clone();
@@ -101,7 +98,9 @@ impl Refusal {
             |part| Node::from(Leaf::new(self.field.unwrap_or(Field::Service), part).canonical());
         let finding = finding
             .workload(&workload.id)
-            .offending(Offending::tree(&Node::list(self.parts.iter().map(meaning))));
+            .offending(OffendingValue::tree(&Node::list(
+                self.parts.iter().map(meaning),
+            )));
         Some(Finding {
             field: self.field,
             is_doubtful: self.is_doubtful,
@@ -182,10 +181,8 @@ fn relabelled(iop: &InstallChange, workload: &Workload) -> Option<Finding> {
             .any(|(key, _)| is_new(old, key))
     };
     let is_created = || {
-        iop.plan
-            .workloads
-            .iter()
-            .any(|plan| plan.is_created && plan.id == workload.id)
+        let mut workloads = iop.plan.workloads.iter();
+        workloads.any(|plan| plan.is_created && plan.id == workload.id)
     };
     let old = olds.first()?;
     if !olds.iter().all(differs) || is_created() {
@@ -208,12 +205,12 @@ fn relabelled(iop: &InstallChange, workload: &Workload) -> Option<Finding> {
         ),
     );
     let help = "add a gateway of another name with the new labels and move the traffic, \
-                or delete the Deployment so that it is made anew";
+                or delete the Deployment so that it is recreated";
     Some(
         finding
             .label(REFUSED)
             .help(help)
             .workload(&workload.id)
-            .offending(Offending::tree(labels)),
+            .offending(OffendingValue::tree(labels)),
     )
 }

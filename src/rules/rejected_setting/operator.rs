@@ -1,6 +1,6 @@
 //! What the operator or istioctl refuses before anything reaches the API server.
 
-use crate::finding::{Finding, Offending};
+use crate::finding::{Finding, OffendingValue};
 use crate::istio::{Component, Mesh, WITH_CONTROLLER};
 use crate::kube::template::is_truthy;
 use crate::render::{Root, RootKind};
@@ -39,7 +39,7 @@ fn settings_on_base(spec: &Node, is_old: Option<bool>) -> Option<Finding> {
         &setting.origin.at_label(),
         format!("`base` has no workload, so it takes no `k8s.{key}`"),
     )
-    .help("move it to `pilot` and the gateways; under `base.k8s` only `overlays` may stand");
+    .help("move it to `pilot` and the gateways; under `base.k8s` only `overlays` is allowed");
     Some(match is_old {
         Some(true) => finding.label("the operator refuses the whole resource"),
         Some(false) => finding.label("istioctl ignores it").doubtful(),
@@ -55,13 +55,11 @@ fn tolerations_twice(spec: &Node, is_old: Option<bool>) -> Option<Finding> {
         spec.at(path)
             .filter(|list| list.is_list() && is_truthy(list))
     };
-    let (values, k8s) = (
-        set("values.pilot.tolerations")?,
-        set("components.pilot.k8s.tolerations")?,
-    );
+    let values = set("values.pilot.tolerations")?;
+    let k8s = set("components.pilot.k8s.tolerations")?;
     let finding = Finding::new(
         &values.origin,
-        "up to 1.23, istiod's tolerations cannot stand in both `values` and `k8s`",
+        "up to 1.23, istiod's tolerations cannot be set in both `values` and `k8s`",
     )
     .label("the operator refuses the merged resource")
     .related(&k8s.origin, "beside this")
@@ -86,10 +84,9 @@ fn privileged_ports(spec: &Node, gateway: &Component) -> Vec<Finding> {
             && let Value::Int(number) = target.value
             && number < FIRST_UNPRIVILEGED_PORT
         {
-            let message = format!(
-                "the gateway {} would listen on port {number}, which takes root",
-                gateway.name
-            );
+            let name = &gateway.name;
+            let message =
+                format!("the gateway {name} would listen on port {number}, which needs root");
             let help = format!(
                 "give it a `targetPort` above 1024, such as {}, or set `spec.{switch}: true`",
                 number.max(0) + 8000
@@ -98,7 +95,7 @@ fn privileged_ports(spec: &Node, gateway: &Component) -> Vec<Finding> {
                 Finding::new(&target.origin, message)
                     .label("istioctl refuses the file")
                     .help(help)
-                    .offending(Offending::value(target)),
+                    .offending(OffendingValue::value(target)),
             );
         }
     }

@@ -1,17 +1,17 @@
 //! An overlay's value replaces the node at its path, so it has to have that node's type.
 
 use super::REFUSED;
-use crate::finding::{Finding, Offending};
+use crate::finding::{Finding, OffendingValue};
 use crate::install::operator_path::Segment;
 use crate::istio::{Mesh, patch_segments, patch_value};
-use crate::schema::{Place, ValueType};
+use crate::schema::{SchemaPath, ValueType};
 use crate::yaml::Node;
 
 pub fn findings(mesh: &Mesh) -> Vec<Finding> {
     let mut findings = Vec::new();
     for component in mesh.components.iter().filter(|component| component.enabled) {
         for overlay in component.declared.items_at("k8s.overlays") {
-            if let Some(object) = overlay.str_at("kind").and_then(Place::of_object) {
+            if let Some(object) = overlay.str_at("kind").and_then(SchemaPath::of_object) {
                 findings.extend(
                     overlay
                         .items_at("patches")
@@ -24,7 +24,7 @@ pub fn findings(mesh: &Mesh) -> Vec<Finding> {
     findings
 }
 
-fn finding(object: &Place, patch: &Node) -> Option<Finding> {
+fn finding(object: &SchemaPath, patch: &Node) -> Option<Finding> {
     let (value, mut place) = (patch_value(patch)?, object.clone());
     for segment in patch_segments(patch) {
         place = match segment {
@@ -56,13 +56,13 @@ fn finding(object: &Place, patch: &Node) -> Option<Finding> {
         finding
             .label(REFUSED)
             .help(help)
-            .offending(Offending::tree(wrong)),
+            .offending(OffendingValue::tree(wrong)),
     )
 }
 
 /// Names and enums are not checked, since the cluster may be newer than the schema.
-fn first_misfit<'a>(node: &'a Node, place: &Place) -> Option<(&'a Node, ValueType)> {
-    match place.misfit(node).map(|misfit| misfit.expected) {
+fn first_misfit<'a>(node: &'a Node, place: &SchemaPath) -> Option<(&'a Node, ValueType)> {
+    match place.mismatch(node).map(|mismatch| mismatch.expected) {
         Some(ValueType::Enum(_)) if node.as_str().is_some() => return None,
         Some(expected) => return Some((node, expected)),
         None => {}

@@ -2,7 +2,7 @@
 
 use super::{Refusal, sourced};
 use crate::finding::wording::leaf_name;
-use crate::istio::validity::{ClashKind, clashes};
+use crate::istio::validity::{CombinationKind, invalid_combinations};
 use crate::istio::{Field, MeshVersion, Workload};
 use crate::kube::template::is_truthy;
 use crate::yaml::Node;
@@ -40,13 +40,15 @@ pub fn refusals(workload: &Workload, version: Option<MeshVersion>) -> Vec<Refusa
 
 fn clashing_leaves(workload: &Workload, field: Field) -> Vec<Refusal> {
     let (leaves, mut refusals) = (workload.leaves(field), Vec::new());
-    for clash in clashes(workload.id.kind, field, &leaves) {
+    for clash in invalid_combinations(workload.id.kind, field, &leaves) {
         let help = match clash.kind {
-            ClashKind::RequestAboveLimit => "raise the limit as well, or lower the request",
-            ClashKind::BothBoundsZero => "make one of them at least 1",
-            ClashKind::BothBoundsSet => "a DaemonSet takes only one of them: set the other to 0",
+            CombinationKind::RequestAboveLimit => "raise the limit as well, or lower the request",
+            CombinationKind::BothBoundsZero => "make one of them at least 1",
+            CombinationKind::BothBoundsSet => {
+                "a DaemonSet takes only one of them: set the other to 0"
+            }
             // `recreate` reports this one, with the overlay that mends it.
-            ClashKind::BoundsWithoutRollingUpdate => continue,
+            CombinationKind::BoundsWithoutRollingUpdate => continue,
         };
         let parts: Vec<_> = clash
             .leaves
@@ -111,10 +113,8 @@ fn toleration(item: &Node) -> Option<Refusal> {
 }
 
 fn variable(item: &Node, version: Option<MeshVersion>) -> Option<Refusal> {
-    let (value, reference) = (
-        item.get("value").filter(|value| !value.is_empty())?,
-        item.get("valueFrom")?,
-    );
+    let value = item.get("value").filter(|value| !value.is_empty())?;
+    let reference = item.get("valueFrom")?;
     let name = item.text_at("name")?;
     let help = if reference.origin.is_declared() && value.origin.is_declared() {
         "keep only one of the two".into()

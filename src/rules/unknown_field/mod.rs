@@ -4,11 +4,11 @@ mod suggestion;
 
 use super::context::{InstallChange, RuleContext};
 use crate::finding::wording::{brief, distance, nearest};
-use crate::finding::{Finding, Offending};
+use crate::finding::{Finding, OffendingValue};
 use crate::istio::{MeshVersion, is_rewritten, modelled_as, profile_names};
 use crate::kube::template::may_be_placeholder;
 use crate::policy::Policy;
-use crate::schema::{Misfit, Place, ValueType};
+use crate::schema::{SchemaPath, TypeMismatch, ValueType};
 use crate::yaml::{Node, Splice};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
@@ -26,7 +26,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
             .get("spec")
             .filter(|_| iop.plan.has_operator())
         {
-            walk.value(spec, &Place::of_spec(version), Area::Spec);
+            walk.value(spec, &SchemaPath::of_spec(version), Area::Spec);
             walk.findings.extend(misspelt_profile(spec));
             walk.findings.extend(nested_networks(spec));
         }
@@ -46,16 +46,16 @@ struct Walk<'a> {
     iop: &'a InstallChange,
     version: Option<MeshVersion>,
     /// The mappings on the way to the node in hand, outermost first.
-    above: Vec<(&'a Node, Place)>,
+    above: Vec<(&'a Node, SchemaPath)>,
     findings: Vec<Finding>,
 }
 
 impl<'a> Walk<'a> {
-    fn value(&mut self, node: &'a Node, place: &Place, area: Area) {
-        if let Some(misfit) = place.misfit(node) {
+    fn value(&mut self, node: &'a Node, place: &SchemaPath, area: Area) {
+        if let Some(mismatch) = place.mismatch(node) {
             return self
                 .findings
-                .push(self.wrong_value(node, place, &misfit, area));
+                .push(self.wrong_value(node, place, &mismatch, area));
         } else if place.value_type() == ValueType::Any || !node.is_collection() {
             return;
         }
@@ -84,12 +84,12 @@ impl<'a> Walk<'a> {
     fn unknown_key(
         &self,
         map: &Node,
-        place: &Place,
+        place: &SchemaPath,
         key: &str,
         child: &Node,
         area: Area,
     ) -> Option<Finding> {
-        let (policy, is_new) = (self.iop.site.policy, is_rewritten(self.version));
+        let (policy, is_new) = (self.iop.cluster.policy, is_rewritten(self.version));
         let may_be_vendors = area != Area::Spec && policy.has_own_charts();
         let has_own_rule = key.eq_ignore_ascii_case("istiod")
             && matches!(
@@ -98,12 +98,8 @@ impl<'a> Walk<'a> {
             );
         // `shadowed-value` says what is wrong with values under a gateway's own name.
         let is_gateway = || {
-            self.iop
-                .new
-                .mesh
-                .components
-                .iter()
-                .any(|component| component.enabled && component.name == key)
+            let mut components = self.iop.new.mesh.components.iter();
+            components.any(|component| component.enabled && component.name == key)
         };
         // Old code drops a null before it decodes anything but the top.
         let is_dropped = child.is_null() && area != Area::Spec && !is_new;
@@ -134,7 +130,7 @@ impl<'a> Walk<'a> {
                 false,
             )
         } else if is_ignored_when_new && is_new {
-            ("istioctl ignores it without a word".into(), false)
+            ("istioctl silently ignores it".into(), false)
         } else if self.version.is_none() && (area == Area::MeshConfig || !place.is_always_closed())
         {
             (
@@ -172,11 +168,17 @@ impl<'a> Walk<'a> {
         })
     }
 
-    fn wrong_value(&self, node: &Node, place: &Place, misfit: &Misfit, area: Area) -> Finding {
-        let Misfit {
+    fn wrong_value(
+        &self,
+        node: &Node,
+        place: &SchemaPath,
+        mismatch: &TypeMismatch,
+        area: Area,
+    ) -> Finding {
+        let TypeMismatch {
             expected,
             is_certain,
-        } = *misfit;
+        } = *mismatch;
         let consequence = if !is_certain {
             "some versions refuse it, and the mesh's is unknown"
         } else if expected.is_checked_by_api_server(node) && !is_rewritten(self.version) {
@@ -213,7 +215,7 @@ impl<'a> Walk<'a> {
                     | ValueType::BareInt
             );
         if !is_shape {
-            finding = finding.offending(Offending::value(node));
+            finding = finding.offending(OffendingValue::value(node));
         }
         if is_certain {
             finding
@@ -251,7 +253,7 @@ fn misspelt_profile(spec: &Node) -> Option<Finding> {
         Splice::replace(profile, &known.into()),
         format!("`{known}` for `{name}`"),
     );
-    Some(finding.offending(Offending::value(profile)))
+    Some(finding.offending(OffendingValue::value(profile)))
 }
 
 /// istiod's chart writes the level `networks` itself (its `templates/configmap.yaml`).

@@ -1,7 +1,7 @@
 //! What was probably meant by an unknown key or a wrong value.
 
 use crate::finding::wording::{distance, nearest};
-use crate::schema::{Place, ValueType, habit};
+use crate::schema::{SchemaPath, ValueType, habit};
 use crate::yaml::{Node, Style, Value};
 
 /// A longer list of fields says less than its first few.
@@ -9,6 +9,7 @@ const MAX_LISTED: usize = 20;
 /// A shorter key, such as `name`, is found everywhere, so only a place nearby means anything.
 const DISTINCTIVE_LENGTH: usize = 8;
 
+/// What was probably meant by an unknown key.
 pub struct Suggestion {
     pub advice: String,
     /// The key's right spelling, if there can be no doubt of it.
@@ -16,7 +17,7 @@ pub struct Suggestion {
 }
 
 /// `above` ends with the mapping that has the key.
-pub fn for_key(key: &str, value: &Node, above: &[(&Node, Place)]) -> Suggestion {
+pub fn for_key(key: &str, value: &Node, above: &[(&Node, SchemaPath)]) -> Suggestion {
     let advise = |advice| Suggestion {
         advice,
         rename: None,
@@ -60,7 +61,7 @@ pub fn for_key(key: &str, value: &Node, above: &[(&Node, Place)]) -> Suggestion 
     if let Some(name) = nearest(key, near.iter().copied()) {
         let fits = place
             .under(name)
-            .is_some_and(|below| below.misfit(value).is_none());
+            .is_some_and(|below| below.mismatch(value).is_none());
         let is_sure =
             near.len() == 1 && fits && map.entry(name).is_none() && distance(key, name) <= 2;
         return Suggestion {
@@ -97,7 +98,7 @@ fn is_near(key: &str, name: &str) -> bool {
 }
 
 /// The nearest place that has this key: below, then beside each mapping above, then anywhere.
-fn home_of(key: &str, above: &[(&Node, Place)]) -> Option<String> {
+fn home_of(key: &str, above: &[(&Node, SchemaPath)]) -> Option<String> {
     let is_named = |name: &str, _: &str| name == key || habit(key) == Some(name);
     let spell = |map: &Node, path: Vec<String>| format!("`{}.{}`", map.origin.key, path.join("."));
     let (here, ancestors) = above.split_last()?;
@@ -125,7 +126,7 @@ fn home_of(key: &str, above: &[(&Node, Place)]) -> Option<String> {
 }
 
 /// Advice, and the same value in a spelling that fits, if there is one.
-pub fn for_value(node: &Node, place: &Place) -> (String, Option<Node>) {
+pub fn for_value(node: &Node, place: &SchemaPath) -> (String, Option<Node>) {
     let text = node.spelling().unwrap_or_default();
     let mut quoted = Node::from(&*text);
     quoted.origin.style = Style::SingleQuoted;
@@ -145,7 +146,7 @@ pub fn for_value(node: &Node, place: &Place) -> (String, Option<Node>) {
         (Value::Int(_) | Value::Float(_) | Value::Bool(_), _) => Some(quoted),
         _ => None,
     };
-    if let Some(respelt) = respellings.filter(|respelt| place.misfit(respelt).is_none()) {
+    if let Some(respelt) = respellings.filter(|respelt| place.mismatch(respelt).is_none()) {
         return (format!("write {respelt}"), Some(respelt));
     }
     let advice = match expected {

@@ -9,14 +9,14 @@ use crate::render::Root;
 /// A file or a name that more roots have tells them apart too little to list them all.
 const MAX_ALIKE: usize = 16;
 
-/// Holds the indices of the roots, those with the fewest inputs first: all else being equal, they are the likest.
+/// Old roots by input file and by name. Those with the fewest inputs come first, since they differ least.
 #[derive(Default)]
-pub struct Shortlist<'a> {
+pub struct PairingCandidates<'a> {
     by_file: HashMap<&'a TreePath, Vec<usize>>,
     by_name: HashMap<&'a str, Vec<usize>>,
 }
 
-impl<'a> Shortlist<'a> {
+impl<'a> PairingCandidates<'a> {
     pub fn of(roots: impl Iterator<Item = (usize, &'a Root)>) -> Self {
         let (mut roots, mut shortlist): (Vec<_>, _) = (roots.collect(), Self::default());
         roots.sort_by_cached_key(|(_, root)| root.inputs.files().count());

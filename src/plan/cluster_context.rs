@@ -9,11 +9,12 @@ use super::stated_version::running_version;
 use crate::install::Install;
 use crate::istio::{Mesh, MeshVersion, is_rewritten};
 use crate::live::snapshot::Snapshot;
-use crate::policy::{Handover, PAUSE_ANNOTATION, Policy, PolicySource};
+use crate::policy::{KeptOnUpgrade, PAUSE_ANNOTATION, Policy, PolicySource};
 use crate::yaml::Node;
 
+/// The cluster that an install is applied to: its policy, version and snapshot.
 #[derive(Clone)]
-pub struct Site {
+pub struct ClusterContext {
     pub policy: &'static Policy,
     pub policy_source: PolicySource,
     /// Every side of a change is modelled as this version.
@@ -30,7 +31,7 @@ pub struct Site {
 pub enum Reconciler {
     Active,
     Paused(Pause),
-    Absent(Absence),
+    Absent(NoOperatorReason),
 }
 
 /// What shows that reconciling is paused.
@@ -42,14 +43,14 @@ pub enum Pause {
     ByRoutine,
 }
 
-/// Who took the operator away.
+/// Whether the vendor or upstream Istio removed the operator from this version.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Absence {
+pub enum NoOperatorReason {
     Vendor,
     Upstream,
 }
 
-impl Site {
+impl ClusterContext {
     pub fn new(
         policy: &'static Policy,
         version: Option<MeshVersion>,
@@ -107,10 +108,8 @@ impl Site {
         if let Some(revision) = Mesh::revision(document) {
             return vec![revision.into()];
         }
-        let versions = self
-            .version
-            .into_iter()
-            .chain(running_version(document, snapshot));
+        let version = self.version.into_iter();
+        let versions = version.chain(running_version(document, snapshot));
         versions.map(MeshVersion::as_revision).collect()
     }
 
@@ -124,10 +123,11 @@ impl Site {
     }
 
     /// What the vendor kept when it took the operator away, if it has on this version.
-    pub fn handover(&self) -> Option<&'static Handover> {
-        let handover = self.policy.no_operator.as_ref();
-        handover
-            .filter(|handover| self.is_vendor_build && handover.versions.may_contain(self.version))
+    pub fn kept_on_upgrade(&self) -> Option<&'static KeptOnUpgrade> {
+        let kept_on_upgrade = self.policy.no_operator.as_ref();
+        kept_on_upgrade.filter(|kept_on_upgrade| {
+            self.is_vendor_build && kept_on_upgrade.versions.may_contain(self.version)
+        })
     }
 
     /// Whether the vendor's routine leaves the IstioOperator paused between edits.
@@ -141,10 +141,10 @@ impl Site {
 
     pub(super) fn reconciler(&self, new: &Model, parents: &[Model]) -> Reconciler {
         let has_controller = !self.is_rewritten();
-        if self.handover().is_some() {
-            return Reconciler::Absent(Absence::Vendor);
+        if self.kept_on_upgrade().is_some() {
+            return Reconciler::Absent(NoOperatorReason::Vendor);
         } else if !has_controller && self.is_synced {
-            return Reconciler::Absent(Absence::Upstream);
+            return Reconciler::Absent(NoOperatorReason::Upstream);
         } else if !has_controller && !self.rests_paused() {
             return Reconciler::Active;
         }

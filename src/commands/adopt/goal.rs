@@ -2,19 +2,21 @@
 
 use crate::analysis::Side;
 use crate::install::Install;
-use crate::plan::Site;
+use crate::plan::ClusterContext;
 use crate::render::{Rendered, Root};
 use crate::yaml::Node;
 
-pub struct Wish<'a> {
+/// The document that one IstioOperator is to become.
+pub struct AdoptionGoal<'a> {
     pub root: &'a Root,
     /// Among the IstioOperators of the root.
     pub index: usize,
-    pub site: &'a Site,
+    pub cluster: &'a ClusterContext,
     pub desired: Node,
     pub method: Method,
 }
 
+/// Where the edit is written.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Method {
     /// In the text that gives the IstioOperator its values now.
@@ -25,7 +27,7 @@ pub enum Method {
     OwnPatch,
 }
 
-impl Wish<'_> {
+impl AdoptionGoal<'_> {
     /// Its root, on a side that may have been edited.
     pub fn render(&self, side: &Side) -> Rendered {
         side.roots
@@ -40,7 +42,7 @@ impl Wish<'_> {
                 .installs
                 .get(self.index)?
                 .document
-                .as_merged(self.site.is_rewritten()),
+                .as_merged(self.cluster.is_rewritten()),
         )
     }
 }

@@ -8,7 +8,7 @@ use super::deployer_tree::{DeployerTree, ObjectKey, key_of};
 use crate::files::{KUSTOMIZATION_NAMES, TreePath};
 use crate::kube::object::DeployerKind;
 use crate::render::helm::HelmRelease;
-use crate::render::kustomize::{self, Aim, Kustomizer, Resource};
+use crate::render::kustomize::{self, BuildFilter, Kustomizer, Resource};
 use crate::render::{Deployed, ObjectSource, RootKind, Unchecked, Use, helm};
 use crate::yaml::{Node, Provenance};
 
@@ -17,7 +17,7 @@ const MAX_OBJECTS: usize = 20_000;
 
 /// What lies above an object.
 #[derive(Clone, Default)]
-pub struct Lineage {
+pub struct Ancestry {
     keys: Vec<ObjectKey>,
     via: Vec<String>,
     files: Vec<TreePath>,
@@ -27,7 +27,8 @@ pub struct Lineage {
     doubt: Option<Unchecked>,
 }
 
-pub struct Descent<'a> {
+/// The builds and roots that have been found below one outermost object.
+pub struct DeployerWalk<'a> {
     tree: &'a DeployerTree<'a>,
     home: &'a TreePath,
     known_builds: Vec<Arc<Deployed>>,
@@ -36,21 +37,21 @@ pub struct Descent<'a> {
     pub reached: HashSet<ObjectKey>,
 }
 
-impl<'a> Descent<'a> {
+impl<'a> DeployerWalk<'a> {
     /// Everything below one outermost object. An object may refer to one that a sibling deploys, so if
     /// there are siblings it goes down a second time, knowing all of the cluster's builds.
     pub fn from_top(
         tree: &'a DeployerTree<'a>,
         home: &'a TreePath,
-        start: impl Fn(&mut Descent),
+        start: impl Fn(&mut DeployerWalk),
     ) -> Self {
-        let mut descent = Self::new(tree, home, Vec::new());
-        start(&mut descent);
-        if descent.builds.len() > 1 {
-            descent = Self::new(tree, home, descent.builds);
-            start(&mut descent);
+        let mut walk = Self::new(tree, home, Vec::new());
+        start(&mut walk);
+        if walk.builds.len() > 1 {
+            walk = Self::new(tree, home, walk.builds);
+            start(&mut walk);
         }
-        descent
+        walk
     }
 
     fn new(
@@ -68,7 +69,7 @@ impl<'a> Descent<'a> {
         }
     }
 
-    pub fn visit(&mut self, resource: &Resource, above: &Lineage) {
+    pub fn visit(&mut self, resource: &Resource, above: &Ancestry) {
         let key = key_of(resource);
         self.reached.insert(key.clone());
         if above.keys.last() == Some(&key) {
@@ -84,7 +85,7 @@ impl<'a> Descent<'a> {
             None
         };
         let builds = [&above.builds[..], &self.known_builds].concat();
-        let below = Lineage {
+        let below = Ancestry {
             keys: [&above.keys[..], &[key]].concat(),
             ..above.clone()
         };
@@ -129,7 +130,7 @@ impl<'a> Descent<'a> {
     }
 
     /// Builds what `parent` deploys, and visits the Flux and Argo CD objects in it.
-    pub fn enter(&mut self, parent: &Candidate, above: &Lineage) {
+    pub fn enter(&mut self, parent: &Candidate, above: &Ancestry) {
         let inputs = self.tree.inputs_of(parent);
         let files = &self.tree.kustomizer.workspace.files;
         if !inputs.files().any(|(file, how)| {
@@ -151,23 +152,20 @@ impl<'a> Descent<'a> {
         let (resources, doubt) = match self.build(parent) {
             Ok(resources) => (resources, above.doubt.clone()),
             Err(mut unchecked) => {
-                unchecked.cause = format!(
-                    "what deploys its Flux or Argo CD object cannot be built: {}",
-                    unchecked.cause
-                );
+                let cause = &unchecked.cause;
+                unchecked.cause =
+                    format!("what deploys its Flux or Argo CD object cannot be built: {cause}");
                 (objects.into_iter().cloned().collect(), Some(unchecked))
             }
         };
         if resources.is_empty() {
             return;
         }
-        let (build, mut below) = (
-            Arc::new(Deployed { resources, inputs }),
-            Lineage {
-                doubt,
-                ..above.clone()
-            },
-        );
+        let build = Arc::new(Deployed { resources, inputs });
+        let mut below = Ancestry {
+            doubt,
+            ..above.clone()
+        };
         self.builds.push(Arc::clone(&build));
         below.builds.insert(0, Arc::clone(&build));
         below.files.push(parent.id.file.clone());
@@ -205,7 +203,7 @@ impl<'a> Descent<'a> {
         let mut resources = Vec::new();
         for release in parent.deployer_charts() {
             for (object, template) in self.objects_of(release).unwrap_or_default() {
-                if Aim::Deployers.wants(&object) {
+                if BuildFilter::Deployers.wants(&object) {
                     resources.push(Resource::new(object, &template));
                 }
             }
@@ -214,7 +212,8 @@ impl<'a> Descent<'a> {
             match source {
                 ObjectSource::Kustomize(top, post_build) => {
                     for mut resource in
-                        kustomize::build(self.tree.kustomizer, top, Aim::Deployers)?.resources
+                        kustomize::build(self.tree.kustomizer, top, BuildFilter::Deployers)?
+                            .resources
                     {
                         // A ConfigMap may hold a shell script, whose `${...}` we need not understand.
                         if let Some(Err(unchecked)) = post_build

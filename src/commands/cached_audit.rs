@@ -11,7 +11,7 @@ use super::session::Session;
 use crate::analysis::{Compared, Comparison, Findings, OldSide, Reported, Side, Summary, Task};
 use crate::error::Result;
 use crate::files::{CONFIG_NAME, Content, Places, TreePath};
-use crate::host::Unsaved;
+use crate::host::UnsavedFiles;
 use crate::istio::MeshVersion;
 use crate::output::Report;
 use crate::output::plan::InstallPlan;
@@ -19,9 +19,10 @@ use crate::render::{Root, RootId, Use};
 use crate::rules::Mode;
 use crate::yaml::{KeyPath, Node};
 
-pub struct Resident {
+/// The scan and the findings of one folder, kept between keystrokes.
+pub struct CachedAudit {
     session: Session,
-    /// The config and the snapshots, wherever they may appear. An edit to one takes a new `Resident`.
+    /// The config and the snapshots, wherever they may appear. An edit to one takes a new `CachedAudit`.
     pub settings_files: BTreeSet<PathBuf>,
     git_files: Vec<PathBuf>,
     unsaved: BTreeMap<TreePath, Arc<[u8]>>,
@@ -39,7 +40,7 @@ struct KnownRoot {
     version: Option<MeshVersion>,
 }
 
-impl Resident {
+impl CachedAudit {
     pub fn open(request: &Request) -> Result<Self> {
         let project = Project::of(
             request,
@@ -83,14 +84,8 @@ impl Resident {
 
     /// The files whose change on the disk outdates the scan, as far as that can be known without another.
     pub fn watched_files(&self) -> BTreeSet<PathBuf> {
-        let inputs = self
-            .session
-            .comparison
-            .new
-            .roots
-            .all()
-            .iter()
-            .flat_map(|root| root.inputs.files());
+        let roots = self.session.comparison.new.roots.all().iter();
+        let inputs = roots.flat_map(|root| root.inputs.files());
         let read = inputs
             .filter(|&(_, how)| how >= Use::Sought)
             .map(|(path, _)| self.places().on_disk(path));
@@ -99,7 +94,7 @@ impl Resident {
     }
 
     /// Judges again the roots that read a file whose text is not what it was at the last call.
-    pub fn update(&mut self, unsaved: &Unsaved) -> Result<()> {
+    pub fn update(&mut self, unsaved: &UnsavedFiles) -> Result<()> {
         let in_tree = |(file, text): (&PathBuf, &Arc<[u8]>)| {
             Some((self.places().in_tree(file)?, Arc::clone(text)))
         };
@@ -150,7 +145,7 @@ impl Resident {
             loose,
             summary,
         } = self.session.judge(&comparison, |_, result| {
-            let version = result.installs.iter().find_map(|iop| iop.site.version);
+            let version = result.installs.iter().find_map(|iop| iop.cluster.version);
             (
                 result.root,
                 KnownRoot {
@@ -185,10 +180,8 @@ impl Resident {
     fn comparison(&self, scope: BTreeSet<TreePath>) -> Comparison {
         let mut comparison = Comparison::new(Task::Audit, Arc::clone(&self.side), scope);
         if self.has_baseline() {
-            let (saved, edited) = (
-                &self.session.comparison,
-                self.unsaved.keys().cloned().collect(),
-            );
+            let saved = &self.session.comparison;
+            let edited = self.unsaved.keys().cloned().collect();
             let widen = |old| OldSide::after_edits(old, &saved.new, &self.side, &edited);
             comparison.parents.push(widen(saved.parents.first()));
             comparison
@@ -216,22 +209,15 @@ impl Resident {
 
     /// That of the first root which reads the file.
     pub fn version_for(&self, path: &TreePath) -> Option<MeshVersion> {
-        let mut readers = self
-            .side
-            .roots
-            .all()
-            .iter()
-            .filter(|root| root.inputs.has(path));
+        let roots = self.side.roots.all().iter();
+        let mut readers = roots.filter(|root| root.inputs.has(path));
         readers.find_map(|root| self.roots.as_ref()?.get(&root.id)?.version)
     }
 
     /// Whether some root takes the file for an IstioOperator, or for a part of one.
     pub fn is_about_install(&self, path: &TreePath) -> bool {
-        self.side
-            .roots
-            .all()
-            .iter()
-            .any(|root| root.install_files.contains(path))
+        let mut roots = self.side.roots.all().iter();
+        roots.any(|root| root.install_files.contains(path))
     }
 
     /// The plan of each IstioOperator that has a key or a value written at this offset, with that key.

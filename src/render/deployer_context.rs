@@ -5,8 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use super::deployment::{Deployed, Deployment};
 use super::inputs::Use;
-use super::kustomize::{self, Aim, Kustomizer, Resource};
+use super::kustomize::{self, BuildFilter, Kustomizer, Resource};
 use super::name_index::NameIndex;
+use super::workspace::Workspace;
 use crate::files::TreePath;
 use crate::kube::object::is_flux_source;
 use crate::kube::template::may_be_placeholder;
@@ -26,7 +27,9 @@ pub struct Catalog {
     generated: OnceLock<HashMap<String, BTreeSet<TreePath>>>,
 }
 
-pub struct Surroundings<'a> {
+/// What a Flux or Argo CD object can refer to.
+pub struct DeployerContext<'a> {
+    pub workspace: &'a Workspace,
     pub kustomizer: &'a Kustomizer,
     pub catalog: &'a Catalog,
     /// The builds of the object's own cluster, nearest first.
@@ -35,6 +38,7 @@ pub struct Surroundings<'a> {
     pub home: &'a TreePath,
 }
 
+/// The result of looking for an object that another one names.
 pub enum Lookup {
     Found(Node),
     /// It is only in the cluster.
@@ -112,7 +116,7 @@ fn normalised(url: &str) -> Option<String> {
     Some(format!("{host}/{}", path.trim_matches('/').trim_end_matches(".git")).to_lowercase())
 }
 
-impl Surroundings<'_> {
+impl DeployerContext<'_> {
     /// The object that `reference` names by `kind`, `name` and `namespace`, on behalf of `user`. What the
     /// answer rests on is recorded in `deployment`.
     pub fn find(
@@ -122,10 +126,8 @@ impl Surroundings<'_> {
         default_kind: &str,
         deployment: &mut Deployment,
     ) -> Lookup {
-        let (kind, name) = (
-            reference.str_at("kind").unwrap_or(default_kind),
-            reference.text_at("name").unwrap_or_default(),
-        );
+        let kind = reference.str_at("kind").unwrap_or(default_kind);
+        let name = reference.text_at("name").unwrap_or_default();
         let namespace = reference
             .str_at("namespace")
             .or(user.str_at("metadata.namespace"));
@@ -193,7 +195,7 @@ impl Surroundings<'_> {
             deployment
                 .inputs
                 .extend_as(&kustomization.inputs, Use::Context);
-            let built = kustomize::build(self.kustomizer, &kustomization, Aim::Deployers)
+            let built = kustomize::build(self.kustomizer, &kustomization, BuildFilter::Deployers)
                 .unwrap_or_default();
             found.extend(
                 built
