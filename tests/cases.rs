@@ -5,7 +5,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 #[expect(dead_code, reason = "the other test program uses the rest")]
-#[path = "cli/sandbox.rs"]
+#[path = "cli/harness/sandbox.rs"]
 mod sandbox;
 
 use std::collections::BTreeMap;

@@ -2,8 +2,11 @@
 
 mod file;
 mod reader;
+mod settled;
 
 pub use file::{ConfigFile, FailOn};
+pub use settled::Config;
+use settled::Resolve;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -35,35 +38,6 @@ pub struct FoundConfig {
     pub location: PathBuf,
     /// As errors name it.
     pub name: String,
-}
-
-/// Makes a path absolute, given the folder that it starts at. That can take following links.
-pub type Resolve = fn(&Path, &Path) -> PathBuf;
-
-/// The flags and the config file together.
-#[derive(Default)]
-pub struct Config {
-    pub fail_on: Option<FailOn>,
-    pub upgrade_to: Option<MeshVersion>,
-    pub settings: Arc<Settings>,
-    /// The files that the config file names, or that the folders which it names must hold.
-    pub required: Vec<RequiredFile>,
-    run_helm: bool,
-    run_commands: bool,
-    /// Each with its inputs.
-    commands: Vec<(file::CommandEntry, Globs)>,
-    excluded: Vec<Globs>,
-    roots: Vec<PathBuf>,
-    charts: Vec<(PathBuf, Vec<PathBuf>)>,
-    /// The files of each item of `layers`, and its `set`.
-    layers: Vec<(Vec<PathBuf>, Vec<String>)>,
-}
-
-/// A file that the config needs, with the error to give without it.
-pub struct RequiredFile {
-    /// Any one of them will do.
-    pub locations: Vec<PathBuf>,
-    pub if_missing: Error,
 }
 
 impl Config {

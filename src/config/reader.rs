@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::file::{CommandEntry, ConfigFile, Paths, RuleLevel};
-use super::{Config, RequiredFile, Resolve};
+use super::settled::{Config, RequiredFile, Resolve};
 use crate::analysis::{Cluster, Settings};
 use crate::error::{Error, Result};
 use crate::files::{CHART_NAME, Globs, KUSTOMIZATION_NAMES};

@@ -1,23 +1,25 @@
-//! The outcome of each leaf of one workload.
+//! The outcome of each leaf of each workload.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::cluster_context::{Pause, Reconciler};
 use super::{
-    Certainty, FieldPlan, LeafPlan, Live, Model, Outcome, PlanInputs, WorkloadPlan, locate,
+    Certainty, FieldPlan, LeafPlan, Live, Model, Outcome, Plan, PlanInputs, WorkloadPlan, locate,
+    stated_version,
 };
 use crate::istio::{
-    Count, Field, Leaf, LeafPath, Leaves, WITH_MERGE_PATCH, Workload, leaves_along,
+    Count, Field, Leaf, LeafPath, Leaves, Mesh, WITH_MERGE_PATCH, Workload, leaves_along,
+    modelled_as,
 };
 use crate::kube::equality::pruned;
 use crate::kube::template::is_encrypted;
 use crate::live::snapshot::LiveWorkload;
-use crate::policy::Protection;
+use crate::policy::{AnnotationState, Protection};
 use crate::secret;
 use crate::yaml::{Node, Text};
 
 /// What all workloads of one IstioOperator have in common.
-pub struct Shared<'a> {
+struct Shared<'a> {
     pub inputs: &'a PlanInputs<'a>,
     pub reconciler: Reconciler,
     pub is_enforced: bool,
@@ -25,6 +27,59 @@ pub struct Shared<'a> {
     pub applied: Option<Model>,
     /// The old side on the versions that the cluster may still run.
     pub former: Vec<Model>,
+}
+
+impl Plan {
+    pub fn of(inputs: &PlanInputs) -> Self {
+        let PlanInputs {
+            new,
+            parents,
+            cluster,
+            ..
+        } = *inputs;
+        let (policy, live_operator) = (cluster.policy, cluster.live_operator(&new.document));
+        // An annotation that was set only in the cluster survives a sync that does not mention it.
+        let is_mentioned = parents
+            .iter()
+            .chain([new])
+            .any(|model| policy.annotation_state(&model.document) != AnnotationState::Absent);
+        let decider = if is_mentioned {
+            &new.document
+        } else {
+            live_operator.unwrap_or(&new.document)
+        };
+        let reconciler = cluster.reconciler(new, parents);
+        let shared = Shared {
+            inputs,
+            reconciler,
+            is_enforced: policy.annotation_state(decider) == AnnotationState::On
+                && !matches!(reconciler, Reconciler::Absent(_)),
+            applied: live_operator.map(|document| cluster.model(document)),
+            former: on_former_versions(inputs),
+        };
+        let first = parents.first().into_iter();
+        let old = first.flat_map(|old| &old.mesh.workloads);
+        Self {
+            reconciler,
+            is_enforced: shared.is_enforced,
+            was_enforced: match parents.first() {
+                Some(old) if is_mentioned && !matches!(reconciler, Reconciler::Absent(_)) => {
+                    policy.annotation_state(&old.document) == AnnotationState::On
+                }
+                _ => shared.is_enforced,
+            },
+            workloads: new
+                .mesh
+                .workloads
+                .iter()
+                .map(|new| workload(&shared, new))
+                .collect(),
+            removed: old
+                .filter(|old| new.counterpart(&old.id).is_none())
+                .map(|old| old.id.clone())
+                .collect(),
+        }
+    }
 }
 
 /// One workload, as each side has it.
@@ -62,7 +117,7 @@ impl Columns {
     }
 }
 
-pub fn workload(shared: &Shared, new: &Workload) -> WorkloadPlan {
+fn workload(shared: &Shared, new: &Workload) -> WorkloadPlan {
     let inputs = shared.inputs;
     let counterpart = |model| Some((model, Model::counterpart(model, &new.id)?));
     let mut olds: Vec<_> = inputs.parents.iter().filter_map(counterpart).collect();
@@ -390,4 +445,30 @@ fn shown_live(mut shown: Node, columns: &Columns, leaves: &[LeafPlan]) -> Option
         }
     }
     pruned(&shown)
+}
+
+/// The old side on each other version that the cluster may still run, whose defaults are no console edits.
+fn on_former_versions(inputs: &PlanInputs) -> Vec<Model> {
+    let PlanInputs {
+        new,
+        parents,
+        cluster,
+        ..
+    } = *inputs;
+    let Some(snapshot) = &cluster.snapshot else {
+        return Vec::new();
+    };
+    let old = &parents.first().unwrap_or(new).document;
+    let stated = [old]
+        .into_iter()
+        .chain(cluster.live_operator(old))
+        .filter_map(|document| Mesh::stated_version(document));
+    let versions = stated
+        .map(|(version, _)| version)
+        .chain(stated_version::running_version(old, snapshot));
+    let mut seen = HashSet::from([modelled_as(cluster.version)]);
+    let others = versions.filter(|&version| seen.insert(modelled_as(Some(version))));
+    others
+        .map(|version| cluster.on(version).model(old))
+        .collect()
 }

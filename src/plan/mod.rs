@@ -12,14 +12,12 @@ mod property_tests;
 mod stated_version;
 mod upgrade;
 
-use std::collections::HashSet;
-
 use serde::Serialize;
 
-use crate::istio::{Count, Field, Leaf, LeafPath, Mesh, modelled_as};
+use crate::istio::{Count, Field, Leaf, LeafPath};
 use crate::kube::WorkloadId;
 use crate::live::managers::is_operator_or_unknown;
-use crate::policy::{AnnotationState, Protection};
+use crate::policy::Protection;
 use crate::yaml::{Node, Origin, Text};
 
 pub use cluster_context::{ClusterContext, NoOperatorReason, Pause, Reconciler, pause_of};
@@ -149,57 +147,6 @@ pub enum Outcome {
 }
 
 impl Plan {
-    pub fn of(inputs: &PlanInputs) -> Self {
-        let PlanInputs {
-            new,
-            parents,
-            cluster,
-            ..
-        } = *inputs;
-        let (policy, live_operator) = (cluster.policy, cluster.live_operator(&new.document));
-        // An annotation that was set only in the cluster survives a sync that does not mention it.
-        let is_mentioned = parents
-            .iter()
-            .chain([new])
-            .any(|model| policy.annotation_state(&model.document) != AnnotationState::Absent);
-        let decider = if is_mentioned {
-            &new.document
-        } else {
-            live_operator.unwrap_or(&new.document)
-        };
-        let reconciler = cluster.reconciler(new, parents);
-        let shared = compare::Shared {
-            inputs,
-            reconciler,
-            is_enforced: policy.annotation_state(decider) == AnnotationState::On
-                && !matches!(reconciler, Reconciler::Absent(_)),
-            applied: live_operator.map(|document| cluster.model(document)),
-            former: on_former_versions(inputs),
-        };
-        let first = parents.first().into_iter();
-        let old = first.flat_map(|old| &old.mesh.workloads);
-        Self {
-            reconciler,
-            is_enforced: shared.is_enforced,
-            was_enforced: match parents.first() {
-                Some(old) if is_mentioned && !matches!(reconciler, Reconciler::Absent(_)) => {
-                    policy.annotation_state(&old.document) == AnnotationState::On
-                }
-                _ => shared.is_enforced,
-            },
-            workloads: new
-                .mesh
-                .workloads
-                .iter()
-                .map(|workload| compare::workload(&shared, workload))
-                .collect(),
-            removed: old
-                .filter(|old| new.counterpart(&old.id).is_none())
-                .map(|old| old.id.clone())
-                .collect(),
-        }
-    }
-
     /// Whether anything reads the IstioOperator. If not, its key fields and annotations mean nothing.
     pub fn has_operator(&self) -> bool {
         !matches!(self.reconciler, Reconciler::Absent(_))
@@ -223,32 +170,6 @@ impl Plan {
             .iter()
             .flat_map(|workload| workload.fields.iter().map(move |field| (workload, field)))
     }
-}
-
-/// The old side on each other version that the cluster may still run, whose defaults are no console edits.
-fn on_former_versions(inputs: &PlanInputs) -> Vec<Model> {
-    let PlanInputs {
-        new,
-        parents,
-        cluster,
-        ..
-    } = *inputs;
-    let Some(snapshot) = &cluster.snapshot else {
-        return Vec::new();
-    };
-    let old = &parents.first().unwrap_or(new).document;
-    let stated = [old]
-        .into_iter()
-        .chain(cluster.live_operator(old))
-        .filter_map(|document| Mesh::stated_version(document));
-    let versions = stated
-        .map(|(version, _)| version)
-        .chain(stated_version::running_version(old, snapshot));
-    let mut seen = HashSet::from([modelled_as(cluster.version)]);
-    let others = versions.filter(|&version| seen.insert(modelled_as(Some(version))));
-    others
-        .map(|version| cluster.on(version).model(old))
-        .collect()
 }
 
 impl FieldPlan {

@@ -1,12 +1,9 @@
 //! Chooses a policy from the signs of a vendor in an IstioOperator and its cluster.
 
-use std::sync::OnceLock;
-
 use aho_corasick::AhoCorasick;
-use serde::Deserialize;
 
 use crate::istio::{Mesh, MeshVersion};
-use crate::policy::Policy;
+use crate::policy::{Policy, Signs};
 use crate::yaml::Node;
 
 /// A policy, and how it was chosen.
@@ -25,22 +22,6 @@ pub enum PolicySource {
     Sign(String),
     Config,
     Flag,
-}
-
-/// What shows that a policy applies. Any one of them is enough.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
-pub(super) struct Signs {
-    /// In any key or value, and in any letter case.
-    words: Vec<String>,
-    /// Of the IstioOperator.
-    names: Vec<String>,
-    hubs: Vec<String>,
-    /// A version with `-rN`.
-    vendor_build: bool,
-    since: Option<MeshVersion>,
-    #[serde(skip)]
-    searcher: OnceLock<Option<AhoCorasick>>,
 }
 
 impl PolicySource {

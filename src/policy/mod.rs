@@ -5,8 +5,9 @@ mod inference;
 pub use inference::{PolicyChoice, PolicySource};
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
+use aho_corasick::AhoCorasick;
 use indexmap::IndexMap;
 use serde::Deserialize;
 
@@ -38,7 +39,7 @@ pub struct Policy {
     pub title: String,
     /// What its users call a change that somebody makes to a workload directly.
     pub manual_edit: String,
-    signs: inference::Signs,
+    signs: Signs,
     pub annotation: Option<String>,
     key_fields: Vec<KeyFields>,
     /// Dotted paths under `values`, in which `*` is any key. `None` if the charts are upstream's.
@@ -214,6 +215,22 @@ impl Policy {
             Some(_) => AnnotationState::Invalid,
         }
     }
+}
+
+/// What shows that a policy applies. Any one of them is enough.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
+struct Signs {
+    /// In any key or value, and in any letter case.
+    words: Vec<String>,
+    /// Of the IstioOperator.
+    names: Vec<String>,
+    hubs: Vec<String>,
+    /// A version with `-rN`.
+    vendor_build: bool,
+    since: Option<MeshVersion>,
+    #[serde(skip)]
+    searcher: OnceLock<Option<AhoCorasick>>,
 }
 
 #[cfg(test)]

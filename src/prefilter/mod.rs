@@ -2,7 +2,7 @@
 //!
 //! Each answers "may this matter?" from bytes alone. It may say yes wrongly, which costs time, and
 //! must never say no wrongly. Callers decide what a file really holds by parsing it.
-//! `IOP_LINT_NO_PREFILTER=1` makes every answer yes, and `tests/cli/prefilter.rs` compares the two.
+//! `IOP_LINT_NO_PREFILTER=1` makes every answer yes, and `tests/cli/properties/prefilter.rs` compares the two.
 //! A shortcut stays only while `bench/compare.py` shows that it pays.
 
 mod change;

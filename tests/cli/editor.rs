@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value as Json, json};
 
-use crate::editor_client::Client;
-use crate::fleet::{fleet, running};
-use crate::generated::{random_history, seeds, write};
-use crate::sandbox::{
+use crate::clusters::fleet::{fleet, running};
+use crate::harness::editor_client::Client;
+use crate::harness::generated::{random_history, seeds, write};
+use crate::harness::sandbox::{
     ANNOTATION, PROGRAM, Run, Sandbox, annotated, assert_holds, gateway, pilot, shipped, text,
 };
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::Options;
+use super::goal::Options;
 use super::goal::{AdoptionGoal, Method};
 use super::own_patch::add_operations;
 use super::ownership::Ownership;

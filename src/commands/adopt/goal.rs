@@ -46,3 +46,14 @@ impl AdoptionGoal<'_> {
         )
     }
 }
+
+/// The flags of `adopt`.
+#[derive(Clone, Copy, Default)]
+pub struct Options {
+    /// Also add the annotation.
+    pub enforce: bool,
+    /// Write what cannot be written in place into the cluster's own patch.
+    pub patch: bool,
+    /// Leave git's value where an edit was never applied.
+    pub console_only: bool,
+}

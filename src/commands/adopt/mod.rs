@@ -25,19 +25,9 @@ use crate::render::{Root, Unchecked};
 use crate::rules::InstallChange;
 use crate::yaml::Node;
 use adopter::Adopter;
+pub use goal::Options;
 use goal::{AdoptionGoal, Method};
 use ownership::Ownership;
-
-/// The flags of `adopt`.
-#[derive(Clone, Copy, Default)]
-pub struct Options {
-    /// Also add the annotation.
-    pub enforce: bool,
-    /// Write what cannot be written in place into the cluster's own patch.
-    pub patch: bool,
-    /// Leave git's value where an edit was never applied.
-    pub console_only: bool,
-}
 
 type PlannedRoot<'a> = (&'a Root, Vec<Unchecked>, Vec<InstallChange>);
 

@@ -3,6 +3,7 @@
 mod clusters;
 mod hover;
 mod human;
+mod install;
 mod json;
 mod markdown;
 mod rows;
@@ -10,11 +11,10 @@ mod script;
 mod upgrade;
 
 pub use hover::hover;
-pub use script::Step;
+pub use install::{InstallPlan, Step};
 pub use upgrade::UpgradePlan;
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use serde_json::json;
 
@@ -22,11 +22,8 @@ use super::Report;
 use super::json::record as finding_record;
 use super::markup::{MAX_BYTES, escape, within_limit};
 use super::text::{Color, Palette, pretty_json};
-use crate::analysis::RootName;
-use crate::files::Places;
 use crate::finding::wording::counted;
-use crate::plan::{Outcome, Plan, StatedVersion};
-use crate::policy::PolicyChoice;
+use crate::plan::Outcome;
 use rows::look;
 
 /// A format of `plan`.
@@ -37,28 +34,6 @@ pub enum PlanFormat {
     Json,
     Markdown,
     Script,
-}
-
-/// One install's plan, with the names that people know it by.
-pub struct InstallPlan {
-    pub name: Option<String>,
-    pub path: String,
-    pub places: Places,
-    pub root: Option<RootName>,
-    /// The config's name for it, else the root's.
-    pub cluster: Option<String>,
-    pub context: Option<String>,
-    /// Zero for a raw export, and `None` with no snapshot.
-    pub snapshot_age: Option<Duration>,
-    /// What it takes to carry out the ignored edits by hand.
-    pub steps: Vec<Step>,
-    pub has_baseline: bool,
-    /// Whether it is the plan of a change, which lists only what that does.
-    pub is_of_change: bool,
-    pub version: Option<StatedVersion>,
-    pub policy: PolicyChoice,
-    pub upgrade: Option<UpgradePlan>,
-    pub plan: Plan,
 }
 
 /// All that `plan` prints.
@@ -172,15 +147,14 @@ impl PlanReport {
             .iter()
             .map(|operator| operator.plan.removed.len())
             .sum();
-        let vendor_outcomes = self
+        let owner_changes = self
             .operators
             .iter()
             .filter(|operator| operator.change_of_owner().is_some())
             .count();
         parts.extend((removed > 0).then(|| format!("{} removed", counted(removed, "workload"))));
         parts.extend(
-            (vendor_outcomes > 0)
-                .then(|| format!("{} of owner", counted(vendor_outcomes, "change"))),
+            (owner_changes > 0).then(|| format!("{} of owner", counted(owner_changes, "change"))),
         );
         let parts = if parts.is_empty() {
             "no values to change".into()

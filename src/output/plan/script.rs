@@ -2,15 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::InstallPlan;
-use crate::finding::{ManualStep, quote};
+use super::{InstallPlan, Step};
+use crate::finding::quote;
 use crate::output::text::printable;
-
-/// One field of one workload.
-pub struct Step {
-    pub what: String,
-    pub manual_step: ManualStep,
-}
 
 /// Whatever it cannot do, it says when it runs, and then it ends with status 1.
 pub fn render(operators: &[InstallPlan], unplanned: impl Iterator<Item = String>) -> String {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use foldhash::HashMapExt;
 
-use super::{Refusal, sourced};
+use super::refusal::{Refusal, sourced};
 use crate::istio::{Field, MeshVersion, Versions, WITH_MERGE_PATCH, Workload};
 use crate::yaml::Node;
 

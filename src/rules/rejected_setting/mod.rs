@@ -4,17 +4,16 @@ mod companions;
 mod operator;
 mod overlay_values;
 mod pod;
+mod refusal;
 
 use crate::finding::OffendingValue;
-use crate::finding::wording::brief;
-use crate::istio::{Field, Leaf, Workload};
+use crate::istio::{Field, Workload};
 use crate::kube::WorkloadKind;
-use crate::kube::template::{is_placeholder, is_truthy};
+use crate::kube::template::is_truthy;
 use crate::plan::ClusterContext;
 use crate::rules::{Finding, InstallChange, RuleContext};
 use crate::yaml::Node;
-
-const REFUSED: &str = "the API server refuses the result";
+use refusal::REFUSED;
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each(|iop| {
@@ -47,76 +46,6 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
         findings.extend(operator::findings(context.root, iop, mesh));
         findings
     })
-}
-
-/// Something in a workload's objects that the API server refuses.
-struct Refusal {
-    /// As in "it would have ...".
-    what: String,
-    help: String,
-    field: Option<Field>,
-    /// The values that cannot stand together.
-    parts: Vec<Node>,
-    is_doubtful: bool,
-}
-
-impl Refusal {
-    fn new<'a>(
-        what: impl Into<String>,
-        help: impl Into<String>,
-        field: Option<Field>,
-        parts: impl IntoIterator<Item = &'a Node>,
-    ) -> Self {
-        Self {
-            what: what.into(),
-            help: help.into(),
-            field,
-            parts: parts.into_iter().cloned().collect(),
-            is_doubtful: false,
-        }
-    }
-
-    /// It points at the part that the change edits, else at the first that is declared.
-    fn finding(self, iop: &InstallChange, workload: &Workload) -> Option<Finding> {
-        if self.parts.iter().any(is_placeholder) {
-            return None;
-        }
-        let parts = self.parts.iter();
-        let mut declared: Vec<&Node> = parts.filter(|part| part.origin.is_declared()).collect();
-        let key = declared.first()?.origin.key.clone();
-        declared.sort_by_key(|part| !iop.edits(|model| model.node(&part.origin.key)));
-        let mut at = declared.first()?.origin.clone();
-        at.key = key;
-        let mut finding = Finding::new(&at, format!("{} would have {}", workload.id, self.what))
-            .label(REFUSED)
-            .help(self.help);
-        if let Some(other) = declared.get(1) {
-            finding = finding.related(&other.origin, "beside this");
-        }
-        // Another spelling of the same values is the same finding.
-        let meaning =
-            |part| Node::from(Leaf::new(self.field.unwrap_or(Field::Service), part).canonical());
-        let finding = finding
-            .workload(&workload.id)
-            .offending(OffendingValue::tree(&Node::list(
-                self.parts.iter().map(meaning),
-            )));
-        Some(Finding {
-            field: self.field,
-            is_doubtful: self.is_doubtful,
-            ..finding
-        })
-    }
-}
-
-/// A value, and where it comes from if the IstioOperator does not say it.
-fn sourced(node: &Node) -> String {
-    let source = if node.origin.is_declared() {
-        ""
-    } else {
-        " by default"
-    };
-    format!("{}{source}", brief(node))
 }
 
 fn not_for_daemon_sets(workload: &Workload, field: Field) -> Option<Finding> {

@@ -1,6 +1,6 @@
 //! An overlay's value replaces the node at its path, so it has to have that node's type.
 
-use super::REFUSED;
+use super::refusal::REFUSED;
 use crate::finding::{Finding, OffendingValue};
 use crate::install::operator_path::Segment;
 use crate::istio::{Mesh, patch_segments, patch_value};

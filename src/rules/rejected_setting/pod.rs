@@ -1,6 +1,6 @@
 //! What the API server refuses in a workload itself (`pkg/apis/core/validation/validation.go` in kubernetes/kubernetes).
 
-use super::{Refusal, sourced};
+use super::refusal::{Refusal, sourced};
 use crate::finding::wording::leaf_name;
 use crate::istio::validity::{CombinationKind, invalid_combinations};
 use crate::istio::{Field, MeshVersion, Workload};

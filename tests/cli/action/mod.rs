@@ -1,0 +1,5 @@
+//! The GitHub Action.
+
+mod comment;
+mod download;
+mod main_step;

@@ -1,0 +1,456 @@
+//! `--since`, and what git's history adds to a snapshot.
+
+use std::time::{Duration, SystemTime};
+
+use serde_json::Value as Json;
+
+use crate::harness::generated::{random_history, seeds, write};
+use crate::harness::sandbox::{NOTHING, Run, Sandbox, annotated, assert_holds, gateway, text};
+
+fn days_ago(days: u64) -> String {
+    humantime::format_rfc3339_seconds(SystemTime::now() - Duration::from_secs(days * 86_400))
+        .to_string()
+}
+
+/// A repository whose first commit, tagged `start`, is 100 days old.
+fn repository(files: &[(&str, &str)]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.git("init -q -b main");
+    commit(&sandbox, 100, files);
+    sandbox.git("tag start");
+    sandbox
+}
+
+fn commit(sandbox: &Sandbox, age: u64, files: &[(&str, &str)]) -> String {
+    for (path, content) in files {
+        sandbox.write(path, content);
+    }
+    sandbox.git("add -A");
+    let mut git = sandbox.command("git");
+    git.env("GIT_COMMITTER_DATE", days_ago(age))
+        .words("commit -q --allow-empty -m change")
+        .run()
+        .expect_status(0);
+    sandbox.git("rev-parse HEAD")
+}
+
+fn scale(sandbox: &Sandbox, age: u64, count: impl std::fmt::Display) -> String {
+    commit(sandbox, age, &[("iop.yaml", &gateway(count))])
+}
+
+fn rows(sandbox: &Sandbox, arguments: &str) -> Vec<Json> {
+    sandbox.report(arguments).json()["history"]
+        .as_array()
+        .unwrap()
+        .clone()
+}
+
+fn fates(sandbox: &Sandbox, arguments: &str) -> Vec<String> {
+    let describe =
+        |row: &Json| format!("{}>{} {}", row["before"], row["after"], text(&row["fate"]));
+    rows(sandbox, arguments).iter().map(describe).collect()
+}
+
+/// Writes `../live.yaml`, in which the gateway has this many pods.
+fn snapshot(sandbox: &Sandbox, age: u64, count: u32, manager: &str) {
+    let stamp = format!(
+        "{{iop-lint/snapshot-format: '1', iop-lint/snapshot-time: '{}'}}",
+        days_ago(age)
+    );
+    let fields =
+        format!("[{{manager: {manager}, fieldsV1: {{'f:spec': {{'f:replicas': {{}}}}}}}}]");
+    let names = "name: istio-egressgateway, namespace: istio-system";
+    let metadata = format!("{{{names}, annotations: {stamp}, managedFields: {fields}}}");
+    sandbox.write(
+        "../live.yaml",
+        format!("kind: Deployment\nmetadata: {metadata}\nspec: {{replicas: {count}}}"),
+    );
+}
+
+fn about_replicas(sandbox: &Sandbox, arguments: &str) -> Vec<String> {
+    let findings = sandbox
+        .report(&format!("{arguments} --live ../live.yaml"))
+        .findings();
+    let own = findings
+        .iter()
+        .filter(|finding| finding["field"] == "replicas");
+    own.map(|finding| format!("{} {}", text(&finding["severity"]), text(&finding["rule"])))
+        .collect()
+}
+
+#[test]
+fn a_pending_edit_is_a_finding_at_todays_line_with_its_command() {
+    let sandbox = repository(&[("iop.yaml", &gateway(2))]);
+    scale(&sandbox, 60, 8);
+    let last = scale(&sandbox, 40, 3);
+    sandbox.git("mv iop.yaml mesh.yaml");
+    commit(
+        &sandbox,
+        30,
+        &[("mesh.yaml", &format!("# moved down\n{}", gateway(3)))],
+    );
+    assert_eq!(
+        fates(&sandbox, "--since start"),
+        ["2>8 superseded", "8>3 pending"]
+    );
+    assert_eq!(fates(&sandbox, "--since 50days"), ["8>3 pending"]);
+    assert_eq!(
+        fates(&sandbox, &format!("--since {}", &days_ago(70)[..10])).len(),
+        2
+    );
+    assert_eq!(
+        fates(&sandbox, "--since start --head HEAD~2"),
+        ["2>8 pending"]
+    );
+    let finding = sandbox
+        .report("--since start")
+        .expect_status(1)
+        .only_finding();
+    assert_eq!(
+        (text(&finding["path"]), &finding["line"]),
+        ("mesh.yaml".into(), &15.into())
+    );
+    assert_holds(&text(&finding["message"]), &[&last[..7]]);
+    assert_holds(&text(&finding["help"]), &["--replicas=3"]);
+}
+
+#[test]
+fn each_value_of_a_field_has_its_own_fate() {
+    let with = |pool: &str, zone: &str| {
+        crate::harness::sandbox::pilot(&format!("nodeSelector: {{pool: {pool}, zone: {zone}}}"))
+    };
+    let sandbox = repository(&[("iop.yaml", &with("a", "a"))]);
+    commit(&sandbox, 9, &[("iop.yaml", &with("b", "b"))]);
+    commit(&sandbox, 8, &[("iop.yaml", &with("c", "b"))]);
+    let findings = sandbox.report("--since start").findings();
+    let wanted: Vec<String> = findings
+        .iter()
+        .map(|one| text(&one["message"]).rsplit_once("get ").unwrap().1.into())
+        .collect();
+    assert_eq!(wanted, ["nodeSelector.pool: c", "nodeSelector.zone: b"]);
+}
+
+#[test]
+fn an_edit_in_a_broken_commit_belongs_to_the_commit_that_mends_it() {
+    let sandbox = repository(&[
+        ("iop.yaml", &gateway(2)),
+        (
+            "other.yaml",
+            &crate::harness::sandbox::pilot("nodeSelector: {a: b}"),
+        ),
+    ]);
+    let broken = scale(&sandbox, 9, "5\n  oops: [");
+    commit(
+        &sandbox,
+        8,
+        &[(
+            "other.yaml",
+            &crate::harness::sandbox::pilot("nodeSelector: {a: c}"),
+        )],
+    );
+    let mended = scale(&sandbox, 7, 5);
+    let rows = rows(&sandbox, "--since start");
+    assert_eq!(rows.len(), 2);
+    assert_eq!(
+        (text(&rows[1]["commit"]), &rows[1]["before"]),
+        (mended, &2.into())
+    );
+    assert_holds(
+        &sandbox.lint("--since start").stdout,
+        &["Not checked: 1 commit in which", &broken[..7]],
+    );
+}
+
+#[test]
+fn an_operator_that_cannot_be_judged_today_keeps_its_edits_pending() {
+    let sandbox = repository(&[("iop.yaml", &gateway(2))]);
+    scale(&sandbox, 9, 3);
+    scale(&sandbox, 8, "{{ .Values.pods }}");
+    assert_eq!(fates(&sandbox, "--since start"), ["2>3 pending"]);
+    assert_holds(
+        &sandbox.lint("--since start").expect_status(1).stdout,
+        &["1 root that cannot be judged today"],
+    );
+    sandbox.git("rm -q iop.yaml");
+    commit(&sandbox, 7, &[]);
+    assert_eq!(fates(&sandbox, "--since start"), ["2>3 applied"]);
+}
+
+#[test]
+fn a_file_that_moves_under_two_overlays_is_followed_into_both() {
+    let sandbox = repository(&[("iop.yaml", &gateway(2))]);
+    scale(&sandbox, 9, 3);
+    sandbox.git("rm -q iop.yaml");
+    let overlay = "resources: [../base]\n";
+    let base = [
+        ("base/iop.yaml", &*gateway(3)),
+        ("base/kustomization.yaml", "resources: [iop.yaml]"),
+    ];
+    commit(
+        &sandbox,
+        8,
+        &[
+            base[0],
+            base[1],
+            ("dev/kustomization.yaml", overlay),
+            ("prod/kustomization.yaml", overlay),
+        ],
+    );
+    let enforcing = format!(
+        "{overlay}commonAnnotations: {{{}: 'true'}}",
+        crate::harness::sandbox::ANNOTATION
+    );
+    commit(&sandbox, 7, &[("dev/kustomization.yaml", &enforcing)]);
+    let by_root = |arguments| -> Vec<String> {
+        rows(&sandbox, arguments)
+            .iter()
+            .map(|row| format!("{} {}", text(&row["root"]), text(&row["fate"])))
+            .collect()
+    };
+    assert_eq!(by_root("--since start"), ["dev applied", "prod pending"]);
+    assert_eq!(by_root("--since start prod"), ["prod pending"]);
+}
+
+#[test]
+fn a_snapshot_speaks_only_for_what_came_before_it() {
+    let sandbox = repository(&[("iop.yaml", &gateway(2))]);
+    scale(&sandbox, 3, "5 # iop-lint: accept scaled by hand");
+    let fate = |age, count| {
+        snapshot(&sandbox, age, count, "kubectl");
+        fates(&sandbox, "--since start --live ../live.yaml")
+            .pop()
+            .unwrap()
+    };
+    assert_eq!(
+        [fate(1, 5), fate(1, 2), fate(4, 2), fate(4, 5)],
+        ["2>5 applied", "2>5 pending", "2>5 accepted", "2>5 applied"]
+    );
+    scale(&sandbox, 2, 2);
+    assert_eq!([fate(1, 2), fate(4, 2)], ["5>2 applied", "5>2 pending"]);
+}
+
+#[test]
+fn a_snapshot_older_than_the_last_edit_excuses_no_revert() {
+    let sandbox = repository(&[("iop.yaml", &gateway(2))]);
+    scale(&sandbox, 3, "5 # iop-lint: accept scaled by hand");
+    sandbox.write("iop.yaml", gateway(2));
+    for (age, expected) in [(4, &["warning ignored-edit"][..]), (2, &[])] {
+        snapshot(&sandbox, age, 2, "istio-operator");
+        for mode in ["", "--base HEAD", "--pre-commit iop.yaml"] {
+            assert_eq!(about_replicas(&sandbox, mode), expected, "{mode}");
+        }
+    }
+}
+
+#[test]
+fn a_value_that_git_once_had_is_no_console_edit_unless_the_clone_lacks_that() {
+    let sandbox = repository(&[("iop.yaml", &gateway(2))]);
+    scale(&sandbox, 60, 4);
+    sandbox.write("iop.yaml", annotated(&gateway(4)));
+    let cases = [
+        (9, "istio-operator", "error console-overwrite"),
+        (2, "console", "error console-overwrite"),
+        (2, "istio-operator", "warning pending-rollout"),
+    ];
+    for (count, manager, expected) in cases {
+        snapshot(&sandbox, 0, count, manager);
+        assert_eq!(about_replicas(&sandbox, "--base HEAD"), [expected]);
+    }
+    sandbox.write(".git/shallow", sandbox.git("rev-parse HEAD") + "\n");
+    assert_eq!(
+        about_replicas(&sandbox, "--base HEAD"),
+        ["error console-overwrite"]
+    );
+}
+
+#[test]
+fn what_cannot_be_walked_is_refused_with_a_remedy_that_works() {
+    Sandbox::with(&[("iop.yaml", &gateway(2))])
+        .lint("--since 1week")
+        .expect_refusal(&["not in a git repository", "clone"]);
+    let origin = repository(&[("iop.yaml", &gateway(2))]);
+    scale(&origin, 9, 3);
+    scale(&origin, 8, 4);
+    origin
+        .lint("--since nonsense")
+        .expect_refusal(&["no revision, date or age", "6months"]);
+    origin
+        .lint("plan --since 1week")
+        .expect_refusal(&["takes no command"]);
+    origin.git("config uploadpack.allowFilter true");
+    for (option, remedy) in [
+        ("--depth=1", "fetch --unshallow"),
+        ("--filter=blob:none", "fetch --refetch --no-filter"),
+    ] {
+        let clone = Sandbox::new();
+        clone.git(&format!(
+            "clone -q {option} file://{} .",
+            origin.path("").display()
+        ));
+        clone
+            .lint("--since 1month")
+            .expect_refusal(&[&format!("git {remedy}")]);
+        clone.git(remedy);
+        assert_eq!(
+            fates(&clone, "--since 1month"),
+            ["2>3 superseded", "3>4 pending"]
+        );
+    }
+}
+
+#[test]
+fn authors_and_subjects_stay_text() {
+    let sandbox = repository(&[("iop.yaml", &gateway(2))]);
+    sandbox.write("iop.yaml", gateway(3));
+    let subject = "::error::\u{1b}[2J | <b>@all</b>";
+    let mut git = sandbox.command("git");
+    git.env("GIT_AUTHOR_NAME", "a|\u{202e}b")
+        .args(["commit", "-qam", subject])
+        .run()
+        .expect_status(0);
+    assert_eq!(rows(&sandbox, "--since start")[0]["subject"], subject);
+    for format in [
+        "human", "short", "github", "sarif", "gitlab", "junit", "markdown",
+    ] {
+        let out = sandbox
+            .lint(&format!("--since start --format {format}"))
+            .expect_status(1)
+            .stdout;
+        assert!(
+            !out.contains(['\u{1b}', '\u{202e}']) && !out.contains("\n::error::"),
+            "{out}"
+        );
+    }
+    assert_holds(
+        &sandbox.lint("--since start --format markdown").stdout,
+        &[r"| a\|", r"\| \<b\>\@&#8288;all"],
+    );
+}
+
+/// The fates, against a model that plays the commits forwards.
+#[test]
+fn fates_follow_their_definition_on_random_histories() {
+    for seed in seeds(12) {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let sandbox = repository(&[("iop.yaml", &gateway(2))]);
+        let (mut count, mut is_on, mut is_enabled, mut expected) =
+            (2, false, true, Vec::<(u32, u32, &str)>::new());
+        let mut comment = String::new();
+        for step in 3..15 {
+            let (before, was_enabled) = (count, is_enabled);
+            match rng.u8(..8) {
+                0 => is_on = !is_on,
+                1 => is_enabled = !is_enabled,
+                2 => (count, comment) = (step, format!(" # iop-lint: accept by hand {step}")),
+                _ => count = step,
+            }
+            let is_edit = count != before && is_enabled && was_enabled;
+            for (_, _, fate) in &mut expected {
+                if is_edit {
+                    *fate = "superseded";
+                } else if (is_on || !is_enabled) && *fate != "superseded" {
+                    *fate = "applied";
+                }
+            }
+            if is_edit && !is_on {
+                expected.push((
+                    before,
+                    count,
+                    if comment.ends_with(&format!(" {step}")) {
+                        "accepted"
+                    } else {
+                        "pending"
+                    },
+                ));
+            }
+            let operator = gateway(format!("{count}{comment}"))
+                .replace("enabled: true", &format!("enabled: {is_enabled}"));
+            commit(
+                &sandbox,
+                1,
+                &[(
+                    "iop.yaml",
+                    &if is_on {
+                        annotated(&operator)
+                    } else {
+                        operator
+                    },
+                )],
+            );
+        }
+        let expected: Vec<String> = expected
+            .iter()
+            .map(|(before, after, fate)| format!("{before}>{after} {fate}"))
+            .collect();
+        assert_eq!(fates(&sandbox, "--since start"), expected, "seed {seed}");
+    }
+}
+
+#[test]
+fn since_agrees_with_judging_each_commit_alone() {
+    let mut compared = 0;
+    for seed in seeds(20) {
+        let (sandbox, mut commits) = (Sandbox::new(), Vec::new());
+        sandbox.git("init -q");
+        for tree in random_history(seed, 10) {
+            sandbox.git("rm -rqf --ignore-unmatch .");
+            write(&sandbox, "", &tree);
+            commits.push(sandbox.commit());
+        }
+        let arguments = format!("--since {}", commits[0]);
+        let rows = rows(&sandbox, &arguments);
+        let unfiltered = sandbox
+            .program(&arguments)
+            .env("IOP_LINT_NO_PREFILTER", "1")
+            .report()
+            .json();
+        assert_eq!(
+            Json::from(rows.clone()),
+            unfiltered["history"],
+            "seed {seed}"
+        );
+        let edits = |all: Vec<&Json>| {
+            let words = ["workload", "field", "before", "after"];
+            let mut edits: Vec<String> = all
+                .iter()
+                .map(|one| words.map(|word| one[word].to_string()).join(" "))
+                .collect();
+            // A row is repeated for each root that its IstioOperator later becomes.
+            edits.sort();
+            edits.dedup();
+            edits
+        };
+        for pair in commits.windows(2) {
+            let alone = sandbox
+                .report(&format!("--base {} --head {}", pair[0], pair[1]))
+                .findings();
+            // Where a side cannot be judged, `--since` compares with the commit before that, and `--base` cannot.
+            if alone.iter().all(|one| one["rule"] != "unchecked") {
+                let expected = edits(
+                    alone
+                        .iter()
+                        .filter(|one| one["rule"] == "ignored-edit")
+                        .collect(),
+                );
+                assert_eq!(
+                    edits(rows.iter().filter(|row| row["commit"] == pair[1]).collect()),
+                    expected,
+                    "seed {seed}"
+                );
+                compared += expected.len();
+            }
+        }
+    }
+    assert!(compared > 0, "no history had an ignored edit");
+}
+
+#[test]
+fn a_history_without_ignored_edits_passes() {
+    let sandbox = repository(&[("iop.yaml", &annotated(&gateway(2)))]);
+    commit(&sandbox, 1, &[("iop.yaml", &annotated(&gateway(3)))]);
+    assert_eq!(fates(&sandbox, "--since 10years"), NOTHING);
+    assert_eq!(
+        sandbox.lint("--since start").expect_status(0).stdout,
+        "No ignored edits in 1 commit.\n"
+    );
+}

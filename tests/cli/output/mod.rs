@@ -1,0 +1,6 @@
+//! What is printed.
+
+mod formats;
+mod plan;
+mod remedies;
+mod wording;

@@ -1,0 +1,5 @@
+//! What holds for any generated input.
+
+mod mutated;
+mod planted;
+mod prefilter;

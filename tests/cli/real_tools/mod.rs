@@ -1,0 +1,7 @@
+//! Comparisons with the real tools. These tests are ignored unless asked for.
+
+#[cfg(unix)]
+mod commands;
+#[cfg(unix)]
+mod refusals;
+pub mod renderers;
