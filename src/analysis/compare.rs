@@ -86,20 +86,14 @@ impl Analysis {
         let of_untouched = untouched
             .into_par_iter()
             .filter(|root| comparison.audits(root) || is_refreshed(self, comparison, root));
-        let mut outcomes: Vec<Result<Progress<T>>> = of_touched
-            .map(|(index, new)| {
-                judge(
-                    new,
-                    Some(OldRoots {
-                        index,
-                        parents: &parents,
-                        shipped: shipped.as_ref(),
-                    }),
-                    None,
-                )
-            })
-            .chain(of_untouched.map(|root| judge(&RenderedRoot::of(new, root), None, None)))
-            .collect();
+        let old = |index| OldRoots {
+            index,
+            parents: &parents,
+            shipped: shipped.as_ref(),
+        };
+        let touched_outcomes = of_touched.map(|(index, new)| judge(new, Some(old(index)), None));
+        let others = of_untouched.map(|root| judge(&RenderedRoot::of(new, root), None, None));
+        let mut outcomes: Vec<Result<Progress<T>>> = touched_outcomes.chain(others).collect();
 
         let mut queries = Vec::new();
         for outcome in &mut outcomes {
@@ -189,15 +183,10 @@ impl Analysis {
         old.rendered.installs.push(iop);
         let planner = Planner::new(self, comparison.task, &old)?;
         let iop = &old.rendered.installs[0];
-        let context = RuleContext {
-            installs: vec![planner.change(
-                planner.cluster(root, iop, None),
-                iop,
-                &Before::default(),
-            )],
-            pruning: Some(pruning),
-            ..RuleContext::new(comparison.task.mode(), root, &old.rendered)
-        };
+        let cluster = planner.cluster(root, iop, None);
+        let mut context = RuleContext::new(comparison.task.mode(), root, &old.rendered);
+        context.installs = vec![planner.change(cluster, iop, &Before::default())];
+        context.pruning = Some(pruning);
         let found = run_rules(&self.settings, &context, Some(Tag::Deleted));
         Ok(Reporter::of_root(self, comparison, root).report(found))
     }

@@ -95,25 +95,20 @@ impl Coverage {
                         .is_some_and(|root| root.inputs.has(path))
             };
             let readers: Vec<&&JudgedRoot> = judged.iter().filter(reads).collect();
-            let (status, reason) =
-                if strays.contains(path) || readers.iter().any(|one| one.is_unchecked) {
-                    (Status::Unchecked, "see its finding")
-                } else if !readers.is_empty() {
-                    (Status::Judged, "on its own")
-                } else if comparison.new.files().selection().snapshots.contains(path) {
-                    (Status::Judged, "it is a snapshot")
-                } else if old
-                    .side
-                    .roots
-                    .all()
-                    .iter()
-                    .any(|root| root.install_files.contains(path))
-                    && path.is_covered_by(&comparison.scope)
-                {
-                    (Status::Judged, "it gives no IstioOperator now")
-                } else {
-                    (Status::Unrelated, why_unrelated(comparison, path))
-                };
+            let is_unchecked = strays.contains(path) || readers.iter().any(|one| one.is_unchecked);
+            let mut old_roots = old.side.roots.all().iter();
+            let was_read = old_roots.any(|root| root.install_files.contains(path));
+            let (status, reason) = if is_unchecked {
+                (Status::Unchecked, "see its finding")
+            } else if !readers.is_empty() {
+                (Status::Judged, "on its own")
+            } else if comparison.new.files().selection().snapshots.contains(path) {
+                (Status::Judged, "it is a snapshot")
+            } else if was_read && path.is_covered_by(&comparison.scope) {
+                (Status::Judged, "it gives no IstioOperator now")
+            } else {
+                (Status::Unrelated, why_unrelated(comparison, path))
+            };
             let roots = readers
                 .iter()
                 .filter_map(|one| analysis.root_name(one.root))

@@ -129,16 +129,14 @@ impl<'c, 'a> RootJudge<'c, 'a> {
                 })
             }));
         }
-        (
-            RootResult {
-                root,
-                rendered: &self.new.rendered,
-                installs: context.installs,
-                formerly,
-                findings,
-            },
-            summary,
-        )
+        let result = RootResult {
+            root,
+            rendered: &self.new.rendered,
+            installs: context.installs,
+            formerly,
+            findings,
+        };
+        (result, summary)
     }
 
     fn find(&self, context: &RuleContext) -> Vec<Found> {
@@ -149,15 +147,11 @@ impl<'c, 'a> RootJudge<'c, 'a> {
             _ => run_rules(settings, context, None),
         };
         match (self.comparison.task, self.old) {
-            (Task::Upgrade(_), _) => keep_for_upgrade(
-                settings,
-                &mut found,
-                Self {
-                    old: None,
-                    ..self.clone()
-                }
-                .plan_as(Mode::Audit),
-            ),
+            (Task::Upgrade(_), _) => {
+                let mut today = self.clone();
+                today.old = None;
+                keep_for_upgrade(settings, &mut found, today.plan_as(Mode::Audit));
+            }
             (Task::Change, Some(old)) => {
                 drop_known(settings, &mut found, || self.old_contexts(context, old))
             }

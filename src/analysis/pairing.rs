@@ -270,17 +270,12 @@ impl<'a> Pairing<'a> {
     pub fn obstacle(&self, index: usize, iop: &RenderedInstall) -> Option<Unchecked> {
         let file = self.old_side.path_of(&iop.file);
         let was_its_root = |&old: &usize| self.old[old].root.inputs.has(file);
-        if let Some(old) = self.counterparts[index]
-            .or_else(|| self.lost_unchecked.iter().copied().find(was_its_root))
-            && let Rendered {
-                installs,
-                unchecked,
-                ..
-            } = &self.old[old].rendered
-            && installs.is_empty()
-            && !unchecked.is_empty()
+        let lost = || self.lost_unchecked.iter().copied().find(was_its_root);
+        if let Some(old) = self.counterparts[index].or_else(lost)
+            && let Some(unchecked) = self.old[old].rendered.unchecked.first()
+            && self.old[old].rendered.installs.is_empty()
         {
-            return unchecked.first().cloned();
+            return Some(unchecked.clone());
         }
         // An encrypted or garbled old side does not even mention the kind.
         let workspace = self.old_side.side.workspace();

@@ -181,24 +181,16 @@ impl OldSide {
         let Some(old) = self.counterpart(&root.id) else {
             return true;
         };
-        let is_edited = |root: &Root| {
-            root.inputs
-                .among(&self.changed)
-                .any(|(path, how)| match how {
-                    Use::Context => false,
-                    Use::Resource => self.resized.contains(path),
-                    Use::Sought | Use::Read => true,
-                })
+        let matters = |(path, how): (&TreePath, Use)| match how {
+            Use::Context => root.has_doubts(),
+            Use::Resource => self.resized.contains(path),
+            Use::Sought | Use::Read => true,
         };
+        let is_edited = |root: &Root| root.inputs.among(&self.changed).any(matters);
         old.kind != root.kind
             || old.definition != root.definition
             || (root.deployers.is_empty() && !old.deployers.is_empty())
             || old.has_doubts() != root.has_doubts()
-            || (root.has_doubts()
-                && root
-                    .inputs
-                    .among(&self.changed)
-                    .any(|(_, how)| how == Use::Context))
             || is_edited(root)
             || is_edited(old)
             || root.siblings_in(&self.resized).next().is_some()

@@ -41,13 +41,8 @@ impl<'a> InstallCharts<'a> {
                     .filter(|path| path.file_name().starts_with('_'));
                 let mut text = String::new();
                 for path in helpers.chain(chart.install_files.iter().cloned()) {
-                    text.extend(
-                        workspace
-                            .files
-                            .source(&path)
-                            .iter()
-                            .map(|source| source.text()),
-                    );
+                    let source = workspace.files.source(&path);
+                    text.extend(source.iter().map(|source| source.text()));
                 }
                 // A subchart's values stand under its name.
                 for document in workspace.objects(&chart.folder.child(CHART_NAME), Dialect::Kubectl)
@@ -202,20 +197,15 @@ fn edited_value(path: &TreePath, before: &[Node], after: &[Node], templates: &st
 /// Whether templates may read a top-level key. Those that take `.Values` whole may read any.
 fn uses(templates: &str, key: &str) -> bool {
     let is_word = |letter: char| letter.is_alphanumeric() || "_-".contains(letter);
-    !key.is_empty()
-        && key.chars().all(is_word)
-        && templates
-            .split(".Values")
-            .skip(1)
-            .any(|rest| match rest.strip_prefix('.') {
-                Some(rest) => rest
-                    .strip_prefix(key)
-                    .is_some_and(|after| !after.starts_with(is_word)),
-                None => {
-                    !rest.trim_start().starts_with('"')
-                        || rest.trim_start().starts_with(&format!("\"{key}\""))
-                }
-            })
+    let reads_it = |rest: &str| match rest.strip_prefix('.').map(|rest| rest.strip_prefix(key)) {
+        Some(after) => after.is_some_and(|after| !after.starts_with(is_word)),
+        None if rest.trim_start().starts_with('"') => {
+            rest.trim_start().starts_with(&format!("\"{key}\""))
+        }
+        None => true,
+    };
+    let mut uses = templates.split(".Values").skip(1);
+    !key.is_empty() && key.chars().all(is_word) && uses.any(reads_it)
 }
 
 /// Where a helmfile, a Terraform file or a script that sets values names the chart's folder.

@@ -213,38 +213,26 @@ impl InputArgs {
     }
 
     pub fn into_request_in(self, environment: Environment) -> Result<Request> {
+        let head = self.head;
         let baseline = match (self.base, self.since, self.base_dir) {
-            (Some(base), _, _) => Baseline::Revision {
-                base,
-                head: self.head,
-            },
-            (_, Some(when), _) => Baseline::Since {
-                when,
-                head: self.head,
-            },
-            (_, _, Some(_)) if self.paths.len() > 1 => {
+            (Some(base), _, _) => Baseline::Revision { base, head },
+            (_, Some(when), _) => Baseline::Since { when, head },
+            (_, _, Some(older)) if self.paths.len() <= 1 => Baseline::Copy(older),
+            (_, _, Some(_)) => {
                 return Err(Error::new(
                     "--base-dir compares one PATH with its older copy",
                 ));
             }
-            (_, _, Some(older)) => Baseline::Copy(older),
             _ if self.staged => Baseline::Staged,
             _ if self.pre_commit => Baseline::Hook,
             _ => Baseline::Audit,
         };
+        let policy = self.policy.as_deref().map(Policy::named).transpose();
+        let here = &environment.working_directory;
         let cluster = Cluster {
-            policy: self
-                .policy
-                .as_deref()
-                .map(Policy::named)
-                .transpose()
-                .map_err(Error::new)?,
+            policy: policy.map_err(Error::new)?,
             version: self.mesh_version.map(StatedVersion::by_flag),
-            live: self
-                .live
-                .iter()
-                .map(|path| absolute(&environment.working_directory, path))
-                .collect(),
+            live: self.live.iter().map(|path| absolute(here, path)).collect(),
             ..Cluster::default()
         };
         let flags = Flags {
@@ -254,13 +242,8 @@ impl InputArgs {
             run_commands: self.exec,
             upgrade_to: self.upgrade_to,
         };
-        Request::new(
-            environment,
-            self.paths,
-            baseline,
-            flags,
-            self.config.as_deref(),
-        )
+        let config = self.config.as_deref();
+        Request::new(environment, self.paths, baseline, flags, config)
     }
 }
 

@@ -6,6 +6,7 @@ mod terminal;
 
 use std::io::{self, IsTerminal};
 use std::mem::ManuallyDrop;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
@@ -112,16 +113,12 @@ fn execute(cli: Cli) -> Result<Verdict> {
                 traces_drift: console_only,
                 ..inputs.into_request()?
             };
-            let proposal = within(&request, |run| {
-                adopt::propose(
-                    run,
-                    adopt::Options {
-                        enforce,
-                        patch,
-                        console_only,
-                    },
-                )
-            })?;
+            let options = adopt::Options {
+                enforce,
+                patch,
+                console_only,
+            };
+            let proposal = within(&request, |run| adopt::propose(run, options))?;
             carry_out(&proposal, diff)?;
             if proposal.rewrites.is_empty() && proposal.warnings.is_empty() {
                 tell("Nothing to adopt.");
@@ -160,30 +157,23 @@ fn run_check(options: Check, format: Option<Format>, palette: Palette) -> Result
         ..options.inputs.into_request_in(environment)?
     };
     let needs_plan = options.output.iter().any(Output::needs_plan);
+    let needs_script = options.output.iter().any(Output::is_script);
     let judge = |run: &Run| {
         if let Baseline::Since { .. } = request.baseline {
             return Ok((history::report(run)?, None));
         }
         let (report, plan) = check::report(run, needs_plan)?;
-        if let Some(plan) = plan
-            .as_ref()
-            .filter(|_| options.output.iter().any(Output::is_script))
-        {
+        if needs_script && let Some(plan) = &plan {
             contexts::check(run, &plan.operators)?;
         }
         Ok((report, plan))
     };
     let (proposal, judged) = within(&request, |run| {
-        if let Some(input) = occupied
-            .iter()
-            .find(|file| request.names(file) || run.reads(file))
-        {
+        let is_input = |file: &&PathBuf| request.names(file) || run.reads(file);
+        if let Some(input) = occupied.iter().find(is_input) {
             let name = relative_path(&request.environment.working_directory, input);
-            return Err(Error::about(
-                name,
-                "--output would overwrite this file, which is an input",
-            )
-            .help("give the report a name of its own"));
+            let cause = "--output would overwrite this file, which is an input";
+            return Err(Error::about(name, cause).help("give the report a name of its own"));
         }
         let proposal = if options.fix || options.diff {
             fix::propose(run)?

@@ -64,12 +64,8 @@ pub fn with_progress<T>(progress: &Progress, work: impl FnOnce() -> T) -> T {
     let show = move || {
         let (started, mut wait) = (Instant::now(), QUIET_FOR);
         while is_done.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
-            let _ = write!(
-                io::stderr(),
-                "{CLEAR_LINE}iop-lint: {} read, {} s",
-                so_far(progress),
-                started.elapsed().as_secs()
-            );
+            let (read, time) = (so_far(progress), started.elapsed().as_secs());
+            let _ = write!(io::stderr(), "{CLEAR_LINE}iop-lint: {read} read, {time} s");
             wait = REFRESH;
         }
         if wait == REFRESH {

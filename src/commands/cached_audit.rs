@@ -42,13 +42,8 @@ struct KnownRoot {
 
 impl CachedAudit {
     pub fn open(request: &Request) -> Result<Self> {
-        let project = Project::of(
-            request,
-            request
-                .paths
-                .first()
-                .map_or(Path::new("."), PathBuf::as_path),
-        )?;
+        let folder = request.paths.first().map(PathBuf::as_path);
+        let project = Project::of(request, folder.unwrap_or(Path::new(".")))?;
         let git_files = project
             .repository
             .as_ref()
@@ -146,13 +141,8 @@ impl CachedAudit {
             summary,
         } = self.session.judge(&comparison, |_, result| {
             let version = result.installs.iter().find_map(|iop| iop.cluster.version);
-            (
-                result.root,
-                KnownRoot {
-                    findings: result.findings.reported,
-                    version,
-                },
-            )
+            let findings = result.findings.reported;
+            (result.root, KnownRoot { findings, version })
         })?;
         // Whether a snapshot fits its clusters can be told only from all of them.
         if !is_partial {
@@ -224,17 +214,10 @@ impl CachedAudit {
     pub fn plans_at(&self, path: &TreePath, offset: usize) -> Result<Vec<(InstallPlan, KeyPath)>> {
         let comparison = self.comparison([path.clone()].into());
         let plans = self.session.judge(&comparison, |analysis, mut result| {
-            let keys: Vec<Option<KeyPath>> = result
-                .installs
-                .iter()
-                .map(|iop| key_at(iop.document(), path, offset))
-                .collect();
-            let plans = plans_of(analysis, &mut result, Mode::Audit)
-                .into_iter()
-                .zip(keys);
-            plans
-                .filter_map(|(plan, key)| Some((plan, key?)))
-                .collect::<Vec<_>>()
+            let installs = result.installs.iter();
+            let keys = Vec::from_iter(installs.map(|iop| key_at(iop.document(), path, offset)));
+            let plans = plans_of(analysis, &mut result, Mode::Audit).into_iter();
+            Vec::from_iter(plans.zip(keys).filter_map(|(plan, key)| Some((plan, key?))))
         })?;
         Ok(plans.roots.into_iter().flatten().collect())
     }
@@ -249,13 +232,6 @@ fn key_at(document: &Node, path: &TreePath, offset: usize) -> Option<KeyPath> {
                 && (span.range().start..=span.range().end).contains(&offset)
         })
     };
-    Some(
-        document
-            .descendants()
-            .filter(is_at)
-            .last()?
-            .origin
-            .key
-            .clone(),
-    )
+    let innermost = document.descendants().filter(is_at).last()?;
+    Some(innermost.origin.key.clone())
 }

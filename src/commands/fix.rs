@@ -18,15 +18,11 @@ pub fn propose(run: &Run) -> Result<Proposal> {
         let (splices, changes) = safe_splices(roots.iter().flatten(), &mut proposal.warnings);
         let (analysis, side) = (&session.analysis, &session.comparison.new);
         let draft = Draft::of(side).with(splices.iter().cloned());
-        let edits: Respellings = splices
-            .iter()
-            .map(|splice| {
-                (
-                    splice.source().path(),
-                    splice.edits().iter().cloned().collect(),
-                )
-            })
-            .collect();
+        let mut edits = Respellings::new();
+        for splice in &splices {
+            let own = splice.edits().iter().cloned().collect();
+            edits.insert(splice.source().path(), own);
+        }
         let is_as_meant = |InstallEdit { before, after, .. }: InstallEdit| {
             diff::differences(&respelt(&before.document, &edits), &after.document).is_empty()
         };

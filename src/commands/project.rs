@@ -79,17 +79,10 @@ impl Project {
                     .help("compare it with --base-dir OLD_FILE"));
             }
             PathKind::Stream => {
-                let name = if given == Path::new("-") {
-                    Path::new(STDIN_NAME)
-                } else {
-                    given
-                };
-                return Ok(Self::new(
-                    here,
-                    here,
-                    &here.join(name),
-                    Extent::Single(stream_content(given)?),
-                ));
+                let is_stdin = given == Path::new("-");
+                let name = if is_stdin { STDIN_NAME.as_ref() } else { given };
+                let extent = Extent::Single(stream_content(given)?);
+                return Ok(Self::new(here, here, &here.join(name), extent));
             }
             PathKind::Folder => (path.as_path(), true),
             PathKind::File => (path.parent().unwrap_or(&path), false),

@@ -96,14 +96,8 @@ impl Proposal {
                     (&rewrite.old, &rewrite.interim)
                 };
                 if old != new {
-                    steps.push((
-                        rewrite,
-                        Replacement {
-                            path: &rewrite.location,
-                            old,
-                            new,
-                        },
-                    ));
+                    let path = &rewrite.location;
+                    steps.push((rewrite, Replacement { path, old, new }));
                 }
             }
         }

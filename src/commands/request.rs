@@ -127,15 +127,9 @@ impl Request {
     pub fn names(&self, location: &Path) -> bool {
         let (here, settings) = (&self.environment.working_directory, &self.config.settings);
         let is_older_copy = matches!(&self.baseline, Baseline::Copy(older) if location.starts_with(absolute(here, older)));
-        is_older_copy
-            || self
-                .paths
-                .iter()
-                .any(|path| absolute(here, path) == location)
-            || settings
-                .snapshot_files()
-                .chain(&settings.config)
-                .any(|file| file == location)
+        let mut paths = self.paths.iter().map(|path| absolute(here, path));
+        let mut files = settings.snapshot_files().chain(&settings.config);
+        is_older_copy || paths.any(|path| path == location) || files.any(|file| file == location)
     }
 }
 

@@ -44,19 +44,14 @@ impl Run {
 
     /// Whether the file is among those that are searched or rendered. `location` is absolute.
     pub fn reads(&self, location: &Path) -> bool {
-        self.sessions.iter().any(
-            |Session {
-                 analysis,
-                 comparison,
-                 ..
-             }| {
-                let side = &comparison.new;
-                analysis.places.in_tree(location).is_some_and(|path| {
-                    side.files().scanned(&path).is_some()
-                        || side.roots.all().iter().any(|root| root.inputs.has(&path))
-                })
-            },
-        )
+        self.sessions.iter().any(|session| {
+            let side = &session.comparison.new;
+            let path = session.analysis.places.in_tree(location);
+            path.is_some_and(|path| {
+                side.files().scanned(&path).is_some()
+                    || side.roots.all().iter().any(|root| root.inputs.has(&path))
+            })
+        })
     }
 
     /// What `keep` takes of each root's result, by session.

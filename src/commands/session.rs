@@ -40,13 +40,8 @@ impl Session {
             (Baseline::Audit, _) | (_, None) => return Self::audit(request, project).map(Some),
             (Baseline::Since { when, head }, Some(repository)) => {
                 let head = repository.commit(head.as_deref().unwrap_or("HEAD"))?;
-                return Self::with_past(
-                    request,
-                    &project,
-                    GitHistory::behind(repository, &head),
-                    when,
-                )
-                .map(Some);
+                let history = GitHistory::behind(repository, &head);
+                return Self::with_past(request, &project, history, when).map(Some);
             }
             (Baseline::Staged, Some(repository)) => GitChange {
                 named: project.scope.clone(),
@@ -131,13 +126,9 @@ impl Session {
         };
         let files = session.comparison.new.files();
         let unscanned = files.unscanned(&tracked);
+        let is_clean = || !may_have_unstaged_edits(&tracked, disk.stamp_with(&unscanned));
         let diff = match staged {
-            Some(staged)
-                if staged.is_empty()
-                    && !may_have_unstaged_edits(&tracked, disk.stamp_with(&unscanned)) =>
-            {
-                Ok(staged)
-            }
+            Some(staged) if staged.is_empty() && is_clean() => Ok(staged),
             _ => repository.full_diff(&head, &GitState::WorkingTree),
         };
         session.add_hidden_files(repository, &unscanned);
@@ -163,12 +154,8 @@ impl Session {
             let tree = past.repository.tree(&GitState::Commit(past.head.clone()))?;
             let nothing = Diff::default();
             check_scope(project, &*tree, &nothing)?;
-            Self::scan(
-                request,
-                project,
-                tree,
-                selection(request, project, project.scope.clone(), &nothing),
-            )
+            let selection = selection(request, project, project.scope.clone(), &nothing);
+            Self::scan(request, project, tree, selection)
         };
         // Finding where to start is a walk of its own, so git does that while the scan runs.
         let (session, base) = rayon::join(scan, || {
@@ -214,39 +201,22 @@ impl Session {
         let tree = repository.tree(&change.state)?;
         check_scope(project, &*tree, &change.diff)?;
         check_required_files(request, project, &*tree)?;
+        let is_input = |path: &TreePath| {
+            (change.named.contains(path) && !path.is_manifest())
+                || request.config.names_as_input(&project.places, path)
+        };
         let needs_roots = request.needs_roots
             || !change.also_audited.is_empty()
-            || change
-                .named
-                .iter()
-                .any(|path| change.diff.old.contains_key(path) && !path.is_manifest())
-            || change
-                .diff
-                .old
-                .keys()
-                .any(|path| request.config.names_as_input(&project.places, path));
+            || change.diff.old.keys().any(is_input);
         let tracked = || repository.tracked(&change.state);
-        if !needs_roots
-            && !may_matter(
-                request.environment.prefilter,
-                &change.diff,
-                &*tree,
-                tracked,
-                resizes,
-            )?
-        {
+        let prefilter = request.environment.prefilter;
+        if !needs_roots && !may_matter(prefilter, &change.diff, &*tree, tracked, resizes)? {
             return Ok(None);
         }
         // Git tracks the changed files even if `.gitignore` covers them.
         let mut named = change.named.clone();
-        named.extend(
-            change
-                .diff
-                .old
-                .keys()
-                .filter(|path| path.is_manifest())
-                .cloned(),
-        );
+        let changed = change.diff.old.keys();
+        named.extend(changed.filter(|path| path.is_manifest()).cloned());
         let selection = selection(request, project, named, &change.diff);
         let mut session = if change.state == GitState::WorkingTree {
             let mut session =

@@ -59,17 +59,10 @@ pub fn unused(
         !used.contains(&one.chart.folder) && !one.chart.folder.is_covered_by(&subchart_folders)
     }));
     let candidate = |release: HelmRelease| {
-        let object = release
-            .value_files()
-            .map(TreePath::as_str)
-            .collect::<Vec<_>>()
-            .join(", ");
-        Candidate::of_source(
-            RootKind::Chart,
-            &release.chart.folder.child(CHART_NAME),
-            object,
-            ObjectSource::Helm(release, Vec::new()),
-        )
+        let object = Vec::from_iter(release.value_files().map(TreePath::as_str)).join(", ");
+        let file = release.chart.folder.child(CHART_NAME);
+        let source = ObjectSource::Helm(release, Vec::new());
+        Candidate::of_source(RootKind::Chart, &file, object, source)
     };
     releases.into_iter().map(candidate).collect()
 }

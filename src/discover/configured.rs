@@ -56,13 +56,8 @@ pub fn all(workspace: &Workspace) -> Vec<Candidate> {
 
 /// What tells it from other layers that end in the same file.
 fn distinction(layers: &Layers) -> String {
-    let earlier = layers
-        .files
-        .iter()
-        .rev()
-        .skip(1)
-        .rev()
-        .map(TreePath::as_str);
+    let count = layers.files.len().saturating_sub(1);
+    let earlier = layers.files[..count].iter().map(TreePath::as_str);
     earlier
         .chain(layers.set.iter().map(String::as_str))
         .collect::<Vec<_>>()

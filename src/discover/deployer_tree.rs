@@ -19,15 +19,9 @@ use crate::yaml::{Dialect, Provenance};
 pub type ObjectKey = (TreePath, usize);
 
 pub fn key_of(resource: &Resource) -> ObjectKey {
-    (
-        resource.file.clone(),
-        resource
-            .object
-            .origin
-            .span
-            .as_ref()
-            .map_or(0, |span| span.range().start),
-    )
+    let span = resource.object.origin.span.as_ref();
+    let offset = span.map_or(0, |span| span.range().start);
+    (resource.file.clone(), offset)
 }
 
 /// The Flux and Argo CD objects of all files, and Flux's sources.
@@ -116,16 +110,12 @@ impl DeployerTree<'_> {
             set: None,
             is_for_several: false,
         };
-        let of_generated = |generated: Generated, deployer: Deployer| Candidate {
-            is_plain: generated.is_plain,
-            ..Candidate::of_deployer(
-                Deployer {
-                    object: generated.application,
-                    is_for_several: generated.is_for_several,
-                    ..deployer
-                },
-                generated.deployment,
-            )
+        let of_generated = |generated: Generated, mut deployer: Deployer| {
+            deployer.object = generated.application;
+            deployer.is_for_several = generated.is_for_several;
+            let mut candidate = Candidate::of_deployer(deployer, generated.deployment);
+            candidate.is_plain = generated.is_plain;
+            candidate
         };
         let deployment = match kind {
             DeployerKind::FluxKustomization => flux::kustomization(&context, object),
@@ -142,13 +132,9 @@ impl DeployerTree<'_> {
                 let (mut all, mut uses) = (Vec::new(), HashMap::new());
                 for generated in argo::application_set(&context, object) {
                     let name = format!("{name}: {}", numbered(generated.name.clone(), &mut uses));
-                    all.push(of_generated(
-                        generated,
-                        Deployer {
-                            set: Some(object.clone()),
-                            ..deployer(name)
-                        },
-                    ));
+                    let mut deployer = deployer(name);
+                    deployer.set = Some(object.clone());
+                    all.push(of_generated(generated, deployer));
                 }
                 return all;
             }

@@ -28,17 +28,12 @@ pub fn all(
         .collect();
     let workspace = &kustomizer.workspace;
     // In a repository without an install, nothing that a chart deploys can matter.
+    let files = &workspace.files;
+    let is_template = |file: &TreePath| file.ancestors().any(|up| up.ends_with("templates"));
+    let has_install = |file| workspace.concerns_install(file);
     let renders_charts = workspace.options.run_helm
-        && workspace
-            .files
-            .deployer_candidates()
-            .iter()
-            .any(|file| file.ancestors().any(|folder| folder.ends_with("templates")))
-        && workspace
-            .files
-            .install_candidates()
-            .iter()
-            .any(|file| workspace.concerns_install(file));
+        && files.deployer_candidates().into_iter().any(is_template)
+        && files.install_candidates().into_iter().any(has_install);
     if written.is_empty() && !renders_charts {
         return Vec::new();
     }

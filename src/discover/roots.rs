@@ -120,14 +120,8 @@ fn plain_files(kustomizer: &Kustomizer, roots: &[Root]) -> Vec<Root> {
     let files = &kustomizer.workspace.files;
     let mut taken: HashSet<&TreePath> = roots.iter().flat_map(|root| &root.install_files).collect();
     // Its `set` flags look like parts of an install, and are judged with their layers.
-    taken.extend(
-        kustomizer
-            .workspace
-            .options
-            .layers
-            .iter()
-            .map(|layers| &layers.config),
-    );
+    let layers = kustomizer.workspace.options.layers.iter();
+    taken.extend(layers.map(|layers| &layers.config));
     let root = |path: &TreePath| {
         // A link within the tree is read at its target, which is where an edit shows.
         let real = files.real_path(path);

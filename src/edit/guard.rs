@@ -67,14 +67,11 @@ pub fn check(
         .all()
         .par_iter()
         .find_map_first(|root| refusal(root, guard.check_operators(root, &is_as_meant).err()?));
-    let others = || {
-        all_before.all().par_iter().find_map_first(|root| {
-            refusal(
-                root,
-                guard.check_others(root, all_after.get(&root.id)).err()?,
-            )
-        })
+    let check = |root: &Root| {
+        let after = all_after.get(&root.id);
+        refusal(root, guard.check_others(root, after).err()?)
     };
+    let others = || all_before.all().par_iter().find_map_first(check);
     operators.or_else(others).map_or(Ok(()), Err)
 }
 

@@ -76,11 +76,7 @@ pub fn at(folder: &Folder, file: &Path, range: Range, encoding: Encoding) -> Opt
 fn accept_above(source: &Source, line: usize) -> (ops::Range<usize>, String) {
     let (start, text) = (source.line_range(line).start, source.line(line));
     let indent = text.strip_suffix(text.trim_start()).unwrap_or_default();
-    (
-        start..start,
-        format!(
-            "{indent}# iop-lint: accept write the reason here{}",
-            source.newline()
-        ),
-    )
+    let newline = source.newline();
+    let comment = format!("{indent}# iop-lint: accept write the reason here{newline}");
+    (start..start, comment)
 }

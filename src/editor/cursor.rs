@@ -35,12 +35,9 @@ impl Cursor {
                 && kind_beside(source, opening).map_or(is_layer, |kind| kind == OPERATOR_KIND)
         };
         let (depth, _) = openings.iter().enumerate().find(is_of_operator)?;
+        let below = openings.into_iter().skip(depth + 1);
         let mut cursor = Self {
-            path: openings
-                .into_iter()
-                .skip(depth + 1)
-                .map(|opening| opening.key)
-                .collect(),
+            path: below.map(|opening| opening.key).collect(),
             is_at_value: false,
         };
         cursor.follow(typed.get(column..)?);
@@ -108,15 +105,13 @@ fn unquoted(text: &str) -> &str {
 
 /// Outermost first.
 fn openings_above(source: &Source, line: usize, dashes: &[usize], column: usize) -> Vec<Opening> {
-    let mut openings: Vec<Opening> = dashes
-        .iter()
-        .rev()
-        .map(|&column| Opening {
-            key: None,
-            line,
-            column,
-        })
-        .collect();
+    let key = None;
+    let dash = |&column| Opening {
+        key: Option::clone(&key),
+        line,
+        column,
+    };
+    let mut openings: Vec<Opening> = dashes.iter().rev().map(dash).collect();
     for line in (0..line)
         .rev()
         .take_while(|&line| !source.line(line).starts_with("---"))

@@ -161,11 +161,8 @@ impl<'a> Folder<'a> {
         }
         let audit = CachedAudit::open(&request)?;
         let time = |path: PathBuf| {
-            let time = self
-                .written
-                .get(&path)
-                .copied()
-                .unwrap_or_else(|| last_written(&path));
+            let known = self.written.get(&path).copied();
+            let time = known.unwrap_or_else(|| last_written(&path));
             (path, time)
         };
         self.written = audit.watched_files().into_iter().map(time).collect();

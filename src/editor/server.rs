@@ -192,14 +192,8 @@ impl<W: Write> Server<'_, W> {
         if let Some(text) = &error {
             let open = self.folder.open.keys();
             for config in open.filter(|path| path.ends_with(CONFIG_NAME)) {
-                files
-                    .entry(config.clone())
-                    .or_default()
-                    .push(diagnostics::new(
-                        Range::default(),
-                        Severity::Error,
-                        text.clone(),
-                    ));
+                let error = diagnostics::new(Range::default(), Severity::Error, text.clone());
+                files.entry(config.clone()).or_default().push(error);
             }
         }
         // While the config is being typed, each keystroke would raise a message of its own.

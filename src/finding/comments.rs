@@ -206,14 +206,8 @@ pub fn fresh_accepts(old: Option<&Arc<Source>>, new: &Arc<Source>) -> HashSet<us
         && !fresh.is_empty()
     {
         let outline = |source: &Source, accepts: &HashMap<usize, String>| -> Vec<String> {
-            (0..source.line_count())
-                .map(|index| {
-                    accepts
-                        .get(&index)
-                        .map_or(source.line(index), String::as_str)
-                        .into()
-                })
-                .collect()
+            let line = |at| accepts.get(&at).map_or(source.line(at), String::as_str);
+            (0..source.line_count()).map(|at| line(at).into()).collect()
         };
         let operations = capture_diff_slices(
             Algorithm::Myers,

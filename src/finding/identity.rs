@@ -121,12 +121,8 @@ impl OffendingValue {
             Self::Nothing => String::new(),
             Self::Leaves(leaves) => {
                 let encode = |leaf: &LeafValues| {
-                    format!(
-                        "{}={}/{}",
-                        leaf.path.join("."),
-                        or_empty(&leaf.wanted),
-                        or_empty(&leaf.live)
-                    )
+                    let (wanted, live) = (or_empty(&leaf.wanted), or_empty(&leaf.live));
+                    format!("{}={wanted}/{live}", leaf.path.join("."))
                 };
                 let mut parts: Vec<String> = leaves.iter().map(encode).collect();
                 parts.sort();

@@ -98,11 +98,8 @@ fn patch(
     let with_targets = |paths: &BTreeSet<LeafPath>| {
         let mut result = running.clone();
         result.retain(|path, _| !paths.contains(path));
-        result.extend(
-            paths
-                .iter()
-                .filter_map(|path| Some((path.clone(), target.get(path)?.clone()))),
-        );
+        let wanted = |path: &LeafPath| Some((path.clone(), target.get(path)?.clone()));
+        result.extend(paths.iter().filter_map(wanted));
         add_server_defaults(kind, field, &mut result);
         result
     };
@@ -127,15 +124,10 @@ fn patch(
     for path in &paths {
         check_writable(field, path, &target, live)?;
     }
-    let caveat = forced_by.map(|clash| {
-        let others = listed(
-            paths.difference(&asked).map(|path| leaf_name(field, path)),
-            ", ",
-        );
-        format!(
-            "it also sets {others} as in git, since the API server refuses {}",
-            clash.describe()
-        )
+    let caveat = forced_by.map(|combination| {
+        let others = paths.difference(&asked).map(|path| leaf_name(field, path));
+        let (others, refused) = (listed(others, ", "), combination.describe());
+        format!("it also sets {others} as in git, since the API server refuses {refused}")
     });
     let remaining = live.map(|_| with_targets(&paths));
     let mut patch = strategic_patch::of(kind, field, &paths, &target, remaining.as_ref());

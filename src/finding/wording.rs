@@ -29,16 +29,9 @@ pub fn contrasted<const N: usize>(nodes: [Option<&Node>; N]) -> [String; N] {
     let parts_at = |one: &Vec<char>, other: &Vec<char>| {
         (one != other).then(|| one.iter().zip(other).take_while(|(a, b)| a == b).count())
     };
-    let shared = texts
-        .iter()
-        .flatten()
-        .flat_map(|one| {
-            texts
-                .iter()
-                .flatten()
-                .filter_map(|other| parts_at(one, other))
-        })
-        .min();
+    let all = || texts.iter().flatten();
+    let partings = all().flat_map(|one| all().filter_map(|other| parts_at(one, other)));
+    let shared = partings.min();
     let is_long = texts
         .iter()
         .flatten()
@@ -108,19 +101,12 @@ pub fn first_few(items: impl IntoIterator<Item = String>, most: usize) -> Vec<St
 /// Git's value and the cluster's for each leaf, with who wrote the latter.
 pub fn conflicts(field: Field, leaves: &[&LeafPlan]) -> String {
     let describe = |leaf: &&LeafPlan| {
-        let source = if leaf.is_declared() || leaf.after.is_none() {
-            "in git"
-        } else {
-            "by default"
-        };
-        let (name, [ours, _]) = (
-            leaf_name(field, &leaf.path),
-            values([leaf.after.as_ref(), leaf.live_value()]),
-        );
-        format!(
-            "{name} is {ours} {source} and {}",
-            in_cluster(leaf).unwrap_or_default()
-        )
+        let is_in_git = leaf.is_declared() || leaf.after.is_none();
+        let source = if is_in_git { "in git" } else { "by default" };
+        let name = leaf_name(field, &leaf.path);
+        let [ours, _] = values([leaf.after.as_ref(), leaf.live_value()]);
+        let theirs = in_cluster(leaf).unwrap_or_default();
+        format!("{name} is {ours} {source} and {theirs}")
     };
     listed(leaves.iter().map(describe), "; ")
 }

@@ -63,14 +63,8 @@ impl Scratch for TemporaryFolder {
         // A tree does not say which files are programs, so each may be one.
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o700);
-        io::copy(
-            content,
-            &mut options
-                .write(true)
-                .create(true)
-                .truncate(true)
-                .open(location)?,
-        )?;
+        options.write(true).create(true).truncate(true);
+        io::copy(content, &mut options.open(location)?)?;
         Ok(())
     }
 

@@ -73,18 +73,16 @@ pub fn shape_in(text: &str) -> Option<usize> {
 }
 
 fn kinds_in(text: &str) -> impl Iterator<Item = usize> {
-    text.match_indices(OPERATOR_KIND)
-        .map(|(at, _)| at)
-        .filter(move |&at| {
-            let key = text[..at]
-                .trim_end_matches([' ', '\t', '"', '\'', '\\'])
-                .strip_suffix([':', '=']);
-            key.is_some_and(|key| {
-                key.trim_end_matches([' ', '\t', '"', '\'', '\\'])
-                    .ends_with("kind")
-            }) && !text[at + OPERATOR_KIND.len()..].starts_with(char::is_alphanumeric)
-                && !is_commented(text, at)
-        })
+    let is_kind = move |&at: &usize| {
+        let padding = [' ', '\t', '"', '\'', '\\'];
+        let before = text[..at].trim_end_matches(padding);
+        let key = before.strip_suffix([':', '=']);
+        key.is_some_and(|key| key.trim_end_matches(padding).ends_with("kind"))
+            && !text[at + OPERATOR_KIND.len()..].starts_with(char::is_alphanumeric)
+            && !is_commented(text, at)
+    };
+    let places = text.match_indices(OPERATOR_KIND).map(|(at, _)| at);
+    places.filter(is_kind)
 }
 
 fn is_commented(text: &str, at: usize) -> bool {
@@ -123,12 +121,8 @@ fn has_sibling_lines(text: &str, start: usize, column: usize) -> bool {
         return true;
     }
     // Upwards, the mapping ends with the line that has its dash.
-    for line in iter::once(line_at(text, start)).chain(
-        window(text, start.saturating_sub(REACH), start)
-            .lines()
-            .rev()
-            .filter(is_code),
-    ) {
+    let above = window(text, start.saturating_sub(REACH), start).lines();
+    for line in iter::once(line_at(text, start)).chain(above.rev().filter(is_code)) {
         if is_sibling(line) || indent(line) < column {
             return is_sibling(line);
         }

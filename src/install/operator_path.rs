@@ -87,18 +87,14 @@ impl Patch<'_> {
         };
         let deletes_here = self.value.is_none() && depth + 1 == self.segments.len();
         let miss = |node: &Node| {
-            let key = if let Segment::Select(key, _) = segment {
-                key.as_str()
-            } else {
-                "name"
+            let key = match segment {
+                Segment::Select(key, _) => key,
+                _ => "name",
             };
+            let name = |item: &Node| Some(item.get(key)?.text()?.into());
             SelectorMiss {
                 segment: depth,
-                available: node
-                    .items()
-                    .iter()
-                    .filter_map(|item| Some(item.get(key)?.text()?.into()))
-                    .collect(),
+                available: node.items().iter().filter_map(name).collect(),
             }
         };
         match segment {

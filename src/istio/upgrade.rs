@@ -91,13 +91,8 @@ fn of_workload(operator: &Install, was: &Workload, now: &Workload) -> Vec<(Node,
     }
     let unread = |setting: &Node, winner: Option<&Origin>| {
         let winner = winner.or(now.k8s_missed_by.as_ref()).cloned();
-        (
-            setting.clone(),
-            Loss::Unread {
-                workload: was.id.clone(),
-                winner,
-            },
-        )
+        let workload = was.id.clone();
+        (setting.clone(), Loss::Unread { workload, winner })
     };
     for (key, label) in was.labels.entries() {
         if label.origin.is_declared() && now.labels.get(key) != Some(label) {

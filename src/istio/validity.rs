@@ -84,14 +84,8 @@ fn rollout(kind: WorkloadKind, leaves: &Leaves) -> Option<InvalidCombination> {
     let bounds: [LeafPath; 2] =
         ["maxSurge", "maxUnavailable"].map(|bound| vec!["rollingUpdate".into(), bound.into()]);
     let is_zero = |path: &LeafPath| {
-        let number: u64 = leaves
-            .get(path)?
-            .node
-            .text()?
-            .trim_end_matches('%')
-            .parse()
-            .ok()?;
-        Some(number == 0)
+        let text = leaves.get(path)?.node.text()?;
+        Some(text.trim_end_matches('%').parse::<u64>().ok()? == 0)
     };
     let kind = match (is_zero(&bounds[0])?, is_zero(&bounds[1])?) {
         (true, true) => CombinationKind::BothBoundsZero,

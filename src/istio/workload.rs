@@ -62,15 +62,10 @@ impl Workload {
                 Field::Service => service?,
                 _ => manifest,
             };
-            let found = object.at(&field.location(id.kind))?;
-            Some((
-                field,
-                if field.is_per_container() {
-                    by_container(field, found)
-                } else {
-                    found.clone()
-                },
-            ))
+            match object.at(&field.location(id.kind))? {
+                found if field.is_per_container() => Some((field, by_container(field, found))),
+                found => Some((field, found.clone())),
+            }
         };
         Some(Self {
             fields: Field::ALL

@@ -237,16 +237,11 @@ impl Snapshot {
             Some("Service") => (&mut self.services, "metadata.name"),
             _ => {
                 if let Some(id) = WorkloadId::of(&object) {
-                    let copies = self
-                        .workloads
-                        .entry((id.namespace.clone(), id.name.clone()))
-                        .or_default();
+                    let place = (id.namespace.clone(), id.name.clone());
+                    let (copies, read) =
+                        (self.workloads.entry(place).or_default(), OnceLock::new());
                     copies.reserve_exact(1);
-                    copies.push(Exported {
-                        id,
-                        object,
-                        read: OnceLock::new(),
-                    });
+                    copies.push(Exported { id, object, read });
                 }
                 return;
             }

@@ -147,14 +147,11 @@ fn drop_strings(node: &mut Node, known: &HashSet<&str>) {
 
 impl Trimmer {
     fn new(operators: &[Node], git: &InGit) -> Self {
+        let revisions = operators.iter().filter_map(Mesh::revision);
         let mut trimmer = Self {
             leaves: HashMap::new(),
             given: HashSet::new(),
-            revisions: operators
-                .iter()
-                .filter_map(Mesh::revision)
-                .map(String::from)
-                .collect(),
+            revisions: revisions.map(String::from).collect(),
             has_operator: !operators.is_empty(),
         };
         for operator in operators {
@@ -194,16 +191,11 @@ impl Trimmer {
             name,
         } = WorkloadId::of(object).filter(|_| !is_owned_pod(object))?;
         let is_kept = if self.has_operator {
-            self.given.contains(&(
-                namespace.clone(),
-                self.rendered_name(&namespace, &name).into(),
-            ))
+            let name = self.rendered_name(&namespace, &name);
+            self.given.contains(&(namespace.clone(), name.into()))
         } else {
-            let containers = object.items_at(&Field::Image.location(kind));
-            containers
-                .iter()
-                .filter_map(|one| one.str_at("name"))
-                .any(is_main_container)
+            let mut containers = object.items_at(&Field::Image.location(kind)).iter();
+            containers.any(|one| one.str_at("name").is_some_and(is_main_container))
         };
         is_kept.then_some((namespace, name))
     }

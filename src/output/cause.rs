@@ -26,14 +26,11 @@ impl Report {
     pub(super) fn causes(&self) -> Vec<Cause<'_>> {
         let mut of_operator: IndexMap<_, Vec<&Reported>> = IndexMap::new();
         for (index, reported) in self.findings.iter().enumerate() {
-            let key = if reported.rule.has(Tag::GroupedByInstall) {
-                Ok((
-                    reported.root.as_ref().ok_or(&reported.path),
-                    reported.finding.iop,
-                ))
-            } else {
-                Err(index)
-            };
+            let root = reported.root.as_ref().ok_or(&reported.path);
+            let install = reported.rule.has(Tag::GroupedByInstall).then_some(root);
+            let key = install
+                .map(|root| (root, reported.finding.iop))
+                .ok_or(index);
             of_operator.entry(key).or_default().push(reported);
         }
         across_clusters(of_operator.into_values().map(Cause::of_one_cluster))
@@ -181,12 +178,8 @@ impl<'a> Cause<'a> {
     /// Without a context, the commands of all clusters would go to the current one.
     fn missing_contexts(&self) -> Option<String> {
         let is_aimless = |one: &&Reported| {
-            one.finding.command().is_some()
-                && one
-                    .finding
-                    .remedies
-                    .iter()
-                    .all(|remedy| remedy.context.is_none())
+            let mut remedies = one.finding.remedies.iter();
+            one.finding.command().is_some() && remedies.all(|remedy| remedy.context.is_none())
         };
         (self.all.len() > 1 && self.all.iter().any(is_aimless))
             .then(|| "(each cluster needs its own --context: give it a `context` under `overrides` in .iop-lint.yaml)".into())

@@ -10,19 +10,18 @@ pub fn render(report: &Report) -> String {
 }
 
 fn command(reported: &Reported) -> String {
-    format!(
-        "::{} file={},line={},endLine={},col={},endColumn={},title={}::{}\n",
+    let (level, rule, start, end) = (
         reported.severity.name(),
-        escape(&reported.repository_path)
-            .replace(':', "%3A")
-            .replace(',', "%2C"),
-        reported.start.line,
-        reported.end.line,
-        reported.start.column,
-        reported.end.column,
         reported.rule.id,
-        escape(&reported.description()),
-    )
+        reported.start,
+        reported.end,
+    );
+    let file = escape(&reported.repository_path);
+    let file = file.replace(':', "%3A").replace(',', "%2C");
+    let lines = format!("line={},endLine={}", start.line, end.line);
+    let columns = format!("col={},endColumn={}", start.column, end.column);
+    let text = escape(&reported.description());
+    format!("::{level} file={file},{lines},{columns},title={rule}::{text}\n")
 }
 
 /// The runner also knows an older form of command, `##[name]`, anywhere in a line.

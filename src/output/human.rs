@@ -85,12 +85,8 @@ fn entry(word: &str, text: &str, palette: Palette) -> String {
 
 pub fn short(report: &Report, palette: Palette) -> String {
     let lines = report.findings.iter().map(|reported| {
-        format!(
-            "{}: {}: {}\n",
-            reported.location(),
-            tag(reported, palette),
-            reported.headline()
-        )
+        let (place, headline) = (reported.location(), reported.headline());
+        format!("{place}: {}: {headline}\n", tag(reported, palette))
     });
     lines.chain([closing(report, palette)]).collect()
 }

@@ -20,14 +20,9 @@ pub fn render(report: &Report) -> String {
     }
     // Some readers take a report with no cases for a broken one.
     if count == 0 {
-        xml += &suite(
-            "iop-lint",
-            0,
-            &format!(
-                "    <testcase name=\"{}\" classname=\"iop-lint\"/>\n",
-                escape(&report.verdict())
-            ),
-        );
+        let verdict = escape(&report.verdict());
+        let case = format!("    <testcase name=\"{verdict}\" classname=\"iop-lint\"/>\n");
+        xml += &suite("iop-lint", 0, &case);
     }
     xml + "</testsuites>\n"
 }

@@ -23,20 +23,10 @@ pub fn render(report: &Report, max_bytes: usize) -> String {
     } else {
         notes + "\n"
     };
-    format!(
-        "## iop-lint\n\n**{}**\n\n{notes}{}{}",
-        report.verdict(),
-        report
-            .summary
-            .history
-            .as_ref()
-            .map(history::markdown)
-            .unwrap_or_default(),
-        within_limit(
-            causes.iter().map(|cause| section(cause, &report.links)),
-            max_bytes
-        )
-    )
+    let history = report.summary.history.as_ref().map(history::markdown);
+    let sections = causes.iter().map(|cause| section(cause, &report.links));
+    let body = history.unwrap_or_default() + &within_limit(sections, max_bytes);
+    format!("## iop-lint\n\n**{}**\n\n{notes}{body}", report.verdict())
 }
 
 fn section(cause: &Cause, links: &Links) -> String {
@@ -46,16 +36,10 @@ fn section(cause: &Cause, links: &Links) -> String {
     } else {
         first.severity.name()
     };
-    let mut out = format!(
-        "**{level}** `{}` at {}\n\n{}\n\n",
-        first.rule.id,
-        links.around(
-            escape(&first.location()),
-            &first.repository_path,
-            first.start.line
-        ),
-        escape(&cause.message)
-    );
+    let place = escape(&first.location());
+    let link = links.around(place, &first.repository_path, first.start.line);
+    let (rule, message) = (first.rule.id, escape(&cause.message));
+    let mut out = format!("**{level}** `{rule}` at {link}\n\n{message}\n\n");
     let clusters = cause
         .clusters()
         .iter()

@@ -56,15 +56,9 @@ impl Report {
     pub fn new(mut findings: Vec<Reported>, mut accepted: Vec<Accepted>, summary: Summary) -> Self {
         fn order(reported: &Reported) -> impl Ord + use<'_> {
             let finding = &reported.finding;
-            (
-                &reported.path,
-                reported.start.line,
-                reported.rule.id,
-                reported.start.column,
-                &reported.root,
-                &finding.workload,
-                &reported.fingerprint,
-            )
+            let (start, cluster) = (reported.start, (&reported.root, &finding.workload));
+            let place = (&reported.path, start.line, reported.rule.id, start.column);
+            (place, cluster, &reported.fingerprint)
         }
         findings.sort_by(|a, b| order(a).cmp(&order(b)));
         accepted.sort_by(|a, b| order(&a.reported).cmp(&order(&b.reported)));

@@ -42,14 +42,9 @@ impl SourceCode for Window {
         _: usize,
     ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
         let (Position { line, column }, whole) = (self.position, (0..self.text.len()).into());
-        Ok(Box::new(MietteSpanContents::new_named(
-            self.name.clone(),
-            self.text.as_bytes(),
-            whole,
-            line - 1,
-            column - 1,
-            1,
-        )))
+        let (name, text) = (self.name.clone(), self.text.as_bytes());
+        let contents = MietteSpanContents::new_named(name, text, whole, line - 1, column - 1, 1);
+        Ok(Box::new(contents))
     }
 }
 

@@ -79,16 +79,11 @@ pub fn printable(text: &str) -> String {
 
 /// [`printable`], keeping line breaks. A CI runner obeys a line that starts with `::`, so none does.
 pub fn printable_lines(text: &str) -> String {
-    text.split('\n')
-        .map(|line| {
-            if line.trim_start().starts_with("::") {
-                printable(line).replacen("::", r"\::", 1)
-            } else {
-                printable(line)
-            }
-        })
-        .collect::<Vec<_>>()
-        .join("\n")
+    let safe = |line: &str| match printable(line) {
+        text if line.trim_start().starts_with("::") => text.replacen("::", r"\::", 1),
+        text => text,
+    };
+    Vec::from_iter(text.split('\n').map(safe)).join("\n")
 }
 
 pub fn pretty_json(value: &impl serde::Serialize) -> String {

@@ -184,13 +184,9 @@ impl FieldPlan {
             .filter(|leaf| leaf.outcome == outcome)
             .collect();
         leaves.sort_by_key(|leaf| {
-            (
-                leaf.after.is_none(),
-                leaf.at
-                    .span
-                    .as_ref()
-                    .map(|span| (span.path(), span.range().start)),
-            )
+            let span = leaf.at.span.as_ref();
+            let place = span.map(|span| (span.path(), span.range().start));
+            (leaf.after.is_none(), place)
         });
         leaves
     }

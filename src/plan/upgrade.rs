@@ -2,7 +2,7 @@
 
 use super::{ClusterContext, Live, Model, Plan};
 use crate::istio::upgrade::{Loss, losses};
-use crate::istio::{Effect, Field, MeshVersion, Reason, Role, Unused};
+use crate::istio::{Effect, Field, MeshVersion, Reason, Role};
 use crate::kube::WorkloadId;
 use crate::policy::KeptOnUpgrade;
 use crate::yaml::Node;
@@ -86,15 +86,11 @@ fn vendor_outcomes(
         let of_component = path
             .strip_prefix("components.")
             .and_then(|rest| rest.split_once('.'));
-        if NOT_SETTINGS.contains(&path.as_str())
+        let is_off =
+            matches!(effect, Effect::None(why) if matches!(why.reason, Reason::ComponentOff));
+        if is_off
+            || NOT_SETTINGS.contains(&path.as_str())
             || of_component.is_some_and(|(_, key)| NOT_SETTINGS_OF_COMPONENTS.contains(&key))
-            || matches!(
-                effect,
-                Effect::None(Unused {
-                    reason: Reason::ComponentOff,
-                    ..
-                })
-            )
         {
             continue;
         }

@@ -121,14 +121,9 @@ impl Policy {
         version: Option<MeshVersion>,
     ) -> Protection {
         let covers = |entry: &&KeyFields| {
-            entry
-                .kinds
-                .get(&workload.kind)
-                .is_some_and(|fields| fields.contains(&field))
-                && entry
-                    .workload
-                    .as_ref()
-                    .is_none_or(|name| workload.name.starts_with(name))
+            let (fields, name) = (entry.kinds.get(&workload.kind), entry.workload.as_ref());
+            fields.is_some_and(|fields| fields.contains(&field))
+                && name.is_none_or(|name| workload.name.starts_with(name))
         };
         let strength = |entry: &KeyFields| match entry.versions.contains(version) {
             Some(false) => Protection::None,

@@ -88,16 +88,12 @@ fn may_be_read(diff: &Diff, tree: &dyn Tree, tracked: &[TrackedFile]) -> bool {
         .filter(|file| file.path.is_chart_file())
         .map(|file| file.path.parent())
         .collect();
-    let has_a_say = |TrackedFile {
-                         path,
-                         is_link,
-                         left_out,
-                         ..
-                     }: &TrackedFile| {
-        (*is_link && leads_to_a_change(tree, path, diff))
-            || left_out.is_some()
+    let has_a_say = |file: &TrackedFile| {
+        let path = &file.path;
+        (file.is_link && leads_to_a_change(tree, path, diff))
+            || file.left_out.is_some()
             || (path.is_kustomization() && uses_a_change(tree, path, diff))
-            || (!charts.is_empty() && path.is_covered_by(&charts) && may_give_iop(tree, path))
+            || (!charts.is_empty() && path.is_covered_by(&charts) && may_give_install(tree, path))
     };
     adds_or_removes_a_folder(diff, tracked) || tracked.par_iter().any(has_a_say)
 }
@@ -135,7 +131,7 @@ fn leads_to_a_change(tree: &dyn Tree, link: &TreePath, diff: &Diff) -> bool {
 }
 
 /// Any file can be the values of a chart.
-fn may_give_iop(tree: &dyn Tree, file_of_chart: &TreePath) -> bool {
+fn may_give_install(tree: &dyn Tree, file_of_chart: &TreePath) -> bool {
     let Ok(bytes) = tree.read(file_of_chart) else {
         return true;
     };

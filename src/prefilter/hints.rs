@@ -19,16 +19,8 @@ const OVERLAP: usize = 512;
 /// Any word that matters has one of these in it, so that one pass over the bytes finds them all.
 static WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
     let mut words = ByteSigns::words();
-    words.extend(
-        [
-            "metadata",
-            "fluxcd.io",
-            "argoproj.io",
-            "ConfigMap",
-            "Secret",
-        ]
-        .map(Vec::from),
-    );
+    words.extend(["fluxcd.io", "argoproj.io"].map(Vec::from));
+    words.extend(["metadata", "ConfigMap", "Secret"].map(Vec::from));
     // Only this kind of match lets the search use vector instructions.
     AhoCorasick::builder()
         .match_kind(MatchKind::LeftmostFirst)

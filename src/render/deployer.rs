@@ -52,25 +52,19 @@ impl Deployer {
             item.as_str()
                 .is_some_and(|name| name.starts_with("resources-finalizer.argocd.argoproj.io"))
         };
-        match (
-            self.kind,
-            self.object.str_at("spec.deletionPolicy"),
-            &self.set,
-        ) {
+        let policy = self.object.str_at("spec.deletionPolicy");
+        let finalizers = self.object.items_at("metadata.finalizers");
+        match (self.kind, policy, &self.set) {
             _ if self.spares(deployed, "Delete=false") => false,
             (DeployerKind::FluxKustomization, None | Some("MirrorPrune"), _) => {
                 self.prunes(deployed).is_some()
             }
             (DeployerKind::FluxKustomization, policy, _) => policy != Some("Orphan"),
             (DeployerKind::HelmRelease, ..) => true,
-            (_, _, Some(set)) if self.object.items_at("metadata.finalizers").is_empty() => {
+            (_, _, Some(set)) if finalizers.is_empty() => {
                 !is_on(set, "spec.syncPolicy.preserveResourcesOnDeletion")
             }
-            _ => self
-                .object
-                .items_at("metadata.finalizers")
-                .iter()
-                .any(is_finalizer),
+            _ => finalizers.iter().any(is_finalizer),
         }
     }
 

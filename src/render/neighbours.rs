@@ -91,13 +91,8 @@ impl Root {
                         kustomization,
                         BuildFilter::Workloads(&candidates, names),
                     );
-                    found.extend(
-                        built
-                            .unwrap_or_default()
-                            .resources
-                            .into_iter()
-                            .map(|resource| resource.object),
-                    );
+                    let resources = built.unwrap_or_default().resources.into_iter();
+                    found.extend(resources.map(|resource| resource.object));
                 }
                 _ => {}
             }

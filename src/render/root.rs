@@ -135,14 +135,12 @@ impl Root {
             inputs.add(file, Use::Read);
         }
         let is_defined_there = !matches!(kind, RootKind::File | RootKind::Command);
-        inputs.add(
-            &id.file,
-            if is_defined_there {
-                Use::Read
-            } else {
-                Use::Sought
-            },
-        );
+        let how = if is_defined_there {
+            Use::Read
+        } else {
+            Use::Sought
+        };
+        inputs.add(&id.file, how);
         anchors.push(id.file.clone());
         if kind == RootKind::Chart {
             anchors.extend(releases.iter().flat_map(HelmRelease::value_files).cloned());
@@ -168,13 +166,8 @@ impl Root {
     /// Whether the very same objects go to more than one cluster.
     pub fn goes_to_several_clusters(&self) -> bool {
         let destination = |deployer: &Deployer| {
-            ["name", "server"].map(|key| {
-                deployer
-                    .object
-                    .at("spec.destination")
-                    .and_then(|all| all.get(key))
-                    .cloned()
-            })
+            let all = deployer.object.at("spec.destination");
+            ["name", "server"].map(|key| all?.get(key).cloned())
         };
         self.deployers
             .iter()

@@ -152,14 +152,10 @@ impl Workspace {
     fn parse(&self, path: &TreePath, dialect: Dialect) -> Result<Vec<Node>, Unchecked> {
         let unreadable = |at: Span, cause: String| {
             if self.files.names_install_kind(path) {
-                Unchecked::new(UncheckedKind::Invalid, at, cause)
-            } else {
-                Unchecked::new(
-                    UncheckedKind::Fails,
-                    at,
-                    format!("{path} cannot be read: {cause}"),
-                )
+                return Unchecked::new(UncheckedKind::Invalid, at, cause);
             }
+            let cause = format!("{path} cannot be read: {cause}");
+            Unchecked::new(UncheckedKind::Fails, at, cause)
         };
         let source = self
             .files

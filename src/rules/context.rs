@@ -192,24 +192,13 @@ impl InstallChange {
         let Some(wanted) = self.new.workload(id) else {
             return ManualStep::default();
         };
-        ManualStep::of(
-            wanted,
-            live.map(|live| &live.workload),
-            old,
-            plan.field,
-            leaves,
-        )
+        let live = live.map(|live| &live.workload);
+        ManualStep::of(wanted, live, old, plan.field, leaves)
     }
 
     /// The annotation as a line of YAML.
     pub fn annotation(&self, value: bool) -> String {
-        format!(
-            "{}: '{value}'",
-            self.cluster
-                .policy
-                .annotation
-                .as_deref()
-                .unwrap_or_default()
-        )
+        let name = self.cluster.policy.annotation.as_deref();
+        format!("{}: '{value}'", name.unwrap_or_default())
     }
 }

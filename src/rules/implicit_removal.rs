@@ -56,15 +56,8 @@ struct Removals<'a> {
 
 impl Removals<'_> {
     fn gateway(&self) -> Option<Finding> {
-        let (
-            Component {
-                role,
-                name,
-                declared,
-                ..
-            },
-            id,
-        ) = (self.component, &self.was.id);
+        let (component, id) = (self.component, &self.was.id);
+        let (role, name, declared) = (&component.role, &component.name, &component.declared);
         let components = self.iop.document().at("spec.components")?;
         let list = components
             .get(role.key())
@@ -81,13 +74,8 @@ impl Removals<'_> {
         let is_said_outright = entry.is_some_and(|entry| entry.get(key).is_some())
             || (key == "namespace" && declared.get(key).is_none());
         // While merging, the other parent may have removed it.
-        if is_said_outright
-            || self
-                .iop
-                .parents
-                .iter()
-                .any(|parent| parent.workload(id).is_none())
-        {
+        let mut parents = self.iop.parents.iter();
+        if is_said_outright || parents.any(|parent| parent.workload(id).is_none()) {
             return None;
         }
         let supplier = declared.get(key).unwrap_or(declared);
@@ -188,14 +176,9 @@ impl Removals<'_> {
         .label("lists are replaced, not merged")
         .help(format!("to keep it, list it here too:{lines}"))
         .help("if it is meant to go, say so with `# iop-lint: accept <reason>`");
-        Some(
-            finding
-                .field(&self.was.id, field)
-                .offending(OffendingValue::tree(&Node::list(
-                    lost.iter().copied().cloned(),
-                )))
-                .doubtful(),
-        )
+        let lost = OffendingValue::tree(&Node::list(lost.iter().copied().cloned()));
+        let finding = finding.field(&self.was.id, field);
+        Some(finding.offending(lost).doubtful())
     }
 
     /// The gateway's entries in the lists that a later one has replaced.

@@ -16,19 +16,11 @@ fn wrong_value(iop: &InstallChange) -> Option<Finding> {
         return None;
     }
     let value = iop.cluster.policy.annotation_of(iop.document())?;
-    let finding = Finding::new(
-        &value.origin,
-        format!(
-            "the annotation's value {} is not the string 'true' or 'false'",
-            brief(value)
-        ),
-    )
-    .help(format!(
-        "write exactly one of these:\n    {}\n    {}",
-        iop.annotation(true),
-        iop.annotation(false)
-    ))
-    .offending(OffendingValue::tree(value));
+    let (given, on, off) = (brief(value), iop.annotation(true), iop.annotation(false));
+    let message = format!("the annotation's value {given} is not the string 'true' or 'false'");
+    let finding = Finding::new(&value.origin, message)
+        .help(format!("write exactly one of these:\n    {on}\n    {off}"))
+        .offending(OffendingValue::tree(value));
     let Value::Bool(is_on) = value.value else {
         return Some(finding.label("counts as off"));
     };

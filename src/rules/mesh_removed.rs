@@ -17,13 +17,8 @@ fn finding(iop: &InstallChange, pruning: &Pruning) -> Option<Finding> {
     ) {
         return None;
     }
-    let mut lost = listed(
-        iop.plan
-            .workloads
-            .iter()
-            .map(|workload| workload.id.to_string()),
-        ", ",
-    );
+    let ids = iop.plan.workloads.iter().map(|workload| &workload.id);
+    let mut lost = listed(ids.map(ToString::to_string), ", ");
     if lost.is_empty() {
         lost = "all that it installed".into();
     }

@@ -21,21 +21,17 @@ fn finding(iop: &InstallChange) -> Option<Finding> {
             "apply it with `istioctl install -f`, sync the output of `istioctl manifest generate` instead, or move to Istio's Helm charts",
         ),
     };
+    let verb = iop
+        .upgrade
+        .as_ref()
+        .map_or("configures", |_| "will configure");
     let finding = match iop.spec_edit() {
         Some(edit) => {
             Finding::new(&edit, format!("this edit does nothing: {cause}")).always_reported()
         }
         None => {
-            let verb = if iop.upgrade.is_some() {
-                "will configure"
-            } else {
-                "configures"
-            };
-            Finding::new(
-                iop.heading(),
-                format!("this IstioOperator {verb} nothing: {cause}"),
-            )
-            .doubtful()
+            let message = format!("this IstioOperator {verb} nothing: {cause}");
+            Finding::new(iop.heading(), message).doubtful()
         }
     };
     Some(

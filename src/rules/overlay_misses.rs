@@ -49,13 +49,8 @@ fn missed_overlay(
                 kind: spelt_out(kind),
                 name: name.map(spelt_out),
             };
-            Some(
-                finding
-                    .label("matches nothing")
-                    .help(help)
-                    .workload(rendered)
-                    .offending(offending),
-            )
+            let finding = finding.label("matches nothing").help(help);
+            Some(finding.workload(rendered).offending(offending))
         }
         OverlayMiss::NoCompanion { workload, name } => {
             let (kind, given) = (setting.get("kind")?, setting.get("name")?);

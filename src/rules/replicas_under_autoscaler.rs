@@ -28,14 +28,9 @@ fn finding(iop: &InstallChange, workload: &Workload) -> Option<Finding> {
     let help = format!(
         "set `k8s.hpaSpec.minReplicas` and `maxReplicas` instead, or turn the autoscaler off:\n    {switch}: false"
     );
-    let mut finding = Finding::new(
-        &count.origin,
-        format!(
-            "{} is autoscaled, so it does not stay at {} replicas",
-            workload.id,
-            brief(count)
-        ),
-    );
+    let (id, wanted) = (&workload.id, brief(count));
+    let message = format!("{id} is autoscaled, so it does not stay at {wanted} replicas");
+    let mut finding = Finding::new(&count.origin, message);
     finding = match iop.document().at(&switch) {
         Some(switch) => finding
             .label("the autoscaler decides")

@@ -49,16 +49,13 @@ fn finding(
             && (field != Field::Env || own.contains_key(path))
     })?;
     let own = own.get(&path);
-    let message = format!(
-        "this manifest gives {} {}: {}, and the IstioOperator {}",
-        ours.id,
-        leaf_name(field, &path),
-        value(Some(&theirs)),
-        own.map_or_else(
-            || "leaves it unset".into(),
-            |leaf| format!("gives it {}", value(Some(leaf)))
-        )
-    );
+    let in_git = match own {
+        Some(leaf) => format!("gives it {}", value(Some(leaf))),
+        None => "leaves it unset".into(),
+    };
+    let (id, name, given) = (&ours.id, leaf_name(field, &path), value(Some(&theirs)));
+    let message =
+        format!("this manifest gives {id} {name}: {given}, and the IstioOperator {in_git}");
     let finding = Finding::new(theirs.declared_at()?, message)
         .label("whichever writes last wins")
         .related(

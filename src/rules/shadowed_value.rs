@@ -8,15 +8,12 @@ const KEEP_ONE: &str = "keep only one of the two";
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each(|iop| {
-        let findings = iop
-            .new
-            .mesh
-            .effects()
-            .unused()
-            .filter_map(|unused| match unused.workload {
-                Some(index) => of_workload(unused, &iop.new.mesh.workloads[index].id),
-                None => of_install(unused, iop),
-            });
+        let mesh = &iop.new.mesh;
+        let unused = mesh.effects().unused();
+        let findings = unused.filter_map(|unused| match unused.workload {
+            Some(index) => of_workload(unused, &mesh.workloads[index].id),
+            None => of_install(unused, iop),
+        });
         findings.map(|finding| finding.label("has no effect"))
     })
 }

@@ -11,18 +11,10 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
                 let other = first
                     .name()
                     .unwrap_or_else(|| "another IstioOperator".into());
-                let finding = Finding::new(
-                    iop.heading(),
-                    format!(
-                        "{} also belongs to {other}, so each undoes the other's settings",
-                        workload.id
-                    ),
-                )
-                .label("the second owner")
-                .related(first.heading(), "the first owner")
-                .help(
-                    "turn the component off in one of them; `profile: empty` starts with none on",
-                );
+                let id = &workload.id;
+                let message =
+                    format!("{id} also belongs to {other}, so each undoes the other's settings");
+                let finding = Finding::new(iop.heading(), message).label("the second owner").related(first.heading(), "the first owner").help("turn the component off in one of them; `profile: empty` starts with none on");
                 findings.push(Finding {
                     iop: Some(index),
                     ..finding.workload(&workload.id)

@@ -27,13 +27,8 @@ fn finding(iop: &InstallChange) -> Option<Finding> {
         is_trimmed: true,
     };
     // Reported even if it was stale before the change, because the change is judged against it.
-    Some(
-        Finding::new(iop.heading(), message)
-            .label(format!(
-                "{}s since then are unknown",
-                iop.cluster.policy.manual_edit
-            ))
-            .run("refresh it:", [refresh])
-            .always_reported(),
-    )
+    let edit = &iop.cluster.policy.manual_edit;
+    let finding = Finding::new(iop.heading(), message).always_reported();
+    let finding = finding.label(format!("{edit}s since then are unknown"));
+    Some(finding.run("refresh it:", [refresh]))
 }

@@ -73,21 +73,12 @@ pub fn finding(unchecked: &Unchecked, root: RootKind, was_sound: bool) -> Findin
 /// The first encrypted setting of a workload. If only the old side has one, the edit is unknown too.
 fn encrypted(iop: &InstallChange) -> Option<Finding> {
     let first_in = |model: &Model| {
-        let sections = [
-            "components",
-            "profile",
-            "revision",
-            "values.pilot",
-            "values.gateways",
-            "values.cni",
-        ];
-        let mut nodes = sections
-            .iter()
-            .filter_map(|path| model.document.get("spec")?.at(path))
-            .flat_map(Node::descendants);
-        nodes
-            .find(|node| is_encrypted(node))
-            .map(|node| node.origin.clone())
+        let spec = model.document.get("spec")?;
+        let own = ["components", "profile", "revision"].map(|key| spec.get(key));
+        let values = ["pilot", "gateways", "cni"].map(|key| spec.get("values")?.get(key));
+        let sections = own.into_iter().chain(values).flatten();
+        let mut nodes = sections.flat_map(Node::descendants);
+        Some(nodes.find(|node| is_encrypted(node))?.origin.clone())
     };
     let at = first_in(&iop.new).or_else(|| {
         let mut parents = iop.parents.iter();
@@ -132,14 +123,8 @@ fn old_side(context: &RuleContext, iop: &InstallChange) -> Option<Finding> {
 /// A placeholder for a value is compared as text, but one for a whole section hides its workloads.
 fn placeholders(iop: &InstallChange) -> impl Iterator<Item = Finding> {
     let document = iop.document();
-    let sections = [
-        "spec",
-        "spec.components",
-        "spec.values",
-        "spec.values.gateways",
-    ]
-    .into_iter()
-    .filter_map(|path| document.at(path));
+    let sections = ["", ".components", ".values", ".values.gateways"].into_iter();
+    let sections = sections.filter_map(|path| document.at(&format!("spec{path}")));
     let entries = Role::ALL.into_iter().flat_map(|role| {
         [
             ("spec.components", role.key()),
@@ -150,19 +135,13 @@ fn placeholders(iop: &InstallChange) -> impl Iterator<Item = Finding> {
     let components = iop.new.mesh.components.iter();
     let blocks = components
         .flat_map(|component| ["k8s", "k8s.overlays"].map(|path| component.declared.at(path)));
-    sections
-        .chain(entries.chain(blocks).flatten())
-        .filter(|node| is_placeholder(node))
-        .map(|node| {
-            Finding::new(
-                &node.origin,
-                format!("`{}` was not checked: it is a placeholder", node.origin.key),
-            )
-            .run(
-                "substitute the variables on the old and the new side, and compare them:",
-                [COMPARE],
-            )
-        })
+    let finding = |Node { origin, .. }: &Node| {
+        let message = format!("`{}` was not checked: it is a placeholder", origin.key);
+        let help = "substitute the variables on the old and the new side, and compare them:";
+        Finding::new(origin, message).run(help, [COMPARE])
+    };
+    let all = sections.chain(entries.chain(blocks).flatten());
+    all.filter(|node| is_placeholder(node)).map(finding)
 }
 
 fn nameless_gateways(iop: &InstallChange) -> impl Iterator<Item = Finding> {

@@ -382,16 +382,10 @@ fn insert(
     key: Finished,
     mut node: Node,
 ) -> Result<(), Fault> {
+    let fault = || Fault::syntax(key.range.start, "a key must be a string, number or boolean");
     let name: Text = match &key.node.value {
         Value::Str(name) => name.clone(),
-        _ => key
-            .node
-            .text()
-            .ok_or(Fault::syntax(
-                key.range.start,
-                "a key must be a string, number or boolean",
-            ))?
-            .into(),
+        _ => key.node.text().ok_or_else(fault)?.into(),
     };
     if key.node.origin.provenance == Provenance::Written
         && let Some(label) = key.node.origin.span

@@ -159,13 +159,8 @@ impl<'de, 'a, I: Iterator<Item = (&'a Text, &'a Node)>> de::MapAccess<'de> for E
         };
         self.value = value;
         let mut place = value.origin.at_label();
-        place.key = value
-            .origin
-            .key
-            .ancestors()
-            .nth(1)
-            .cloned()
-            .unwrap_or_default();
+        let parent = value.origin.key.ancestors().nth(1);
+        place.key = parent.cloned().unwrap_or_default();
         seed.deserialize(key.into_deserializer())
             .map(Some)
             .map_err(|error: ShapeError| error.at(&place))

@@ -17,14 +17,8 @@ pub(super) fn to_flow(node: &Node) -> String {
         Value::Int(value) => value.to_string(),
         Value::List(items) => format!("[{}]", joined(items.iter().map(to_flow).collect())),
         Value::Map(_) => {
-            format!(
-                "{{{}}}",
-                joined(
-                    node.entries()
-                        .map(|(key, node)| flow_entry(key, node))
-                        .collect()
-                )
-            )
+            let entries = node.entries().map(|(key, node)| flow_entry(key, node));
+            format!("{{{}}}", joined(entries.collect()))
         }
     }
 }

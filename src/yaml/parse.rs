@@ -68,18 +68,14 @@ fn parse_text(
     dialect: Dialect,
 ) -> Result<Vec<Node>, ParseError> {
     let error = |fault: Fault| {
-        let width = text
-            .get(fault.at..)
-            .and_then(|rest| rest.chars().next())
-            .filter(|next| !next.is_control());
+        let next = text.get(fault.at..).and_then(|rest| rest.chars().next());
+        let width = next.filter(|next| !next.is_control());
         let cause = match likely_cause(text, fault.at).filter(|_| fault.is_syntax) {
             Some(likely) => format!("{} ({likely})", fault.cause),
             None => fault.cause,
         };
-        ParseError {
-            cause,
-            span: placement.span(fault.at..fault.at + width.map_or(0, char::len_utf8)),
-        }
+        let span = placement.span(fault.at..fault.at + width.map_or(0, char::len_utf8));
+        ParseError { cause, span }
     };
     let mut budget = Budget::default();
     let mut documents = Vec::new();

@@ -92,10 +92,8 @@ impl Splice {
                     Some(key) => (Node::map([(key, value.clone())]), span.start().column - 1),
                     None => {
                         let dash = splice.dash_before(parent.items().first()?)?;
-                        (
-                            Node::list([value.clone()]),
-                            splice.source.position(dash).column - 1,
-                        )
+                        let indent = splice.source.position(dash).column - 1;
+                        (Node::list([value.clone()]), indent)
                     }
                 };
                 splice.insert_lines(

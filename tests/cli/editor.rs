@@ -293,3 +293,30 @@ assert(vim.wait(30000, function() return #ignored() == 0 end), 'not accepted')
         .run()
         .expect_status(0);
 }
+
+#[test]
+fn a_keystroke_does_not_read_the_history_again() {
+    let sandbox = Sandbox::committed(&[
+        ("iop.yaml", &annotated(&gateway(5))),
+        ("live.yaml", &shipped("examples/live.yaml")),
+        (".iop-lint.yaml", "live: live.yaml"),
+    ]);
+    sandbox.write("iop.yaml", annotated(&gateway(2)));
+    sandbox.commit();
+    let mut client = Client::start(&sandbox, "utf-16");
+    let mut walks = Vec::new();
+    for comment in ["a", "ab", "abc"] {
+        client.type_in(
+            "iop.yaml",
+            &format!("{}# {comment}", annotated(&gateway(2))),
+        );
+        assert_eq!(client.of_rule("pending-rollout").len(), 1);
+        walks.push(
+            sandbox
+                .read("../git-trace")
+                .matches("--first-parent")
+                .count(),
+        );
+    }
+    assert_eq!(walks, [1, 1, 1]);
+}

@@ -105,14 +105,8 @@ impl History {
 
     pub(super) fn sort(&mut self) {
         fn order(edit: &IgnoredEdit) -> impl Ord + use<'_> {
-            (
-                Reverse(edit.depth),
-                &edit.cluster,
-                &edit.root,
-                &edit.operator,
-                &edit.workload,
-                edit.field.name(),
-            )
+            let place = (&edit.cluster, &edit.root, &edit.operator, &edit.workload);
+            (Reverse(edit.depth), place, edit.field.name())
         }
         self.edits.sort_by(|a, b| order(a).cmp(&order(b)));
     }

@@ -106,13 +106,8 @@ impl InstallHistory {
         }
         if let Some((commit, depth)) = commit {
             for (finding, reason) in &effect.ignored {
-                self.ignored.extend(self.ignored_edit(
-                    effect,
-                    finding,
-                    reason.as_deref(),
-                    commit,
-                    *depth,
-                ));
+                let edit = self.ignored_edit(effect, finding, reason.as_deref(), commit, *depth);
+                self.ignored.extend(edit);
             }
         }
         for (workload, field) in plan.fields() {
@@ -172,19 +167,13 @@ impl InstallHistory {
                 .map(leaf)
                 .collect(),
         };
-        let open = effect
-            .old
-            .as_ref()
-            .filter(|_| edit.fate().is_open())
-            .map(|old| UnsettledEdit {
-                old: old.clone(),
-                finding: reported.clone(),
-                newer_edits: self
-                    .edits
-                    .of(workload, field)
-                    .map_or(0, |edits| edits.times.len())
-                    + 1,
-            });
+        let old = effect.old.as_ref().filter(|_| edit.fate().is_open());
+        let later = self.edits.of(workload, field);
+        let open = old.map(|old| UnsettledEdit {
+            old: old.clone(),
+            finding: reported.clone(),
+            newer_edits: later.map_or(0, |edits| edits.times.len()) + 1,
+        });
         Some((edit, open))
     }
 

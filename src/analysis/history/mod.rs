@@ -39,11 +39,8 @@ impl Analysis {
             let rendered = today.new.render(root);
             let installs = rendered.installs.iter();
             let policies = installs.map(|iop| PolicyChoice::infer(&[&iop.document], &[]));
-            (
-                root,
-                Vec::from_iter(policies),
-                !rendered.unchecked.is_empty(),
-            )
+            let is_unchecked = !rendered.unchecked.is_empty();
+            (root, Vec::from_iter(policies), is_unchecked)
         };
         let rendered: Vec<_> = today.new.roots.all().par_iter().map(outline).collect();
         for (root, policies, is_unchecked) in rendered {

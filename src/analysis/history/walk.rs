@@ -172,13 +172,9 @@ impl<'a> Walk<'a> {
         // The rest are in roots that the commit leaves alone.
         for (key, lineages) in mem::replace(&mut step.followed, still_waiting) {
             if let Some(root) = comparison.parents[0].counterpart(&key.root) {
-                self.followed
-                    .entry(InstallKey {
-                        root: root.id.clone(),
-                        ..key
-                    })
-                    .or_default()
-                    .extend(lineages);
+                let root = root.id.clone();
+                let followed = self.followed.entry(InstallKey { root, ..key });
+                followed.or_default().extend(lineages);
             }
         }
         if !step.followed.is_empty() {
@@ -245,16 +241,10 @@ impl<'a> Walk<'a> {
             finding.iop = Some(index);
             let reporter =
                 reporter.get_or_insert_with(|| Reporter::of_root(self.analysis, comparison, root));
-            match reporter.place(Found::new(
-                &self.analysis.settings,
-                &IGNORED_EDIT,
-                finding,
-                install.name(),
-            )) {
-                Some((reported, Some(Suppression::Accepted(reason)))) => {
-                    ignored.push((reported, Some(reason)))
-                }
-                Some((reported, _)) => ignored.push((reported, None)),
+            let settings = &self.analysis.settings;
+            match reporter.place(Found::new(settings, &IGNORED_EDIT, finding, install.name())) {
+                Some((one, Some(Suppression::Accepted(why)))) => ignored.push((one, Some(why))),
+                Some((one, _)) => ignored.push((one, None)),
                 None => {}
             }
         }

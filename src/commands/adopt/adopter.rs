@@ -169,13 +169,8 @@ impl<'a> Adopter<'a> {
     }
 
     pub fn goal_annotation(&mut self, method: Method) -> Option<AdoptionGoal<'a>> {
-        let annotation = self
-            .iop
-            .cluster
-            .policy
-            .annotation
-            .as_ref()
-            .filter(|_| !self.is_enforced())?;
+        let policy = self.iop.cluster.policy;
+        let annotation = policy.annotation.as_ref().filter(|_| !self.is_enforced())?;
         let mut desired = self.document.clone();
         let slot = desired.slot_at("metadata.annotations").slot(annotation);
         *slot = "true".into();
@@ -230,13 +225,8 @@ impl<'a> Adopter<'a> {
                 ));
             }
         }
-        if self.is_enforced()
-            && self
-                .iop
-                .cluster
-                .policy
-                .annotation_state(self.iop.document())
-                != AnnotationState::On
+        let policy = self.iop.cluster.policy;
+        if self.is_enforced() && policy.annotation_state(self.iop.document()) != AnnotationState::On
         {
             proposal
                 .changes

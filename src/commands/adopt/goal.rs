@@ -37,13 +37,8 @@ impl AdoptionGoal<'_> {
     }
 
     pub fn pick(&self, rendered: &Rendered) -> Option<Install> {
-        Some(
-            rendered
-                .installs
-                .get(self.index)?
-                .document
-                .as_merged(self.cluster.is_rewritten()),
-        )
+        let install = &rendered.installs.get(self.index)?.document;
+        Some(install.as_merged(self.cluster.is_rewritten()))
     }
 }
 

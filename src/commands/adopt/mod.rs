@@ -114,14 +114,9 @@ impl<'a> Fleet<'a> {
                     refusals::check_history_is_whole(&place, iop)?;
                 }
                 refusals::check_snapshot_is_own(&place, iop)?;
-                self.adopters.push(Adopter::new(
-                    root,
-                    place.clone(),
-                    index,
-                    iop,
-                    self.options,
-                    &self.ownership,
-                ));
+                let (place, options) = (place.clone(), self.options);
+                let adopter = Adopter::new(root, place, index, iop, options, &self.ownership);
+                self.adopters.push(adopter);
             }
         }
         Ok(())

@@ -87,18 +87,13 @@ pub fn check_nothing_else_changes(
         .iter()
         .map(|one| ((&one.root.id, one.index), one))
         .collect();
-    let is_as_meant = |InstallEdit {
-                           root,
-                           index,
-                           before,
-                           after,
-                       }: InstallEdit| match meant.get(&(&root.id, index)) {
-        Some(one) => diff::differences(
-            &after.document.as_merged(one.iop.cluster.is_rewritten()),
-            &one.document,
-        )
-        .is_empty(),
-        None => after.document == before.document,
+    let is_as_meant = |edit: InstallEdit| {
+        let Some(adopter) = meant.get(&(&edit.root.id, edit.index)) else {
+            return edit.after.document == edit.before.document;
+        };
+        let is_rewritten = adopter.iop.cluster.is_rewritten();
+        let after = edit.after.document.as_merged(is_rewritten);
+        diff::differences(&after, &adopter.document).is_empty()
     };
     edit::check(analysis, original, draft, is_as_meant).map_err(|Refusal { root, cause }| {
         Error::about(root, format!("nothing was written, because {cause}"))

@@ -266,14 +266,9 @@ impl Editor<'_> {
         } else {
             path
         };
-        let steps = field.field.address(
-            id.kind,
-            if field.field == Field::Env {
-                &leaf.path
-            } else {
-                path
-            },
-        );
+        let is_variable = field.field == Field::Env;
+        let path = if is_variable { &leaf.path } else { path };
+        let steps = field.field.address(id.kind, path);
         let mut patch = Node::map([("path", Node::from(overlay_path_to(&steps)))]);
         match (value, leaf.path.last()) {
             (Some(value), Some(name)) if field.field == Field::Env => {

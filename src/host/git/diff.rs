@@ -15,20 +15,9 @@ impl Repository {
             GitState::Commit(commit) => vec!["diff-tree", "-r", base, commit],
         };
         let run = |renames| {
-            self.run(
-                &[
-                    &command[..],
-                    &[
-                        "-z",
-                        "--raw",
-                        "--no-abbrev",
-                        renames,
-                        "--ignore-submodules=untracked",
-                        "--",
-                    ],
-                ]
-                .concat(),
-            )
+            let format = ["-z", "--raw", "--no-abbrev"];
+            let scope = [renames, "--ignore-submodules=untracked", "--"];
+            self.run(&[&command[..], &format, &scope].concat())
         };
         // Finding an edited file's old name takes the contents, which a partial clone may lack.
         let listing = run("--find-renames").or_else(|_| run("--find-renames=100%"))?;

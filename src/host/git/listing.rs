@@ -109,27 +109,15 @@ impl Repository {
     pub fn tracked(&self, state: &GitState) -> Result<Cow<'_, [TrackedFile]>> {
         let list = || {
             let mut files = Vec::new();
-            self.list(
-                state,
-                |Listed {
-                     path,
-                     mode,
-                     id,
-                     is_skipped,
-                 }| {
-                    let left_out = if is_skipped && mode != SUBMODULE_MODE {
-                        Some(id.into())
-                    } else {
-                        None
-                    };
-                    files.push(TrackedFile {
-                        path,
-                        is_link: mode == LINK_MODE,
-                        stamp: None,
-                        left_out,
-                    });
-                },
-            )?;
+            self.list(state, |listed| {
+                let is_left_out = listed.is_skipped && listed.mode != SUBMODULE_MODE;
+                files.push(TrackedFile {
+                    path: listed.path,
+                    is_link: listed.mode == LINK_MODE,
+                    stamp: None,
+                    left_out: is_left_out.then(|| listed.id.into()),
+                });
+            })?;
             Ok(files)
         };
         if let GitState::Commit(_) = state {
@@ -155,14 +143,8 @@ impl Repository {
             return false;
         }
         path.is_covered_by(self.ignored.get_or_init(|| {
-            let listing = self.run(&[
-                "ls-files",
-                "-z",
-                "--others",
-                "--ignored",
-                "--exclude-standard",
-                "--directory",
-            ]);
+            let ignored = ["--others", "--ignored", "--exclude-standard", "--directory"];
+            let listing = self.run(&[&["ls-files", "-z"][..], &ignored].concat());
             let listing = listing.unwrap_or_default();
             listing
                 .split_terminator('\0')
@@ -175,13 +157,8 @@ impl Repository {
         let location = self
             .root
             .join(self.line(&["rev-parse", "--git-path", "index"]).ok()?);
-        let written = location
-            .metadata()
-            .ok()?
-            .modified()
-            .ok()?
-            .duration_since(SystemTime::UNIX_EPOCH)
-            .ok()?;
+        let modified = location.metadata().ok()?.modified().ok()?;
+        let written = modified.duration_since(SystemTime::UNIX_EPOCH).ok()?;
         read_index(
             self.prefilter,
             &fs::read(location).ok()?,

@@ -30,14 +30,8 @@ impl Repository {
         // The first commit is compared with nothing, so its files are not worth listing.
         git.env("GIT_FLUSH", "0")
             .args(["-c", "log.showRoot=false", "log"]);
-        git.args([
-            "--first-parent",
-            "-m",
-            "-z",
-            "--raw",
-            "--no-abbrev",
-            "--find-renames=100%",
-        ]);
+        git.args(["--first-parent", "-m", "--find-renames=100%"]);
+        git.args(["-z", "--raw", "--no-abbrev"]);
         // These undo whatever the user's config says.
         git.args([
             "--no-show-signature",
@@ -75,30 +69,13 @@ impl Repository {
     /// When a file was last committed. `None` unless git tracks it as the disk has it.
     pub fn last_committed(&self, file: &Path) -> Option<SystemTime> {
         let path = format!(":(literal){}", relative_path(&self.root, file));
-        if !self
-            .run(&[
-                "status",
-                "--porcelain",
-                "--ignored",
-                "--untracked-files",
-                "--",
-                &path,
-            ])
-            .ok()?
-            .is_empty()
-        {
+        let status = ["status", "--porcelain", "--ignored", "--untracked-files"];
+        let edits = self.run(&[&status[..], &["--", &path]].concat()).ok()?;
+        if !edits.is_empty() {
             return None;
         }
-        let line = self
-            .line(&[
-                "log",
-                "-n1",
-                "--no-show-signature",
-                "--format=%ct %H %P",
-                "--",
-                &path,
-            ])
-            .ok()?;
+        let last = ["log", "-n1", "--no-show-signature", "--format=%ct %H %P"];
+        let line = self.line(&[&last[..], &["--", &path]].concat()).ok()?;
         let mut words = line.split(' ');
         let seconds = words.next()?.parse::<u64>().ok()?.min(LATEST_TIME);
         let commit = words.next()?;

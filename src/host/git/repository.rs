@@ -83,14 +83,9 @@ impl Repository {
 
     /// The commit that `revision` names, if any.
     pub fn find_commit(&self, revision: &str) -> Option<String> {
-        self.line(&[
-            "rev-parse",
-            "--verify",
-            "--quiet",
-            "--end-of-options",
-            &format!("{revision}^{{commit}}"),
-        ])
-        .ok()
+        let commit = format!("{revision}^{{commit}}");
+        let verify = ["rev-parse", "--verify", "--quiet", "--end-of-options"];
+        self.line(&[&verify[..], &[&commit]].concat()).ok()
     }
 
     pub fn commit(&self, revision: &str) -> Result<String> {

@@ -55,24 +55,16 @@ pub fn side_containers(chart: &ChartRelease) -> Vec<Node> {
             && chart.truthy(switch).is_some()
     };
     let container = |(name, switch, _): (&str, &str, u32)| {
-        let mut env = Env {
-            chart,
-            variables: IndexMap::default(),
-        };
+        let variables = IndexMap::default();
+        let mut env = Env { chart, variables };
         env.add_table(name);
         if name == "taint-controller" {
-            let is_own = chart.release.is_since(10);
-            let namespace = if is_own {
-                chart.namespace
-            } else {
-                "kube-system"
-            };
+            let own = chart.release.is_since(10).then_some(chart.namespace);
+            let namespace = own.unwrap_or("kube-system");
             env.compute("TAINT_CONFIGMAP-NAMESPACE", namespace, &[switch]);
         }
-        Node::map([
-            ("name", Node::from(name)),
-            ("env", Node::list(env.variables.into_values())),
-        ])
+        let variables = Node::list(env.variables.into_values());
+        Node::map([("name", Node::from(name)), ("env", variables)])
     };
     optional.into_iter().filter(is_on).map(container).collect()
 }

@@ -122,15 +122,9 @@ fn add_gateway_parts(objects: &mut Objects, fields: &mut Node, chart: &ChartRele
 
 fn add_scaling(objects: &mut Objects, fields: &mut Node, chart: &ChartRelease) {
     let enabled = chart.truthy(".autoscaleEnabled").is_some();
-    if let (true, Some(least), Some(most)) = (
-        enabled,
-        chart.truthy(".autoscaleMin"),
-        chart.truthy(".autoscaleMax"),
-    ) {
-        let spec = Node::map([
-            ("minReplicas", least.clone()),
-            ("maxReplicas", most.clone()),
-        ]);
+    let bounds = [".autoscaleMin", ".autoscaleMax"].map(|path| chart.truthy(path).cloned());
+    if enabled && let [Some(least), Some(most)] = bounds {
+        let spec = Node::map([("minReplicas", least), ("maxReplicas", most)]);
         objects.autoscaler = Some(Node::map([("spec", spec)]));
     }
     // The chart leaves the count out under an autoscaler. A declared one is kept here all the same,

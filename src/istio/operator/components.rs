@@ -14,17 +14,13 @@ pub fn all(declared: &Node, spec: &Node, release: &IstioRelease) -> Vec<Componen
         .into_iter()
         .filter(|&role| role != Role::Ztunnel || release.is_since(18))
     {
-        let entries = |spec: &Node| {
-            let node = spec
-                .get("components")
-                .and_then(|all| field(all, role.key()))
-                .cloned()
-                .unwrap_or_default();
-            if role.is_gateway() {
-                node.items().to_vec()
-            } else {
-                vec![node]
-            }
+        let entries = |spec: &Node| match spec
+            .get("components")
+            .and_then(|all| field(all, role.key()))
+        {
+            Some(list) if role.is_gateway() => list.items().to_vec(),
+            None if role.is_gateway() => Vec::new(),
+            entry => vec![entry.cloned().unwrap_or_default()],
         };
         let name_of = |entry: &Node| {
             if role.is_gateway() {

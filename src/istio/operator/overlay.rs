@@ -183,13 +183,8 @@ fn patch_companions(
     let is_absent = kind == "HorizontalPodAutoscaler" && objects.autoscaler.is_none();
     if is_absent || name != workload.name {
         let name = (!is_absent).then(|| workload.name.clone());
-        return Some(missed(
-            overlay,
-            OverlayMiss::NoCompanion {
-                workload: workload.clone(),
-                name,
-            },
-        ));
+        let workload = workload.clone();
+        return Some(missed(overlay, OverlayMiss::NoCompanion { workload, name }));
     }
     let targets = match kind {
         "Service" => vec![&mut objects.service, &mut objects.whole_service],
@@ -233,16 +228,13 @@ fn patch_workload(objects: &mut Objects, overlay: &Node, unused: &mut Vec<Unused
 
 /// The path without its list selectors, dotted and with a final dot.
 fn keys_of(segments: &[Segment]) -> String {
-    segments
-        .iter()
-        .filter_map(|segment| {
-            if let Segment::Key(key) = segment {
-                Some(format!("{key}."))
-            } else {
-                None
-            }
-        })
-        .collect()
+    let mut keys = String::new();
+    for segment in segments {
+        if let Segment::Key(key) = segment {
+            keys.extend([key, "."]);
+        }
+    }
+    keys
 }
 
 fn reaches(keys: &str, field: Field, kind: WorkloadKind) -> bool {

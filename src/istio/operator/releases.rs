@@ -68,24 +68,14 @@ pub fn of<'a>(component: &'a Component, values: &'a Values) -> ChartRelease<'a> 
         }
     }
     if role.is_gateway() {
-        set(
-            "ports",
-            component
-                .k8s
-                .at("service.ports")
-                .filter(|ports| is_truthy(ports)),
-        );
+        let ports = component.k8s.at("service.ports");
+        set("ports", ports.filter(|ports| is_truthy(ports)));
         // The entry's `label` takes the place of `labels`. From 1.24 it does so even when it is absent.
         if release.is_rewritten() {
             set("labels", Some(&Node::default()));
         }
-        set(
-            "labels",
-            component
-                .merged
-                .get("label")
-                .filter(|label| is_truthy(label)),
-        );
+        let labels = component.merged.get("label");
+        set("labels", labels.filter(|labels| is_truthy(labels)));
     }
     chart
 }

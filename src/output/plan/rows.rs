@@ -173,15 +173,9 @@ fn field_path(field: &FieldPlan, leaf: &LeafPlan) -> Vec<Text> {
         key.strip_suffix("DuringSchedulingIgnoredDuringExecution")
             .map_or_else(|| key.clone(), Into::into)
     };
-    leaf.path
-        .iter()
-        .take(if field.field == Field::Affinity {
-            2
-        } else {
-            usize::MAX
-        })
-        .map(shorten)
-        .collect()
+    let is_affinity = field.field == Field::Affinity;
+    let depth = if is_affinity { 2 } else { usize::MAX };
+    leaf.path.iter().take(depth).map(shorten).collect()
 }
 
 pub(super) fn remark(workload: &WorkloadPlan, rows: &[Row]) -> &'static str {

@@ -61,16 +61,12 @@ fn add_source(
         ));
     }
     let folder = TreePath::default().join(&path.text().unwrap_or_default());
-    let Some(Ok(Located::Folder(folder))) = folder.map(|path| {
-        deployment
-            .inputs
-            .locate(&workspace.files, &path, Use::Sought)
-    }) else {
+    let inputs = &mut deployment.inputs;
+    let found = folder.map(|path| inputs.locate(&workspace.files, &path, Use::Sought));
+    let Some(Ok(Located::Folder(folder))) = found else {
         if is_placeholder(path) {
-            return Err(Unchecked::unapplied(
-                path,
-                "its `path` is not in this repository",
-            ));
+            let cause = "its `path` is not in this repository";
+            return Err(Unchecked::unapplied(path, cause));
         }
         return Err(Unchecked::no_such_path(path));
     };
@@ -134,15 +130,10 @@ fn with_source_files(
 ) -> Result<Node, Unchecked> {
     let mut merged = source.clone();
     let name = application.text_at("metadata.name").unwrap_or_default();
-    for name in [
-        ".argocd-source.yaml".into(),
-        format!(".argocd-source-{name}.yaml"),
-    ] {
-        if let Ok(Located::File(file)) =
-            deployment
-                .inputs
-                .locate(&workspace.files, &folder.child(&name), Use::Read)
-        {
+    for suffix in [String::new(), format!("-{name}")] {
+        let path = folder.child(&format!(".argocd-source{suffix}.yaml"));
+        let found = deployment.inputs.locate(&workspace.files, &path, Use::Read);
+        if let Ok(Located::File(file)) = found {
             deployment.has_overrides = true;
             for patch in workspace.documents(&file, Dialect::Kubectl)? {
                 deployment.targets_install |= mentions_install(&patch);
@@ -176,24 +167,17 @@ fn overridden(kustomizer: &Kustomizer, file: &TreePath, source: &Node) -> Kustom
             *kustomization.settings.slot(key) = value.clone();
         }
     }
-    for (key, force) in [
-        ("commonLabels", "forceCommonLabels"),
-        ("commonAnnotations", "forceCommonAnnotations"),
-    ] {
-        for (name, value) in overrides.entries_at(key) {
-            let is_taken = kustomization
-                .settings
-                .get(key)
-                .is_some_and(|own| own.get(name).is_some());
-            if is_taken && !overrides.get(force).is_some_and(is_truthy) {
-                let cause =
-                    format!("the kustomization sets `{name}` too, which needs `{force}: true`");
-                kustomization
-                    .defect
-                    .get_or_insert(Unchecked::fails(value, cause));
+    for kind in ["Labels", "Annotations"] {
+        let (key, force) = (format!("common{kind}"), format!("forceCommon{kind}"));
+        for (name, value) in overrides.entries_at(&key) {
+            let own = kustomization.settings.get(&key);
+            if own.is_some_and(|own| own.get(name).is_some()) && !is_on(overrides, &force) {
+                let cause = format!("the kustomization sets `{name}` too; add `{force}: true`");
+                let defect = Unchecked::fails(value, cause);
+                kustomization.defect.get_or_insert(defect);
             }
         }
-        set_pairs(&mut kustomization.settings, key, overrides.get(key));
+        set_pairs(&mut kustomization.settings, &key, overrides.get(&key));
     }
     kustomization.add_patches(&kustomizer.workspace, overrides.items_at("patches"));
     kustomization.add_components(&kustomizer.workspace, overrides);

@@ -24,20 +24,11 @@ pub fn application_set(context: &DeployerContext, object: &Node) -> Vec<Generate
         return Vec::new();
     };
     let mut inputs = Inputs::default();
+    let patch = object.at("spec.templatePatch");
+    let unapplied = patch.map(|at| Unchecked::unapplied(at, "`templatePatch` is not applied"));
     let (elements, obstacle) = match elements(context, object, &mut inputs) {
-        Ok(elements) => (
-            elements,
-            object
-                .at("spec.templatePatch")
-                .map(|patch| Unchecked::unapplied(patch, "`templatePatch` is not applied")),
-        ),
-        Err(unchecked) => (
-            vec![Element {
-                parameters: Node::empty_map(),
-                files: Vec::new(),
-            }],
-            Some(unchecked),
-        ),
+        Ok(elements) => (elements, unapplied),
+        Err(unchecked) => (vec![Element::default()], Some(unchecked)),
     };
     let mut generated = Vec::new();
     for element in elements {
@@ -73,10 +64,7 @@ fn elements(
         }
     }
     if object.items_at("spec.generators").is_empty() {
-        all.push(Element {
-            parameters: Node::empty_map(),
-            files: Vec::new(),
-        });
+        all.push(Element::default());
     }
     Ok(all)
 }
@@ -101,15 +89,11 @@ pub fn generate(
     if let Some(path) = unknown_path {
         // Each folder that it may stand for is an input, and none of them is only a base.
         deployment.sources.clear();
-        for folder in matching_folders(
-            context.workspace,
-            &as_glob(path.as_str().unwrap_or_default()),
-        ) {
-            let source = Node::map([("path", Node::from(folder.as_str()))]);
-            let inner = application(
-                context,
-                &Node::map([("spec", Node::map([("source", source)]))]),
-            );
+        let pattern = as_glob(path.as_str().unwrap_or_default());
+        for folder in matching_folders(context.workspace, &pattern) {
+            let mut inner = Node::default();
+            *inner.slot_at("spec.source.path") = folder.as_str().into();
+            let inner = application(context, &inner);
             deployment.sources.extend(inner.sources);
         }
     }

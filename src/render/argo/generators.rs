@@ -13,7 +13,7 @@ use crate::yaml::{Dialect, Node};
 pub const MAX_APPLICATIONS: usize = 2_000;
 
 /// The parameters of one Application.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Element {
     pub parameters: Node,
     /// The files that they were read from.
@@ -166,14 +166,10 @@ pub fn as_glob(text: &str) -> String {
     while let Some((before, open)) = rest.split_once("{{")
         && let Some((_, after)) = open.split_once("}}")
     {
-        glob.extend([
-            before,
-            if before.is_empty() && glob.ends_with('*') {
-                ""
-            } else {
-                "*"
-            },
-        ]);
+        glob += before;
+        if !before.is_empty() || !glob.ends_with('*') {
+            glob.push('*');
+        }
         rest = after;
     }
     glob + rest

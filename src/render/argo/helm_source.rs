@@ -31,19 +31,11 @@ pub fn helm_source(
 
     let mut paths = Vec::new();
     for entry in options.items_at("valueFiles") {
-        match values_path(
-            context,
-            &release,
-            application,
-            &with_build_variables(entry, application, source),
-        ) {
+        let text = with_build_variables(entry, application, source);
+        let cause = "this values file is not in the repository";
+        match values_path(context, &release, application, &text) {
             Some(path) => paths.push(path),
-            None => {
-                unchecked = Some(Unchecked::unapplied(
-                    entry,
-                    "this values file is not in the repository",
-                ))
-            }
+            None => unchecked = Some(Unchecked::unapplied(entry, cause)),
         }
     }
     for path in &paths {

@@ -60,15 +60,11 @@ pub fn files_near(workspace: &Workspace, pattern: &str) -> Vec<TreePath> {
         .split('/')
         .take_while(|part| !is_glob(part) && !part.contains('{'))
         .collect();
-    TreePath::default()
-        .join(&fixed.join("/"))
-        .map_or_else(Vec::new, |folder| {
-            if matches!(workspace.files.locate(&folder), Ok(Located::File(_))) {
-                vec![folder]
-            } else {
-                workspace.files.list(&folder)
-            }
-        })
+    match TreePath::default().join(&fixed.join("/")) {
+        Some(path) if matches!(workspace.files.locate(&path), Ok(Located::File(_))) => vec![path],
+        Some(folder) => workspace.files.list(&folder),
+        None => Vec::new(),
+    }
 }
 
 pub fn matching_files(workspace: &Workspace, pattern: &str) -> Vec<TreePath> {

@@ -17,20 +17,12 @@ pub fn helm_release(context: &DeployerContext, object: &Node) -> Deployment {
     let renderers = spec.get("postRenderers");
     deployment.targets_install = renderers.is_some_and(mentions_install);
     let Some(mut release) = local_chart(context, object, spec, &mut deployment) else {
-        let (at, cause) = match renderers {
-            Some(renderers) => (
-                renderers,
-                "the chart that these patch is not in this repository",
-            ),
-            None => (spec, "its chart is not in this repository"),
-        };
-        let mut unchecked = Unchecked::unapplied(at, cause);
+        let cause = "its chart is not in this repository";
+        let mut unchecked = Unchecked::unapplied(renderers.unwrap_or(spec), cause);
         if deployment.inputs.files().any(|(_, how)| how == Use::Sought) {
             unchecked.kind = UncheckedKind::NoSuchPath;
         }
-        deployment
-            .sources
-            .push(ObjectSource::Unbuilt(unchecked, Vec::new()));
+        deployment.sources = vec![ObjectSource::Unbuilt(unchecked, Vec::new())];
         return deployment;
     };
     // `GetReleaseName` in `api/v2/helmrelease_types.go` of fluxcd/helm-controller.
@@ -123,27 +115,19 @@ fn add_values(
             Lookup::Missing if is_on(reference, "optional") => continue,
             _ => Node::default(),
         };
-        match (
-            data.get(reference.str_at("valuesKey").unwrap_or("values.yaml")),
-            reference.text_at("targetPath"),
-        ) {
-            (Some(value), Some(path)) if !is_encrypted(value) => {
-                let assignment = format!("{path}={}", value.text().unwrap_or_default());
-                release.values.push(HelmValues::Set {
-                    assignment,
-                    as_string: false,
-                });
-            }
-            (Some(values), None) if !is_encrypted(values) => {
-                release.values.push(HelmValues::Inline(values.clone()))
-            }
-            _ => {
-                unseen = Some(Unchecked::unapplied(
-                    reference,
-                    "these values are encrypted, or not to be found in the repository",
-                ))
-            }
-        }
+        let value = data.get(reference.str_at("valuesKey").unwrap_or("values.yaml"));
+        let Some(value) = value.filter(|value| !is_encrypted(value)) else {
+            let cause = "these values are encrypted, or not to be found in the repository";
+            unseen = Some(Unchecked::unapplied(reference, cause));
+            continue;
+        };
+        release.values.push(match reference.text_at("targetPath") {
+            Some(path) => HelmValues::Set {
+                assignment: format!("{path}={}", value.text().unwrap_or_default()),
+                as_string: false,
+            },
+            None => HelmValues::Inline(value.clone()),
+        });
     }
     release
         .values

@@ -23,13 +23,8 @@ pub fn drop_ignored(
         let file = folder.child(SOURCE_IGNORE_NAME);
         inputs.add(&file, Use::Sought);
         if let Ok(source) = workspace.files.source(&file) {
-            patterns.extend(
-                source
-                    .text()
-                    .lines()
-                    .filter_map(compile)
-                    .map(|pattern| (folder.clone(), pattern)),
-            );
+            let lines = source.text().lines().filter_map(compile);
+            patterns.extend(lines.map(|pattern| (folder.clone(), pattern)));
         }
     }
     patterns.extend(

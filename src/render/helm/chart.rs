@@ -176,19 +176,12 @@ fn gives_deployer(workspace: &Workspace, template: &TreePath) -> bool {
 
 fn is_vendored(workspace: &Workspace, chart: &TreePath, name: &str) -> bool {
     let charts = chart.child("charts");
-    workspace
-        .files
-        .list(&charts)
+    let is_version = |text: &str| text.trim_start_matches('v').starts_with(char::is_numeric);
+    let files = workspace.files.list(&charts);
+    let mut rests = files
         .iter()
-        .filter_map(|path| path.below(&charts)?.strip_prefix(name))
-        .any(|rest| {
-            rest.starts_with('/')
-                || rest.strip_prefix('-').is_some_and(|version| {
-                    version
-                        .trim_start_matches('v')
-                        .starts_with(char::is_numeric)
-                })
-        })
+        .filter_map(|path| path.below(&charts)?.strip_prefix(name));
+    rests.any(|rest| rest.starts_with('/') || rest.strip_prefix('-').is_some_and(is_version))
 }
 
 /// Whether a packed chart can give an install.

@@ -109,15 +109,8 @@ impl<'a> Outline<'a> {
                 );
             }
             // Of the branches of an `if`, the one that was taken may spell the value out.
-            let spelt: Vec<usize> = found
-                .iter()
-                .copied()
-                .filter(|&index| {
-                    child
-                        .text()
-                        .is_some_and(|text| text == self.lines[index].rest)
-                })
-                .collect();
+            let mut spelt = found.clone();
+            spelt.retain(|&index| child.text().as_deref() == Some(&self.lines[index].rest));
             let own = match (&found[..], &spelt[..]) {
                 (&[only], _) | (_, &[only]) => self.span(only),
                 _ => place.clone(),

@@ -74,15 +74,8 @@ pub fn post_render(
             filter: BuildFilter::Installs,
             source_kinds: &[],
         };
-        patches::apply(
-            workspace,
-            focus,
-            &PatchEntry {
-                entry: entry.clone(),
-                file: None,
-            },
-            &mut built,
-        )?;
+        let (entry, file) = (entry.clone(), None);
+        patches::apply(workspace, focus, &PatchEntry { entry, file }, &mut built)?;
     }
     objects.extend(
         built
@@ -356,19 +349,11 @@ impl Builder<'_> {
 fn refuse_duplicates(resources: &[Resource]) -> Result<(), Unchecked> {
     let mut seen = HashSet::new();
     for Resource { object, .. } in resources {
-        if !seen.insert((
-            api_group(object),
-            object.str_at("kind"),
-            Resource::place(object),
-        )) {
-            let cause = format!(
-                "`{}` is included twice",
-                qualified_name(object).unwrap_or_default()
-            );
-            return Err(Unchecked::fails(
-                object.at("metadata.name").unwrap_or(object),
-                cause,
-            ));
+        let kind = (api_group(object), object.str_at("kind"));
+        if !seen.insert((kind, Resource::place(object))) {
+            let name = qualified_name(object).unwrap_or_default();
+            let at = object.at("metadata.name").unwrap_or(object);
+            return Err(Unchecked::fails(at, format!("`{name}` is included twice")));
         }
     }
     Ok(())

@@ -39,14 +39,10 @@ pub fn local_release(
         |path: &str| HelmValues::File(folder.join(path).unwrap_or_else(|| TreePath::new(path)));
     let values_file = entry.str_at("valuesFile").map(file);
     let inline = entry.get("valuesInline").cloned().map(HelmValues::Inline);
+    let own = HelmValues::File(release.chart.folder.child("values.yaml"));
     let layers = match entry.str_at("valuesMerge") {
         Some("replace") if inline.is_some() => [None, inline],
-        Some("merge") => [
-            inline,
-            values_file.or(Some(HelmValues::File(
-                release.chart.folder.child("values.yaml"),
-            ))),
-        ],
+        Some("merge") => [inline, values_file.or(Some(own))],
         _ => [values_file, inline],
     };
     release.values.extend(layers.into_iter().flatten());

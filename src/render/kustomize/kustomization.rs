@@ -69,13 +69,8 @@ impl Kustomization {
         respell_keys(&mut settings);
         this.defect = defect(&settings, file);
         for key in ["resources", "bases"] {
-            for path in settings
-                .remove(key)
-                .unwrap_or_default()
-                .items()
-                .iter()
-                .filter(|path| !path.is_null())
-            {
+            let paths = settings.remove(key).unwrap_or_default();
+            for path in paths.items().iter().filter(|path| !path.is_null()) {
                 let reference = this.refer(workspace, path, Use::Resource);
                 this.resources.push(reference);
             }
@@ -154,13 +149,8 @@ impl Kustomization {
     fn salvaged(mut self, workspace: &Workspace, defect: Unchecked) -> Self {
         let is_separator =
             |character: char| character.is_whitespace() || "[]{},'\"".contains(character);
-        for word in defect
-            .at
-            .source()
-            .text()
-            .split(is_separator)
-            .filter(|word| !word.is_empty())
-        {
+        let words = defect.at.source().text().split(is_separator);
+        for word in words.filter(|word| !word.is_empty()) {
             let reference = self.refer(workspace, &word.into(), Use::Resource);
             if matches!(
                 reference.target,
@@ -176,13 +166,8 @@ impl Kustomization {
     }
 
     fn refer(&mut self, workspace: &Workspace, written: &Node, how: Use) -> Reference {
-        let reference = Reference::new(
-            &workspace.files,
-            &self.folder,
-            written,
-            &mut self.inputs,
-            how,
-        );
+        let (files, inputs) = (&workspace.files, &mut self.inputs);
+        let reference = Reference::new(files, &self.folder, written, inputs, how);
         if let ResolvedReference::File(path) = &reference.target {
             self.note_file(workspace, path);
         }

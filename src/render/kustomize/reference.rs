@@ -85,18 +85,14 @@ impl Reference {
     /// Why it does not lead to what its key needs.
     pub fn unusable(&self) -> Unchecked {
         let path = self.written.text().unwrap_or_default();
+        let at = &self.written;
         let cause = match &self.target {
             ResolvedReference::Remote => {
-                return Unchecked::unapplied(
-                    &self.written,
-                    format!("`{path}` is remote, and nothing is fetched"),
-                );
+                let cause = format!("`{path}` is remote, and nothing is fetched");
+                return Unchecked::unapplied(at, cause);
             }
             ResolvedReference::Unreadable(error) => {
-                return Unchecked::gave_up(
-                    &self.written,
-                    format!("`{path}` cannot be loaded: {error}"),
-                );
+                return Unchecked::gave_up(at, format!("`{path}` cannot be loaded: {error}"));
             }
             ResolvedReference::Broken(cause) => format!("`{path}` cannot be loaded: {cause}"),
             ResolvedReference::File(_) => format!("`{path}` is not a folder"),

@@ -24,14 +24,9 @@ pub fn apply(replacement: &Node, built: &mut Built) -> Result<(), Unchecked> {
         let Some(select) = target.get("select") else {
             return Err(Unchecked::fails(target, "a target needs `select`"));
         };
-        let (selected, rejected) = (
-            selector(select)?,
-            target
-                .items_at("reject")
-                .iter()
-                .map(selector)
-                .collect::<Result<Vec<_>, _>>()?,
-        );
+        let selected = selector(select)?;
+        let rejected = target.items_at("reject").iter().map(selector);
+        let rejected = rejected.collect::<Result<Vec<_>, _>>()?;
         let chosen = built.select(|resource| {
             selected.matches(resource) && !rejected.iter().any(|one| one.matches(resource))
         });
@@ -51,14 +46,8 @@ pub fn apply(replacement: &Node, built: &mut Built) -> Result<(), Unchecked> {
             for path in paths {
                 let text = path.text().unwrap_or_default();
                 let steps = parse_path(&text);
-                if steps.len() + height(value) > MAX_DEPTH
-                    || !set(
-                        &mut built.resources[index].object,
-                        &steps,
-                        value,
-                        target.get("options"),
-                    )
-                {
+                let (object, options) = (&mut built.resources[index].object, target.get("options"));
+                if steps.len() + height(value) > MAX_DEPTH || !set(object, &steps, value, options) {
                     return Err(Unchecked::fails(
                         path,
                         format!("the replacement finds no field `{text}` in its target"),
@@ -109,15 +98,13 @@ fn source_value(replacement: &Node, built: &Built) -> Result<Node, Unchecked> {
         ));
     }
     for step in parse_path(path) {
+        let items = node.items();
         let next = match step {
-            FieldStep::Key(key) if node.is_list() => key
-                .parse()
-                .ok()
-                .and_then(|index: usize| node.items().get(index)),
-            FieldStep::Key(key) => node.get(key),
-            FieldStep::Where(key, wanted) => {
-                node.items().iter().find(|item| has(item, key, wanted))
+            FieldStep::Key(key) if node.is_list() => {
+                key.parse().ok().and_then(|at: usize| items.get(at))
             }
+            FieldStep::Key(key) => node.get(key),
+            FieldStep::Where(key, wanted) => items.iter().find(|item| has(item, key, wanted)),
             FieldStep::Each => None,
         };
         node = next.ok_or_else(|| {

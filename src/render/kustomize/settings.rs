@@ -140,17 +140,9 @@ pub fn defect(settings: &Node, file: &TreePath) -> Option<Unchecked> {
             );
         }
     }
-    for key in [
-        "resources",
-        "bases",
-        "components",
-        "patches",
-        "patchesStrategicMerge",
-        "patchesJson6902",
-    ] {
-        if let Some(value) = settings.get(key)
-            && !value.is_list()
-        {
+    for (key, value) in settings.entries() {
+        let is_paths = matches!(&**key, "resources" | "bases" | "components");
+        if (is_paths || key.starts_with("patches")) && !value.is_list() && !value.is_null() {
             return fails(&value.origin, format!("`{key}` takes a list"));
         }
     }

@@ -96,12 +96,8 @@ fn both_limits(budget: &Node) -> Option<Refusal> {
 
 fn repeated_port(ports: &[Node], version: Option<MeshVersion>) -> Option<Refusal> {
     let refuse = |what: String, help: &str, parts: &[&Node]| {
-        Some(Refusal::new(
-            what,
-            help,
-            Some(Field::Service),
-            parts.iter().copied(),
-        ))
+        let parts = parts.iter().copied();
+        Some(Refusal::new(what, help, Some(Field::Service), parts))
     };
     let [mut numbers, mut names, mut targets] =
         [(); 3].map(|()| SeenPorts::with_capacity(ports.len()));

@@ -135,11 +135,6 @@ fn relabelled(iop: &InstallChange, workload: &Workload) -> Option<Finding> {
     );
     let help = "add a gateway of another name with the new labels and move the traffic, \
                 or delete the Deployment so that it is recreated";
-    Some(
-        finding
-            .label(REFUSED)
-            .help(help)
-            .workload(&workload.id)
-            .offending(OffendingValue::tree(labels)),
-    )
+    let finding = finding.label(REFUSED).help(help).workload(&workload.id);
+    Some(finding.offending(OffendingValue::tree(labels)))
 }

@@ -34,20 +34,15 @@ fn finding(object: &SchemaPath, patch: &Node) -> Option<Finding> {
     }
     let (wrong, expected) = first_misfit(&value, &place)?;
     let path = patch.text_at("path")?;
-    let (subject, help) = match expected {
-        ValueType::List(_) if wrong == &value => (
-            path.into_owned(),
-            "write the whole list, or end the path with `[-1]` to append an item",
-        ),
-        _ if wrong == &value => (
-            path.into_owned(),
-            "an overlay's value replaces the node as it is written",
-        ),
-        _ => (
-            format!("this part of {path}"),
-            "an overlay's value replaces the node as it is written",
-        ),
-    };
+    let (mut subject, mut help) = (
+        path.to_string(),
+        "an overlay's value replaces the node as it is written",
+    );
+    if wrong != &value {
+        subject = format!("this part of {path}");
+    } else if matches!(expected, ValueType::List(_)) {
+        help = "write the whole list, or end the path with `[-1]` to append an item";
+    }
     let finding = Finding::new(
         &wrong.origin,
         format!("{subject} must be {}", expected.describe()),

@@ -204,16 +204,15 @@ impl<'a> Walk<'a> {
             );
         }
         // A wrong shape is the same finding whatever is in it.
-        let is_shape = node.is_collection()
-            || matches!(
-                expected,
-                ValueType::Map(_)
-                    | ValueType::Struct(_)
-                    | ValueType::List(_)
-                    | ValueType::Bool
-                    | ValueType::Int
-                    | ValueType::BareInt
-            );
+        let is_container = matches!(
+            expected,
+            ValueType::Map(_) | ValueType::Struct(_) | ValueType::List(_)
+        );
+        let is_bare = matches!(
+            expected,
+            ValueType::Bool | ValueType::Int | ValueType::BareInt
+        );
+        let is_shape = node.is_collection() || is_container || is_bare;
         if !is_shape {
             finding = finding.offending(OffendingValue::value(node));
         }
@@ -243,16 +242,12 @@ fn misspelt_profile(spec: &Node) -> Option<Finding> {
         .filter(|name| !may_be_placeholder(name) && profile_names().all(|known| known != *name))?;
     let known = nearest(name, profile_names())
         .filter(|&known| distance(name, known) <= 1 + known.len() / 8)?;
-    let finding = Finding::new(
-        &profile.origin,
-        format!("there is no profile `{name}`, so nothing is installed"),
-    )
-    .label("no such profile")
-    .help(format!("write `{known}`"))
-    .fix(
-        Splice::replace(profile, &known.into()),
-        format!("`{known}` for `{name}`"),
-    );
+    let message = format!("there is no profile `{name}`, so nothing is installed");
+    let splice = Splice::replace(profile, &known.into());
+    let finding = Finding::new(&profile.origin, message)
+        .label("no such profile")
+        .help(format!("write `{known}`"))
+        .fix(splice, format!("`{known}` for `{name}`"));
     Some(finding.offending(OffendingValue::value(profile)))
 }
 

@@ -137,12 +137,8 @@ pub fn for_value(node: &Node, place: &SchemaPath) -> (String, Option<Node>) {
             .iter()
             .find(|name| name.eq_ignore_ascii_case(&text))
             .map(|&name| name.into()),
-        (Value::Str(_), ValueType::Bool) => {
-            text.parse().ok().map(|value| Node::new(Value::Bool(value)))
-        }
-        (Value::Str(_), ValueType::BareInt) => {
-            text.parse().ok().map(|value| Node::new(Value::Int(value)))
-        }
+        (Value::Str(_), ValueType::Bool) => text.parse().ok().map(Value::Bool).map(Node::new),
+        (Value::Str(_), ValueType::BareInt) => text.parse().ok().map(Value::Int).map(Node::new),
         (Value::Int(_) | Value::Float(_) | Value::Bool(_), _) => Some(quoted),
         _ => None,
     };

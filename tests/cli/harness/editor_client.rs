@@ -27,6 +27,7 @@ impl<'a> Client<'a> {
         let mut program = sandbox.program("--lsp --stdio");
         let mut server = program
             .current_dir("/")
+            .env("GIT_TRACE", sandbox.path("../git-trace"))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()

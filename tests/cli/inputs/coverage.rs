@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::sandbox::{Run, Sandbox, assert_holds, gateway, text};
+use crate::harness::sandbox::{Run, Sandbox, annotated, assert_holds, gateway, shipped, text};
 
 const COMMAND: &str = "commands: [{name: prod, inputs: ['mesh/**'], run: [sh, mesh/render]}]";
 
@@ -243,4 +243,24 @@ fn other_line_breaks_do_not_hide_the_edited_line() {
         sandbox.report("new --base-dir old --exec").places(),
         ["new/mesh.in:15 ignored-edit"]
     );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_command_runs_once_for_each_commit_when_history_is_read() {
+    let sandbox = Sandbox::new();
+    let script = format!("tee -a '{}' <mesh.in", sandbox.path("../runs").display());
+    let command = json!({"name": "prod", "inputs": ["mesh.in"], "run": ["sh", "-c", script]});
+    sandbox.write(".iop-lint.yaml", format!("commands: [{command}]"));
+    sandbox.write("../live.yaml", shipped("examples/live.yaml"));
+    sandbox.git("init -q");
+    for count in [1, 2, 3] {
+        sandbox.write("mesh.in", annotated(&gateway(count)));
+        sandbox.commit();
+    }
+    sandbox.write("mesh.in", annotated(&gateway(4)));
+    sandbox
+        .lint("--base HEAD --exec --live ../live.yaml")
+        .expect_status(1);
+    assert_eq!(sandbox.read("../runs").matches("replicaCount").count(), 4);
 }
