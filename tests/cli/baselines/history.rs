@@ -273,7 +273,7 @@ fn what_cannot_be_walked_is_refused_with_a_remedy_that_works() {
     scale(&origin, 8, 4);
     origin
         .lint("--since nonsense")
-        .expect_refusal(&["no revision, date or age", "6months"]);
+        .expect_refusal(&["expected a revision, a date or an age", "6months"]);
     origin
         .lint("plan --since 1week")
         .expect_refusal(&["takes no command"]);

@@ -329,7 +329,7 @@ fn one_run_writes_several_formats_and_values_stay_text_in_each() {
     assert_holds(&sandbox.read("../sarif"), &[r#"-p '{{\"spec\":{{"#]);
     sandbox
         .lint("--output pdf=a")
-        .expect_refusal(&["`pdf` is no format"]);
+        .expect_refusal(&["`pdf` is not a format"]);
     sandbox
         .lint("--output json=missing/a")
         .expect_refusal(&["missing/a"]);

@@ -106,7 +106,7 @@ fn a_set_that_cannot_work_is_reported() {
     assert_eq!(sandbox.report("").places(), [".iop-lint.yaml:1 unchecked"]);
     layered(&gateway(2), "{}", &["hub"])
         .lint("")
-        .expect_refusal(&["layers", "`hub` is no `path=value`"]);
+        .expect_refusal(&["layers", "`hub` is not of the form `path=value`"]);
     Sandbox::with(&[(".iop-lint.yaml", "layers: [{files: [absent.yaml]}]")])
         .lint("")
         .expect_refusal(&["layers", "absent.yaml"]);

@@ -74,7 +74,7 @@ fn what_cannot_be_done_is_refused() {
         .expect_refusal(&["latest"]);
     sandbox
         .lint("--staged plan")
-        .expect_refusal(&["go after it"]);
+        .expect_refusal(&["go after the subcommand"]);
     sandbox
         .lint("explain ignore-edit")
         .expect_refusal(&["did you mean `ignored-edit`"]);
