@@ -16,7 +16,7 @@ use super::reporter::Reporter;
 use super::result::{Findings, RootResult};
 use super::state::Analysis;
 use super::summary::Summary;
-use super::{dead_overrides, strays};
+use super::{dead_overrides, redirects, strays};
 use crate::error::Result;
 use crate::files::TreePath;
 use crate::render::{Rendered, Root, RootKind, Use};
@@ -60,6 +60,13 @@ impl Analysis {
             .into_par_iter()
             .map(|root| RenderedRoot::of(new, root))
             .collect();
+        for RenderedRoot { root, rendered } in
+            touched.iter_mut().filter(|one| !one.rendered.is_empty())
+        {
+            rendered
+                .unchecked
+                .extend(redirects::unfollowed(root, &comparison.parents));
+        }
         touched.extend(broken_roots(comparison));
         let pair = |old| Pairing::new(new, old, &touched);
         let parents: Vec<Pairing> = comparison.parents.iter().map(pair).collect();

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
+use super::redirects;
 use super::result::InstallKey;
 use super::side::{OldSide, Side, emptied_roots};
 use crate::discover::Roots;
@@ -77,7 +78,11 @@ impl Comparison {
     }
 
     pub(super) fn touches(&self, root: &Root) -> bool {
-        self.parents.first().is_some_and(|old| old.touches(root))
+        let is_touched = |old: &OldSide| {
+            old.touches(root) || redirects::predecessor(root, &self.new, old).is_some()
+        };
+        self.parents.first().is_some_and(is_touched)
+            || !redirects::unfollowed(root, &self.parents).is_empty()
     }
 
     /// For a root that the change touches.

@@ -9,13 +9,21 @@ use similar::{ChangeTag, TextDiff};
 
 use super::side::{OldSide, Side};
 use crate::files::TreePath;
-use crate::finding::Finding;
-use crate::render::{Root, RootKind, Use};
+use crate::finding::{Finding, OffendingValue};
+use crate::render::{Root, RootKind, UncheckedKind, Use};
 use crate::yaml::{Node, Provenance, Source, Span, is_code};
 
 /// `None` if the finding is in the right place already.
 pub fn behind(finding: &Finding, root: &Root, new: &Side, old: &OldSide) -> Option<Span> {
-    if !is_indirect(finding, root) {
+    // A chart that was not rendered is reported at one of its templates, which the change may have left alone.
+    let is_elsewhere = match &finding.offending {
+        OffendingValue::Unchecked { kind, file, .. } => {
+            *kind == UncheckedKind::ChartNotRun && !old.changed.contains(file.as_str())
+        }
+        OffendingValue::Leaves(_) | OffendingValue::Value(_) => is_indirect(finding, root),
+        _ => false,
+    };
+    if !is_elsewhere {
         return None;
     }
     let mut inputs: Vec<(&TreePath, Use)> = root.inputs.among(&old.changed).collect();
@@ -88,7 +96,7 @@ fn code_on(source: &Arc<Source>, line: usize) -> Span {
 }
 
 /// The lines of code that are new, then those that follow a deletion.
-fn edited_lines(path: &TreePath, new: &Side, old: &OldSide) -> Vec<Span> {
+pub fn edited_lines(path: &TreePath, new: &Side, old: &OldSide) -> Vec<Span> {
     let Ok(after) = new.files().source(path) else {
         return Vec::new();
     };

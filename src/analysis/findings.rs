@@ -47,7 +47,8 @@ pub fn run_rules(settings: &Settings, context: &RuleContext, tag: Option<Tag>) -
         {
             continue;
         }
-        for finding in (rule.check)(context) {
+        for mut finding in (rule.check)(context) {
+            finding.is_doubtful |= context.root.is_guess;
             let install = finding.iop.and_then(|index| context.installs.get(index));
             if install.is_none_or(|install| rule.kinds.contains(&install.document().kind())) {
                 found.push(Found::new(

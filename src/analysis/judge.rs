@@ -15,6 +15,7 @@ use super::result::{Findings, InstallKey, RootResult};
 use super::side::Side;
 use super::state::Analysis;
 use super::summary::Summary;
+use super::unsynced;
 use crate::error::Result;
 use crate::finding::Severity;
 use crate::istio::Workload;
@@ -216,6 +217,14 @@ impl<'c, 'a> RootJudge<'c, 'a> {
             install,
             &before,
         );
+        if let Some(old) = self
+            .comparison
+            .parents
+            .first()
+            .filter(|_| self.comparison.task != Task::PastCommit)
+        {
+            unsynced::mark(&mut change, self.new.root, &self.comparison.new, old);
+        }
         if let Some(old) = self.old.filter(|_| change.parents.is_empty()) {
             change.old_side_unchecked = old
                 .parents

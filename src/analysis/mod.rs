@@ -16,6 +16,7 @@ mod judge;
 mod pairing;
 mod pairing_candidates;
 mod planner;
+mod redirects;
 mod refresh;
 mod reporter;
 mod resize;
@@ -27,8 +28,10 @@ mod stray_values;
 mod strays;
 mod summary;
 mod suppressions;
+mod template_variables;
 #[cfg(test)]
 mod tests;
+mod unsynced;
 
 pub use compare::Compared;
 pub use comparison::{Comparison, Task};

@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use rayon::prelude::*;
 
 use super::pairing_candidates::PairingCandidates;
+use super::redirects;
 use super::result::InstallKey;
 use super::side::{OldSide, Side};
 use crate::files::{Located, TreePath};
@@ -63,6 +64,9 @@ impl<'a> Pairing<'a> {
             if new.root.kind == RootKind::Command && new.rendered.installs.is_empty() {
                 return None;
             }
+            if let Some(old) = redirects::predecessor(new.root, new_side, old_side) {
+                return Some(&old.id);
+            }
             let old = &old_side.counterpart(&new.root.id)?.id;
             (old.via == new.root.id.via || new_side.roots.get(old).is_none()).then_some(old)
         };
@@ -79,10 +83,19 @@ impl<'a> Pairing<'a> {
         let mut pairs = HashMap::new();
         for (index, old_index) in counterparts.iter().enumerate() {
             if let Some(old_index) = *old_index {
-                pairs.extend(pair_up(
-                    placed(new, index).collect(),
-                    placed(&old, old_index).collect(),
-                ));
+                // Git takes any two similar files for a rename, so there the installs have to be related.
+                let (now, before) = (new[index].root, old[old_index].root);
+                let is_renamed_file = now.kind == RootKind::File
+                    && now.id.file.folder() != before.id.file.folder()
+                    && now.deployers.is_empty();
+                let mut olds: Vec<_> = placed(&old, old_index).collect();
+                let names: HashSet<_> = placed(new, index)
+                    .map(|(_, one)| qualified_name(&one.document))
+                    .collect();
+                olds.retain(|(_, one)| {
+                    !is_renamed_file || names.contains(&qualified_name(&one.document))
+                });
+                pairs.extend(pair_up(placed(new, index).collect(), olds));
             }
         }
         let succeeded: HashSet<&usize> = counterparts.iter().flatten().collect();
@@ -96,9 +109,33 @@ impl<'a> Pairing<'a> {
             counterparts,
             pairs,
         };
+        pairing.pairs.extend(pairing.by_folder(new));
         pairing.pairs.extend(pairing.by_file(new));
         pairing.pairs.extend(pairing.by_elimination(new));
         pairing
+    }
+
+    /// For a folder that deploys an install on both sides, but by other means: a cluster's own file has made way for
+    /// a kustomization, say. That holds whatever git calls a rename.
+    fn by_folder(&self, new: &[RenderedRoot]) -> Vec<(InstallIndex, InstallIndex)> {
+        let mut by_place: HashMap<_, [Vec<InstallIndex>; 2]> = HashMap::new();
+        for (side, installs) in [self.unpaired_new(new), self.unpaired_old().collect()]
+            .into_iter()
+            .enumerate()
+        {
+            for (index, install) in installs {
+                let root = if side == 0 {
+                    new[index.root].root
+                } else {
+                    self.old[index.root].root
+                };
+                if matches!(root.kind, RootKind::File | RootKind::Kustomization) {
+                    let place = (root.id.file.parent(), qualified_name(&install.document));
+                    by_place.entry(place).or_default()[side].push(index);
+                }
+            }
+        }
+        only_pairs(by_place.into_values())
     }
 
     /// For an install that leaves one file for another, when no other could be meant.
@@ -119,13 +156,7 @@ impl<'a> Pairing<'a> {
                     .push(place);
             }
         }
-        let mut pairs = Vec::new();
-        for [arrived, left] in by_name.values() {
-            if let ([arrived], [left]) = (&arrived[..], &left[..]) {
-                pairs.push((*arrived, *left));
-            }
-        }
-        pairs
+        only_pairs(by_name.into_values())
     }
 
     /// For a file that moves under kustomize, or a root that is renamed or wrapped. An install
@@ -160,9 +191,20 @@ impl<'a> Pairing<'a> {
                     Reverse(old_index),
                 )
             };
+            let is_related = |&old: &usize| {
+                let is_named_alike = |(_, theirs): &IndexedInstall| {
+                    own.iter().any(|(_, ours)| {
+                        qualified_name(&ours.document) == qualified_name(&theirs.document)
+                    })
+                };
+                own.iter()
+                    .any(|(_, ours)| ours.file.folder() == file.folder())
+                    || others[&old].iter().any(is_named_alike)
+            };
             if let Some(best) = shortlist
                 .candidates(new[index].root, self.old_side)
                 .into_iter()
+                .filter(is_related)
                 .max_by_key(|&old| likeness(old))
             {
                 pairs.extend(pair_up(own, others.get(&best).cloned().unwrap_or_default()));
@@ -303,6 +345,19 @@ fn placed<'a>(
         .iter()
         .enumerate()
         .map(move |(index, iop)| (InstallIndex { root, iop: index }, iop))
+}
+
+/// From groups of new and old installs, those that hold just one of each.
+fn only_pairs(
+    groups: impl Iterator<Item = [Vec<InstallIndex>; 2]>,
+) -> Vec<(InstallIndex, InstallIndex)> {
+    let mut pairs = Vec::new();
+    for [arrived, left] in groups {
+        if let ([arrived], [left]) = (&arrived[..], &left[..]) {
+            pairs.push((*arrived, *left));
+        }
+    }
+    pairs
 }
 
 /// By namespace and name; those left over, nameless or renamed, by position.

@@ -191,6 +191,7 @@ impl<'a> Planner<'a> {
             own_version: self.version_of(iop),
             has_whole_history: past_edits.is_some_and(|edits| edits.cut_off.is_none()),
             upgrade: None,
+            hold: None,
             staleness,
         }
     }

@@ -121,7 +121,11 @@ impl<'a> Reporter<'a> {
         }
         let span = finding.at.focus().unwrap_or_else(|| start_of(self.file));
         let (path, start) = (TreePath::new(span.path()), span.start());
-        if side.files().selection().is_excluded(&path) {
+        // An excluded base still counts for the roots that read it. Excluding a file does say that it need not be readable.
+        let is_excluded = |path| side.files().selection().is_excluded(path);
+        if is_excluded(&path)
+            && (is_excluded(self.file) || (rule.has(Tag::Unjudged) && !finding.is_grave))
+        {
             return None;
         }
         finding.aim_commands_at(self.cluster.context.as_deref());

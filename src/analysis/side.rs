@@ -41,6 +41,15 @@ impl Side {
         Self::new(self.kustomizer.amend(amendments))
     }
 
+    /// The same side with the entries that only the config among `old` lists. `None` if there is no such config.
+    pub fn with_entries_of(&self, old: &Amendments) -> Option<Self> {
+        let entries = self.workspace().listed_in(old)?;
+        let mut kustomizer = self.kustomizer.amend(Amendments::new());
+        let exists = |path: &TreePath| self.files().tree().entry(path).is_some();
+        kustomizer.workspace.listed.add_missing(&entries, exists);
+        Some(Self::new(kustomizer))
+    }
+
     pub fn render(&self, root: &Root) -> Rendered {
         let mut rendered = root.render(&self.kustomizer);
         let operators: Vec<&Node> = rendered.installs.iter().map(|iop| &*iop.document).collect();
@@ -176,10 +185,22 @@ impl OldSide {
         !root.deployers.is_empty() && new.roots.get(&root.id).is_some_and(|now| self.touches(now))
     }
 
+    /// Whether it is a root only because what used its folder no longer does. Nobody has edited it.
+    fn is_abandoned(&self, root: &Root) -> bool {
+        let used_it = |old: &Root| !old.deployers.is_empty() && old.inputs.has(&root.id.file);
+        matches!(root.kind, RootKind::File | RootKind::Kustomization)
+            && root.deployers.is_empty()
+            && root
+                .inputs
+                .among(&self.changed)
+                .all(|(_, how)| how == Use::Context)
+            && self.side.roots.all().iter().any(used_it)
+    }
+
     /// Whether the change can alter what a root of the new side renders, or what is deployed beside it.
     pub(super) fn touches(&self, root: &Root) -> bool {
         let Some(old) = self.counterpart(&root.id) else {
-            return true;
+            return !self.is_abandoned(root);
         };
         let matters = |(path, how): (&TreePath, Use)| match how {
             Use::Context => root.has_doubts(),
@@ -191,6 +212,7 @@ impl OldSide {
             || old.definition != root.definition
             || (root.deployers.is_empty() && !old.deployers.is_empty())
             || old.has_doubts() != root.has_doubts()
+            || old.unknown_fields != root.unknown_fields
             || is_edited(root)
             || is_edited(old)
             || root.siblings_in(&self.resized).next().is_some()

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::side::{OldSide, Side};
 use crate::files::{CHART_NAME, CONFIG_NAME, TreePath};
+use crate::kube::template::is_placeholder;
 use crate::render::helm::HelmRelease;
 use crate::render::{Unchecked, UncheckedKind, start_of};
 use crate::yaml::{Dialect, Node, Source, Span};
@@ -122,10 +123,50 @@ impl<'a> InstallCharts<'a> {
             if let Some(at) =
                 at.or_else(|| owner.is_none().then(|| mention_of(chart, path, &source))?)
             {
-                return Some(stray(chart, at));
+                return Some(stray(chart, at)).filter(|_| !self.goes_to_another_chart(path, new));
             }
         }
         None
+    }
+
+    /// Whether a helmfile or an Application passes the file to some chart, and none passes it to one of these.
+    fn goes_to_another_chart(&self, path: &TreePath, side: &Side) -> bool {
+        let (files, top) = (side.files(), TreePath::default());
+        let users = files.find(&top, |file| {
+            file.path.as_str().contains("helmfile") || files.mentions_deployer(&file.path)
+        });
+        let mut is_passed = false;
+        for user in users {
+            for document in side.workspace().objects(user, Dialect::Kubectl) {
+                for release in document.items_at("releases") {
+                    let leads_to = |entry: &Node| user.parent().join(entry.as_str()?);
+                    if release
+                        .items_at("values")
+                        .iter()
+                        .any(|entry| leads_to(entry).as_ref() == Some(path))
+                    {
+                        let chart = release.get("chart").filter(|chart| !is_placeholder(chart));
+                        if chart.is_none_or(|chart| {
+                            leads_to(chart).is_some_and(|chart| self.texts.contains_key(&chart))
+                        }) {
+                            return false;
+                        }
+                        is_passed = true;
+                    }
+                }
+                // An Application of one of these charts is a root, and its values are known already.
+                let mut entries = document
+                    .descendants()
+                    .flat_map(|source| source.items_at("helm.valueFiles"));
+                is_passed |= entries.any(|entry| {
+                    entry
+                        .as_str()
+                        .and_then(|text| text.split_once('/'))
+                        .is_some_and(|(_, rest)| rest == path.as_str())
+                });
+            }
+        }
+        is_passed
     }
 
     /// Whoever passed the file falls back on other values now.

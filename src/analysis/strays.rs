@@ -3,11 +3,13 @@
 //! A file that looks like an install is a root of its own. These do not: they cannot be read,
 //! or they matter only to a chart.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashSet};
 
-use super::comparison::Comparison;
+use super::comparison::{Comparison, Task};
 use super::side::{OldSide, Side};
 use super::stray_values::InstallCharts;
+use super::template_variables::Templates;
 use crate::files::{ReadError, TreePath};
 use crate::render::helm::search_archive;
 use crate::render::{Unchecked, UncheckedKind, Use, start_of};
@@ -34,13 +36,15 @@ pub fn find(comparison: &Comparison) -> Vec<(TreePath, Unchecked)> {
         }
     }
     if let Some(old) = comparison.parents.first() {
-        let charts = InstallCharts::of(new);
+        let (charts, templates) = (InstallCharts::of(new), LazyCell::new(|| Templates::of(new)));
         for path in &old.changed {
             let unchecked = match old.unreadable.get(path) {
                 Some(error) => Some(Unchecked::unreadable(path, error)),
                 None if path.is_prose() => None,
                 None if files.tree().entry(path).is_none() => charts.deleted_values(path, old),
-                None => unreadable(path, new, old).or_else(|| charts.stray_values(path, new, old)),
+                None => unreadable(path, new, old)
+                    .or_else(|| charts.stray_values(path, new, old))
+                    .or_else(|| templates.variables_in(path, new, old)),
             };
             found.extend(unchecked.map(|unchecked| (path, unchecked)));
         }
@@ -57,7 +61,9 @@ pub fn find(comparison: &Comparison) -> Vec<(TreePath, Unchecked)> {
         .filter(|&(_, how)| how == Use::Read)
         .map(|(path, _)| path)
         .collect();
-    found.retain(|path, _| !read.contains(path));
+    // With such a name, the old side of a file cannot be opened.
+    let has_no_old_side = |path: &TreePath| path.is_garbled() && comparison.task == Task::Change;
+    found.retain(|path, _| !read.contains(path) || has_no_old_side(path));
     found
         .into_iter()
         .map(|(path, unchecked)| (path.clone(), unchecked))

@@ -8,8 +8,9 @@ use clap::ValueEnum;
 use super::terminal::print;
 use crate::error::{Error, Result};
 use crate::host::{PathKind, kind_of, read_file, real_location, remove_file, write_file};
+use crate::install::is_report;
 use crate::output::plan::{PlanFormat, PlanReport};
-use crate::output::{Format, Palette, Report, comment, is_report};
+use crate::output::{Format, Palette, Report, comment};
 
 /// One `--output` flag.
 #[derive(Clone, PartialEq)]

@@ -41,6 +41,7 @@ pub(super) fn plans_of(
         if iop.upgrade.is_some() && !iop.plan.has_operator() {
             iop.plan.workloads.clear();
         }
+        iop.plan.apply_holds();
         plans.push(InstallPlan {
             name: iop.name(),
             path: analysis.places.shown(&rendered.file),

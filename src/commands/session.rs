@@ -14,7 +14,7 @@ use crate::analysis::{
 };
 use crate::error::{Error, Result};
 use crate::files::{Cache, Diff, LogEntry, ReadError, Selection, TrackedFile, Tree, TreePath};
-use crate::host::{Disk, GitState, Repository, kind_of};
+use crate::host::{Disk, GitState, Repository, absolute, kind_of};
 use crate::plan::PastEdits;
 use crate::prefilter::{Prefilter, may_have_unstaged_edits, may_matter};
 use crate::rules::Mode;
@@ -175,6 +175,7 @@ impl Session {
         let diff = copy_diff(&project, older)?;
         let selection = selection(request, &project, project.scope.clone(), &diff);
         let mut session = Self::scan(request, &project, project.tree_on_disk(), selection)?;
+        session.add_old_entries(&diff);
         let old = OldSide::from_diff(&session.comparison.new, diff);
         // A renderer that failed earlier in the pipe leaves nothing, and its status is lost.
         if project.is_empty_stream() && !old.side.roots.all().is_empty() {
@@ -236,6 +237,13 @@ impl Session {
         }))
     }
 
+    /// An entry of `layers` or `helm` that the change removes counts for both sides.
+    fn add_old_entries(&mut self, diff: &Diff) {
+        if let Some(side) = self.comparison.new.with_entries_of(&diff.old) {
+            self.comparison.new = Arc::new(side);
+        }
+    }
+
     fn add_hidden_files(&mut self, repository: &Repository, unscanned: &[&TrackedFile]) {
         let new = &self.comparison.new;
         let hidden = repository.hidden_files(unscanned, new.files().selection());
@@ -252,7 +260,17 @@ impl Session {
     ) -> Result<Self> {
         check_required_files(request, project, &*tree)?;
         let (config, places) = (&request.config, &project.places);
-        let mut options = config.render_options(places);
+        let mut options = config.render_options(places, absolute);
+        // The config in use is the one on disk, and a revision has its own entries.
+        if let Some((path, read)) = options
+            .config
+            .as_ref()
+            .filter(|_| !request.baseline.reads_disk())
+            && let Some(mut own) = tree.read(path).ok().and_then(read)
+        {
+            own.add_missing(&options.listed, |path| tree.entry(path).is_some());
+            options.listed = own;
+        }
         if project.repository.is_some() {
             let top = places.tree.clone();
             let ask_git = move || {
@@ -299,6 +317,7 @@ impl Session {
             || change.other_parents(repository, &request.environment.merge_heads),
             || change.shipped(repository),
         );
+        self.add_old_entries(&change.diff);
         let new = &self.comparison.new;
         let changed: BTreeSet<TreePath> = change.diff.old.keys().cloned().collect();
         let old = OldSide::from_diff(new, change.diff);
@@ -374,6 +393,11 @@ fn selection(
 ) -> Selection {
     let is_text = |path: &&TreePath| !path.is_manifest() && !path.is_prose() && !path.is_archive();
     Selection {
+        audited: if request.baseline.mode() == Mode::Audit {
+            project.scope.clone()
+        } else {
+            BTreeSet::new()
+        },
         named,
         texts: diff.old.keys().filter(is_text).cloned().collect(),
         is_ignored: project

@@ -82,7 +82,7 @@ mod tests {
             "-1d",
         ] {
             assert!(
-                read(nonsense).contains("expected a revision, date or age"),
+                read(nonsense).contains("expected a revision, a date or an age"),
                 "{nonsense}"
             );
         }

@@ -6,8 +6,6 @@ mod settled;
 
 pub use file::{ConfigFile, FailOn};
 pub use settled::Config;
-use settled::Resolve;
-
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,8 +14,9 @@ use crate::analysis::{Cluster, Settings};
 use crate::error::{Error, Result};
 use crate::files::{CONFIG_NAME, Globs, Places, Selection, TreePath, relative_path};
 use crate::istio::MeshVersion;
-use crate::render::{ChartUse, Layers, RenderCommand, RenderOptions};
+use crate::render::{ChartUse, Layers, Listed, RenderCommand, RenderOptions};
 use reader::FileReader;
+use settled::Resolve;
 
 const DEFAULT_MAX_SNAPSHOT_AGE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
@@ -103,7 +102,63 @@ impl Config {
     }
 
     /// With the roots and charts that lie in the tree at `places`.
-    pub fn render_options(&self, places: &Places) -> RenderOptions {
+    pub fn render_options(&self, places: &Places, resolve: Resolve) -> RenderOptions {
+        let (config, mut commands) = (self.path_in(places), Vec::new());
+        for (command, inputs) in &self.commands {
+            commands.push(Arc::new(RenderCommand {
+                name: command.name.clone(),
+                config: config.clone(),
+                inputs: inputs.clone(),
+                run: command.run.clone(),
+            }));
+        }
+        let reader = |location: &PathBuf| {
+            let (location, places) = (location.clone(), places.clone());
+            let read = move |bytes| {
+                let found = FoundConfig {
+                    content: ConfigFile::parse("", bytes).ok()?,
+                    location: location.clone(),
+                    name: String::new(),
+                };
+                Some(
+                    Self::new(Flags::default(), Some(found), &places.tree, resolve)
+                        .ok()?
+                        .listed(&places),
+                )
+            };
+            (config, Box::new(read) as _)
+        };
+        RenderOptions {
+            run_helm: self.run_helm,
+            run_commands: self.run_commands,
+            roots: self
+                .roots
+                .iter()
+                .filter_map(|root| places.in_tree(root))
+                .collect(),
+            commands,
+            listed: self.listed(places),
+            config: self
+                .settings
+                .config
+                .as_ref()
+                .filter(|file| places.in_tree(file).is_some())
+                .map(reader),
+            remote_urls: None,
+        }
+    }
+
+    /// A config outside the tree has its commands run at the tree's top.
+    fn path_in(&self, places: &Places) -> TreePath {
+        let inside = self
+            .settings
+            .config
+            .as_ref()
+            .and_then(|location| places.in_tree(location));
+        inside.unwrap_or_else(|| TreePath::new(CONFIG_NAME))
+    }
+
+    fn listed(&self, places: &Places) -> Listed {
         let mut charts = Vec::new();
         for (chart, values) in &self.charts {
             // A values file outside the tree keeps its `..`, and then fails to load by name.
@@ -117,27 +172,6 @@ impl Config {
                     .map(|chart| ChartUse { chart, values }),
             );
         }
-        let roots = self
-            .roots
-            .iter()
-            .filter_map(|root| places.in_tree(root))
-            .collect();
-        // A config outside the tree has its commands run at the tree's top.
-        let config = self
-            .settings
-            .config
-            .as_ref()
-            .and_then(|location| places.in_tree(location))
-            .unwrap_or_else(|| TreePath::new(CONFIG_NAME));
-        let mut commands = Vec::new();
-        for (command, inputs) in &self.commands {
-            commands.push(Arc::new(RenderCommand {
-                name: command.name.clone(),
-                config: config.clone(),
-                inputs: inputs.clone(),
-                run: command.run.clone(),
-            }));
-        }
         let mut layers = Vec::new();
         for (files, set) in &self.layers {
             // All its files have to be in the tree, or it is another tree's root.
@@ -145,19 +179,11 @@ impl Config {
                 layers.push(Arc::new(Layers {
                     files,
                     set: set.clone(),
-                    config: config.clone(),
+                    config: self.path_in(places),
                 }));
             }
         }
-        RenderOptions {
-            layers,
-            run_helm: self.run_helm,
-            run_commands: self.run_commands,
-            roots,
-            charts,
-            commands,
-            remote_urls: None,
-        }
+        Listed { charts, layers }
     }
 
     /// Whether a command or a layer reads the file, or it is a snapshot, which nothing in the tree would tell.

@@ -6,7 +6,7 @@ use crate::files::TreePath;
 use crate::kube::object::DeployerKind;
 use crate::render::helm::HelmRelease;
 use crate::render::kustomize::{Kustomization, Kustomizer};
-use crate::render::{Deployer, Deployment, ObjectSource, Root, RootId, RootKind};
+use crate::render::{Deployer, Deployment, Inputs, ObjectSource, Root, RootId, RootKind, Use};
 
 /// Something that is deployed, and is a root if an install is in it.
 pub struct Candidate {
@@ -36,7 +36,8 @@ impl Candidate {
         }
     }
 
-    pub fn of_deployer(deployer: Deployer, deployment: Deployment) -> Self {
+    pub fn of_deployer(mut deployer: Deployer, mut deployment: Deployment) -> Self {
+        deployer.choice = std::mem::take(&mut deployment.choice);
         let kind = match deployer.kind {
             DeployerKind::FluxKustomization | DeployerKind::HelmRelease => RootKind::Flux,
             DeployerKind::Application | DeployerKind::ApplicationSet => RootKind::Argo,
@@ -63,6 +64,17 @@ impl Candidate {
             }
         }
         files
+    }
+
+    /// The files that decide which folder it deploys. They matter only if that comes out differently.
+    pub fn context_inputs(&self) -> Inputs {
+        let mut inputs = Inputs::default();
+        inputs.add(&self.id.file, Use::Context);
+        inputs.extend_as(&self.deployment.inputs, Use::Context);
+        for build in &self.deployment.context {
+            inputs.extend_as(&build.inputs, Use::Context);
+        }
+        inputs
     }
 
     pub fn sources(&self) -> Vec<&ObjectSource> {

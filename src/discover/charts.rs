@@ -7,10 +7,9 @@ use rayon::prelude::*;
 
 use super::candidate::Candidate;
 use crate::files::{CHART_NAME, TreePath};
-use crate::render::helm::Chart;
-use crate::render::helm::HelmRelease;
+use crate::render::helm::{Chart, HelmRelease};
 use crate::render::kustomize::Kustomization;
-use crate::render::{ObjectSource, RootKind, Workspace};
+use crate::render::{ObjectSource, RootKind, Use, Workspace};
 
 pub fn unused(
     workspace: &Workspace,
@@ -18,7 +17,7 @@ pub fn unused(
     others: &[Candidate],
 ) -> Vec<Candidate> {
     let mut releases: Vec<HelmRelease> = workspace
-        .options
+        .listed
         .charts
         .iter()
         .map(|one| HelmRelease::with_files(workspace, &one.chart, &one.values))
@@ -62,7 +61,13 @@ pub fn unused(
         let object = Vec::from_iter(release.value_files().map(TreePath::as_str)).join(", ");
         let file = release.chart.folder.child(CHART_NAME);
         let source = ObjectSource::Helm(release, Vec::new());
-        Candidate::of_source(RootKind::Chart, &file, object, source)
+        let mut candidate = Candidate::of_source(RootKind::Chart, &file, object, source);
+        if let Some((config, _)) = &workspace.options.config
+            && !candidate.id.object.is_empty()
+        {
+            candidate.deployment.inputs.add(config, Use::Context);
+        }
+        candidate
     };
     releases.into_iter().map(candidate).collect()
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::candidate::Candidate;
 use crate::files::TreePath;
-use crate::render::{Layers, ObjectSource, RootKind, Workspace, input_files};
+use crate::render::{Layers, ObjectSource, RootKind, Use, Workspace, input_files};
+use crate::yaml::Node;
 
 pub fn all(workspace: &Workspace) -> Vec<Candidate> {
     let mut candidates = Vec::new();
@@ -19,10 +20,10 @@ pub fn all(workspace: &Workspace) -> Vec<Candidate> {
         ));
     }
     let mut ending_in: HashMap<_, usize> = HashMap::new();
-    for layers in &workspace.options.layers {
+    for layers in &workspace.listed.layers {
         *ending_in.entry(layers.files.last()).or_default() += 1;
     }
-    for layers in &workspace.options.layers {
+    for layers in &workspace.listed.layers {
         // On a side that lacks the last file, this cluster is not there yet.
         let Some(last) = layers
             .files
@@ -43,6 +44,16 @@ pub fn all(workspace: &Workspace) -> Vec<Candidate> {
             name,
             ObjectSource::Layers(Arc::clone(layers)),
         );
+        // An edit to the entry is an edit to the root, and any other edit to the config is none.
+        let files = layers.files.iter().map(TreePath::as_str);
+        let entry = files
+            .chain(layers.set.iter().map(String::as_str))
+            .map(Node::from);
+        candidate.deployment.definition.push(Node::list(entry));
+        candidate
+            .deployment
+            .inputs
+            .add(&layers.config, Use::Context);
         if is_shared {
             candidate.deployment.anchors.clone_from(&layers.files);
         }

@@ -11,7 +11,7 @@ use crate::kube::object::{DeployerKind, is_flux_source, qualified_name};
 use crate::render::argo::Generated;
 use crate::render::kustomize::{Kustomizer, Resource};
 use crate::render::{
-    Catalog, Deployed, Deployer, DeployerContext, Inputs, RootId, Workspace, argo, flux,
+    Catalog, Deployed, Deployer, DeployerContext, FieldTable, Inputs, RootId, Workspace, argo, flux,
 };
 use crate::yaml::{Dialect, Provenance};
 
@@ -103,13 +103,7 @@ impl DeployerTree<'_> {
         let Some(kind) = DeployerKind::of(object) else {
             return Vec::new();
         };
-        let deployer = |name| Deployer {
-            id: RootId::new(&resource.file, name),
-            kind,
-            object: object.clone(),
-            set: None,
-            is_for_several: false,
-        };
+        let deployer = |name| Deployer::new(RootId::new(&resource.file, name), kind, object);
         let of_generated = |generated: Generated, mut deployer: Deployer| {
             deployer.object = generated.application;
             deployer.is_for_several = generated.is_for_several;
@@ -117,13 +111,20 @@ impl DeployerTree<'_> {
             candidate.is_plain = generated.is_plain;
             candidate
         };
-        let deployment = match kind {
+        let mut unknown_fields = Vec::new();
+        let unapplied = match kind {
+            DeployerKind::ApplicationSet => None,
+            _ => FieldTable::of(object.str_at("kind").unwrap_or_default())
+                .check(object, &mut unknown_fields)
+                .err(),
+        };
+        let mut deployment = match kind {
             DeployerKind::FluxKustomization => flux::kustomization(&context, object),
             DeployerKind::HelmRelease => flux::helm_release(&context, object),
             // It has no text of its own, like one that a set generates, so it is treated alike.
-            DeployerKind::Application if is_from_chart => {
+            DeployerKind::Application if is_from_chart && unknown_fields.is_empty() => {
                 return vec![of_generated(
-                    argo::generate(&context, object, None),
+                    argo::generate(&context, object, unapplied.as_ref()),
                     deployer(name),
                 )];
             }
@@ -139,6 +140,10 @@ impl DeployerTree<'_> {
                 return all;
             }
         };
+        deployment.unknown_fields.append(&mut unknown_fields);
+        if let Some(unchecked) = unapplied {
+            deployment.give_up(unchecked);
+        }
         vec![Candidate::of_deployer(deployer(name), deployment)]
     }
 

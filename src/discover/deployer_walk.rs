@@ -9,7 +9,7 @@ use crate::files::{KUSTOMIZATION_NAMES, TreePath};
 use crate::kube::object::DeployerKind;
 use crate::render::helm::HelmRelease;
 use crate::render::kustomize::{self, BuildFilter, Kustomizer, Resource};
-use crate::render::{Deployed, ObjectSource, RootKind, Unchecked, Use, helm};
+use crate::render::{Deployed, ObjectSource, RootKind, Unchecked, UnknownField, Use, helm};
 use crate::yaml::{Node, Provenance};
 
 const MAX_LEVELS: usize = 16;
@@ -25,6 +25,9 @@ pub struct Ancestry {
     builds: Vec<Arc<Deployed>>,
     /// Why the object is read as it is written, though it may be patched.
     doubt: Option<Unchecked>,
+    unknown_fields: Vec<UnknownField>,
+    /// At another revision they may deploy another object.
+    revisions: Vec<Node>,
 }
 
 /// The builds and roots that have been found below one outermost object.
@@ -92,21 +95,25 @@ impl<'a> DeployerWalk<'a> {
         for mut candidate in self.tree.candidates(resource, self.home, &builds) {
             let deployment = &mut candidate.deployment;
             if let Some(cause) = &dead_end {
-                let unchecked = Unchecked::gave_up(
-                    resource
-                        .object
-                        .at("metadata.name")
-                        .unwrap_or(&resource.object),
-                    cause,
-                );
-                deployment.sources = vec![ObjectSource::Unbuilt(
-                    unchecked,
-                    std::mem::take(&mut deployment.sources),
-                )];
+                let name = resource.object.at("metadata.name");
+                deployment.give_up(Unchecked::gave_up(name.unwrap_or(&resource.object), cause));
             }
+            deployment
+                .unknown_fields
+                .extend_from_slice(&above.unknown_fields);
+            if let Some(deployer) = &mut deployment.deployer {
+                deployer
+                    .choice
+                    .revisions
+                    .extend_from_slice(&above.revisions);
+            }
+            candidate.is_plain &= above.unknown_fields.is_empty();
             deployment.definition.push(resource.object.clone());
             deployment.context.extend_from_slice(&above.builds);
             deployment.anchors.extend_from_slice(&above.files);
+            for file in &above.files {
+                deployment.inputs.add(file, Use::Context);
+            }
             if let (Some(doubt), Some(parent)) = (&above.doubt, above.builds.first()) {
                 deployment.doubts.push(doubt.clone());
                 deployment.inputs.extend(&parent.inputs);
@@ -164,8 +171,12 @@ impl<'a> DeployerWalk<'a> {
         let build = Arc::new(Deployed { resources, inputs });
         let mut below = Ancestry {
             doubt,
+            unknown_fields: parent.deployment.unknown_fields.clone(),
             ..above.clone()
         };
+        if let Some(deployer) = &parent.deployment.deployer {
+            below.revisions.clone_from(&deployer.choice.revisions);
+        }
         self.builds.push(Arc::clone(&build));
         below.builds.insert(0, Arc::clone(&build));
         below.files.push(parent.id.file.clone());

@@ -31,7 +31,18 @@ pub fn unused(
         .iter()
         .flat_map(|(_, kustomization)| kustomization.bases())
         .collect();
-    let is_listed = |one: &Kustomization| listed.contains(&one.folder);
+    let possible: HashSet<&TreePath> = deployers
+        .iter()
+        .flat_map(|one| &one.deployment.possible_roots)
+        .collect();
+    let is_possible = |one: &Kustomization| {
+        !one.is_component()
+            && one
+                .file
+                .as_ref()
+                .is_some_and(|file| possible.contains(file))
+    };
+    let is_listed = |one: &Kustomization| listed.contains(&one.folder) || is_possible(one);
     let (tops, rest): (Vec<_>, Vec<_>) = all
         .iter()
         .partition(|(file, one)| !bases.contains(file) || is_listed(one));
@@ -40,12 +51,12 @@ pub fn unused(
     for (file, kustomization) in tops.into_iter().chain(rest) {
         if !reached.contains(file) || is_listed(kustomization) {
             let source = ObjectSource::Kustomize(Arc::clone(kustomization), None);
-            roots.push(Candidate::of_source(
-                RootKind::Kustomization,
-                file,
-                String::new(),
-                source,
-            ));
+            let mut root =
+                Candidate::of_source(RootKind::Kustomization, file, String::new(), source);
+            root.deployment.is_guess = is_possible(kustomization)
+                && !listed.contains(&kustomization.folder)
+                && (bases.contains(file) || reached.contains(file));
+            roots.push(root);
         }
         kustomizer.unseen_below(kustomization, &mut reached);
     }

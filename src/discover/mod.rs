@@ -12,5 +12,6 @@ mod kustomizations;
 mod roots;
 #[cfg(test)]
 mod tests;
+mod unrendered;
 
 pub use roots::Roots;

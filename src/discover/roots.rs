@@ -1,14 +1,19 @@
 //! All the roots of one tree.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::candidate::{Candidate, IsWanted};
-use super::{charts, configured, deployers, kustomizations};
+use super::{charts, configured, deployers, kustomizations, unrendered};
 use crate::files::TreePath;
+use crate::install::is_part_of_release;
 use crate::render::kustomize::Kustomizer;
-use crate::render::{Deployer, ObjectSource, Root, RootId, RootKind};
+use crate::render::{
+    Deployer, Deployment, Inputs, ObjectSource, Root, RootId, RootKind, Workspace,
+};
 use crate::yaml::Span;
 
 /// The roots of one tree.
@@ -17,6 +22,8 @@ pub struct Roots {
     all: Vec<Root>,
     /// By file, the stretches that some root takes as values or settings.
     consumed: HashMap<String, BTreeSet<(usize, usize)>>,
+    /// By the id of a deployer, the indices of the roots that it deploys or may deploy.
+    by_deployer: HashMap<RootId, Vec<usize>>,
 }
 
 impl Roots {
@@ -30,18 +37,40 @@ impl Roots {
         let workspace = &kustomizer.workspace;
         let all_kustomizations = kustomizations::worth_reading(kustomizer, is_wanted);
         let mut candidates = deployers::all(kustomizer, &all_kustomizations);
+        candidates.extend(unrendered::all(workspace));
         candidates.extend(kustomizations::unused(
             kustomizer,
             &all_kustomizations,
             &candidates,
         ));
-        let mut plain_deployers: HashMap<TreePath, Vec<Deployer>> = HashMap::new();
-        for candidate in candidates.iter().filter(|candidate| candidate.is_plain) {
-            for file in candidate.deployed_roots() {
-                plain_deployers
-                    .entry(file.clone())
-                    .or_default()
-                    .extend(candidate.deployment.deployer.clone());
+        // By the file of a root, the deployers that name it and are no roots themselves, each with whether that is certain.
+        let mut outer: HashMap<TreePath, Vec<(Deployer, Arc<Inputs>, bool)>> = HashMap::new();
+        for candidate in &candidates {
+            let Deployment {
+                deployer: Some(deployer),
+                possible_roots,
+                ..
+            } = &candidate.deployment
+            else {
+                continue;
+            };
+            let certain = if candidate.is_plain {
+                candidate.deployed_roots()
+            } else {
+                Vec::new()
+            };
+            let inputs = LazyCell::new(|| Arc::new(candidate.context_inputs()));
+            let mut files =
+                HashMap::<_, _>::from_iter(possible_roots.iter().map(|file| (file, false)));
+            files.extend(certain.into_iter().map(|file| (file, true)));
+            for (file, is_certain) in files {
+                if file.is_kustomization() || workspace.files.may_concern_install(file) {
+                    outer.entry(file.clone()).or_default().push((
+                        deployer.clone(),
+                        Arc::clone(&inputs),
+                        is_certain,
+                    ));
+                }
             }
         }
         candidates.retain(|candidate| !candidate.is_plain || is_wanted(&candidate.id));
@@ -55,12 +84,34 @@ impl Roots {
             })
             .collect();
         all.extend(plain_files(kustomizer, &all));
+        // What comes with a release of Istio is deployed only if something says so.
+        all.retain(|root| {
+            !matches!(root.kind, RootKind::File | RootKind::Chart)
+                || outer.contains_key(&root.id.file)
+                || !is_unpacked(workspace, root)
+        });
         all.sort_by(|a, b| a.id.cmp(&b.id));
         for root in all
             .iter_mut()
             .filter(|root| matches!(root.kind, RootKind::File | RootKind::Kustomization))
         {
-            root.deployers = plain_deployers.remove(&root.id.file).unwrap_or_default();
+            for (deployer, inputs, is_certain) in outer.remove(&root.id.file).unwrap_or_default() {
+                root.inputs.extend(&inputs);
+                if is_certain {
+                    root.deployers.push(deployer);
+                } else {
+                    root.possible_deployers.push(deployer);
+                }
+            }
+        }
+        let mut by_deployer: HashMap<RootId, Vec<usize>> = HashMap::new();
+        for (index, root) in all.iter().enumerate() {
+            for deployer in root.all_deployers() {
+                by_deployer
+                    .entry(deployer.id.clone())
+                    .or_default()
+                    .push(index);
+            }
         }
         for copies in all.chunk_by_mut(|a, b| a.id.file == b.id.file && a.id.object == b.id.object)
         {
@@ -76,7 +127,20 @@ impl Roots {
                 .or_default()
                 .insert((span.range().start, span.range().end));
         }
-        Self { all, consumed }
+        Self {
+            all,
+            consumed,
+            by_deployer,
+        }
+    }
+
+    /// The roots that a deployer deploys, or may deploy.
+    pub fn deployed_by(&self, deployer: &RootId) -> impl Iterator<Item = &Root> + use<'_> {
+        self.by_deployer
+            .get(deployer)
+            .into_iter()
+            .flatten()
+            .map(|&index| &self.all[index])
     }
 
     /// Whether a lookalike of an install is in the care of some root.
@@ -115,12 +179,19 @@ impl Roots {
     }
 }
 
+fn is_unpacked(workspace: &Workspace, root: &Root) -> bool {
+    let (files, file) = (&workspace.files, &root.id.file);
+    root.id.object.is_empty()
+        && is_part_of_release(file, |path| files.tree().entry(path).is_some())
+        && !files.selection().audited.contains(file)
+}
+
 /// The files about an install that none of `roots` takes over.
 fn plain_files(kustomizer: &Kustomizer, roots: &[Root]) -> Vec<Root> {
     let files = &kustomizer.workspace.files;
     let mut taken: HashSet<&TreePath> = roots.iter().flat_map(|root| &root.install_files).collect();
     // Its `set` flags look like parts of an install, and are judged with their layers.
-    let layers = kustomizer.workspace.options.layers.iter();
+    let layers = kustomizer.workspace.listed.layers.iter();
     taken.extend(layers.map(|layers| &layers.config));
     let root = |path: &TreePath| {
         // A link within the tree is read at its target, which is where an edit shows.

@@ -87,6 +87,8 @@ pub struct Selection {
     pub excluded: Vec<Globs>,
     /// Never taken either.
     pub snapshots: BTreeSet<TreePath>,
+    /// The paths that an audit was asked about by name.
+    pub audited: BTreeSet<TreePath>,
     /// Tells whether git ignores a file on the disk.
     pub is_ignored: Option<IsIgnored>,
     pub progress: Arc<Progress>,

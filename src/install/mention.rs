@@ -185,16 +185,6 @@ pub fn names_install_kind(kind: &str) -> bool {
     kind.contains(OPERATOR_KIND)
 }
 
-/// Whether the settings of a kustomize transformer name an install's kind, or a path in one.
-pub fn names_install_fields(settings: &Node) -> bool {
-    let is_named = |text: &str| {
-        [OPERATOR_KIND, "spec/components", "spec/values"]
-            .iter()
-            .any(|word| text.contains(word))
-    };
-    settings.has_any(|node| node.as_str().is_some_and(is_named))
-}
-
 /// Whether anything in the tree, an inline patch included, names the kind IstioOperator or Istiod.
 pub fn mentions_install(node: &Node) -> bool {
     let in_text = |text: &str| {

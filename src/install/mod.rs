@@ -6,14 +6,15 @@ pub mod layers;
 pub mod lookalike;
 mod mention;
 pub mod operator_path;
+mod release;
+mod reports;
 mod search;
 
 pub use kinds::{
     API_VERSIONS, Install, InstallKind, NAMING_KEYS, NOUN, OPERATOR_KIND, is_install, is_operator,
     mistaken_kind,
 };
-pub use mention::{
-    definition_in, install_kind_in, mentions_install, names_install_fields, names_install_kind,
-    shape_in,
-};
+pub use mention::{definition_in, install_kind_in, mentions_install, names_install_kind, shape_in};
+pub use release::is_part_of_release;
+pub use reports::is_report;
 pub use search::ByteSigns;

@@ -226,6 +226,7 @@ impl Sides<'_> {
             certainty,
             is_edited,
             is_never_applied: false,
+            is_unsynced: false,
             before: before.cloned(),
             after: after.cloned(),
             live,

@@ -85,6 +85,8 @@ pub struct LeafPlan {
     pub is_edited: bool,
     /// Whether the cluster's value is one that git once had, and that nobody else is known to have written.
     pub is_never_applied: bool,
+    /// Whether Flux or Argo CD holds the edit back. The outcome is then what will happen once it is synced.
+    pub is_unsynced: bool,
     pub before: Option<Leaf>,
     pub after: Option<Leaf>,
     pub live: Live,
@@ -132,7 +134,7 @@ pub enum Outcome {
     CaughtUp,
     Created,
     Applied,
-    /// An edit that is paused or that nothing reads, or a count that an autoscaler or a zero keeps out.
+    /// An edit that is paused, held back or read by nothing, or a count that an autoscaler or a zero keeps out.
     NoEffect,
     /// Declared, but the operator keeps whatever the cluster has, and we cannot see that.
     Unenforced,
@@ -158,6 +160,40 @@ impl Plan {
             workload,
             workload.fields.iter().find(|plan| plan.field == field)?,
         ))
+    }
+
+    /// `sent` is the install that the cluster gets in place of the new one.
+    pub fn mark_unsynced(&mut self, sent: &Model) {
+        for workload in &mut self.workloads {
+            for field in &mut workload.fields {
+                let leaves = sent
+                    .workload(&workload.id)
+                    .map(|sent| sent.leaves(field.field))
+                    .unwrap_or_default();
+                for leaf in field
+                    .leaves
+                    .iter_mut()
+                    .filter(|leaf| leaf.is_edited || workload.is_created)
+                {
+                    leaf.is_unsynced = leaves.get(&leaf.path) != leaf.after.as_ref();
+                }
+            }
+        }
+    }
+
+    /// Turns it into the plan of the next sync, in which the edits that are held back have no effect.
+    pub fn apply_holds(&mut self) {
+        for field in self
+            .workloads
+            .iter_mut()
+            .flat_map(|workload| &mut workload.fields)
+        {
+            for leaf in field.leaves.iter_mut().filter(|leaf| leaf.is_unsynced) {
+                leaf.outcome = Outcome::NoEffect;
+            }
+            let outcomes = field.leaves.iter().map(|leaf| leaf.outcome);
+            field.outcome = outcomes.max().unwrap_or(field.outcome);
+        }
     }
 
     /// The fields that the policy protects, or would.

@@ -88,14 +88,34 @@ fn may_be_read(diff: &Diff, tree: &dyn Tree, tracked: &[TrackedFile]) -> bool {
         .filter(|file| file.path.is_chart_file())
         .map(|file| file.path.parent())
         .collect();
+    let named = names_in_scripts(diff, tree);
     let has_a_say = |file: &TrackedFile| {
         let path = &file.path;
         (file.is_link && leads_to_a_change(tree, path, diff))
             || file.left_out.is_some()
             || (path.is_kustomization() && uses_a_change(tree, path, diff))
+            || (!named.is_empty()
+                && named.contains(path.file_name())
+                && may_give_install(tree, path))
             || (!charts.is_empty() && path.is_covered_by(&charts) && may_give_install(tree, path))
     };
     adds_or_removes_a_folder(diff, tracked) || tracked.par_iter().any(has_a_say)
+}
+
+/// The file names in the changed scripts and programs, which may fill in a template of that name.
+fn names_in_scripts(diff: &Diff, tree: &dyn Tree) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    for path in diff
+        .old
+        .keys()
+        .filter(|path| !path.is_manifest() && !path.is_prose())
+    {
+        let bytes = tree.read(path).unwrap_or_default();
+        let text = String::from_utf8_lossy(&bytes);
+        let words = text.split(|letter: char| !letter.is_alphanumeric() && !"._-".contains(letter));
+        names.extend(words.filter(|word| word.contains('.')).map(String::from));
+    }
+    names
 }
 
 /// A folder that comes or goes can be the `path` of a deployer, or match a generator.

@@ -24,8 +24,8 @@ pub struct Replaced {
     releases: Vec<TreePath>,
     /// The paths that its kustomizations name.
     named: Vec<TreePath>,
-    /// A file that git could not supply.
-    pub not_fetched: Option<TreePath>,
+    /// Whether git could not supply one of the files.
+    pub is_incomplete: bool,
 }
 
 /// What the roots after a commit rest on.
@@ -77,9 +77,7 @@ impl Replaced {
             Ok(hints) => hints,
             Err(error) => {
                 self.install = true;
-                if error == ReadError::NotFetched {
-                    self.not_fetched = Some(path.clone());
-                }
+                self.is_incomplete |= error == ReadError::NotFetched;
                 return;
             }
         };

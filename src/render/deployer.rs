@@ -16,9 +16,48 @@ pub struct Deployer {
     pub set: Option<Node>,
     /// Whether it stands for the Applications of clusters that only Argo CD can list.
     pub is_for_several: bool,
+    pub choice: SourceChoice,
+}
+
+/// The settings that choose what a deployer reads, and that the files of one side cannot settle.
+#[derive(Clone, Default)]
+pub struct SourceChoice {
+    /// The revision of each source in this repository.
+    pub revisions: Vec<Node>,
+    /// All that goes into a path which cannot be resolved.
+    pub path_settings: Vec<Node>,
+    /// The `suspend` of a Flux source, if it is on.
+    pub suspended_by: Option<Node>,
+}
+
+impl SourceChoice {
+    /// Every name for the default branch counts as one, so that spelling it out is no edit.
+    pub fn add_revision(&mut self, revision: Option<&Node>, source: &Node) {
+        let is_default = |node: &Node| {
+            node.is_empty()
+                || matches!(
+                    node.as_str(),
+                    Some("HEAD" | "main" | "master" | "refs/heads/main" | "refs/heads/master")
+                )
+        };
+        self.revisions.push(match revision {
+            Some(revision) if !is_default(revision) => revision.clone(),
+            _ => Node::from("HEAD").with_origin(revision.unwrap_or(source).origin.clone()),
+        });
+    }
 }
 
 impl Deployer {
+    pub fn new(id: RootId, kind: DeployerKind, object: &Node) -> Self {
+        Self {
+            id,
+            kind,
+            object: object.clone(),
+            set: None,
+            is_for_several: false,
+            choice: SourceChoice::default(),
+        }
+    }
     pub fn tool(&self) -> &'static str {
         match self.kind {
             DeployerKind::FluxKustomization | DeployerKind::HelmRelease => "Flux",

@@ -113,7 +113,31 @@ fn normalised(url: &str) -> Option<String> {
     };
     let (authority, path) = rest.split_once('/')?;
     let host = authority.rsplit('@').next()?.split(':').next()?;
-    Some(format!("{host}/{}", path.trim_matches('/').trim_end_matches(".git")).to_lowercase())
+    let (host, path) = (
+        host.to_lowercase(),
+        path.trim_matches('/')
+            .trim_end_matches(".git")
+            .to_lowercase(),
+    );
+    // Azure DevOps and Bitbucket Server spell one repository differently for ssh and for https.
+    let path = path.trim_start_matches("scm/").replace("/_git/", "/");
+    Some(
+        match host
+            .trim_start_matches("ssh.")
+            .trim_start_matches("vs-ssh.")
+        {
+            "dev.azure.com" | "visualstudio.com" => {
+                format!("dev.azure.com/{}", path.trim_start_matches("v3/"))
+            }
+            host => match host.strip_suffix(".visualstudio.com") {
+                Some(owner) => format!(
+                    "dev.azure.com/{owner}/{}",
+                    path.trim_start_matches("defaultcollection/")
+                ),
+                None => format!("{host}/{path}"),
+            },
+        },
+    )
 }
 
 impl DeployerContext<'_> {
@@ -205,6 +229,23 @@ impl DeployerContext<'_> {
             );
         }
         found
+    }
+
+    /// The GitRepository that a `sourceRef` names, with its revision and its fields noted. Null if it is not found.
+    pub fn git_source(&self, user: &Node, reference: &Node, deployment: &mut Deployment) -> Node {
+        let source = match self.find(user, reference, "GitRepository", deployment) {
+            Lookup::Found(source) if source.str_at("kind") == Some("GitRepository") => source,
+            _ => return Node::default(),
+        };
+        // Of several, this one counts (`api/v1/gitrepository_types.go` in fluxcd/source-controller).
+        let revision = ["commit", "name", "semver", "tag", "branch"]
+            .iter()
+            .find_map(|key| source.at("spec.ref")?.get(key));
+        deployment
+            .choice
+            .add_revision(revision, source.get("spec").unwrap_or(&source));
+        deployment.note_source(&source);
+        source
     }
 
     /// Whether a Flux `sourceRef` is this repository; `None` if that cannot be told.

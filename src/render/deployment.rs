@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use super::deployer::Deployer;
+use super::deployer::{Deployer, SourceChoice};
+use super::fields::{FieldTable, UnknownField};
 use super::inputs::Inputs;
 use super::kustomize::Resource;
 use super::source::ObjectSource;
 use super::unchecked::Unchecked;
 use crate::files::TreePath;
+use crate::kube::template::is_truthy;
 use crate::yaml::Node;
 
 /// What one build deploys.
@@ -36,4 +38,40 @@ pub struct Deployment {
     pub anchors: Vec<TreePath>,
     /// Why the result may be wrong, though there is one.
     pub doubts: Vec<Unchecked>,
+    /// Those of the object, of its sources, and of the objects that deploy it.
+    pub unknown_fields: Vec<UnknownField>,
+    /// The files of the roots that it may deploy, going by a path that cannot be resolved.
+    pub possible_roots: Vec<TreePath>,
+    /// Whether it is a root only because such a path may mean it.
+    pub is_guess: bool,
+    pub choice: SourceChoice,
+}
+
+impl Deployment {
+    /// Notes the unknown fields of `object`. Fails at a field that is not followed.
+    pub fn check_fields(&mut self, kind: &str, object: &Node) -> Result<(), Unchecked> {
+        FieldTable::of(kind).check(object, &mut self.unknown_fields)
+    }
+
+    /// For a Flux source that the object reads. What a source adds is unknown, but the rest can still be judged.
+    pub fn note_source(&mut self, source: &Node) {
+        if let Err(unchecked) = self.check_fields(source.str_at("kind").unwrap_or_default(), source)
+        {
+            self.unknown_fields.push(UnknownField {
+                value: Node::default(),
+                unchecked,
+            });
+        }
+        if let Some(switch) = source.at("spec.suspend").filter(|switch| is_truthy(switch)) {
+            self.choice.suspended_by = Some(switch.clone());
+        }
+    }
+
+    /// Keeps the sources as inputs, but builds none of them.
+    pub fn give_up(&mut self, cause: Unchecked) {
+        self.sources = vec![ObjectSource::Unbuilt(
+            cause,
+            std::mem::take(&mut self.sources),
+        )];
+    }
 }

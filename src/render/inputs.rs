@@ -5,6 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::files::{Located, ReadError, TreePath};
 use crate::prefilter::IndexedFiles;
 
+/// Files that no template is written to read.
+const DOCUMENTATION: &[&str] = &["md", "rst", "adoc"];
+
 /// How a root uses a file, from the weakest use to the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Use {
@@ -22,7 +25,7 @@ pub enum Use {
 #[derive(Clone, Default)]
 pub struct Inputs {
     files: BTreeMap<TreePath, Use>,
-    /// Any file in these can change the result, as in a chart.
+    /// Any file in these but documentation can change the result, as in a chart.
     folders: BTreeSet<TreePath>,
 }
 
@@ -86,7 +89,8 @@ impl Inputs {
     }
 
     pub fn has(&self, path: &TreePath) -> bool {
-        self.files.contains_key(path) || path.is_covered_by(&self.folders)
+        self.files.contains_key(path)
+            || (!path.has_extension(DOCUMENTATION) && path.is_covered_by(&self.folders))
     }
 
     /// Those of `paths` that are inputs.
@@ -97,7 +101,8 @@ impl Inputs {
         let in_folders = self
             .folders
             .iter()
-            .flat_map(|folder| paths.range(folder.descendants()));
+            .flat_map(|folder| paths.range(folder.descendants()))
+            .filter(|path| !path.has_extension(DOCUMENTATION));
         self.files()
             .filter(|(path, _)| paths.contains(*path))
             .chain(in_folders.map(|path| (path, Use::Read)))

@@ -1,8 +1,9 @@
 //! A root that the config lists under `layers`: files and flags that merge into one install.
 
+use super::listed::Layers;
 use super::rendered::{Rendered, RenderedInstall};
 use super::unchecked::{Unchecked, start_of};
-use super::workspace::{Layers, Workspace};
+use super::workspace::Workspace;
 use crate::files::TreePath;
 use crate::install::{NOUN, layers};
 use crate::kube::object::deployed;

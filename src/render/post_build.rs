@@ -88,17 +88,29 @@ impl PostBuild {
         while let Some((before, open)) = rest.split_once("${")
             && let Some((expression, after)) = split_at_closing_brace(open)
         {
+            // Two dollar signs stand for one, and the text after them is read on.
+            if before.ends_with('$') {
+                expanded.extend([before, "{"]);
+                rest = open;
+                continue;
+            }
             rest = after;
             let length = expression
                 .find(|character: char| !character.is_ascii_alphanumeric() && character != '_');
             let (name, operation) = expression.split_at(length.unwrap_or(expression.len()));
-            let fallback = [":=", ":-", "=", "-"]
+            let fallback = [":=", ":-", "="]
                 .iter()
                 .find_map(|sign| operation.strip_prefix(sign));
             let variable = self.variables.get(name);
             let value = variable.and_then(Node::spelling).unwrap_or_default();
-            expanded.push_str(before.strip_suffix('$').unwrap_or(before));
-            if before.ends_with('$') || (variable.is_none() && self.has_unseen) {
+            expanded.push_str(before);
+            // `parseFunc` in `envsubst/parse/parse.go` of fluxcd/pkg has no case for a bare dash.
+            if operation.starts_with('-') {
+                let cause = format!(
+                    "Flux cannot parse `${{{expression}}}`; a default is written with `:=`"
+                );
+                return Err(Unchecked::fails(at, cause));
+            } else if variable.is_none() && self.has_unseen {
                 expanded.extend(["${", expression, "}"]);
             } else if (fallback.is_none() && !operation.is_empty()) || depth > MAX_NESTING {
                 return Err(Unchecked::unapplied(
@@ -135,4 +147,67 @@ fn split_at_closing_brace(text: &str) -> Option<(&str, &str)> {
         }
     }
     None
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+    use std::process::{Command, Stdio};
+
+    use super::*;
+
+    /// `None` if Flux refuses the text.
+    fn by_flux(text: &str) -> Option<String> {
+        let mut flux = Command::new("flux");
+        flux.arg("envsubst")
+            .envs([("SET", "a"), ("EMPTY", "")])
+            .env_remove("UNSET");
+        let mut child = flux
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        child
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(text.as_bytes())
+            .unwrap();
+        let output = child.wait_with_output().unwrap();
+        output
+            .status
+            .success()
+            .then(|| String::from_utf8(output.stdout).unwrap().trim_end().into())
+    }
+
+    #[test]
+    #[ignore = "needs the flux program"]
+    fn each_expression_gives_what_flux_gives_or_is_not_applied() {
+        let variables = Node::map([("SET", Node::from("a")), ("EMPTY", "".into())]);
+        let post_build = PostBuild {
+            spec: Node::default(),
+            variables,
+            has_unseen: false,
+            ambiguity: None,
+        };
+        let mut compared = 0;
+        for name in ["SET", "EMPTY", "UNSET"] {
+            for operation in [
+                "", ":=b", ":-b", "=b", "-b", ":=${SET}", ":+b", "^^", "/a/b", ":0:1", "#a",
+            ] {
+                for start in ["x", "x$"] {
+                    let text = format!("{start}${{{name}{operation}}}y");
+                    let ours = match post_build.expand(&text, &Node::default(), 0) {
+                        Ok((expanded, _)) => Some(expanded),
+                        Err(unchecked) if unchecked.kind.is_broken() => None,
+                        Err(_) => continue,
+                    };
+                    assert_eq!(ours, by_flux(&text), "{text}");
+                    compared += 1;
+                }
+            }
+        }
+        assert!(compared > 40);
+    }
 }

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use super::deployer::Deployer;
 use super::deployment::Deployment;
+use super::fields::UnknownField;
 use super::helm::{self, HelmRelease};
 use super::inputs::{Inputs, Use};
 use super::kustomize::{self, BuildFilter, Kustomizer};
-use super::rendered::Rendered;
+use super::rendered::{Rendered, RenderedInstall};
 use super::root_id::RootId;
 use super::source::ObjectSource;
 use super::unchecked::{Unchecked, UncheckedKind};
@@ -15,6 +16,7 @@ use super::workspace::Workspace;
 use super::{command, layers, plain};
 use crate::files::TreePath;
 use crate::install::{install_kind_in, lookalike};
+use crate::kube::object::{DeployerKind, qualified_name};
 use crate::yaml::{Node, Span};
 
 /// What defines a root.
@@ -41,6 +43,11 @@ pub struct Root {
     pub definition: Vec<Node>,
     /// What applies it to a cluster. A folder that an ApplicationSet deploys as it stands has one for each Application.
     pub deployers: Vec<Deployer>,
+    /// Those whose path cannot be resolved, and may mean it.
+    pub possible_deployers: Vec<Deployer>,
+    /// Whether it is a root only for those, so that it may well not be deployed.
+    pub is_guess: bool,
+    pub unknown_fields: Vec<UnknownField>,
     /// Whether several clusters deploy its object, so that its name has to say which one is meant.
     pub is_shared: bool,
     /// The releases of charts that can give an install.
@@ -71,6 +78,8 @@ impl Root {
             mut targets_install,
             mut anchors,
             doubts,
+            unknown_fields,
+            is_guess,
             ..
         } = deployment;
         let (mut install_files, mut kustomizations, mut releases) =
@@ -153,6 +162,9 @@ impl Root {
             install_files,
             definition,
             deployers: Vec::from_iter(deployer),
+            possible_deployers: Vec::new(),
+            is_guess,
+            unknown_fields,
             is_shared: false,
             releases,
             sources,
@@ -161,6 +173,10 @@ impl Root {
             targets_install,
             may_rename,
         })
+    }
+
+    pub fn all_deployers(&self) -> impl Iterator<Item = &Deployer> {
+        self.deployers.iter().chain(&self.possible_deployers)
     }
 
     /// Whether the very same objects go to more than one cluster.
@@ -228,14 +244,28 @@ impl Root {
     pub fn render(&self, kustomizer: &Kustomizer) -> Rendered {
         let mut rendered = Rendered::default();
         for source in &self.sources {
+            let earlier = rendered.installs.len();
             if let Err(unchecked) = self.render_source(kustomizer, source, &mut rendered)
                 && (unchecked.kind == UncheckedKind::Invalid
                     || self.involves_install(&kustomizer.workspace))
             {
                 rendered.unchecked.push(unchecked);
             }
+            // Of Argo CD's sources, the last one to give an object wins (`docs/user-guide/multiple_sources.md`).
+            let later = rendered.installs.split_off(earlier);
+            let name = |install: &RenderedInstall| qualified_name(&install.document);
+            rendered
+                .installs
+                .retain(|old| later.iter().all(|new| name(new) != name(old)));
+            rendered.installs.extend(later);
         }
-        if !self.doubts.is_empty() && self.involves_install(&kustomizer.workspace) {
+        let is_sure = self.doubts.is_empty() && self.unknown_fields.is_empty();
+        if !is_sure && self.involves_install(&kustomizer.workspace) {
+            let unknown = self
+                .unknown_fields
+                .iter()
+                .map(|field| field.unchecked.clone());
+            rendered.unchecked.extend(unknown);
             rendered.unchecked.extend_from_slice(&self.doubts);
         }
         rendered
@@ -274,6 +304,13 @@ impl Root {
                 let mut objects = helm::render(&kustomizer.workspace, release)?;
                 kustomize::post_render(&kustomizer.workspace, &mut objects, patches)?;
                 for (object, template) in objects {
+                    if DeployerKind::of(&object).is_none() {
+                        rendered.unchecked.extend(
+                            lookalike::in_object(&object)
+                                .into_iter()
+                                .map(Unchecked::from),
+                        );
+                    }
                     rendered.take_output(object, &template);
                 }
             }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::helm::{Chart, HelmRelease};
 use super::kustomize::Kustomization;
+use super::listed::Layers;
 use super::post_build::PostBuild;
 use super::unchecked::Unchecked;
-use super::workspace::{Layers, RenderCommand};
+use super::workspace::RenderCommand;
 use crate::files::TreePath;
 use crate::yaml::Node;
 

@@ -30,10 +30,16 @@ pub enum UncheckedKind {
     GaveUp,
     /// The real renderer does something that ours does not.
     Unapplied,
+    /// A field of a deployer that `rules/deployers.yaml` lacks.
+    UnknownField,
+    /// An edit to the revision or the folder that is deployed, where the result cannot be worked out.
+    Redirected,
     /// Something that looks like an install, where we cannot tell what becomes of it.
     Lookalike,
     /// A file that may be the values of a chart, though nothing that we know of passes it.
     StrayValues,
+    /// A variable of a templated install, in a file that names the template.
+    TemplateVariable,
     /// Its content is not to be had.
     Unreadable,
     /// A command of the config, and `--exec` was not given.
@@ -55,8 +61,11 @@ impl UncheckedKind {
             Self::ChartNotRun => "chart-not-run",
             Self::Fails | Self::GaveUp => "fails",
             Self::Unapplied | Self::NoSuchPath => "unapplied",
+            Self::UnknownField => "unknown-field",
+            Self::Redirected => "redirected",
             Self::Lookalike => "lookalike",
             Self::StrayValues => "stray-values",
+            Self::TemplateVariable => "template-variable",
             Self::Unreadable => "unreadable",
             Self::CommandNotRun => "command-not-run",
             Self::DeadOverride => "dead-override",

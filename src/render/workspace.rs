@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
+use super::listed::Listed;
 use super::name_index::NameIndex;
 use super::programs::{Invocation, ProgramFiles, Programs, RunError, Scratch};
 use super::unchecked::{Unchecked, UncheckedKind, span_of, start_of};
-use crate::files::{Amendments, Cache, Globs, ScannedFile, TreePath};
-use crate::install::{install_kind_in, lookalike, mentions_install, shape_in};
+use crate::files::{Amendments, Cache, Globs, ReadError, ScannedFile, TreePath};
+use crate::install::{install_kind_in, is_report, lookalike, mentions_install, shape_in};
 use crate::kube::object::{deployed, is_config};
 use crate::prefilter::IndexedFiles;
 use crate::yaml::{Dialect, Node, Source, Span, parse, parse_embedded, scan_tokens};
@@ -22,12 +23,17 @@ pub struct RenderOptions {
     pub run_commands: bool,
     /// The folders of kustomizations that are deployed although another root builds on them.
     pub roots: BTreeSet<TreePath>,
-    pub charts: Vec<ChartUse>,
     pub commands: Vec<Arc<RenderCommand>>,
-    pub layers: Vec<Arc<Layers>>,
+    /// Those of today's config.
+    pub listed: Listed,
+    /// The config's path, and how to read the entries of another revision of it.
+    pub config: Option<(TreePath, ReadListed)>,
     /// Gives the URLs of git's remotes. It is called only for a tree that has Flux or Argo CD objects.
     pub remote_urls: Option<Box<dyn Fn() -> Vec<String> + Send + Sync>>,
 }
+
+/// Gives `None` for a config that is not valid.
+pub type ReadListed = Box<dyn Fn(Vec<u8>) -> Option<Listed> + Send + Sync>;
 
 /// An item of `commands` in the config.
 pub struct RenderCommand {
@@ -38,26 +44,11 @@ pub struct RenderCommand {
     pub run: Vec<String>,
 }
 
-/// An item of `layers` in the config.
-pub struct Layers {
-    /// Later ones win.
-    pub files: Vec<TreePath>,
-    /// Each as `path=value`.
-    pub set: Vec<String>,
-    /// The config that lists them.
-    pub config: TreePath,
-}
-
-/// An item of `helm` in the config.
-pub struct ChartUse {
-    pub chart: TreePath,
-    pub values: Vec<TreePath>,
-}
-
 /// One side's files, with a cache of their documents and of programs' output.
 pub struct Workspace {
     pub files: IndexedFiles,
     pub options: Arc<RenderOptions>,
+    pub listed: Listed,
     pub programs: Arc<dyn Programs>,
     /// The files that finding the roots reads again and again. An amended copy starts with those that it shares.
     parsed: Cache<Vec<Node>, (TreePath, Dialect)>,
@@ -75,6 +66,7 @@ impl Workspace {
     ) -> Self {
         Self {
             files,
+            listed: options.listed.clone(),
             options,
             programs,
             parsed: Cache::default(),
@@ -88,12 +80,25 @@ impl Workspace {
         let parsed = self
             .parsed
             .without(|(path, _)| amendments.contains_key(path));
+        let own = self.listed_in(&amendments);
         let files = self.files.amend(amendments);
+        let mut listed = self.listed.clone();
+        if let Some(own) = own {
+            listed = own;
+            listed.add_missing(&self.listed, |path| files.tree().entry(path).is_some());
+        }
         Self {
             parsed,
+            listed,
             outputs: Arc::clone(&self.outputs),
             ..Self::new(files, Arc::clone(&self.options), Arc::clone(&self.programs))
         }
+    }
+
+    /// The entries of the config, if it is among these files.
+    pub fn listed_in(&self, amendments: &Amendments) -> Option<Listed> {
+        let (path, read) = self.options.config.as_ref()?;
+        read(amendments.get(path)?.as_ref()?.read().ok()?)
     }
 
     /// A program runs once for any one input, however many sides and roots have it.
@@ -205,9 +210,25 @@ impl Workspace {
             .then(|| Unchecked::unreadable(path, cause))
     }
 
+    /// Whether the file is there, and cannot be opened.
+    pub fn is_locked(&self, path: &TreePath) -> bool {
+        let error = self
+            .files
+            .scanned(path)
+            .and_then(|file| file.summary.as_ref().err());
+        error.is_some_and(|error| matches!(**error, ReadError::Io(_)))
+    }
+
     /// Whether a rule may have something to say about the file itself.
     pub fn concerns_install(&self, path: &TreePath) -> bool {
         if !self.files.may_concern_install(path) {
+            return false;
+        } else if !path.has_extension(&["yaml", "yml"])
+            && self
+                .files
+                .source(path)
+                .is_ok_and(|source| is_report(source.text()))
+        {
             return false;
         } else if self.files.names_install_kind(path) {
             return true;

@@ -13,7 +13,7 @@ use crate::plan::{
     ClusterContext, FieldPlan, LeafPlan, Model, Plan, StatedVersion, Upgrade, WorkloadPlan,
     first_difference,
 };
-use crate::render::{Rendered, Root, Unchecked};
+use crate::render::{Hold, Rendered, Root, Unchecked};
 use crate::yaml::{Node, Origin};
 
 /// Whether a rule reports everything, or only what a change brings.
@@ -61,6 +61,8 @@ pub struct InstallChange {
     pub own_version: Option<StatedVersion>,
     /// With `--upgrade-to`. The parent is then the same IstioOperator on today's version.
     pub upgrade: Option<Upgrade>,
+    /// What keeps Flux or Argo CD from sending the edit.
+    pub hold: Option<Hold>,
     /// Whether the plan knows every edit that git's history has.
     pub has_whole_history: bool,
     /// The snapshot's age and the most that is allowed, if it is too old.

@@ -17,6 +17,7 @@ mod live_drift;
 mod lost_on_upgrade;
 mod mesh_removed;
 mod no_operator;
+mod not_synced;
 mod operator_drift;
 mod overlay_misses;
 mod pending_rollout;
@@ -96,7 +97,7 @@ rules! {
     INVALID_ANNOTATION = "invalid-annotation", invalid_annotation, Error, IOP, [NeedsKeyFields];
     ISTIOD_NOT_A_RESOURCE = "istiod-not-a-resource", istiod_not_a_resource, Error, ANY, [];
     INVALID_YAML = "invalid-yaml", invalid_yaml, Error, ANY, [Unjudged, LimitsPlan];
-    UNCHECKED = "unchecked", unchecked, Warning, ANY, [Unjudged, LimitsPlan];
+    UNCHECKED = "unchecked", unchecked, Warning, ANY, [Unjudged, LimitsPlan, PointsAtEdit];
     CONSOLE_OVERWRITE = "console-overwrite", console_overwrite, Error, IOP, [ConsoleEdit];
     PENDING_ROLLOUT = "pending-rollout", pending_rollout, Warning, IOP, [];
     LIVE_DRIFT = "live-drift", live_drift, Warning, IOP, [NeedsKeyFields, ConsoleEdit];
@@ -111,6 +112,7 @@ rules! {
     REJECTED_SETTING = "rejected-setting", rejected_setting, Error, IOP, [Upgrade];
     IMPLICIT_REMOVAL = "implicit-removal", implicit_removal, Error, IOP, [];
     RECONCILE_PAUSED = "reconcile-paused", reconcile_paused, Error, IOP, [];
+    NOT_SYNCED = "not-synced", not_synced, Error, ANY, [PointsAtEdit];
     MESH_REMOVED = "mesh-removed", mesh_removed, Warning, IOP, [Deleted];
     NO_OPERATOR = "no-operator", no_operator, Error, IOP, [Upgrade];
     LOST_ON_UPGRADE = "lost-on-upgrade", lost_on_upgrade, Warning, IOP, [Upgrade];

@@ -54,6 +54,15 @@ pub fn finding(unchecked: &Unchecked, root: RootKind, was_sound: bool) -> Findin
             iop,
             "install `helm` and run without --no-helm (in an editor, with --helm), or ",
         ),
+        UncheckedKind::UnknownField => (
+            "a setting",
+            "correct its name or its indentation; if the field is real, ",
+        ),
+        UncheckedKind::TemplateVariable => (
+            "this edit",
+            "list the renderer under `commands:` in .iop-lint.yaml, or ",
+        ),
+        UncheckedKind::Redirected => ("this edit", ""),
         UncheckedKind::CommandNotRun => (iop, "run with --exec, or "),
         UncheckedKind::Fails | UncheckedKind::GaveUp => (iop, "correct that, or "),
         UncheckedKind::StrayValues => (

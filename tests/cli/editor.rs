@@ -226,7 +226,7 @@ fn typed_text_gives_what_the_command_line_gives_once_it_is_saved() {
                     saved.write(path, content);
                 }
             }
-            let report = saved.lint("--format json");
+            let report = saved.lint("--no-helm --format json");
             let in_editor = |(path, one): (String, Json)| {
                 format!(
                     "{path}:{} {}",

@@ -93,8 +93,8 @@ impl Analysis {
         });
         // A clone that lacks the rest is no error here: the graver reading then stands.
         let cut_off = match walk.through(readable) {
-            Ok(()) => is_cut_off.then_some(oldest),
-            Err(_) => Some(self.services.now),
+            Ok(()) if !walk.is_incomplete => is_cut_off.then_some(oldest),
+            _ => Some(self.services.now),
         };
         let mut answers = HashMap::new();
         for mut lineage in walk.lineages {

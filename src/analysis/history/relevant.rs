@@ -43,8 +43,9 @@ impl RelevantCommits {
         }
     }
 
-    /// The next that may matter to the roots of `side`, with a diff that starts at `side`.
-    pub fn next_from(&mut self, side: &Side) -> Result<Option<LogEntry>> {
+    /// The next that may matter to the roots of `side`, with a diff that starts at `side`. Also says whether
+    /// the clone lacks a file that it replaced.
+    pub fn next_from(&mut self, side: &Side) -> Result<Option<(LogEntry, bool)>> {
         let (watched, mut skipped) = (watched(side), Amendments::new());
         let files = side.files();
         while let Some((mut entry, replaced)) = self.entries.next().transpose()? {
@@ -54,14 +55,11 @@ impl RelevantCommits {
                 .progress
                 .commits
                 .fetch_add(1, Ordering::Relaxed);
-            if let Some(path) = &replaced.not_fetched {
-                return Err(LogEntry::lacks(path, &entry.commit));
-            }
             let may_matter = replaced.may_matter(&entry.diff, &watched, files);
             skipped.extend(entry.diff.old);
             if may_matter {
                 entry.diff.old = skipped;
-                return Ok(Some(entry));
+                return Ok(Some((entry, replaced.is_incomplete)));
             }
         }
         Ok(None)

@@ -19,7 +19,7 @@ use crate::error::Result;
 use crate::files::{Commit, LogEntry, ReadError, TreePath};
 use crate::finding::OffendingValue;
 use crate::policy::PolicyChoice;
-use crate::render::{Root, RootId};
+use crate::render::{Root, RootId, Use};
 use crate::rules::{IGNORED_EDIT, InstallChange, ignored_edit};
 
 /// By install of one side, the lineages that pass through it. A file that moves under
@@ -42,6 +42,8 @@ pub struct Walk<'a> {
     pub lineages: Vec<InstallHistory>,
     /// With its counts of commits, and no edits yet.
     pub history: History,
+    /// Whether the clone lacks a file that some commit replaced.
+    pub is_incomplete: bool,
 }
 
 /// From one commit's side to an older one.
@@ -69,6 +71,7 @@ impl<'a> Walk<'a> {
             waiting: Vec::new(),
             lineages: Vec::new(),
             history: History::default(),
+            is_incomplete: false,
         }
     }
 
@@ -94,12 +97,24 @@ impl<'a> Walk<'a> {
     }
 
     fn through_relevant(&mut self, mut relevant: RelevantCommits) -> Result<()> {
+        let mut has_judged = false;
         while (self.follows_vanished || !self.followed.is_empty() || !self.waiting.is_empty())
-            && let Some(LogEntry { commit, diff }) = relevant.next_from(&self.side)?
+            && let Some((LogEntry { commit, diff }, is_incomplete)) =
+                relevant.next_from(&self.side)?
         {
             let old = OldSide::before_commit(&self.side, diff);
-            refuse_unfetched(&old, &commit)?;
-            self.step(&old, Some((commit, relevant.count)))?;
+            // A clone that lacks even the newest of an install's old files has no history to speak of.
+            if !has_judged {
+                refuse_unfetched(&self.side, &old, &commit)?;
+            }
+            has_judged |= !is_incomplete;
+            let unjudged = self.history.unjudged_commits;
+            self.step(&old, Some((Arc::clone(&commit), relevant.count)))?;
+            if is_incomplete {
+                self.is_incomplete = true;
+                self.history.unjudged_commits = unjudged + 1;
+                self.history.newest_unjudged.get_or_insert(commit);
+            }
         }
         self.history.commits = relevant.count;
         Ok(())
@@ -298,11 +313,14 @@ fn doubted_before(doubted: &HashSet<RootId>, new: &Side, old: &OldSide) -> HashS
     before
 }
 
-/// What a partial clone lacks must not pass for a commit that cannot be parsed.
-fn refuse_unfetched(old: &OldSide, commit: &Commit) -> Result<()> {
+fn refuse_unfetched(new: &Side, old: &OldSide, commit: &Commit) -> Result<()> {
     let files = old.side.files();
-    for root in old.side.roots.all() {
-        for (path, _) in root.inputs.among(&old.changed) {
+    for root in old.side.roots.all().iter().chain(new.roots.all()) {
+        for (path, _) in root
+            .inputs
+            .among(&old.changed)
+            .filter(|&(_, how)| how == Use::Read)
+        {
             if files.read(path) == Err(ReadError::NotFetched) {
                 return Err(LogEntry::lacks(path, commit));
             }

@@ -144,6 +144,7 @@ impl InstallPlan {
         };
         let doubt = if leaf.is_doubtful() { ", probably" } else { "" };
         let writer = match &leaf.manager {
+            _ if leaf.is_unsynced => "; not synced".into(),
             _ if leaf.is_never_applied && leaf.outcome == Outcome::Drifted => {
                 "; git's value was never applied".into()
             }

@@ -31,8 +31,11 @@ pub fn application(context: &DeployerContext, object: &Node) -> Deployment {
     deployment
 }
 
-/// `sources`, when it is there, makes Argo CD ignore `source`.
+/// `sources` makes Argo CD ignore `source`, and a hydrator's source takes the place of both.
 pub fn sources_of(application: &Node) -> &[Node] {
+    if let Some(source) = application.at("spec.sourceHydrator.drySource") {
+        return std::slice::from_ref(source);
+    }
     match application.items_at("spec.sources") {
         [] => application
             .at("spec.source")
@@ -49,12 +52,18 @@ fn add_source(
     deployment: &mut Deployment,
 ) -> Result<(), Unchecked> {
     let (kustomizer, workspace) = (context.kustomizer, context.workspace);
+    let url = source.get("repoURL");
+    let foreign_url =
+        url.filter(|url| context.catalog.is_ours(url.as_str().unwrap_or_default()) == Some(false));
+    if foreign_url.is_none() && source.get("chart").is_none() {
+        deployment
+            .choice
+            .add_revision(source.get("targetRevision"), source);
+    }
     let Some(path) = source.get("path") else {
         return Ok(());
     };
-    if let Some(url) = source.get("repoURL")
-        && context.catalog.is_ours(url.as_str().unwrap_or_default()) == Some(false)
-    {
+    if let Some(url) = foreign_url {
         return Err(Unchecked::unapplied(
             url,
             "its source is another repository",
@@ -105,12 +114,9 @@ fn add_source(
             &mut deployment.inputs,
         )),
     };
-    if let Some(plugin) = source.get("plugin") {
+    if let Err(unchecked) = deployment.check_fields("ApplicationSource", &source) {
         deployment.inputs.add_folder(&folder);
-        obstacle = Some(Unchecked::unapplied(
-            plugin,
-            "a config management plugin is not run",
-        ));
+        obstacle = Some(unchecked);
     }
     deployment.sources.push(match obstacle {
         Some(unchecked) => ObjectSource::Unbuilt(unchecked, vec![built]),
@@ -130,7 +136,19 @@ fn with_source_files(
 ) -> Result<Node, Unchecked> {
     let mut merged = source.clone();
     let name = application.text_at("metadata.name").unwrap_or_default();
-    for suffix in [String::new(), format!("-{name}")] {
+    // Outside Argo CD's own namespace, the name has the Application's namespace before it (`InstanceName`).
+    let namespace = application
+        .text_at("metadata.namespace")
+        .unwrap_or_default();
+    let own_file = folder.child(&format!(".argocd-source-{namespace}_{name}.yaml"));
+    let own = match deployment
+        .inputs
+        .locate(&workspace.files, &own_file, Use::Sought)
+    {
+        Ok(_) if namespace != "argocd" => format!("-{namespace}_{name}"),
+        _ => format!("-{name}"),
+    };
+    for suffix in [String::new(), own] {
         let path = folder.child(&format!(".argocd-source{suffix}.yaml"));
         let found = deployment.inputs.locate(&workspace.files, &path, Use::Read);
         if let Ok(Located::File(file)) = found {
@@ -196,7 +214,7 @@ fn directory(
     let taken = workspace.files.find(folder, |file| {
         let name = file.path.below(folder).unwrap_or_default();
         (recurses || !name.contains('/'))
-            && file.path.has_extension(&["yaml", "yml", "json"])
+            && file.path.has_extension(&["yaml", "yml", "json", "jsonnet"])
             && include.as_ref().is_none_or(|glob| glob.is_match(name))
             && !exclude.as_ref().is_some_and(|glob| glob.is_match(name))
     });

@@ -1,12 +1,15 @@
 //! An ApplicationSet, as the Applications that it generates.
 
 use super::application::{application, sources_of};
-use super::generators::{Element, MAX_APPLICATIONS, as_glob, expand, too_many};
-use super::parameters::{fill, matching_folders};
+use super::generators::{Element, MAX_APPLICATIONS, expand, too_many};
+use super::parameters::fill;
 use crate::files::{KUSTOMIZATION_NAMES, TreePath};
 use crate::install::mentions_install;
+use crate::render::deployer::SourceChoice;
+use crate::render::fields::FieldTable;
+use crate::render::patterns::{as_glob, matching_folders, possible_roots};
 use crate::render::{DeployerContext, Deployment, Inputs, ObjectSource, Unchecked, Use};
-use crate::yaml::Node;
+use crate::yaml::{Dialect, Node};
 
 /// One Application of a set.
 pub struct Generated {
@@ -24,8 +27,10 @@ pub fn application_set(context: &DeployerContext, object: &Node) -> Vec<Generate
         return Vec::new();
     };
     let mut inputs = Inputs::default();
-    let patch = object.at("spec.templatePatch");
-    let unapplied = patch.map(|at| Unchecked::unapplied(at, "`templatePatch` is not applied"));
+    let mut unknown_fields = Vec::new();
+    let unapplied = FieldTable::of("ApplicationSet")
+        .check(object, &mut unknown_fields)
+        .err();
     let (elements, obstacle) = match elements(context, object, &mut inputs) {
         Ok(elements) => (elements, unapplied),
         Err(unchecked) => (vec![Element::default()], Some(unchecked)),
@@ -35,6 +40,11 @@ pub fn application_set(context: &DeployerContext, object: &Node) -> Vec<Generate
         let mut filled = template.clone();
         fill(&mut filled, &element.parameters);
         let mut one = generate(context, &filled, obstacle.as_ref());
+        one.is_plain &= unknown_fields.is_empty();
+        one.deployment
+            .unknown_fields
+            .extend_from_slice(&unknown_fields);
+        note_choices(context, object, &element, &mut one.deployment.choice);
         one.deployment.targets_install |= object
             .at("spec.templatePatch")
             .is_some_and(mentions_install);
@@ -49,6 +59,31 @@ pub fn application_set(context: &DeployerContext, object: &Node) -> Vec<Generate
         generated.push(one);
     }
     generated
+}
+
+/// A git generator reads a revision too, and all generators go into a path that is left unresolved.
+fn note_choices(
+    context: &DeployerContext,
+    set: &Node,
+    element: &Element,
+    choice: &mut SourceChoice,
+) {
+    let generators = set.at("spec.generators");
+    for git in generators
+        .into_iter()
+        .flat_map(Node::descendants)
+        .filter_map(|node| node.get("git"))
+    {
+        choice.add_revision(git.get("revision"), git);
+    }
+    if !choice.path_settings.is_empty() {
+        choice.path_settings.extend(generators.cloned());
+        for file in &element.files {
+            choice
+                .path_settings
+                .extend(context.workspace.objects(file, Dialect::Kubectl));
+        }
+    }
 }
 
 fn elements(
@@ -87,19 +122,24 @@ pub fn generate(
         .find(is_unfilled);
     let mut deployment = application(context, filled);
     if let Some(path) = unknown_path {
-        // Each folder that it may stand for is an input, and none of them is only a base.
-        deployment.sources.clear();
-        let pattern = as_glob(path.as_str().unwrap_or_default());
-        for folder in matching_folders(context.workspace, &pattern) {
-            let mut inner = Node::default();
-            *inner.slot_at("spec.source.path") = folder.as_str().into();
-            let inner = application(context, &inner);
-            deployment.sources.extend(inner.sources);
-        }
+        deploy_matching_folders(context, filled, path, &mut deployment);
+    }
+    // A source whose folder was not found has not been checked yet.
+    let mut is_followed = true;
+    for source in sources_of(filled)
+        .iter()
+        .filter(|source| source.get("path").is_some_and(|path| is_unfilled(&path)))
+    {
+        is_followed &= deployment.check_fields("ApplicationSource", source).is_ok();
     }
     let is_plain = overrides().next().is_none()
+        && is_followed
+        && !deployment
+            .sources
+            .iter()
+            .any(|source| matches!(source, ObjectSource::Unbuilt(_, inner) if !inner.is_empty()))
         && obstacle.is_none()
-        && deployment.doubts.is_empty()
+        && deployment.unknown_fields.is_empty()
         && !deployment.has_overrides;
     let unknown = overrides()
         .flat_map(Node::descendants)
@@ -108,10 +148,7 @@ pub fn generate(
     let unknown = unknown
         .map(|at| Unchecked::unapplied(at, "this takes a parameter that only Argo CD can fill in"));
     if let Some(unchecked) = obstacle.cloned().or(unknown) {
-        deployment.sources = vec![ObjectSource::Unbuilt(
-            unchecked,
-            std::mem::take(&mut deployment.sources),
-        )];
+        deployment.give_up(unchecked);
     }
     let paths = sources_of(filled)
         .iter()
@@ -126,6 +163,51 @@ pub fn generate(
         deployment,
         is_plain,
     }
+}
+
+/// Each folder that an unresolved path may stand for is an input, and none of them is only a base.
+fn deploy_matching_folders(
+    context: &DeployerContext,
+    filled: &Node,
+    path: &Node,
+    deployment: &mut Deployment,
+) {
+    let text = path.as_str().unwrap_or_default();
+    let folders = matching_folders(context.workspace, &as_glob(text));
+    let mut urls = sources_of(filled)
+        .iter()
+        .map(|source| source.str_at("repoURL").unwrap_or_default());
+    if may_hold_slashes(text) && urls.any(|url| context.catalog.is_ours(url) != Some(false)) {
+        deployment.possible_roots = possible_roots(context.workspace, text);
+        deployment
+            .possible_roots
+            .retain(|file| !folders.contains(file.folder()));
+    }
+    deployment.choice.path_settings.push(path.clone());
+    deployment.sources.clear();
+    for folder in folders {
+        let mut inner = Node::default();
+        *inner.slot_at("spec.source.path") = folder.as_str().into();
+        deployment
+            .sources
+            .extend(application(context, &inner).sources);
+    }
+}
+
+/// A cluster's name, a label's value and a folder's own name have none.
+fn may_hold_slashes(path: &str) -> bool {
+    let is_one_name = |expression: &str| {
+        let name = expression
+            .split(['|', '}'])
+            .next()
+            .unwrap_or_default()
+            .trim()
+            .trim_start_matches('.');
+        ["name", "nameNormalized"].contains(&name)
+            || name.contains("metadata.labels")
+            || name.contains("basename")
+    };
+    !path.split("{{").skip(1).all(is_one_name)
 }
 
 /// A destination that is still a parameter is any number of clusters, unless each has a folder of its own name.

@@ -1,12 +1,13 @@
-//! The generators of an ApplicationSet that can be expanded offline (`list.go`, `git.go` and `matrix.go`
+//! The generators of an ApplicationSet that can be expanded offline (`list.go`, `git.go`, `matrix.go` and `merge.go`
 //! in `applicationset/generators`).
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
-use super::parameters::{fill, matching_files, matching_folders};
+use super::parameters::{fill, parameter};
 use crate::files::TreePath;
 use crate::kube::object::is_ordinary;
 use crate::kube::template::is_on;
+use crate::render::patterns::{as_glob, matching_files, matching_folders};
 use crate::render::{DeployerContext, Inputs, Unchecked, Use, Workspace};
 use crate::yaml::{Dialect, Node};
 
@@ -18,29 +19,70 @@ pub struct Element {
     pub parameters: Node,
     /// The files that they were read from.
     pub files: Vec<TreePath>,
+    /// Whether it has more parameters, which only Argo CD can work out.
+    pub is_partial: bool,
 }
 
-/// A generator that needs the cluster or the network gives one element with no parameters, so whatever
-/// the template takes from it stays a placeholder.
+impl Element {
+    fn new(parameters: Node) -> Self {
+        Self {
+            parameters,
+            ..Self::default()
+        }
+    }
+
+    /// Takes over the parameters of `other`.
+    fn add(&mut self, other: &Self) {
+        for (key, value) in other.parameters.entries() {
+            *self.parameters.slot(key) = value.clone();
+        }
+        self.files.extend_from_slice(&other.files);
+        self.is_partial |= other.is_partial;
+    }
+
+    /// A generator's `values` may use its other parameters (`applicationset/generators/value_interpolation.go`).
+    fn add_values(&mut self, settings: &Node) {
+        let mut values = settings.get("values").cloned().unwrap_or_default();
+        fill(&mut values, &self.parameters);
+        for (key, value) in values.entries() {
+            *self.parameters.slot(&format!("values.{key}")) = value.clone();
+        }
+    }
+
+    /// A label selector over the parameters (`Transform` in `applicationset/generators/generator_spec_processor.go`).
+    fn may_match(&self, selector: &Node) -> bool {
+        let holds = |key: &str, operator: &str, values: &[Node]| {
+            let Some(own) = parameter(&self.parameters, key) else {
+                return self.is_partial || matches!(operator, "NotIn" | "DoesNotExist");
+            };
+            let is_listed = values
+                .iter()
+                .any(|value| value.spelling().as_deref() == Some(&own));
+            match operator {
+                _ if own.contains("{{") => true,
+                "In" => is_listed,
+                "NotIn" => !is_listed,
+                _ => operator != "DoesNotExist",
+            }
+        };
+        let mut expressions = selector.items_at("matchExpressions").iter();
+        let mut labels = selector.entries_at("matchLabels");
+        labels.all(|(key, value)| holds(key, "In", std::slice::from_ref(value)))
+            && expressions.all(|one| {
+                let [key, operator] =
+                    ["key", "operator"].map(|part| one.str_at(part).unwrap_or_default());
+                holds(key, operator, one.items_at("values"))
+            })
+    }
+}
+
+/// A generator that needs the cluster or the network gives one partial element, so whatever else the template takes
+/// from it stays a placeholder.
 pub fn expand(
     context: &DeployerContext,
     generator: &Node,
     inputs: &mut Inputs,
 ) -> Result<Vec<Element>, Unchecked> {
-    let element = |parameters: &Node| Element {
-        parameters: parameters.clone(),
-        files: Vec::new(),
-    };
-    if let Some(own) = generator
-        .children()
-        .find_map(|settings| settings.at("template.spec.source"))
-        && own.children().any(|value| !value.is_empty())
-    {
-        return Err(Unchecked::unapplied(
-            own,
-            "a generator's own template is not applied",
-        ));
-    }
     let is_ours = |git: &&Node| {
         git.str_at("repoURL")
             .and_then(|url| context.catalog.is_ours(url))
@@ -49,35 +91,70 @@ pub fn expand(
     let mut elements = if let Some(list) = generator.at("list.elements")
         && generator.at("list.elementsYaml").is_none()
     {
-        list.items().iter().map(element).collect()
+        list.items().iter().cloned().map(Element::new).collect()
     } else if let Some(git) = generator.get("git").filter(is_ours) {
         from_git(context.workspace, git, inputs)?
     } else if let [first, second] = generator.items_at("matrix.generators") {
         matrix(context, first, second, inputs)?
+    } else if let Some(settings) = generator.get("merge") {
+        merge(context, settings, inputs)?
     } else {
-        vec![element(&Node::empty_map())]
+        let mut element = Element {
+            is_partial: true,
+            ..Element::default()
+        };
+        generator
+            .children()
+            .for_each(|settings| element.add_values(settings));
+        vec![element]
     };
     if elements.len() > MAX_APPLICATIONS {
         return Err(too_many(generator));
     }
     if let Some(selector) = generator.get("selector") {
-        if selector.get("matchExpressions").is_some() {
-            return Err(Unchecked::unapplied(
-                selector,
-                "a selector's `matchExpressions` are not applied",
-            ));
-        }
-        let fits = |element: &Element| {
-            selector.entries_at("matchLabels").all(|(key, value)| {
-                element
-                    .parameters
-                    .get(key)
-                    .is_none_or(|own| own.text() == value.text())
-            })
-        };
-        elements.retain(fits);
+        elements.retain(|element| element.may_match(selector));
     }
     Ok(elements)
+}
+
+/// A later generator overrides the elements of the first that have the same `mergeKeys` (`merge.go`).
+fn merge(
+    context: &DeployerContext,
+    settings: &Node,
+    inputs: &mut Inputs,
+) -> Result<Vec<Element>, Unchecked> {
+    let mut lists = Vec::new();
+    for generator in settings.items_at("generators") {
+        lists.push(expand(context, generator, inputs)?);
+    }
+    if lists.iter().flatten().any(|element| element.is_partial) {
+        let files = lists
+            .into_iter()
+            .flatten()
+            .flat_map(|element| element.files)
+            .collect();
+        return Ok(vec![Element {
+            files,
+            is_partial: true,
+            ..Element::default()
+        }]);
+    }
+    let identity = |element: &Element| {
+        let keys = settings
+            .items_at("mergeKeys")
+            .iter()
+            .filter_map(Node::as_str);
+        Vec::from_iter(keys.map(|key| parameter(&element.parameters, key)))
+    };
+    let mut lists = lists.into_iter();
+    let mut merged = lists.next().unwrap_or_default();
+    let positions: HashMap<_, usize> = merged.iter().map(identity).zip(0..).collect();
+    for later in lists.flatten() {
+        if let Some(&position) = positions.get(&identity(&later)) {
+            merged[position].add(&later);
+        }
+    }
+    Ok(merged)
 }
 
 pub fn too_many(at: &Node) -> Unchecked {
@@ -99,10 +176,7 @@ fn matrix(
         let mut second = second.clone();
         fill(&mut second, &outer.parameters);
         for mut inner in expand(context, &second, inputs)? {
-            for (key, value) in outer.parameters.entries() {
-                *inner.parameters.slot(key) = value.clone();
-            }
-            inner.files.extend_from_slice(&outer.files);
+            inner.add(&outer);
             combined.push(inner);
         }
         if combined.len() > MAX_APPLICATIONS {
@@ -138,7 +212,8 @@ fn from_git(
     }) {
         elements.push(located(git, Node::empty_map(), &folder, None));
     }
-    for file in found("files", &|pattern| matching_files(workspace, pattern)) {
+    // By default these are found with `git ls-files`, whose `*` crosses folders (`LsFiles` in `util/git/client.go`).
+    for file in found("files", &|pattern| matching_files(workspace, pattern, true)) {
         inputs.add(&file, Use::Context);
         for document in workspace.documents(&workspace.files.real_path(&file), Dialect::Kubectl)? {
             // A commit that edits only such objects is never scanned, so they must not steer a root.
@@ -158,21 +233,6 @@ fn from_git(
         }
     }
     Ok(elements)
-}
-
-/// `text` with a wildcard for each `{{ ... }}`.
-pub fn as_glob(text: &str) -> String {
-    let (mut glob, mut rest) = (String::new(), text);
-    while let Some((before, open)) = rest.split_once("{{")
-        && let Some((_, after)) = open.split_once("}}")
-    {
-        glob += before;
-        if !before.is_empty() || !glob.ends_with('*') {
-            glob.push('*');
-        }
-        rest = after;
-    }
-    glob + rest
 }
 
 /// Adds the parameters that say where an element was found, in both of Argo CD's template languages.
@@ -207,13 +267,8 @@ fn located(
         set(format!("{prefix}[{index}]"), segment);
         set(format!("index .{prefix}.segments {index}"), segment);
     }
-    let mut values = git.get("values").cloned().unwrap_or_default();
-    fill(&mut values, &parameters);
-    for (key, value) in values.entries() {
-        *parameters.slot(&format!("values.{key}")) = value.clone();
-    }
-    Element {
-        parameters,
-        files: file.into_iter().cloned().collect(),
-    }
+    let mut element = Element::new(parameters);
+    element.files.extend(file.cloned());
+    element.add_values(git);
+    element
 }

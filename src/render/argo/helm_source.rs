@@ -1,9 +1,9 @@
 //! The `helm` options of an Application's source (`helmTemplate` in `reposerver/repository/repository.go`).
 
-use super::parameters::{is_glob, matching_files};
 use crate::files::TreePath;
 use crate::kube::template::{is_on, may_be_placeholder};
 use crate::render::helm::{HelmRelease, HelmValues};
+use crate::render::patterns::{is_glob, matching_files};
 use crate::render::{DeployerContext, ObjectSource, Unchecked};
 use crate::yaml::Node;
 
@@ -25,11 +25,7 @@ pub fn helm_source(
         .map(Into::into);
     release.skips_missing_values = is_on(&options, "ignoreMissingValueFiles");
     release.read_capabilities(&options);
-    let mut unchecked = options
-        .get("fileParameters")
-        .map(|given| Unchecked::unapplied(given, "`fileParameters` is not applied"));
-
-    let mut paths = Vec::new();
+    let (mut unchecked, mut paths) = (None, Vec::new());
     for entry in options.items_at("valueFiles") {
         let text = with_build_variables(entry, application, source);
         let cause = "this values file is not in the repository";
@@ -41,7 +37,7 @@ pub fn helm_source(
     for path in &paths {
         // A file that is also listed by name keeps that position (`getResolvedValueFiles`).
         let mut files = if is_glob(path.as_str()) {
-            matching_files(context.workspace, path.as_str())
+            matching_files(context.workspace, path.as_str(), false)
         } else {
             vec![path.clone()]
         };

@@ -7,6 +7,7 @@ use crate::kube::template::{is_encrypted, is_on};
 use crate::render::deployer_context::Lookup;
 use crate::render::helm::{HelmRelease, HelmValues};
 use crate::render::{DeployerContext, Deployment, ObjectSource, Unchecked, UncheckedKind, Use};
+use crate::secret;
 use crate::yaml::Node;
 
 pub fn helm_release(context: &DeployerContext, object: &Node) -> Deployment {
@@ -52,12 +53,22 @@ pub fn helm_release(context: &DeployerContext, object: &Node) -> Deployment {
         );
         patches.extend_from_slice(kustomize.items_at("patchesJson6902"));
     }
-    let source = ObjectSource::Helm(release, patches);
-    deployment.sources.push(match unseen {
-        Some(unchecked) => ObjectSource::Unbuilt(unchecked, vec![source]),
-        None => source,
-    });
+    patches.extend(spec.get("commonMetadata").map(metadata_patch));
     deployment
+        .sources
+        .push(ObjectSource::Helm(release, patches));
+    if let Some(unchecked) = unseen {
+        deployment.give_up(unchecked);
+    }
+    deployment
+}
+
+/// `commonMetadata` is laid over every object last (`internal/postrender/build.go` in fluxcd/helm-controller).
+fn metadata_patch(common: &Node) -> Node {
+    let mut metadata = common.clone();
+    *metadata.slot("name") = "any".into();
+    let patch = Node::map([("metadata", metadata)]).with_origin(common.origin.clone());
+    Node::map([("target", Node::empty_map()), ("patch", patch)])
 }
 
 /// `valuesFiles` replace the chart's own values (`internal/helm/chart/builder_local.go` in
@@ -70,7 +81,10 @@ fn local_chart(
 ) -> Option<HelmRelease> {
     let chart = match spec.get("chartRef") {
         Some(reference) => match context.find(object, reference, "HelmChart", deployment) {
-            Lookup::Found(chart) => chart.get("spec")?.clone(),
+            Lookup::Found(chart) => {
+                deployment.note_source(&chart);
+                chart.get("spec")?.clone()
+            }
             _ => return None,
         },
         None => spec.at("chart.spec")?.clone(),
@@ -95,6 +109,10 @@ fn local_chart(
     {
         release.values.extend(from_top(path).map(HelmValues::File));
         release.drops_defaults = true;
+    }
+    context.git_source(object, source, deployment);
+    if chart.str_at("reconcileStrategy") != Some("Revision") {
+        release.packaged_by = Some(chart.clone());
     }
     release.skips_missing_values = is_on(&chart, "ignoreMissingValuesFiles");
     Some(release)
@@ -122,10 +140,7 @@ fn add_values(
             continue;
         };
         release.values.push(match reference.text_at("targetPath") {
-            Some(path) => HelmValues::Set {
-                assignment: format!("{path}={}", value.text().unwrap_or_default()),
-                as_string: false,
-            },
+            Some(path) => set_at(&path, &value.text().unwrap_or_default()),
             None => HelmValues::Inline(value.clone()),
         });
     }
@@ -133,4 +148,23 @@ fn add_values(
         .values
         .extend(spec.get("values").cloned().map(HelmValues::Inline));
     unseen
+}
+
+/// A value in quotes loses them, and is then a string (`ReplacePathValue` in `chartutil/values.go` of fluxcd/pkg).
+fn set_at(path: &str, value: &str) -> HelmValues {
+    let text = secret::reveal_text(value);
+    let quote = ['"', '\'']
+        .into_iter()
+        .find(|&quote| text.starts_with(quote) && text.ends_with(quote));
+    let value = match quote {
+        Some(quote) if secret::is_in_text(value) => {
+            secret::conceal_text(text.trim_matches(quote)).to_string()
+        }
+        Some(quote) => text.trim_matches(quote).into(),
+        None => value.into(),
+    };
+    HelmValues::Set {
+        assignment: format!("{path}={value}"),
+        as_string: quote.is_some(),
+    }
 }

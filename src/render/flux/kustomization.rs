@@ -13,6 +13,7 @@ use crate::render::deployer_context::Lookup;
 use crate::render::kustomize::{
     Kustomization, Kustomizer, Reference, ResolvedReference, kustomization_in,
 };
+use crate::render::patterns::possible_roots;
 use crate::render::post_build::PostBuild;
 use crate::render::{DeployerContext, Deployment, Inputs, ObjectSource, Unchecked, Use, Workspace};
 use crate::yaml::{Node, Source};
@@ -41,13 +42,9 @@ pub fn kustomization(context: &DeployerContext, object: &Node) -> Deployment {
     }) {
         _ if is_ours == Some(false) => "its source is another repository",
         Some(Ok(Located::Folder(folder))) if is_ours == Some(true) || !folder.is_top() => {
-            let ignore = match context.find(object, &source_ref, "GitRepository", &mut deployment) {
-                Lookup::Found(source) => {
-                    source.str_at("spec.ignore").unwrap_or_default().to_owned()
-                }
-                _ => String::new(),
-            };
-            let edited = edited(kustomizer, &folder, spec, &ignore, &mut deployment.inputs);
+            let source = context.git_source(object, &source_ref, &mut deployment);
+            let ignore = source.str_at("spec.ignore").unwrap_or_default();
+            let edited = edited(kustomizer, &folder, spec, ignore, &mut deployment.inputs);
             let post_build = post_build(context, object, spec, &mut deployment);
             deployment
                 .sources
@@ -60,10 +57,15 @@ pub fn kustomization(context: &DeployerContext, object: &Node) -> Deployment {
                 fills_a_placeholder(&kustomizer.workspace, &post_build.variables);
             "its source may or may not be this repository"
         }
-        _ if is_placeholder(at)
-            || source_ref
-                .str_at("kind")
-                .is_some_and(|kind| kind != "GitRepository") =>
+        _ if is_placeholder(at) => {
+            deployment.possible_roots =
+                possible_roots(context.workspace, at.as_str().unwrap_or_default());
+            deployment.choice.path_settings.push(at.clone());
+            "its `path` has a variable that is not set in this repository"
+        }
+        _ if source_ref
+            .str_at("kind")
+            .is_some_and(|kind| kind != "GitRepository") =>
         {
             "its `path` is not in this repository"
         }

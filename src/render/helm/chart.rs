@@ -68,7 +68,28 @@ impl Chart {
         let in_parts = ["templates", "charts"]
             .into_iter()
             .flat_map(|part| files.list(&folder.child(part)));
-        for path in in_parts.chain([folder.child(CHART_NAME), folder.child("values.yaml")]) {
+        let mut paths: Vec<TreePath> = in_parts
+            .chain([folder.child(CHART_NAME), folder.child("values.yaml")])
+            .collect();
+        paths.retain(|path| !path.has_extension(&["md"]) && path.file_name() != "NOTES.txt");
+        // Through `.Files`, a template can read any file of its chart.
+        let reads_files = |path: &TreePath| {
+            path.is_within(&folder.child("templates"))
+                && files
+                    .source(path)
+                    .is_ok_and(|source| source.text().contains(".Files"))
+        };
+        let others = files
+            .list(folder)
+            .into_iter()
+            .filter(|path| !paths.contains(path) && !path.is_prose());
+        let others: Vec<TreePath> = others
+            .filter(|path| files.may_concern_install(path))
+            .collect();
+        if !others.is_empty() && paths.iter().any(reads_files) {
+            paths.extend(others);
+        }
+        for path in paths {
             self.gives_deployers |= gives_deployer(workspace, &path);
             match self.inputs.locate(files, &path, Use::Read) {
                 Ok(Located::File(real)) if path.is_archive() => self.add_archive(workspace, &real),

@@ -20,6 +20,8 @@ pub struct HelmRelease {
     /// What the cluster is said to offer, besides the API of an install.
     pub api_versions: Vec<String>,
     pub kube_version: Option<String>,
+    /// The spec of the Flux HelmChart, if that packs the chart again only when its version changes.
+    pub packaged_by: Option<Node>,
 }
 
 /// One layer of values.

@@ -8,7 +8,7 @@ use super::kustomizer::Kustomizer;
 use super::metadata::{quote_annotations, set_metadata, set_replicas};
 use super::reference::{Reference, ResolvedReference};
 use super::resource::{BuildFilter, BuildScope, Built, Resource};
-use super::{patches, replacements, unapplied};
+use super::{patches, replacements, transformers};
 use crate::files::{Cache, TreePath};
 use crate::install::{is_install, lookalike, mistaken_kind};
 use crate::kube::object::{annotation, api_group, deployed, qualified_name};
@@ -154,7 +154,7 @@ impl Builder<'_> {
         for replacement in &kustomization.replacements {
             self.heed(replacements::apply(replacement, built))?;
         }
-        unapplied::check_transformers(workspace, self.focus.filter, kustomization, built)
+        transformers::check_transformers(workspace, self.focus.filter, kustomization, built)
     }
 
     /// Only the objects that we judge are patched exactly as kustomize does it, so a step on the others may fail
@@ -200,7 +200,7 @@ impl Builder<'_> {
                 }
             }
         }
-        unapplied::note_sources(kustomization, built);
+        transformers::note_sources(kustomization, built);
         Ok(())
     }
 
@@ -303,6 +303,9 @@ impl Builder<'_> {
     fn load(&self, path: &TreePath, built: &mut Built) -> Result<(), Unchecked> {
         let workspace = &self.kustomizer.workspace;
         if let Some(obstacle) = workspace.obstacle(path) {
+            if workspace.is_locked(path) {
+                built.note(obstacle.clone());
+            }
             built.unseen.get_or_insert(obstacle);
         } else if self.focus.reads(workspace, path) {
             // A broken file that is about something else is not our business.

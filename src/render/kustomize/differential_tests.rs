@@ -59,8 +59,7 @@ impl Generator {
     }
 
     fn operator(&mut self, name: &str, is_patch: bool) -> Json {
-        let gateways =
-            json!([{"name": self.pick(&["a", "b"]), "k8s": self.k8s(false)}, {"name": "c"}]);
+        let gateways = json!([{"name": self.pick(&["a", "b"]), "k8s": self.k8s(false)}, {"name": "c"}, {"name": "c-inner"}]);
         let mut components =
             self.some_of(json!({"ingressGateways": gateways, "cni": {"enabled": true}}));
         components["pilot"] = json!({"k8s": self.k8s(is_patch)});
@@ -176,12 +175,14 @@ impl Generator {
             let path = self.pick(&[
                 format!("{k8s}.replicaCount"),
                 format!("{k8s}.nodeSelector.[example.com/pool]"),
+                format!(r"{k8s}.nodeSelector.example\.com/pool"),
+                r"metadata.annotations.example\.com/count".into(),
                 format!("{k8s}.tolerations.*.key"),
                 "spec.components.ingressGateways.[name=c].namespace".into(),
             ]);
             // A number in a created field is left out: kustomize quotes it if a merge patch follows, and we do not.
-            let is_number = path.ends_with("Count");
-            let options = json!({"create": !is_number && !self.sometimes(3)});
+            let is_number = path.to_lowercase().ends_with("count");
+            let options = json!({"create": !path.ends_with("Count") && !self.sometimes(3)});
             let source = json!({"kind": "ConfigMap", "name": format!("size-{folder}"), "fieldPath": "data.pods", "options": {"delimiter": "/", "index": u8::from(is_number)}});
             own["configMapGenerator"] =
                 json!([{"name": format!("size-{folder}"), "literals": ["pods=six/7"]}]);

@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use super::generators::Generator;
 use super::inflation::local_release;
 use super::reference::{Reference, ResolvedReference};
-use super::settings::{defect, is_inline, respell_keys};
+use super::settings::{defect, is_inline};
 use crate::files::{Located, TreePath};
 use crate::kube::object::api_group;
 use crate::kube::template::is_on;
 use crate::prefilter::COPYING_KEYS;
+use crate::render::fields::FieldTable;
 use crate::render::helm::HelmRelease;
 use crate::render::{Inputs, Unchecked, Use, Workspace};
 use crate::yaml::{Dialect, Node};
@@ -66,7 +67,7 @@ impl Kustomization {
             Ok(documents) => documents.into_iter().next().unwrap_or_default(),
             Err(unchecked) => return this.salvaged(workspace, unchecked),
         };
-        respell_keys(&mut settings);
+        FieldTable::of("kustomization").respell(&mut settings);
         this.defect = defect(&settings, file);
         for key in ["resources", "bases"] {
             let paths = settings.remove(key).unwrap_or_default();
@@ -126,7 +127,7 @@ impl Kustomization {
         {
             Ok(documents) => {
                 for mut document in documents {
-                    respell_keys(&mut document);
+                    FieldTable::of("kustomization.replacements").respell(&mut document);
                     self.replacements.extend(if document.is_list() {
                         document.items().to_vec()
                     } else {
@@ -186,7 +187,8 @@ impl Kustomization {
     }
 
     fn note_file(&mut self, workspace: &Workspace, path: &TreePath) {
-        if workspace.concerns_install(path) {
+        // A file that may not be opened can hold anything.
+        if workspace.concerns_install(path) || workspace.is_locked(path) {
             self.install_files.insert(path.clone());
         }
     }

@@ -19,7 +19,7 @@ mod replacements;
 mod resource;
 mod selector;
 mod settings;
-mod unapplied;
+mod transformers;
 
 pub use build::{build, post_render};
 pub use kustomization::Kustomization;

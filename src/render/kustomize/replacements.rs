@@ -1,5 +1,8 @@
 //! `replacements`, which copy a field of one object into others (`api/filters/replacement/replacement.go`).
 
+use regex_lite::Regex;
+
+use super::metadata::quote_annotations;
 use super::resource::Built;
 use super::selector::Selector;
 use crate::install::mentions_install;
@@ -9,10 +12,10 @@ use crate::render::Unchecked;
 use crate::yaml::{Dialect, MAX_DEPTH, Node, Origin, resolve_plain};
 
 /// One step of a field path such as `spec.containers.[name=main].args.0`.
-enum FieldStep<'a> {
+enum FieldStep {
     /// A key, or in a list an index.
-    Key(&'a str),
-    Where(&'a str, &'a str),
+    Key(String),
+    Where(String, String),
     Each,
 }
 
@@ -54,6 +57,7 @@ pub fn apply(replacement: &Node, built: &mut Built) -> Result<(), Unchecked> {
                     ));
                 }
             }
+            quote_annotations(&mut built.resources[index].object);
         }
     }
     Ok(())
@@ -97,7 +101,7 @@ fn source_value(replacement: &Node, built: &Built) -> Result<Node, Unchecked> {
             format!("a replacement from `{path}` of such an object is not applied"),
         ));
     }
-    for step in parse_path(path) {
+    for step in &parse_path(path) {
         let items = node.items();
         let next = match step {
             FieldStep::Key(key) if node.is_list() => {
@@ -154,37 +158,55 @@ fn has(item: &Node, key: &str, wanted: &str) -> bool {
     .is_some_and(|text| text == wanted)
 }
 
-/// A dot between brackets is part of its step.
-fn parse_path(path: &str) -> Vec<FieldStep<'_>> {
-    let (mut steps, mut rest) = (Vec::new(), path.trim_start_matches('.'));
-    while !rest.is_empty() {
-        let bracketed = rest.strip_prefix('[').and_then(|open| open.split_once(']'));
-        let (step, after) = bracketed
-            .or_else(|| rest.split_once('.'))
-            .unwrap_or((rest, ""));
-        steps.push(match step.split_once('=') {
-            Some((key, wanted)) if bracketed.is_some() => FieldStep::Where(key, wanted),
-            _ if step == "*" => FieldStep::Each,
-            _ => FieldStep::Key(step),
-        });
-        rest = after.trim_start_matches('.');
+/// A dot is part of its step if it is escaped, or between brackets (`kyaml/utils/pathsplitter.go`).
+fn parse_path(path: &str) -> Vec<FieldStep> {
+    let mut parts: Vec<String> = Vec::new();
+    for part in path.strip_prefix('.').unwrap_or(path).split('.') {
+        match parts.last_mut() {
+            Some(last) if last.ends_with('\\') => {
+                *last = format!("{}.{part}", &last[..last.len() - 1])
+            }
+            Some(last) if last.starts_with('[') && !last.ends_with(']') => last.extend([".", part]),
+            _ => parts.push(part.into()),
+        }
     }
-    steps
+    let step = |part: &String| {
+        let inner = part
+            .strip_prefix('[')
+            .and_then(|rest| rest.strip_suffix(']'));
+        match inner.and_then(|inner| inner.split_once('=')) {
+            Some((key, wanted)) => FieldStep::Where(key.into(), wanted.into()),
+            None if part == "*" => FieldStep::Each,
+            None => FieldStep::Key(inner.unwrap_or(part).into()),
+        }
+    };
+    parts.iter().map(step).collect()
+}
+
+/// In a target the wanted value is a regular expression, and need not match the whole text (`kyaml/yaml/match.go`).
+fn matches(item: &Node, key: &str, pattern: &str) -> bool {
+    let value = if key.is_empty() {
+        Some(item)
+    } else {
+        item.get(key)
+    };
+    let found = value.and_then(Node::text).zip(Regex::new(pattern).ok());
+    found.is_some_and(|(text, pattern)| pattern.is_match(&text))
 }
 
 /// Returns whether the path led to a field.
 fn set(node: &mut Node, steps: &[FieldStep], value: &Node, options: Option<&Node>) -> bool {
-    let creates = options.is_some_and(|options| is_on(&options, "create"));
+    let creates = options.is_some_and(|options| is_on(options, "create"));
     let Some((step, rest)) = steps.split_first() else {
         *node = replaced(node, value, options);
         return true;
     };
-    let is_wanted = |index: usize, item: &Node| match *step {
+    let is_wanted = |index: usize, item: &Node| match step {
         FieldStep::Key(key) => key.parse() == Ok(index),
-        FieldStep::Where(key, wanted) => has(item, key, wanted),
+        FieldStep::Where(key, wanted) => matches(item, key, wanted),
         FieldStep::Each => true,
     };
-    match *step {
+    match step {
         _ if !node.is_collection() && !node.is_null() => return false,
         FieldStep::Key(key)
             if node.is_map() || (node.is_null() && key.parse::<usize>().is_err()) =>
@@ -196,9 +218,9 @@ fn set(node: &mut Node, steps: &[FieldStep], value: &Node, options: Option<&Node
             node.push(Node::default())
         }
         FieldStep::Where(key, wanted)
-            if creates && !node.items().iter().any(|item| has(item, key, wanted)) =>
+            if creates && !node.items().iter().any(|item| is_wanted(0, item)) =>
         {
-            node.push(Node::map([(key, Node::from(wanted))]));
+            node.push(Node::map([(key.as_str(), Node::from(wanted.as_str()))]));
         }
         _ => {}
     }

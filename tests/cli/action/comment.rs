@@ -105,8 +105,16 @@ fn one_comment_follows_the_pull_request_from_push_to_push() {
             &["**accepted**", r"ask \@&#8288;oncall", "--replicas=4"],
         );
 
-        pull_request.run(&gateway(4), &[("token", token), ("fail-on", "sometimes")]);
+        let configure = |text| {
+            pull_request
+                .job
+                .sandbox
+                .write("../job/.iop-lint.yaml", text)
+        };
+        configure("fail-on: sometimes");
+        pull_request.run(&gateway(4), &inputs);
         assert_holds(&pull_request.only_body(), &["Could not check"]);
+        configure("");
 
         pull_request.run(&gateway(2), &inputs);
         assert_holds(&pull_request.only_body(), &["No findings"]);

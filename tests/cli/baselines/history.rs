@@ -276,7 +276,7 @@ fn what_cannot_be_walked_is_refused_with_a_remedy_that_works() {
         .expect_refusal(&["expected a revision, a date or an age", "6months"]);
     origin
         .lint("plan --since 1week")
-        .expect_refusal(&["takes no command"]);
+        .expect_refusal(&["cannot be used with a subcommand"]);
     origin.git("config uploadpack.allowFilter true");
     for (option, remedy) in [
         ("--depth=1", "fetch --unshallow"),
@@ -453,4 +453,34 @@ fn a_history_without_ignored_edits_passes() {
         sandbox.lint("--since start").expect_status(0).stdout,
         "No ignored edits in 1 commit.\n"
     );
+}
+
+#[test]
+fn a_commit_whose_old_file_is_missing_is_counted_and_the_walk_goes_on() {
+    let sandbox = repository(&[("iop.yaml", &gateway(2)), ("table.json", "{\"rows\": 1}")]);
+    let blob = sandbox.git("rev-parse HEAD:table.json");
+    sandbox.write("iop.yaml", gateway(3));
+    sandbox.commit();
+    sandbox.write("table.json", "{\"rows\": 2}");
+    sandbox.commit();
+    let (folder, name) = blob.trim().split_at(2);
+    std::fs::remove_file(sandbox.path(&format!(".git/objects/{folder}/{name}"))).unwrap();
+    assert_eq!(fates(&sandbox, "--since HEAD~2"), ["2>3 pending"]);
+    assert_holds(
+        &sandbox.lint("--since HEAD~2").stdout,
+        &["1 commit in which"],
+    );
+}
+
+#[test]
+fn each_commit_has_the_layers_of_its_own_config() {
+    let config = |count| {
+        format!(
+            "layers: [{{files: [iop.yaml], set: ['components.egressGateways[0].k8s.replicaCount={count}']}}]"
+        )
+    };
+    let sandbox = repository(&[("iop.yaml", &gateway(1)), (".iop-lint.yaml", &config(2))]);
+    sandbox.write(".iop-lint.yaml", config(3));
+    sandbox.commit();
+    assert_eq!(fates(&sandbox, "--since HEAD~1"), ["2>3 pending"]);
 }

@@ -2,6 +2,7 @@
 
 mod config;
 mod coverage;
+mod deployers;
 mod fields;
 mod files;
 mod helm;

@@ -49,7 +49,11 @@ fn verdict(seed: u64) -> &'static str {
     };
     let mut runs = with_helm.iter().chain([&without_helm]);
     let verdict = if old == new {
-        if runs.flatten().any(|one| one["severity"] == "error") {
+        // These tools build a chart whatever its version, so they cannot show what Flux holds back.
+        if runs
+            .flatten()
+            .any(|one| one["severity"] == "error" && one["rule"] != "not-synced")
+        {
             "false alarm"
         } else {
             "quiet"

@@ -52,13 +52,15 @@ fn an_audit_sees_an_uncommitted_edit_that_leaves_no_trace_in_the_inputs() {
         "[{op: replace, path: /spec/components/egressGateways/0/k8s/replicaCount, value: 5}]";
     let flux = format!(
         "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {{name: mesh}}
-spec: {{path: mesh, patches: [{{target: {{kind: IstioOperator}}, patch: '{patch}'}}]}}"
+spec: {{path: mesh, prune: true, patches: [{{target: {{kind: IstioOperator}}, patch: '{patch}'}}]}}"
     );
     let repository = Sandbox::committed(&[("mesh/iop.yaml", &gateway(2)), ("flux.yaml", &flux)]);
     repository.write("flux.yaml", "# gone");
-    assert_eq!(
-        repository.report("").rules(),
-        ["ignored-edit", "unenforced-field"]
+    assert!(
+        repository
+            .report("")
+            .rules()
+            .contains(&"mesh-removed".into())
     );
 }
 

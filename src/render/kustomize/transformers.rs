@@ -1,16 +1,18 @@
-//! The features that our renderer does not apply, and whether each could change an install.
+//! Kustomize's transformers, generators and variables, which are not run here, and whether each could change an install.
 
 use super::kustomization::Kustomization;
 use super::reference::ResolvedReference;
 use super::resource::{BuildFilter, Built};
 use super::selector::Selector;
 use super::settings::is_inline;
-use crate::install::{NOUN, is_install, names_install_fields, names_install_kind};
+use crate::install::{NOUN, is_install, names_install_kind};
+use crate::kube::template::is_on;
+use crate::render::fields::FieldTable;
 use crate::render::workspace::embedded_documents;
 use crate::render::{Unchecked, Workspace};
 use crate::yaml::{Dialect, Node};
 
-/// Built-in transformers that reach no field of an install that is judged.
+/// Built-in transformers that write only where their `fieldSpecs` say, or in Kubernetes' own workloads.
 const HARMLESS: [&str; 5] = [
     "LabelTransformer",
     "ImageTagTransformer",
@@ -37,7 +39,7 @@ pub fn check_transformers(
     workspace: &Workspace,
     filter: BuildFilter,
     kustomization: &Kustomization,
-    built: &Built,
+    built: &mut Built,
 ) -> Result<(), Unchecked> {
     let settings = &kustomization.settings;
     if matches!(filter, BuildFilter::Everything) {
@@ -61,8 +63,24 @@ pub fn check_transformers(
             format!("{what} could change the {NOUN}, and is not applied"),
         ))
     };
-    if has_install && let Some(schema) = settings.at("openapi.path") {
-        return refuse(schema, "an `openapi` schema");
+    if has_install {
+        let mut unknown = Vec::new();
+        FieldTable::of("kustomization").check(settings, &mut unknown)?;
+        for replacement in &kustomization.replacements {
+            FieldTable::of("kustomization.replacements").check(replacement, &mut unknown)?;
+        }
+        for field in unknown {
+            built.note(field.unchecked);
+        }
+    }
+    for fields in settings
+        .items_at("labels")
+        .iter()
+        .filter_map(|entry| entry.get("fields"))
+    {
+        if reaches_a_field(fields, built) {
+            return refuse(fields, "a label with these `fields`");
+        }
     }
     for variable in settings.items_at("vars") {
         let usage = format!("$({})", variable.text_at("name").unwrap_or_default());
@@ -110,13 +128,44 @@ pub fn check_transformers(
         if workspace
             .documents(reference.file()?, Dialect::Kustomize)?
             .iter()
-            .any(names_install_fields)
+            .any(|one| reaches_a_field(one, built))
         {
             return refuse(&reference.written, "this item of `configurations`");
         }
     }
 
     Ok(())
+}
+
+/// Whether any field spec in `settings` can write in an object of the build, outside its labels
+/// (`api/filters/fieldspec/fieldspec.go`).
+fn reaches_a_field(settings: &Node, built: &Built) -> bool {
+    let is_reached = |spec: &Node, path: &str| {
+        let mut target = Node::empty_map();
+        for key in ["group", "version", "kind"] {
+            *target.slot(key) = spec.get(key).cloned().unwrap_or_default();
+        }
+        let steps = Vec::from_iter(path.split('/').map(|step| step.trim_end_matches("[]")));
+        let exists = built
+            .resources
+            .iter()
+            .any(|resource| has_path(&resource.object, &steps));
+        !path.starts_with("metadata/labels")
+            && (exists || is_on(spec, "create") || spec.get("kind").is_some())
+            && selects(&target, built)
+    };
+    settings.descendants().any(|spec| {
+        spec.str_at("path")
+            .is_some_and(|path| is_reached(spec, path))
+    })
+}
+
+fn has_path(node: &Node, steps: &[&str]) -> bool {
+    match steps {
+        [] => true,
+        _ if node.is_list() => node.items().iter().any(|item| has_path(item, steps)),
+        [first, rest @ ..] => node.get(first).is_some_and(|child| has_path(child, rest)),
+    }
 }
 
 fn selects(target: &Node, built: &Built) -> bool {
@@ -143,7 +192,7 @@ fn transforms(transformer: &Node, built: &Built) -> bool {
         transformer.str_at("kind").unwrap_or_default(),
         transformer.get("target"),
     ) {
-        (kind, _) if is_built_in && HARMLESS.contains(&kind) => names_install_fields(transformer),
+        (kind, _) if is_built_in && HARMLESS.contains(&kind) => reaches_a_field(transformer, built),
         ("ReplacementTransformer", _) if is_built_in => transformer
             .items_at("replacements")
             .iter()

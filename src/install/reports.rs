@@ -1,4 +1,4 @@
-//! Tells a file that iop-lint wrote from one of the user's own.
+//! Tells a file that iop-lint wrote from one of the user's own. A report quotes installs, and is none.
 
 /// Whether the text is a report or a plan, in any format.
 pub fn is_report(text: &str) -> bool {
