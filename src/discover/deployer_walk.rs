@@ -9,7 +9,9 @@ use crate::files::{KUSTOMIZATION_NAMES, TreePath};
 use crate::kube::object::DeployerKind;
 use crate::render::helm::HelmRelease;
 use crate::render::kustomize::{self, BuildFilter, Kustomizer, Resource};
-use crate::render::{Deployed, ObjectSource, RootKind, Unchecked, UnknownField, Use, helm};
+use crate::render::{
+    Deployed, ObjectSource, RootKind, Unchecked, UncheckedKind, UnknownField, Use, helm,
+};
 use crate::yaml::{Node, Provenance};
 
 const MAX_LEVELS: usize = 16;
@@ -159,9 +161,12 @@ impl<'a> DeployerWalk<'a> {
         let (resources, doubt) = match self.build(parent) {
             Ok(resources) => (resources, above.doubt.clone()),
             Err(mut unchecked) => {
-                let cause = &unchecked.cause;
-                unchecked.cause =
-                    format!("what deploys its Flux or Argo CD object cannot be built: {cause}");
+                // A file that is not YAML is reported for itself, whatever reads it.
+                if unchecked.kind != UncheckedKind::Invalid {
+                    let cause = &unchecked.cause;
+                    unchecked.cause =
+                        format!("what deploys its Flux or Argo CD object cannot be built: {cause}");
+                }
                 (objects.into_iter().cloned().collect(), Some(unchecked))
             }
         };

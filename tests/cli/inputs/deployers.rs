@@ -136,3 +136,22 @@ fn an_install_that_a_chart_reads_from_its_files_is_seen() {
     sandbox.write("chart/values.yaml", "pods: 3");
     assert_eq!(sandbox.report("--base HEAD").rules(), ["ignored-edit"]);
 }
+
+#[test]
+fn a_broken_file_above_a_deployer_is_reported_for_itself() {
+    let sandbox = Sandbox::with(&[
+        ("mesh/iop.yaml", &gateway(2)),
+        ("apps/flux.yaml", FLUX),
+        ("apps/kustomization.yaml", "resources: [flux.yaml]"),
+        ("top.yaml", &FLUX.replace("mesh", "top")),
+        (
+            "top/kustomization.yaml",
+            "resources: [../apps]\npatchesStrategicMerge: [broken.yaml]",
+        ),
+        ("top/broken.yaml", "kind: IstioOperator\nspec: [\n"),
+    ]);
+    assert_eq!(
+        sandbox.report("mesh").only_finding()["message"],
+        "this file mentions IstioOperator and cannot be read: unclosed bracket '['"
+    );
+}
