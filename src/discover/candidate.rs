@@ -98,7 +98,7 @@ impl Candidate {
             .sources
             .iter()
             .filter_map(|source| match source {
-                ObjectSource::Helm(release, _) if release.chart.gives_deployers => Some(release),
+                ObjectSource::Helm(release, _) if release.chart.gives_deployers => Some(&**release),
                 _ => None,
             })
     }

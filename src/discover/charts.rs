@@ -26,9 +26,8 @@ pub fn unused(
     let mut read_by_commands: HashSet<&TreePath> = HashSet::new();
     for source in others.iter().flat_map(Candidate::sources) {
         match source {
-            ObjectSource::Helm(HelmRelease { chart, .. }, _) | ObjectSource::PassedOver(chart) => {
-                in_use.push(chart)
-            }
+            ObjectSource::Helm(release, _) => in_use.push(&release.chart),
+            ObjectSource::PassedOver(chart) => in_use.push(chart),
             ObjectSource::Command(_, files) => read_by_commands.extend(files),
             _ => {}
         }
@@ -60,7 +59,7 @@ pub fn unused(
     let candidate = |release: HelmRelease| {
         let object = Vec::from_iter(release.value_files().map(TreePath::as_str)).join(", ");
         let file = release.chart.folder.child(CHART_NAME);
-        let source = ObjectSource::Helm(release, Vec::new());
+        let source = ObjectSource::Helm(Box::new(release), Vec::new());
         let mut candidate = Candidate::of_source(RootKind::Chart, &file, object, source);
         if let Some((config, _)) = &workspace.options.config
             && !candidate.id.object.is_empty()

@@ -78,18 +78,18 @@ pub enum Reason {
     OverlayMisses(OverlayMiss),
 }
 
-/// How an overlay, or a patch in one, misses its object.
+/// What an overlay, or a patch in one, fails to find.
 #[derive(Clone)]
 pub enum OverlayMiss {
     /// The component renders no workload of that kind and name, but this one.
-    NoTarget(WorkloadId),
+    Workload(WorkloadId),
     /// The component renders no Service, autoscaler or budget of that name. It may have one of `name`.
-    NoCompanion {
+    Companion {
         workload: WorkloadId,
         name: Option<String>,
     },
     /// A selector in the path matches nothing in `list`.
-    NoItem {
+    Item {
         workload: WorkloadId,
         list: String,
         available: Vec<String>,

@@ -102,7 +102,7 @@ impl Root {
                 }
                 ObjectSource::Helm(release, _) => {
                     install_files.extend(release.record_inputs(workspace, &mut inputs));
-                    releases.push(release.clone());
+                    releases.push(HelmRelease::clone(release));
                 }
                 ObjectSource::PassedOver(chart) => {
                     inputs.extend_as(&chart.inputs, Use::Context);

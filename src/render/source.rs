@@ -18,7 +18,7 @@ pub enum ObjectSource {
     /// With what Flux does after the build, if Flux builds it.
     Kustomize(Arc<Kustomization>, Option<PostBuild>),
     /// With the patches of its post-renderers.
-    Helm(HelmRelease, Vec<Node>),
+    Helm(Box<HelmRelease>, Vec<Node>),
     /// A chart that is not rendered, because Argo CD prefers the kustomization beside it.
     PassedOver(Chart),
     Layers(Arc<Layers>),

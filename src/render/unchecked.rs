@@ -17,7 +17,7 @@ pub struct Unchecked {
 /// The kinds of obstacle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum UncheckedKind {
-    /// A file that mentions install is not YAML, or is past a limit.
+    /// A file that mentions an install is not YAML, or is past a limit.
     Invalid,
     Template,
     /// A chart, and Helm is not installed or is turned off.

@@ -223,14 +223,16 @@ impl Workspace {
     pub fn concerns_install(&self, path: &TreePath) -> bool {
         if !self.files.may_concern_install(path) {
             return false;
-        } else if !path.has_extension(&["yaml", "yml"])
+        }
+        let is_own_report = !path.has_extension(&["yaml", "yml"])
             && self
                 .files
                 .source(path)
-                .is_ok_and(|source| is_report(source.text()))
-        {
+                .is_ok_and(|source| is_report(source.text()));
+        if is_own_report {
             return false;
-        } else if self.files.names_install_kind(path) {
+        }
+        if self.files.names_install_kind(path) {
             return true;
         }
         match self.documents(path, Dialect::Kubectl) {

@@ -23,7 +23,7 @@ fn missed_overlay(
         return None;
     };
     match miss {
-        OverlayMiss::NoTarget(rendered) => {
+        OverlayMiss::Workload(rendered) => {
             let (kind, name) = (setting.get("kind")?, setting.get("name"));
             if name.is_some_and(is_placeholder) || may_be_placeholder(&rendered.name) {
                 return None;
@@ -52,7 +52,7 @@ fn missed_overlay(
             let finding = finding.label("matches nothing").help(help);
             Some(finding.workload(rendered).offending(offending))
         }
-        OverlayMiss::NoCompanion { workload, name } => {
+        OverlayMiss::Companion { workload, name } => {
             let (kind, given) = (setting.get("kind")?, setting.get("name")?);
             if given.as_str().is_some_and(may_be_placeholder) || may_be_placeholder(&workload.name)
             {
@@ -79,7 +79,7 @@ fn missed_overlay(
                     .offending(offending),
             )
         }
-        OverlayMiss::NoItem {
+        OverlayMiss::Item {
             workload,
             list,
             available,

@@ -60,7 +60,7 @@ pub fn apply(
                 ));
             }
             _ if ["deployment", "daemonset"].contains(&kind.to_lowercase().as_str()) => {
-                unused.push(missed(overlay, OverlayMiss::NoTarget(rendered.clone())));
+                unused.push(missed(overlay, OverlayMiss::Workload(rendered.clone())));
             }
             _ => {}
         }
@@ -184,7 +184,7 @@ fn patch_companions(
     if is_absent || name != workload.name {
         let name = (!is_absent).then(|| workload.name.clone());
         let workload = workload.clone();
-        return Some(missed(overlay, OverlayMiss::NoCompanion { workload, name }));
+        return Some(missed(overlay, OverlayMiss::Companion { workload, name }));
     }
     let targets = match kind {
         "Service" => vec![&mut objects.service, &mut objects.whole_service],
@@ -216,7 +216,7 @@ fn patch_workload(objects: &mut Objects, overlay: &Node, unused: &mut Vec<Unused
             && let Some(list) = modelled_list(&segments, &miss, workload.kind)
             && let Some(path) = patch.get("path").filter(|path| !is_placeholder(path))
         {
-            let miss = OverlayMiss::NoItem {
+            let miss = OverlayMiss::Item {
                 workload: workload.clone(),
                 list,
                 available: miss.available,

@@ -67,7 +67,7 @@ pub fn helm_source(
             as_string,
         });
     }
-    let source = ObjectSource::Helm(release, Vec::new());
+    let source = ObjectSource::Helm(Box::new(release), Vec::new());
     match unchecked {
         Some(unchecked) => ObjectSource::Unbuilt(unchecked, vec![source]),
         None => source,

@@ -56,7 +56,7 @@ pub fn helm_release(context: &DeployerContext, object: &Node) -> Deployment {
     patches.extend(spec.get("commonMetadata").map(metadata_patch));
     deployment
         .sources
-        .push(ObjectSource::Helm(release, patches));
+        .push(ObjectSource::Helm(Box::new(release), patches));
     if let Some(unchecked) = unseen {
         deployment.give_up(unchecked);
     }
