@@ -140,7 +140,7 @@ fn an_install_that_a_chart_reads_from_its_files_is_seen() {
 #[test]
 fn a_broken_file_above_a_deployer_is_reported_for_itself() {
     let sandbox = Sandbox::with(&[
-        ("mesh/iop.yaml", &gateway(2)),
+        ("mesh/iop.yaml", &annotated(&gateway(2))),
         ("apps/flux.yaml", FLUX),
         ("apps/kustomization.yaml", "resources: [flux.yaml]"),
         ("top.yaml", &FLUX.replace("mesh", "top")),
