@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::candidate::Candidate;
 use super::deployer_tree::{DeployerTree, as_written, key_of, names_of};
 use super::deployer_walk::{Ancestry, DeployerWalk};
-use super::{charts, kustomizations};
+use super::{app_of_apps, charts, kustomizations};
 use crate::files::TreePath;
 use crate::kube::object::DeployerKind;
 use crate::render::Catalog;
@@ -106,5 +106,6 @@ pub fn all(
             found.extend(walk.found);
         }
     }
+    app_of_apps::inherit(&mut found);
     found
 }

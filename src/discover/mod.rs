@@ -2,6 +2,7 @@
 //!
 //! A JSON patch never names the kind, so no text search can find it: only this index of inputs can.
 
+mod app_of_apps;
 mod candidate;
 mod charts;
 mod configured;
