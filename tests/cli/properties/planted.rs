@@ -27,15 +27,16 @@ fn verdict(seed: u64) -> &'static str {
     };
     let repository = change.staged();
     let modes = change.modes(&repository);
+    let is_edited = |root: &str| {
+        let mut paths = change.old.keys().chain(change.new.keys());
+        paths.any(|path| path.starts_with(root) && change.old.get(path) != change.new.get(path))
+    };
     let findings = |arguments: &str| {
         let mut findings = repository.report(arguments).findings();
         // A base that the overlay does not use is a root too, though `cluster/` does not deploy it.
         findings.retain(|one| {
-            let path = one["path"].as_str().unwrap();
-            change.old.get(path) == change.new.get(path)
-                || !one["root"]
-                    .as_str()
-                    .is_some_and(|root| root.starts_with("mesh/v"))
+            let root = one["root"].as_str().unwrap_or_default();
+            !(root.starts_with("mesh/v") && is_edited(root))
         });
         findings
     };
