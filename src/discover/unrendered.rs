@@ -18,12 +18,13 @@ pub fn all(workspace: &Workspace) -> Vec<Candidate> {
             continue;
         };
         let mut deployment = Deployment::default();
-        if let Some(chart) = chart_of(workspace, file) {
+        let chart = chart_of(workspace, file);
+        if let Some(chart) = &chart {
             if workspace.options.run_helm {
                 continue;
             }
             // Any of the chart's values may go into a path.
-            for values in files.find(&chart, |one| {
+            for values in files.find(chart, |one| {
                 one.path.folder() == chart.as_str() && !one.path.is_chart_file()
             }) {
                 deployment
@@ -45,7 +46,7 @@ pub fn all(workspace: &Workspace) -> Vec<Candidate> {
             continue;
         }
         // A chart's plain path is followed by whoever reads the template as it is written.
-        let is_resource_set = chart_of(workspace, file).is_none();
+        let is_resource_set = chart.is_none();
         for path in paths_in(&source).filter(|path| is_resource_set || path.contains("{{")) {
             deployment
                 .possible_roots
