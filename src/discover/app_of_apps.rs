@@ -33,13 +33,8 @@ pub fn inherit(candidates: &mut [Candidate]) {
     }
     for (child, parent_file, revisions, unknown_fields) in inherited {
         let candidate = &mut candidates[child];
-        candidate.is_plain &= unknown_fields.is_empty();
-        let deployment = &mut candidate.deployment;
-        deployment.inputs.add(&parent_file, Use::Context);
-        deployment.unknown_fields.extend(unknown_fields);
-        if let Some(deployer) = &mut deployment.deployer {
-            deployer.choice.revisions.extend(revisions);
-        }
+        candidate.inherit(&revisions, &unknown_fields);
+        candidate.deployment.inputs.add(&parent_file, Use::Context);
     }
 }
 

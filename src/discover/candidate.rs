@@ -6,7 +6,10 @@ use crate::files::TreePath;
 use crate::kube::object::DeployerKind;
 use crate::render::helm::HelmRelease;
 use crate::render::kustomize::{Kustomization, Kustomizer};
-use crate::render::{Deployer, Deployment, Inputs, ObjectSource, Root, RootId, RootKind, Use};
+use crate::render::{
+    Deployer, Deployment, Inputs, ObjectSource, Root, RootId, RootKind, UnknownField, Use,
+};
+use crate::yaml::Node;
 
 /// Something that is deployed, and is a root if an install is in it.
 pub struct Candidate {
@@ -51,6 +54,16 @@ impl Candidate {
             },
             is_plain: false,
         }
+    }
+
+    /// Takes on the revisions and the unknown fields of the objects that deploy it.
+    pub fn inherit(&mut self, revisions: &[Node], unknown_fields: &[UnknownField]) {
+        let deployment = &mut self.deployment;
+        deployment.unknown_fields.extend_from_slice(unknown_fields);
+        if let Some(deployer) = &mut deployment.deployer {
+            deployer.choice.revisions.extend_from_slice(revisions);
+        }
+        self.is_plain &= unknown_fields.is_empty();
     }
 
     /// For a plain one, the files of the roots that it deploys.

@@ -95,21 +95,12 @@ impl<'a> DeployerWalk<'a> {
             ..above.clone()
         };
         for mut candidate in self.tree.candidates(resource, self.home, &builds) {
+            candidate.inherit(&above.revisions, &above.unknown_fields);
             let deployment = &mut candidate.deployment;
             if let Some(cause) = &dead_end {
                 let name = resource.object.at("metadata.name");
                 deployment.give_up(Unchecked::gave_up(name.unwrap_or(&resource.object), cause));
             }
-            deployment
-                .unknown_fields
-                .extend_from_slice(&above.unknown_fields);
-            if let Some(deployer) = &mut deployment.deployer {
-                deployer
-                    .choice
-                    .revisions
-                    .extend_from_slice(&above.revisions);
-            }
-            candidate.is_plain &= above.unknown_fields.is_empty();
             deployment.definition.push(resource.object.clone());
             deployment.context.extend_from_slice(&above.builds);
             deployment.anchors.extend_from_slice(&above.files);
