@@ -74,8 +74,8 @@ pub fn pick<T: Clone>(rng: &mut Rng, options: &[T]) -> T {
 
 /// About two in three of an object's entries.
 pub fn some_of(rng: &mut Rng, all: Json) -> Json {
-    let clone = all.as_object().unwrap().clone().into_iter();
-    clone.filter(|_| rng.u8(..3) > 0).collect()
+    let entries = all.as_object().unwrap().clone().into_iter();
+    entries.filter(|_| rng.u8(..3) > 0).collect()
 }
 
 /// A `k8s` block in which every leaf is a key field.

@@ -15,7 +15,7 @@ pub fn of_gateway(chart: &ChartRelease) -> Node {
         *affinity.slot_at(&path) = Node::from(&json).map_origins(&|_| from.origin.derived());
     };
     let one_of =
-        |key: &str, chart: Vec<&str>| json!({"key": key, "operator": "In", "values": chart});
+        |key: &str, values: Vec<&str>| json!({"key": key, "operator": "In", "values": values});
 
     let arch = chart.truthy("global.arch");
     let weights = sorted(arch)

@@ -30,8 +30,8 @@ impl Generator {
     }
 
     fn some_of(&mut self, all: Json) -> Json {
-        let clone = all.as_object().unwrap().clone().into_iter();
-        clone.filter(|_| !self.sometimes(3)).collect()
+        let entries = all.as_object().unwrap().clone().into_iter();
+        entries.filter(|_| !self.sometimes(3)).collect()
     }
 
     fn k8s(&mut self, is_patch: bool) -> Json {
@@ -166,8 +166,8 @@ impl Generator {
             "namespace": "moved", "namePrefix": "p-", "nameSuffix": "-s", "commonLabels": {"env": "a"},
             "labels": [{"pairs": {"team": folder}}], "commonAnnotations": {"note": folder},
         });
-        let unwrap = metadata.as_object().unwrap().iter();
-        for (key, value) in unwrap.filter(|_| self.rng.u8(..5) == 0) {
+        let entries = metadata.as_object().unwrap().iter();
+        for (key, value) in entries.filter(|_| self.rng.u8(..5) == 0) {
             own[key] = value.clone();
         }
         if self.sometimes(4) {
