@@ -1,5 +1,5 @@
 # The variables that upstream's charts give each container, in order: a later one of the same name wins.
-# Those that take more than a copy are computed in src/istio/env.rs.
+# Those that take more than a copy are computed in src/istio/charts/env.rs.
 #
 #   from    the first of these values that is set. A path that starts with a dot is read under the
 #           component's own values

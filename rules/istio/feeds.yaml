@@ -5,36 +5,36 @@
 # on-gateway  the field on a gateway, if that is another
 # leaf        the part of the field that it sets, if not the whole
 # is-switch   it decides whether the field is written, and gives it no value
-# copied-by   the charts that copy it as it is, each with its versions. Any other use is in `src/istio/charts/`
+# is-copied   a chart that reads it prints it as it is. Any other use is in `src/istio/charts/`
 # into-k8s    the versions whose operator first copies it from `values.pilot` into istiod's `k8s`
 
 - {value: .replicaCount, field: replicas, into-k8s: &always {}}
 - value: .rollingMaxSurge
   field: strategy
   leaf: [rollingUpdate, maxSurge]
-  copied-by: {pilot: *always, gateway: *always}
+  is-copied: true
   into-k8s: *always
 - value: .rollingMaxUnavailable
   field: strategy
   leaf: [rollingUpdate, maxUnavailable]
-  copied-by: {pilot: *always, gateway: *always, cni: {since: "1.17", until: "1.25"}}
+  is-copied: true
   into-k8s: *always
 - value: .updateStrategy
   field: strategy
-  copied-by: {cni: {since: "1.26"}, ztunnel: {since: "1.26"}}
+  is-copied: true
 - value: .nodeSelector
   field: nodeSelector
   on-gateway: affinity
-  copied-by: {pilot: {since: "1.11"}, ztunnel: {since: "1.23"}}
+  is-copied: true
   into-k8s: *always
 - value: .affinity
   field: affinity
-  copied-by: {pilot: {since: "1.13"}, cni: {since: "1.18"}, ztunnel: {since: "1.23"}}
+  is-copied: true
 - {value: .podAntiAffinityLabelSelector, field: affinity}
 - {value: .podAntiAffinityTermLabelSelector, field: affinity}
 - value: .tolerations
   field: tolerations
-  copied-by: {pilot: {since: "1.13"}, gateway: *always, cni: {since: "1.27"}, ztunnel: {since: "1.27"}}
+  is-copied: true
   into-k8s: *always
 - {value: .resources, field: resources, into-k8s: *always}
 - {value: .env, field: env, into-k8s: *always}
@@ -43,7 +43,7 @@
 - {value: .autoscaleMax, field: autoscaling, leaf: [maxReplicas], into-k8s: {until: "1.13"}}
 - value: .podAnnotations
   field: podAnnotations
-  copied-by: {pilot: *always, gateway: *always, cni: *always, ztunnel: *always}
+  is-copied: true
   into-k8s: *always
 - {value: global.defaultNodeSelector, field: affinity}
 - {value: global.arch, field: affinity}

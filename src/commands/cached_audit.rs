@@ -14,10 +14,10 @@ use crate::files::{CONFIG_NAME, Content, Places, TreePath};
 use crate::host::UnsavedFiles;
 use crate::istio::MeshVersion;
 use crate::output::Report;
-use crate::output::plan::InstallPlan;
+use crate::output::plan::Hovered;
 use crate::render::{Root, RootId, Use};
 use crate::rules::Mode;
-use crate::yaml::{KeyPath, Node};
+use crate::yaml::Node;
 
 /// The scan and the findings of one folder, kept between keystrokes.
 pub struct CachedAudit {
@@ -211,19 +211,33 @@ impl CachedAudit {
     }
 
     /// The plan of each IstioOperator that has a key or a value written at this offset, with that key.
-    pub fn plans_at(&self, path: &TreePath, offset: usize) -> Result<Vec<(InstallPlan, KeyPath)>> {
+    pub fn plans_at(&self, path: &TreePath, offset: usize) -> Result<Vec<Hovered>> {
         let comparison = self.comparison([path.clone()].into());
         let plans = self.session.judge(&comparison, |analysis, mut result| {
-            let installs = result.installs.iter();
-            let keys = Vec::from_iter(installs.map(|iop| key_at(iop.document(), path, offset)));
-            let plans = plans_of(analysis, &mut result, Mode::Audit).into_iter();
-            Vec::from_iter(plans.zip(keys).filter_map(|(plan, key)| Some((plan, key?))))
+            let mut settings = Vec::new();
+            for install in &result.installs {
+                let setting = setting_at(install.document(), path, offset);
+                settings.push(setting.map(|node| {
+                    (
+                        node.origin.key.clone(),
+                        install.new.mesh.places_fed_by(node),
+                    )
+                }));
+            }
+            let mut hovered = Vec::new();
+            for (plan, setting) in plans_of(analysis, &mut result, Mode::Audit)
+                .into_iter()
+                .zip(settings)
+            {
+                hovered.extend(setting.map(|(key, places)| Hovered { plan, key, places }));
+            }
+            hovered
         })?;
         Ok(plans.roots.into_iter().flatten().collect())
     }
 }
 
-fn key_at(document: &Node, path: &TreePath, offset: usize) -> Option<KeyPath> {
+fn setting_at<'a>(document: &'a Node, path: &TreePath, offset: usize) -> Option<&'a Node> {
     let is_at = |node: &&Node| {
         let value = node.origin.span.clone().filter(|_| !node.is_collection());
         let mut spans = node.origin.label().into_iter().chain(value);
@@ -232,6 +246,5 @@ fn key_at(document: &Node, path: &TreePath, offset: usize) -> Option<KeyPath> {
                 && (span.range().start..=span.range().end).contains(&offset)
         })
     };
-    let innermost = document.descendants().filter(is_at).last()?;
-    Some(innermost.origin.key.clone())
+    document.descendants().filter(is_at).last()
 }

@@ -3,10 +3,14 @@
 use crate::kube::WorkloadKind;
 use crate::yaml::Node;
 
-/// Which part of the mesh a component is.
+/// Which part of the mesh a chart installs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Role {
+    /// The CRDs and the roles for the whole cluster.
+    Base,
     Pilot,
+    /// What points a cluster at an istiod elsewhere.
+    RemotePilot,
     Ingress,
     Egress,
     Cni,
@@ -14,8 +18,12 @@ pub enum Role {
 }
 
 impl Role {
-    pub const ALL: [Self; 5] = [
+    pub const COUNT: usize = Self::Ztunnel as usize + 1;
+    /// The components of an IstioOperator.
+    pub const ALL: [Self; 7] = [
+        Self::Base,
         Self::Pilot,
+        Self::RemotePilot,
         Self::Ingress,
         Self::Egress,
         Self::Cni,
@@ -25,7 +33,9 @@ impl Role {
     /// Its key under `spec.components`.
     pub fn key(self) -> &'static str {
         match self {
+            Self::Base => "base",
             Self::Pilot => "pilot",
+            Self::RemotePilot => "istiodRemote",
             Self::Ingress => "ingressGateways",
             Self::Egress => "egressGateways",
             Self::Cni => "cni",
@@ -42,12 +52,13 @@ impl Role {
         }
     }
 
-    /// The name of its chart in `rules/istio/`.
     pub fn chart(self) -> &'static str {
-        if self.is_gateway() {
-            "gateway"
-        } else {
-            self.key()
+        match self {
+            Self::Pilot => "istiod",
+            Self::RemotePilot => "istiod-remote",
+            Self::Ingress => "istio-ingress",
+            Self::Egress => "istio-egress",
+            _ => self.key(),
         }
     }
 
@@ -57,8 +68,12 @@ impl Role {
             Self::Ingress => "istio-ingressgateway",
             Self::Egress => "istio-egressgateway",
             Self::Cni => "istio-cni-node",
-            Self::Ztunnel => "ztunnel",
+            _ => self.key(),
         }
+    }
+
+    pub fn has_workload(self) -> bool {
+        !matches!(self, Self::Base | Self::RemotePilot)
     }
 
     pub fn is_gateway(self) -> bool {

@@ -1,4 +1,4 @@
-//! What becomes of each setting of an install: which workload and path it feeds, or why it feeds none.
+//! What becomes of each setting of an install: which object and path it feeds, or why it feeds none.
 //!
 //! A setting is known by its key path, which every node keeps through merges and patches.
 
@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use super::component::Role;
 use super::field::Field;
 use super::leaves::{Leaf, LeafPath, for_each_leaf};
+use super::tables::Place;
 use super::workload::Workload;
 use crate::kube::WorkloadId;
 use crate::yaml::{KeyPath, Node, Origin};
@@ -15,19 +16,29 @@ use crate::yaml::{KeyPath, Node, Origin};
 /// The one record of what an install's settings do.
 pub struct Effects {
     targets: HashMap<KeyPath, Vec<Target>>,
-    unused: IndexMap<KeyPath, Vec<Unused>>,
+    leaves: HashMap<KeyPath, Vec<FedLeaf>>,
+    unused: IndexMap<KeyPath, Vec<Unused>, foldhash::fast::RandomState>,
 }
 
 /// What one setting does.
 pub enum Effect<'a> {
-    Feeds(Vec<&'a Target>),
+    Feeds {
+        targets: Vec<&'a Target>,
+        /// The same more exactly, as far as the targets are fields that plans compare.
+        leaves: Vec<&'a FedLeaf>,
+    },
     None(&'a Unused),
-    /// It lies outside what is modelled, as most of the mesh config does.
-    Unknown,
+}
+
+/// A place that a setting feeds.
+pub struct Target {
+    /// The index among the mesh's chart releases. `None` for all of them.
+    pub chart: Option<usize>,
+    pub place: Place,
 }
 
 /// A leaf of a workload that a setting feeds.
-pub struct Target {
+pub struct FedLeaf {
     /// The index among the mesh's workloads.
     pub workload: usize,
     pub field: Field,
@@ -56,8 +67,10 @@ pub enum Reason {
     Overridden(Origin),
     /// The chart or the profile gives this value instead.
     Preset(Leaf),
-    /// The chart does not read it.
+    /// It is meant for a workload whose chart does not read it.
     NotRead,
+    /// No chart of the install reads it, and the operator does not either.
+    Unread,
     /// It is under `resources`, but under neither `limits` nor `requests`.
     NotAnAmount,
     /// With this revision, `k8s` is aimed at another name than the chart gives istiod.
@@ -110,7 +123,7 @@ impl Unused {
 impl Effects {
     /// With all that the workloads were made from, and no unused settings yet.
     pub(super) fn feeding(workloads: &[Workload]) -> Self {
-        let mut targets: HashMap<KeyPath, Vec<Target>> = HashMap::default();
+        let mut leaves: HashMap<KeyPath, Vec<FedLeaf>> = HashMap::default();
         for (index, workload) in workloads.iter().enumerate() {
             for (&field, value) in &workload.fields {
                 for_each_leaf(field, value, &mut Vec::new(), &mut |path, leaf| {
@@ -119,23 +132,46 @@ impl Effects {
                         .descendants()
                         .filter(|part| !part.is_map() && !part.origin.key.is_empty())
                     {
-                        let target = Target {
+                        let fed = FedLeaf {
                             workload: index,
                             field,
                             path: path.clone(),
                             is_direct: part.origin.is_declared(),
                         };
-                        targets
-                            .entry(part.origin.key.clone())
-                            .or_default()
-                            .push(target);
+                        leaves.entry(part.origin.key.clone()).or_default().push(fed);
                     }
                 });
             }
         }
         Self {
-            targets,
-            unused: IndexMap::new(),
+            targets: HashMap::default(),
+            leaves,
+            unused: IndexMap::default(),
+        }
+    }
+
+    /// Does nothing if the setting is known to be lost on its way there.
+    pub(super) fn feed(
+        &mut self,
+        setting: &Node,
+        chart: Option<usize>,
+        places: impl IntoIterator<Item = Place>,
+    ) {
+        if !matches!(self.of(setting), Some(Effect::None(_))) {
+            let targets = places.into_iter().map(|place| Target { chart, place });
+            self.targets
+                .entry(setting.origin.key.clone())
+                .or_default()
+                .extend(targets);
+        }
+    }
+
+    /// Completes the record: a setting that has no entry by now is read by nothing.
+    pub(super) fn note_rest(&mut self, settings: &[&Node]) {
+        for setting in settings {
+            if self.of(setting).is_none() {
+                self.note(Unused::new(setting, Reason::Unread));
+            }
         }
     }
 
@@ -153,24 +189,23 @@ impl Effects {
         }
     }
 
-    /// A computed list stands for all that it was made from, so the keys above and below the setting count too.
-    pub fn of(&self, setting: &Node) -> Effect<'_> {
-        let keys = || {
-            setting
-                .descendants()
-                .map(|node| &node.origin.key)
-                .chain(setting.origin.key.ancestors())
-        };
-        let targets: Vec<&Target> = keys()
-            .filter_map(|key| self.targets.get(key))
-            .flatten()
-            .collect();
-        if !targets.is_empty() {
-            return Effect::Feeds(targets);
+    /// `None` for a node that is no setting of this install. A computed list stands for all that it was made from, so
+    /// the keys above and below the setting count too.
+    pub fn of(&self, setting: &Node) -> Option<Effect<'_>> {
+        let below = setting
+            .children()
+            .flat_map(Node::descendants)
+            .map(|node| &node.origin.key);
+        let (mut targets, mut leaves, mut unused) = (Vec::new(), Vec::new(), None);
+        for key in setting.origin.key.ancestors().chain(below) {
+            targets.extend(self.targets.get(key).into_iter().flatten());
+            leaves.extend(self.leaves.get(key).into_iter().flatten());
+            unused = unused.or_else(|| self.unused.get(key)?.first());
         }
-        keys()
-            .find_map(|key| self.unused.get(key)?.first())
-            .map_or(Effect::Unknown, Effect::None)
+        if targets.is_empty() && leaves.is_empty() {
+            return unused.map(Effect::None);
+        }
+        Some(Effect::Feeds { targets, leaves })
     }
 
     pub fn unused(&self) -> impl Iterator<Item = &Unused> {

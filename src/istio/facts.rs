@@ -1,14 +1,15 @@
 //! The knowledge in `rules/istio/`, put together for the one version in use.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{LazyLock, OnceLock};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::component::Role;
 use super::merge::merge;
+use super::tables::{self, ChartTable, RELEASES};
 use super::version::{MeshVersion, Versions, is_rewritten};
-use crate::kube::template::is_truthy;
 use crate::yaml::Node;
 
 /// Parses a file of `rules/`.
@@ -33,15 +34,9 @@ static ENV: LazyLock<HashMap<String, Vec<Ranged<Variable>>>> =
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 struct Charts {
-    oldest: MeshVersion,
-    newest: MeshVersion,
     when_unknown: MeshVersion,
-    defaults: Vec<Ranged<Defaults>>,
     charts: HashMap<String, Vec<Ranged<Template>>>,
-    profiles: Vec<Ranged<Profile>>,
     choices: Vec<Ranged<Choice>>,
-    bundles: Vec<Ranged<Bundle>>,
-    retired: Vec<Ranged<Retired>>,
 }
 
 #[derive(Deserialize)]
@@ -52,34 +47,11 @@ struct Ranged<T> {
     fact: T,
 }
 
+/// A value that picks a bundle: the values that a profile, a platform or a compatibility version brings in.
 #[derive(Deserialize)]
-struct Defaults {
-    values: Node,
-}
-
-#[derive(Deserialize)]
-struct Profile {
-    names: Vec<String>,
-    spec: Node,
-}
-
-#[derive(Deserialize)]
-struct Retired {
-    paths: Vec<String>,
-}
-
-#[derive(Deserialize)]
-struct Choice {
-    kind: String,
-    path: String,
-}
-
-/// The values that a profile, a platform or a compatibility version brings in.
-#[derive(Deserialize)]
-pub struct Bundle {
-    pub kind: String,
-    pub names: Vec<String>,
-    pub values: Node,
+pub struct Choice {
+    pub prefix: String,
+    pub path: String,
 }
 
 /// What a chart writes into its workload.
@@ -120,33 +92,44 @@ impl Variable {
     }
 }
 
-/// One minor of upstream Istio.
+/// One release of upstream Istio.
 pub struct IstioRelease {
-    version: MeshVersion,
-    pub defaults: Node,
+    pub version: MeshVersion,
+    /// The `spec` of each profile of the operator, by name.
+    pub profiles: Node,
+    pub bundles: Node,
+    tables: [OnceLock<ChartTable>; Role::COUNT],
     templates: HashMap<&'static str, Template>,
 }
 
 impl IstioRelease {
+    /// A version with no patch, or with one that the tables lack, gets the newest of its minor.
     pub fn modelling(version: Option<MeshVersion>) -> &'static Self {
-        static RELEASES: LazyLock<Vec<OnceLock<IstioRelease>>> = LazyLock::new(|| {
-            (0..=CHARTS.newest.minor_number())
-                .map(|_| OnceLock::new())
-                .collect()
+        static LOADED: LazyLock<Vec<Vec<OnceLock<IstioRelease>>>> = LazyLock::new(|| {
+            let patches = |newest: &MeshVersion| {
+                (0..=newest.patch_number().unwrap_or(0))
+                    .map(|_| OnceLock::new())
+                    .collect()
+            };
+            RELEASES.iter().map(patches).collect()
         });
-        let line = modelled_as(version);
-        RELEASES[line.minor_number() as usize].get_or_init(|| Self::load(line))
+        let minor = modelled_as(version).minor_number();
+        let patches = &LOADED[(minor - RELEASES[0].minor_number()) as usize];
+        let own = version
+            .filter(|version| version.minor_number() == minor)
+            .and_then(MeshVersion::patch_number);
+        let patch = own.unwrap_or(u32::MAX).min(patches.len() as u32 - 1);
+        patches[patch as usize].get_or_init(|| Self::load(MeshVersion::patch(minor, patch)))
     }
 
     fn load(version: MeshVersion) -> Self {
         let mut release = Self {
             version,
-            defaults: Node::empty_map(),
+            profiles: tables::trees(tables::PROFILES, version),
+            bundles: tables::trees(tables::BUNDLES, version),
+            tables: Default::default(),
             templates: HashMap::new(),
         };
-        for layer in release.current(&CHARTS.defaults) {
-            merge(&mut release.defaults, &layer.values);
-        }
         for (name, layers) in &CHARTS.charts {
             let mut template = Template {
                 fixed: Node::empty_map(),
@@ -171,34 +154,22 @@ impl IstioRelease {
         self.version.minor_number() >= minor
     }
 
+    pub fn is_from(&self, minor: u32, patch: u32) -> bool {
+        !self.version.is_before(MeshVersion::patch(minor, patch))
+    }
+
     /// Whether it renders with the new code in `operator/pkg/render` (1.28.10).
     pub fn is_rewritten(&self) -> bool {
         is_rewritten(Some(self.version))
     }
 
-    /// The layers of a profile; none for an unknown name.
-    pub fn profile(&self, name: &str) -> impl Iterator<Item = &'static Node> {
-        let named = move |profile: &&Profile| profile.names.iter().any(|known| known == name);
-        self.current(&CHARTS.profiles)
-            .filter(named)
-            .map(|profile| &profile.spec)
+    pub fn table(&self, role: Role) -> &ChartTable {
+        let choices = self.choices().map(|choice| choice.path.as_str());
+        self.tables[role as usize].get_or_init(|| ChartTable::load(role, self.version, choices))
     }
 
-    /// The value that chooses among the bundles of this kind.
-    pub fn choice<'a>(&self, kind: &str, values: &'a Node) -> Option<&'a Node> {
+    pub fn choices(&self) -> impl Iterator<Item = &'static Choice> + use<> {
         self.current(&CHARTS.choices)
-            .filter(|choice| choice.kind == kind)
-            .find_map(|choice| values.at(&choice.path).filter(|name| is_truthy(name)))
-    }
-
-    pub fn bundles(&self) -> impl Iterator<Item = &'static Bundle> + use<> {
-        self.current(&CHARTS.bundles)
-    }
-
-    /// The paths under `spec` that an earlier version read, and this one does not.
-    pub fn retired(&self) -> impl Iterator<Item = &'static String> + use<> {
-        self.current(&CHARTS.retired)
-            .flat_map(|retired| &retired.paths)
     }
 
     pub fn template(&self, chart: &str) -> Option<&Template> {
@@ -221,16 +192,18 @@ impl IstioRelease {
 /// The minor whose charts stand for this version.
 pub fn modelled_as(version: Option<MeshVersion>) -> MeshVersion {
     let minor = version.unwrap_or(CHARTS.when_unknown).minor_number();
-    MeshVersion::minor(minor.clamp(CHARTS.oldest.minor_number(), CHARTS.newest.minor_number()))
+    let (oldest, newest) = (RELEASES[0], RELEASES[RELEASES.len() - 1]);
+    MeshVersion::minor(minor.clamp(oldest.minor_number(), newest.minor_number()))
 }
 
 /// The profiles of every version.
 pub fn profile_names() -> impl Iterator<Item = &'static str> {
-    CHARTS
-        .profiles
-        .iter()
-        .flat_map(|profile| &profile.fact.names)
-        .map(String::as_str)
+    static NAMES: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
+        tables::rows(tables::PROFILES)
+            .map(|row| row.section)
+            .collect()
+    });
+    NAMES.iter().copied().filter(|name| !name.starts_with('('))
 }
 
 /// Whether any chart of any version sets a variable of this name.

@@ -1,14 +1,16 @@
 //! What one install asks for, whatever its kind.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use super::component::Component;
-use super::effects::{Effects, Unused};
+use super::effects::{Effect, Effects, Target, Unused};
 use super::facts::IstioRelease;
 use super::version::MeshVersion;
 use super::workload::Workload;
 use crate::install::Install;
+use crate::istio::charts::ChartRelease;
 use crate::yaml::Node;
 
 /// The workloads that an install gives on one version.
@@ -16,6 +18,7 @@ pub struct Mesh {
     pub install: Install,
     /// Those that are off too.
     pub components: Vec<Component>,
+    pub charts: Vec<ChartRelease>,
     pub workloads: Vec<Workload>,
     pub(super) release: &'static IstioRelease,
     /// Only applying a patch shows that it does nothing, so these are noted on the way.
@@ -33,6 +36,7 @@ impl Mesh {
         Self {
             install: install.clone(),
             components,
+            charts: Vec::new(),
             workloads: Vec::new(),
             release,
             unused_patches: Vec::new(),
@@ -46,9 +50,42 @@ impl Mesh {
         let ["spec", "values" | "unvalidatedValues", path @ ..] = &keys[..] else {
             return false;
         };
-        path.iter()
-            .try_fold(&self.release.defaults, |node, key| node.get(key))
-            == Some(setting)
+        self.charts
+            .iter()
+            .any(|chart| chart.default_at(path) == Some(setting))
+    }
+
+    pub(super) fn default_at(&self, keys: &[&str]) -> Option<&'static Node> {
+        self.charts
+            .iter()
+            .rev()
+            .find_map(|chart| chart.default_at(keys))
+    }
+
+    /// All that the install declares: each single value or list, each part of a gateway's entry, and each patch of an overlay.
+    pub fn settings(&self) -> Vec<&Node> {
+        fn collect<'a>(node: &'a Node, settings: &mut Vec<&'a Node>) {
+            for leaf in node.leaves() {
+                match leaf.origin.key.last_key() {
+                    _ if leaf.items().is_empty() => settings.push(leaf),
+                    Some("overlays") => settings.extend(
+                        leaf.items()
+                            .iter()
+                            .flat_map(|overlay| overlay.items_at("patches")),
+                    ),
+                    Some("ingressGateways" | "egressGateways") => leaf
+                        .items()
+                        .iter()
+                        .for_each(|entry| collect(entry, settings)),
+                    _ => settings.push(leaf),
+                }
+            }
+        }
+        let mut settings = Vec::new();
+        for (_, part) in self.install.entries_at("spec") {
+            collect(part, &mut settings);
+        }
+        settings
     }
 
     /// The version that an install states, and the key that states it.
@@ -70,5 +107,24 @@ impl Mesh {
         install
             .text_at("spec.values.revision")
             .or_else(|| install.text_at("spec.revision"))
+    }
+}
+
+impl Mesh {
+    /// The places that a setting feeds, in words and each once.
+    pub fn places_fed_by(&self, setting: &Node) -> BTreeSet<String> {
+        let Some(Effect::Feeds { targets, .. }) = self.effects().of(setting) else {
+            return BTreeSet::new();
+        };
+        let describe = |Target { chart, place }: &Target| {
+            let owner = chart.map_or("the mesh", |index| &self.charts[index].name);
+            match (&*place.kind, &*place.path) {
+                _ if place.is_injected() => "the proxies that istiod injects".into(),
+                ("*", _) => format!("all objects of {owner}"),
+                (kind, "") => format!("the {kind} of {owner}"),
+                (kind, path) => format!("{path} in the {kind} of {owner}"),
+            }
+        };
+        targets.into_iter().map(describe).collect()
     }
 }

@@ -15,6 +15,7 @@ mod mesh;
 mod operator;
 #[cfg(test)]
 mod oracle_tests;
+mod tables;
 #[cfg(test)]
 pub mod tests;
 pub mod upgrade;
@@ -46,12 +47,17 @@ impl Mesh {
     pub fn effects(&self) -> &Effects {
         self.effects.get_or_init(|| {
             let mut effects = Effects::feeding(&self.workloads);
-            match self.install {
-                Install::Operator { .. } => operator::note_unused(self, &mut effects),
-            }
             for unused in &self.unused_patches {
                 effects.note(unused.clone());
             }
+            match self.install {
+                Install::Operator { .. } => {
+                    operator::note_unused(self, &mut effects);
+                    operator::note_places(self, &mut effects);
+                }
+            }
+            charts::note_values(&self.charts, &mut effects);
+            effects.note_rest(&self.settings());
             effects
         })
     }

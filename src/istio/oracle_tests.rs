@@ -76,7 +76,8 @@ fn modelled(spec: &Node, minor: u32) -> Rendering {
             let is_left_out = matches!(field, Field::PodAnnotations | Field::Service)
                 || (field == Field::Replicas && workload.count != Count::Fixed);
             for (path, leaf) in workload.written_leaves(field) {
-                if !is_left_out {
+                let is_bound = path.first().is_some_and(|key| key.ends_with("Replicas"));
+                if !is_left_out && (field != Field::Autoscaling || is_bound) {
                     add(
                         path.iter()
                             .fold(field.to_string(), |name, key| name + " " + key),
@@ -87,6 +88,26 @@ fn modelled(spec: &Node, minor: u32) -> Rendering {
         }
     }
     rendering
+}
+
+#[test]
+fn every_setting_feeds_a_place_or_has_a_reason() {
+    let cases = parse(&Source::new("cases.yaml", CASES.into()), Dialect::Kubectl)
+        .unwrap()
+        .remove(0);
+    for minor in [8, 18, 23, 24, 31] {
+        for (case, spec) in cases.entries() {
+            let operator = Install::operator(Node::map([("spec", spec.clone())]));
+            let mesh = Mesh::of(&operator, Some(MeshVersion::minor(minor)));
+            for setting in mesh.settings() {
+                assert!(
+                    mesh.effects().of(setting).is_some(),
+                    "{case} on 1.{minor}: {}",
+                    setting.origin.key
+                );
+            }
+        }
+    }
 }
 
 #[test]

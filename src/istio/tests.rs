@@ -38,6 +38,40 @@ fn shown(spec: &str, version: &str, name: &str, field: Field) -> Json {
 }
 
 #[test]
+fn a_setting_outside_the_key_fields_has_its_object_and_path() {
+    let spec = "meshConfig: {accessLogFile: a}, values: {pilot: {podLabels: {a: b}}, global: {proxy: {logLevel: debug}, own: 1}}, \
+                components: {pilot: {k8s: {priorityClassName: high}}}";
+    let mesh = mesh(spec, "1.23");
+    let fed = |path: &str| Vec::from_iter(mesh.places_fed_by(mesh.install.at(path).unwrap()));
+    assert_eq!(
+        fed("spec.meshConfig.accessLogFile"),
+        ["data.mesh in the ConfigMap of istiod"]
+    );
+    assert_eq!(
+        fed("spec.values.pilot.podLabels.a"),
+        ["spec.template.metadata.labels in the Deployment of istiod"]
+    );
+    assert_eq!(
+        fed("spec.components.pilot.k8s.priorityClassName"),
+        ["spec.template.spec.priorityClassName in the Deployment of istiod"]
+    );
+    assert!(
+        fed("spec.values.global.proxy.logLevel")
+            .contains(&"the proxies that istiod injects".into())
+    );
+    let own = mesh
+        .effects()
+        .of(mesh.install.at("spec.values.global.own").unwrap());
+    assert!(matches!(
+        own,
+        Some(Effect::None(Unused {
+            reason: Reason::Unread,
+            ..
+        }))
+    ));
+}
+
+#[test]
 fn gateways_merge_by_name_until_the_rewrite() {
     let spec = "profile: default, components: {ingressGateways: [{name: edge}]}";
     assert_eq!(

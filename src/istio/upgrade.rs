@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 
 use super::component::{Component, Role};
+use super::effects::{Effect, Reason, Unused};
 use super::facts::IstioRelease;
 use super::field::Field;
 use super::leaves::Leaf;
@@ -12,6 +13,7 @@ use super::mesh::Mesh;
 use super::operator::spelling;
 use super::workload::{Count, Workload};
 use crate::install::Install;
+use crate::istio::charts::{bundle, chosen};
 use crate::kube::WorkloadId;
 use crate::kube::template::is_truthy;
 use crate::yaml::{KeyPath, Node, Origin};
@@ -58,8 +60,9 @@ pub fn losses(operator: &Install, old: &Mesh, new: &Mesh) -> Vec<(Node, Loss)> {
         }
     }
     if let Some(spec) = operator.get("spec") {
-        losses.extend(of_spec(spec, old.release, new.release));
+        losses.extend(gone_choices(spec, old.release, new.release));
     }
+    losses.extend(retired(old, new));
     // A shared setting loses its effect once, however many workloads it had.
     let mut seen = HashSet::new();
     losses.retain(|(setting, _)| seen.insert(setting.origin.key.clone()));
@@ -139,39 +142,47 @@ fn dropped_gateway(operator: &Install, was: &Workload) -> Option<(Node, Loss)> {
     Some((list.clone(), Loss::GatewayDropped(was.id.clone())))
 }
 
-fn of_spec(spec: &Node, old: &IstioRelease, new: &IstioRelease) -> Vec<(Node, Loss)> {
+/// What some chart read, and none reads now. A default that is written out asks for nothing.
+fn retired(old: &Mesh, new: &Mesh) -> Vec<(Node, Loss)> {
     let mut losses = Vec::new();
-    for path in new
-        .retired()
-        .filter(|path| old.retired().all(|other| other != *path))
+    for Unused {
+        setting, reason, ..
+    } in new.effects().unused()
     {
-        // A default that is written out asks for nothing.
-        let default = path
-            .strip_prefix("values.")
-            .and_then(|path| old.defaults.at(path));
-        let setting = spec
-            .at(path)
-            .filter(|&setting| default.map_or(is_truthy(setting), |default| default != setting));
-        losses.extend(setting.map(|setting| (setting.clone(), Loss::Retired)));
-    }
-    let mut check_choice = |key: &str, exists: fn(&IstioRelease, &str) -> bool| {
-        if let Some(choice) = spec.at(key)
-            && let Some(name) = choice.spelling()
-            && exists(old, &name)
-            && !exists(new, &name)
+        if matches!(reason, Reason::Unread)
+            && matches!(old.effects().of(setting), Some(Effect::Feeds { .. }))
+            && !old.is_chart_default(setting)
+            && !setting.is_empty()
         {
-            losses.push((choice.clone(), Loss::NoSuchChoice));
+            losses.push((setting.clone(), Loss::Retired));
         }
-    };
-    check_choice("profile", |release, name| {
-        release.profile(name).next().is_some()
-    });
-    for key in ["compatibilityVersion", "values.compatibilityVersion"] {
-        check_choice(key, |release, name| {
-            release
-                .bundles()
-                .any(|bundle| bundle.names.iter().any(|known| known == name))
-        });
     }
     losses
+}
+
+fn gone_choices(
+    spec: &Node,
+    old: &'static IstioRelease,
+    new: &'static IstioRelease,
+) -> Vec<(Node, Loss)> {
+    let mut gone = Vec::new();
+    if let Some(name) = spec.str_at("profile")
+        && old.profiles.get(name).is_some()
+        && new.profiles.get(name).is_none()
+    {
+        gone.extend(spec.get("profile"));
+    }
+    for values in [spec].into_iter().chain(spec.get("values")) {
+        for (choice, name) in chosen(values, old) {
+            if !choice.prefix.is_empty()
+                && bundle(choice, name, old).is_some()
+                && bundle(choice, name, new).is_none()
+            {
+                gone.push(name);
+            }
+        }
+    }
+    gone.into_iter()
+        .map(|choice| (choice.clone(), Loss::NoSuchChoice))
+        .collect()
 }

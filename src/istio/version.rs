@@ -37,6 +37,10 @@ impl MeshVersion {
         self.minor
     }
 
+    pub fn patch_number(self) -> Option<u32> {
+        self.patch
+    }
+
     /// Whether it has a vendor's `-rN`.
     pub fn has_build(self) -> bool {
         self.build.is_some()

@@ -2,7 +2,7 @@
 
 use super::{ClusterContext, Live, Model, Plan};
 use crate::istio::upgrade::{Loss, losses};
-use crate::istio::{Effect, Field, MeshVersion, Reason, Role};
+use crate::istio::{Effect, Field, MeshVersion, Reason};
 use crate::kube::WorkloadId;
 use crate::policy::KeptOnUpgrade;
 use crate::yaml::Node;
@@ -76,9 +76,14 @@ fn vendor_outcomes(
     plan: &Plan,
     kept_on_upgrade: &KeptOnUpgrade,
 ) -> Vec<(Node, UpgradeOutcome)> {
+    // The vendor's list speaks of single variables, ports and providers.
     let mut settings = Vec::new();
-    if let Some(spec) = model.document.get("spec") {
-        collect_settings(spec, &mut settings);
+    for setting in model.mesh.settings() {
+        if setting.items().iter().any(Node::is_map) {
+            settings.extend(setting.items());
+        } else if !setting.is_empty() {
+            settings.push(setting);
+        }
     }
     let mut outcomes = Vec::new();
     for setting in settings {
@@ -87,14 +92,16 @@ fn vendor_outcomes(
             .strip_prefix("components.")
             .and_then(|rest| rest.split_once('.'));
         let is_off =
-            matches!(effect, Effect::None(why) if matches!(why.reason, Reason::ComponentOff));
+            matches!(effect, Some(Effect::None(why)) if matches!(why.reason, Reason::ComponentOff));
         if is_off
             || NOT_SETTINGS.contains(&path.as_str())
             || of_component.is_some_and(|(_, key)| NOT_SETTINGS_OF_COMPONENTS.contains(&key))
         {
             continue;
         }
-        let outcome = match kept_in_workloads(&effect, model, plan, kept_on_upgrade) {
+        let outcome = match effect
+            .and_then(|effect| kept_in_workloads(&effect, model, plan, kept_on_upgrade))
+        {
             Some(outcome) => outcome,
             None if kept_on_upgrade.kept_settings.contains(&path) => UpgradeOutcome::Kept,
             None if model.mesh.is_chart_default(setting) => continue,
@@ -118,14 +125,14 @@ fn kept_in_workloads(
             .is_some_and(|kept| kept.contains(&field))
     };
     let targets = match effect {
-        Effect::Feeds(targets) => targets,
+        Effect::Feeds { leaves, .. } => leaves,
         // A setting that reaches no workload has nothing to lose.
         Effect::None(unused) if is_kept(unused.workload?, unused.field?) => {
             return Some(UpgradeOutcome::KeptInWorkload {
                 is_confirmed: false,
             });
         }
-        Effect::None(_) | Effect::Unknown => return None,
+        Effect::None(_) => return None,
     };
     let mut outcome = None;
     for target in targets
@@ -153,28 +160,6 @@ fn kept_in_workloads(
         };
     }
     outcome
-}
-
-/// Each single value, each list of them, and each item of any other list.
-fn collect_settings<'a>(node: &'a Node, settings: &mut Vec<&'a Node>) {
-    let path = path_under_spec(node);
-    let lists_gateways = Role::ALL
-        .iter()
-        .any(|role| path.strip_prefix("components.") == Some(role.key()));
-    if node.is_map() || lists_gateways {
-        node.children()
-            .for_each(|child| collect_settings(child, settings));
-    } else if path.ends_with(".k8s.overlays") {
-        settings.extend(
-            node.items()
-                .iter()
-                .flat_map(|overlay| overlay.items_at("patches")),
-        );
-    } else if node.items().iter().any(Node::is_map) {
-        settings.extend(node.items());
-    } else if !node.is_empty() {
-        settings.push(node);
-    }
 }
 
 fn path_under_spec(setting: &Node) -> String {

@@ -165,6 +165,7 @@ impl Removals<'_> {
         } else {
             format!("{} loses {names}", self.was.id)
         };
+        let lost: Vec<Node> = lost.iter().map(|item| in_short(item)).collect();
         let lines: String = lost
             .iter()
             .map(|item| format!("\n    - {}", spelt_out(item)))
@@ -176,7 +177,7 @@ impl Removals<'_> {
         .label("lists are replaced, not merged")
         .help(format!("to keep it, list it here too:{lines}"))
         .help("if it is meant to go, say so with `# iop-lint: accept <reason>`");
-        let lost = OffendingValue::tree(&Node::list(lost.iter().copied().cloned()));
+        let lost = OffendingValue::tree(&Node::list(lost));
         let finding = finding.field(&self.was.id, field);
         Some(finding.offending(lost).doubtful())
     }
@@ -210,6 +211,14 @@ impl Removals<'_> {
         );
         lists.into_iter().flat_map(Node::items).collect()
     }
+}
+
+/// A chart's own port, without the protocol that is the default anyway. Fingerprints hash this form.
+fn in_short(item: &Node) -> Node {
+    if item.origin.is_declared() || item.get("port").is_none() {
+        return item.clone();
+    }
+    Node::map(["name", "port", "targetPort"].into_iter().filter_map(|key| Some((key, item.get(key)?.clone()))))
 }
 
 /// The items of `old`, told apart by `key`, that `new` lacks although nobody deleted them.

@@ -1,6 +1,7 @@
 //! The place of a node in its document, such as `spec.components.egressGateways[edge].k8s`.
 
 use std::fmt;
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 /// A string that is cheap to clone.
@@ -16,12 +17,20 @@ pub enum Step {
 }
 
 /// Steps from the top of a document. Children share their parent's steps, so it is cheap to keep on every node.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct KeyPath(Option<Arc<(KeyPath, Step)>>);
+/// The last part is a hash of all steps, since paths are the keys of several tables.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct KeyPath(Option<Arc<(KeyPath, Step, u64)>>);
+
+impl Hash for KeyPath {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0.as_ref().map_or(0, |link| link.2));
+    }
+}
 
 impl KeyPath {
     pub fn join(&self, step: Step) -> Self {
-        Self(Some(Arc::new((self.clone(), step))))
+        let hash = foldhash::fast::FixedState::default().hash_one((self, &step));
+        Self(Some(Arc::new((self.clone(), step, hash))))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -32,6 +41,13 @@ impl KeyPath {
     pub fn ancestors(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |path| path.0.as_ref().map(|link| &link.0))
             .filter(|path| !path.is_empty())
+    }
+
+    pub fn last_key(&self) -> Option<&str> {
+        match &self.0.as_ref()?.1 {
+            Step::Key(key) => Some(key),
+            _ => None,
+        }
     }
 
     /// Whether one of its steps is this key.

@@ -182,6 +182,14 @@ impl Node {
         })
     }
 
+    /// All below it that is not a mapping with entries, in file order. A list is one leaf.
+    pub fn leaves(&self) -> Vec<&Self> {
+        if self.entries().next().is_none() {
+            return vec![self];
+        }
+        self.children().flat_map(Self::leaves).collect()
+    }
+
     /// Whether this node or one below it passes the test. It allocates nothing, unlike [`Self::descendants`].
     pub fn has_any(&self, test: impl Fn(&Self) -> bool + Copy) -> bool {
         test(self) || self.children().any(|child| child.has_any(test))

@@ -9,7 +9,7 @@ use crate::kube::object::env_variable;
 use crate::yaml::{Node, Origin};
 
 struct Env<'a> {
-    chart: &'a ChartRelease<'a>,
+    chart: &'a ChartRelease,
     variables: IndexMap<String, Node, foldhash::fast::RandomState>,
 }
 
@@ -18,8 +18,9 @@ pub fn of_main_container(workload: &str, chart: &ChartRelease) -> Node {
         chart,
         variables: IndexMap::default(),
     };
-    let namespace = chart.namespace;
+    let namespace = &chart.namespace;
     let table = match chart.role {
+        Role::Base | Role::RemotePilot => return Node::default(),
         Role::Pilot => env.start_istiod(namespace),
         Role::Ingress | Role::Egress => env.start_gateway(namespace, workload),
         Role::Cni => env.start_cni(),
@@ -59,7 +60,7 @@ pub fn side_containers(chart: &ChartRelease) -> Vec<Node> {
         let mut env = Env { chart, variables };
         env.add_table(name);
         if name == "taint-controller" {
-            let own = chart.release.is_since(10).then_some(chart.namespace);
+            let own = chart.release.is_since(10).then_some(&*chart.namespace);
             let namespace = own.unwrap_or("kube-system");
             env.compute("TAINT_CONFIGMAP-NAMESPACE", namespace, &[switch]);
         }

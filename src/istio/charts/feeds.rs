@@ -1,6 +1,5 @@
 //! The table of which value feeds which field.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
@@ -26,7 +25,7 @@ pub struct Feed {
     #[serde(default)]
     pub is_switch: bool,
     #[serde(default)]
-    pub copied_by: HashMap<String, Versions>,
+    pub is_copied: bool,
     pub into_k8s: Option<Versions>,
 }
 

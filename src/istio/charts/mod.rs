@@ -4,10 +4,12 @@ mod affinity;
 mod env;
 mod feeds;
 mod objects;
+mod reads;
 mod templates;
 mod values;
 
 pub use feeds::{FEEDS, Feed};
 pub use objects::Objects;
+pub use reads::note_values;
 pub use templates::render;
-pub use values::{ChartRelease, Values, bundled_by, lay};
+pub use values::{ChartRelease, bundle, chosen};

@@ -19,15 +19,17 @@ pub fn render(chart: &ChartRelease) -> Option<Objects> {
         return None;
     }
     let name = workload_name(chart);
-    let mut objects = Objects::bare(kind, chart.namespace, &name);
+    let mut objects = Objects::bare(kind, &chart.namespace, &name);
 
     let mut fields = template.fixed.clone();
     for feed in FEEDS.iter() {
-        let is_copied = feed
-            .copied_by
-            .get(role.chart())
-            .is_some_and(|&versions| chart.release.is_in(versions));
-        let Some(value) = chart.get(&feed.value).filter(|_| is_copied) else {
+        // A gateway makes an affinity of its node selector.
+        let is_copied =
+            feed.is_copied && !(role.is_gateway() && feed.field(role) == Field::Affinity);
+        let Some(value) = chart
+            .get(&feed.value)
+            .filter(|_| is_copied && chart.reads(&feed.value))
+        else {
             continue;
         };
         let field = fields.slot(feed.field(role).name());
@@ -97,9 +99,9 @@ fn workload_name(chart: &ChartRelease) -> String {
         chart.role,
         chart.truthy(".resourceName").and_then(Node::text),
     ) {
-        (Role::Pilot, _) => chart.revisioned(chart.name),
+        (Role::Pilot, _) => chart.revisioned(&chart.name),
         (Role::Ztunnel, Some(name)) if chart.release.is_since(25) => name.into(),
-        _ => chart.name.into(),
+        _ => chart.name.clone(),
     }
 }
 
@@ -110,7 +112,7 @@ fn add_gateway_parts(objects: &mut Objects, fields: &mut Node, chart: &ChartRele
     *fields.slot("affinity") = affinity::of_gateway(chart);
     let ports = chart.get(".ports").cloned().unwrap_or_default();
     objects.whole_service = Some(Node::map([("spec", Node::map([("ports", ports)]))]));
-    let defaults = chart.release.defaults.at(chart.role.values_path());
+    let defaults = chart.table().defaults.at(chart.role.values_path());
     for labels in defaults
         .and_then(|own| own.get("labels"))
         .into_iter()
@@ -164,10 +166,7 @@ fn resources(role: Role, chart: &ChartRelease) -> Node {
             let own = chart
                 .get(".resources")
                 .filter(|own| own.children().any(|part| !part.is_null()) || is_placeholder(own));
-            // From 1.24 the CNI chart has a fallback of its own.
-            own.or_else(|| {
-                chart.first_truthy(&[".global.defaultResources", "global.defaultResources"])
-            })
+            own.or_else(|| chart.truthy("global.defaultResources"))
         }
     };
     found.cloned().unwrap_or_default()

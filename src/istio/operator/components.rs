@@ -8,6 +8,8 @@ use crate::istio::facts::IstioRelease;
 use crate::kube::template::is_truthy;
 use crate::yaml::{Node, Value};
 
+const DEFAULT_NAMESPACE: &str = "istio-system";
+
 pub fn all(declared: &Node, spec: &Node, release: &IstioRelease) -> Vec<Component> {
     let mut components = Vec::new();
     for role in Role::ALL
@@ -87,7 +89,6 @@ fn namespace(entry: &Node, spec: &Node, release: &IstioRelease) -> String {
         .text_at("namespace")
         .or(of_spec)
         .or_else(|| spec.text_at("values.global.istioNamespace"))
-        .or_else(|| release.defaults.text_at("global.istioNamespace"))
-        .unwrap_or_default()
+        .unwrap_or(DEFAULT_NAMESPACE.into())
         .into()
 }

@@ -12,15 +12,16 @@ pub fn mesh(iop: &Install, version: Option<MeshVersion>) -> Mesh {
     let release = IstioRelease::modelling(version);
     let declared = iop.get("spec").cloned().unwrap_or_default();
     let spec = profile::over_profile(&declared, release);
-    let values = releases::values(&spec, release);
+    let shared = releases::shared_layers(&spec);
     let mut mesh = Mesh::new(iop, release, components::all(&declared, &spec, release));
     for component in mesh.components.iter().filter(|component| component.enabled) {
-        let chart = releases::of(component, &values);
-        let Some(mut objects) = charts::render(&chart) else {
+        mesh.charts.push(releases::of(component, &shared, release));
+        let chart = &mesh.charts[mesh.charts.len() - 1];
+        let Some(mut objects) = charts::render(chart) else {
             continue;
         };
         let missed_by =
-            k8s::misleading_revision(&spec, &chart).filter(|_| component.role == Role::Pilot);
+            k8s::misleading_revision(&spec, chart).filter(|_| component.role == Role::Pilot);
         if missed_by.is_none() {
             k8s::apply(&mut objects, &component.k8s, release);
             k8s::apply_budget(&mut objects, &component.k8s, version);

@@ -6,6 +6,7 @@ mod declarations;
 mod k8s;
 mod lowering;
 mod overlay;
+mod places;
 mod profile;
 mod releases;
 mod size_limit;
@@ -14,5 +15,6 @@ mod unused;
 
 pub use lowering::mesh;
 pub use overlay::{patch_segments, patch_value};
+pub use places::note_places;
 pub use size_limit::{MAX_VALUES, first_past_limit};
 pub use unused::note_unused;

@@ -227,7 +227,7 @@ fn patch_workload(objects: &mut Objects, overlay: &Node, unused: &mut Vec<Unused
 }
 
 /// The path without its list selectors, dotted and with a final dot.
-fn keys_of(segments: &[Segment]) -> String {
+pub fn keys_of(segments: &[Segment]) -> String {
     let mut keys = String::new();
     for segment in segments {
         if let Segment::Key(key) = segment {

@@ -13,20 +13,16 @@ use crate::yaml::Node;
 /// The `spec` laid over its profile, which is itself laid over `default`
 /// (`operator/pkg/util/merge_iop.go`).
 pub fn over_profile(declared: &Node, release: &IstioRelease) -> Node {
-    let mut spec = Node::empty_map();
-    for layer in release.profile("default") {
-        lay_over(&mut spec, layer, false);
-    }
+    let mut spec = release.profiles.get("default").cloned().unwrap_or_default();
     if let Some(choice) = declared.get("profile")
         && let Some(name) = choice.as_str().filter(|&name| name != "default")
+        && let Some(profile) = release.profiles.get(name)
     {
-        for layer in release.profile(name) {
-            lay_over(
-                &mut spec,
-                &layer.map_origins(&|_| choice.origin.as_cause()),
-                false,
-            );
-        }
+        lay_over(
+            &mut spec,
+            &profile.map_origins(&|_| choice.origin.as_cause()),
+            false,
+        );
     }
     let mut declared = declared.clone();
     if !release.is_rewritten() {

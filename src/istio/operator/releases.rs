@@ -2,10 +2,10 @@
 //! `operator/pkg/translate/translate.go`, and `operator/pkg/render/manifest.go` from 1.24).
 
 use super::spelling::field;
-use crate::istio::charts::{ChartRelease, Values, bundled_by, lay};
+use crate::istio::charts::ChartRelease;
 use crate::istio::component::{Component, Role};
 use crate::istio::facts::IstioRelease;
-use crate::kube::template::is_truthy;
+use crate::kube::template::{is_on, is_truthy};
 use crate::yaml::Node;
 
 /// The keys of `spec` that stand for a value, each with that value's path.
@@ -17,17 +17,18 @@ const SHORTHANDS: [(&str, &str); 5] = [
     ("compatibilityVersion", "compatibilityVersion"),
 ];
 
-pub fn values(spec: &Node, release: &'static IstioRelease) -> Values {
-    let mut given = Node::empty_map();
+/// The values that every chart is given. Later ones win.
+pub fn shared_layers(spec: &Node) -> Vec<Node> {
+    let mut shorthands = Node::empty_map();
     for (from, to) in SHORTHANDS {
         if let Some(value) = field(spec, from) {
-            *given.slot_at(to) = value.clone();
+            *shorthands.slot_at(to) = value.clone();
         }
     }
-    for values in values_blocks(spec) {
-        lay(&mut given, values);
-    }
-    Values::new(given, release)
+    [shorthands]
+        .into_iter()
+        .chain(values_blocks(spec).cloned())
+        .collect()
 }
 
 pub fn values_blocks(spec: &Node) -> impl Iterator<Item = &Node> {
@@ -36,29 +37,24 @@ pub fn values_blocks(spec: &Node) -> impl Iterator<Item = &Node> {
         .filter_map(|key| field(spec, key))
 }
 
-pub fn of<'a>(component: &'a Component, values: &'a Values) -> ChartRelease<'a> {
-    let (role, release) = (component.role, values.release);
-    let unprefixed = match role {
-        Role::Ztunnel => spread_for_ztunnel(values),
-        // These charts dropped their prefix (`zzy_descope_legacy.yaml` in their templates, at 1.28.10).
-        Role::Pilot | Role::Cni if release.is_rewritten() => {
-            vec![values.bundled.clone(), values.given.clone()]
-        }
-        _ => Vec::new(),
-    };
-    let mut chart = values.for_chart(role, &component.name, &component.namespace, &unprefixed);
+pub fn of(component: &Component, shared: &[Node], release: &'static IstioRelease) -> ChartRelease {
+    let role = component.role;
+    let mut layers = shared.to_vec();
     let mut set = |path: &str, value: Option<&Node>| {
         if let Some(value) = value {
-            *chart.own.slot_at(path) = value.clone();
+            let mut layer = Node::empty_map();
+            *layer.slot_at(role.values_path()).slot_at(path) = value.clone();
+            layers.push(layer);
         }
     };
     for part in ["hub", "tag"] {
         // Old code lets the values win over the component's entry.
-        let in_values = values
-            .given
-            .at(role.values_path())
-            .and_then(|own| own.get(part));
-        if release.is_rewritten() || !in_values.is_some_and(is_truthy) {
+        let is_in_values = |layer: &Node| {
+            layer
+                .at(role.values_path())
+                .is_some_and(|own| is_on(own, part))
+        };
+        if release.is_rewritten() || !shared.iter().any(is_in_values) {
             set(part, component.merged.get(part));
         }
     }
@@ -71,39 +67,57 @@ pub fn of<'a>(component: &'a Component, values: &'a Values) -> ChartRelease<'a> 
         let ports = component.k8s.at("service.ports");
         set("ports", ports.filter(|ports| is_truthy(ports)));
         // The entry's `label` takes the place of `labels`. From 1.24 it does so even when it is absent.
-        if release.is_rewritten() {
-            set("labels", Some(&Node::default()));
+        let labels = component
+            .merged
+            .get("label")
+            .filter(|labels| is_truthy(labels));
+        if labels.is_some() || release.is_rewritten() {
+            set(
+                "labels",
+                Some(&Node::default().with_origin(component.merged.origin.as_cause())),
+            );
         }
-        let labels = component.merged.get("label");
-        set("labels", labels.filter(|labels| is_truthy(labels)));
+        set("labels", labels);
+    } else if role == Role::Ztunnel {
+        layers = spread_for_ztunnel(&layers, release);
     }
-    chart
+    ChartRelease::new(role, &component.name, &component.namespace, release, layers)
 }
 
 /// This chart has no prefix, so the operator spreads `global` and some top-level values under its own.
-fn spread_for_ztunnel(
-    Values {
-        release,
-        bundled,
-        given,
-        ..
-    }: &Values,
-) -> Vec<Node> {
-    let global = given.get("global").cloned().unwrap_or_default();
-    let bundled = if release.is_since(22) {
-        bundled.clone()
-    } else {
-        bundled_by(&global, release)
+fn spread_for_ztunnel(layers: &[Node], release: &IstioRelease) -> Vec<Node> {
+    let under = |key: &'static str| {
+        layers
+            .iter()
+            .filter_map(move |layer| layer.get(key))
+            .cloned()
     };
     // 1.24 spreads nothing unless there are values for ztunnel, and the chart then reads the top level.
-    if release.is_rewritten() && !release.is_since(25) && given.get("ztunnel").is_none() {
-        return vec![bundled, global, given.clone()];
+    if release.is_rewritten() && !release.is_since(25) && under("ztunnel").next().is_none() {
+        return layers.to_vec();
     }
+    let is_passed = |key: &str| match key {
+        "revision" => release.is_since(20),
+        "profile" | "compatibilityVersion" => release.is_since(22),
+        _ => release.is_rewritten(),
+    };
     let mut top = Node::empty_map();
-    for (key, value) in given.entries().filter(|(_, value)| !value.is_map()) {
-        if release.is_rewritten() || (&**key == "revision" && release.is_since(20)) {
+    for (key, value) in layers.iter().flat_map(Node::entries) {
+        if !value.is_map() && is_passed(key) {
             *top.slot(key) = value.clone();
         }
     }
-    vec![bundled, global, top]
+    // From 1.22.4 the chart spreads `global` itself.
+    let place = |global| {
+        if release.is_from(22, 4) {
+            Node::map([("global", global)])
+        } else {
+            global
+        }
+    };
+    under("global")
+        .map(place)
+        .chain([top])
+        .chain(under("ztunnel"))
+        .collect()
 }

@@ -49,7 +49,9 @@ fn count_workloads(operator: &Node) -> usize {
         &super::profile::over_profile(&declared, release),
         release,
     );
-    all.iter().filter(|component| component.enabled).count()
+    all.iter()
+        .filter(|component| component.enabled && component.role.has_workload())
+        .count()
 }
 
 /// A bound on [`count_workloads`] that costs next to nothing.

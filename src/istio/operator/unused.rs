@@ -52,11 +52,11 @@ fn unfed(mesh: &Mesh, workload: &Workload, effects: &Effects) -> Vec<Unused> {
             continue;
         }
         let leaves = LazyCell::new(|| workload.leaves(field));
-        let default = declaration
-            .values_path(workload)
-            .and_then(|(parent, key)| mesh.release.defaults.at(parent)?.get(key));
+        let default = declaration.values_path(workload).and_then(|(parent, key)| {
+            mesh.default_at(&Vec::from_iter(parent.split('.').chain([key])))
+        });
         for (path, node) in declaration.values() {
-            if matches!(effects.of(node), Effect::Feeds(_)) {
+            if matches!(effects.of(node), Some(Effect::Feeds { .. })) {
                 continue;
             }
             let below_container = usize::from(field.is_per_container());

@@ -1,5 +1,7 @@
 //! What will happen to the values under one key, in each cluster, as Markdown.
 
+use std::collections::BTreeSet;
+
 use super::InstallPlan;
 use super::rows::HEADINGS;
 use crate::finding::wording::first_few;
@@ -9,10 +11,23 @@ use crate::yaml::KeyPath;
 
 const MAX_ROWS: usize = 40;
 
-/// `None` if the key feeds no field that is planned.
-pub fn hover(plans: &[(InstallPlan, KeyPath)]) -> Option<String> {
+/// One install that has the key under the pointer.
+pub struct Hovered {
+    pub plan: InstallPlan,
+    pub key: KeyPath,
+    /// All places that the key feeds, also those that no plan compares.
+    pub places: BTreeSet<String>,
+}
+
+/// `None` if the key feeds nothing.
+pub fn hover(installs: &[Hovered]) -> Option<String> {
     let mut rows = Vec::new();
-    for (operator, key) in plans {
+    for Hovered {
+        plan: operator,
+        key,
+        ..
+    } in installs
+    {
         // A list is one leaf, so the key may lie inside a leaf as well as above it.
         let is_fed = |leaf: &&LeafPlan| {
             let is_inside = leaf
@@ -39,5 +54,16 @@ pub fn hover(plans: &[(InstallPlan, KeyPath)]) -> Option<String> {
     }
     let heading =
         markup::heading(&[&["cluster", "workload"], &HEADINGS[..], &["outcome"]].concat());
-    (!rows.is_empty()).then(|| heading + &first_few(rows, MAX_ROWS).concat())
+    if !rows.is_empty() {
+        return Some(heading + &first_few(rows, MAX_ROWS).concat());
+    }
+    let places: BTreeSet<&String> = installs
+        .iter()
+        .flat_map(|install| &install.places)
+        .collect();
+    let items: Vec<String> = places
+        .into_iter()
+        .map(|place| format!("- {}\n", escape(place)))
+        .collect();
+    (!items.is_empty()).then(|| format!("Feeds:\n\n{}", first_few(items, MAX_ROWS).concat()))
 }

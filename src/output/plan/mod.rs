@@ -10,7 +10,7 @@ mod rows;
 mod script;
 mod upgrade;
 
-pub use hover::hover;
+pub use hover::{Hovered, hover};
 pub use install::{InstallPlan, Step};
 pub use upgrade::UpgradePlan;
 
