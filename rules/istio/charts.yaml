@@ -12,6 +12,7 @@ charts:
   istio-ingress: &proxy
     - container: istio-proxy
   istio-egress: *proxy
+  gateway: *proxy
   cni:
     - container: install-cni
       fixed:

@@ -9,6 +9,7 @@ use super::departures::{Pruned, broken_roots, pruned};
 use super::findings::{Found, run_rules};
 use super::history_query::{HistoryQuery, KnownEdits};
 use super::judge::{OldRoots, RootJudge};
+use super::other_installs::Surrounding;
 use super::pairing::{Pairing, RenderedRoot};
 use super::planner::{Before, Planner};
 use super::refresh::is_refreshed;
@@ -19,7 +20,7 @@ use super::summary::Summary;
 use super::{dead_overrides, redirects, strays};
 use crate::error::Result;
 use crate::files::TreePath;
-use crate::render::{Rendered, Root, RootKind, Use};
+use crate::render::{Rendered, Root, Use};
 use crate::rules::{RuleContext, Tag, UNCHECKED, unchecked};
 
 /// The answer to a comparison.
@@ -168,7 +169,7 @@ impl Analysis {
             let found = Found::new(
                 &self.settings,
                 &UNCHECKED,
-                unchecked::finding(&cause, RootKind::File, false),
+                unchecked::finding(&cause, None, false),
                 None,
             );
             let findings =
@@ -191,7 +192,13 @@ impl Analysis {
         let planner = Planner::new(self, comparison.task, &old)?;
         let iop = &old.rendered.installs[0];
         let cluster = planner.cluster(root, iop, None);
-        let mut context = RuleContext::new(comparison.task.mode(), root, &old.rendered);
+        let others = Box::new(Surrounding {
+            analysis: self,
+            comparison,
+            side: &comparison.new,
+            root,
+        });
+        let mut context = RuleContext::new(comparison.task.mode(), root, &old.rendered, others);
         context.installs = vec![planner.change(cluster, iop, &Before::default())];
         context.pruning = Some(pruning);
         let found = run_rules(&self.settings, &context, Some(Tag::Deleted));

@@ -4,7 +4,6 @@ use super::comparison::{Comparison, Task};
 use super::pairing::{Pairing, RenderedRoot};
 use super::side::Side;
 use crate::discover::Roots;
-use crate::kube::object::qualified_name;
 use crate::render::{Deployer, Rendered, RenderedInstall, Root};
 use crate::rules::Pruning;
 use crate::yaml::Dialect;
@@ -55,10 +54,13 @@ pub fn pruned<'c>(
         return pruned;
     };
     for (root, iop, successors) in pairing.old_installs(touched) {
-        let name = qualified_name(&iop.document);
+        if !iop.document.is_operator() {
+            continue;
+        }
+        let name = iop.document.identity();
         let gives_it = |rendered: &Rendered| {
             let mut installs = rendered.installs.iter();
-            installs.any(|new| qualified_name(&new.document) == name)
+            installs.any(|new| new.document.identity() == name)
         };
         let is_still_synced = successors.iter().any(|new| {
             gives_it(&new.rendered)

@@ -12,6 +12,8 @@ pub struct Found {
     pub severity: Severity,
     pub identity: Identity,
     pub finding: Finding,
+    /// The name and the chart of the release that it is about.
+    pub release: Option<(String, &'static str)>,
 }
 
 impl Found {
@@ -34,6 +36,7 @@ impl Found {
             severity: settings.severity(rule, &finding),
             identity,
             finding,
+            release: None,
         }
     }
 }
@@ -51,12 +54,17 @@ pub fn run_rules(settings: &Settings, context: &RuleContext, tag: Option<Tag>) -
             finding.is_doubtful |= context.root.is_guess;
             let install = finding.iop.and_then(|index| context.installs.get(index));
             if install.is_none_or(|install| rule.kinds.contains(&install.document().kind())) {
-                found.push(Found::new(
-                    settings,
-                    rule,
-                    finding,
-                    install.and_then(|install| install.name()),
-                ));
+                let release =
+                    install.and_then(|install| install.name().zip(install.document().chart()));
+                found.push(Found {
+                    release,
+                    ..Found::new(
+                        settings,
+                        rule,
+                        finding,
+                        install.and_then(|install| install.document().identity()),
+                    )
+                });
             }
         }
     }
@@ -119,6 +127,31 @@ pub fn add_newly_shown(
         severity: Severity::Warning,
         ..one
     }));
+}
+
+/// Of the findings about the releases with these indices, keeps those that each of the other contexts has too.
+pub fn keep_common<'a>(
+    settings: &Settings,
+    found: &mut Vec<Found>,
+    releases: &[usize],
+    others: impl Iterator<Item = RuleContext<'a>>,
+) {
+    let is_in_doubt = |one: &Found| {
+        one.finding
+            .iop
+            .is_some_and(|index| releases.contains(&index))
+    };
+    for context in others {
+        if !found.iter().any(is_in_doubt) {
+            return;
+        }
+        let known = Known::in_contexts(settings, &[context]);
+        found.retain_mut(|one| {
+            let severity = known.0.get(&one.identity).filter(|_| is_in_doubt(one));
+            one.severity = severity.map_or(one.severity, |&other| other.min(one.severity));
+            severity.is_some() || !is_in_doubt(one)
+        });
+    }
 }
 
 /// An upgrade reports what it loses, what only the new version refuses, and what could not be judged.

@@ -5,8 +5,11 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 
 use super::comparison::{Comparison, Task};
-use super::findings::{Found, add_newly_shown, drop_known, keep_for_upgrade, run_rules};
+use super::findings::{
+    Found, add_newly_shown, drop_known, keep_common, keep_for_upgrade, run_rules,
+};
 use super::history_query::{HistoryQuery, KnownEdits};
+use super::other_installs::Surrounding;
 use super::pairing::{InstallIndex, Pairing, RenderedRoot};
 use super::planner::{Before, Planner};
 use super::refresh::{is_refreshed, old_snapshot};
@@ -18,7 +21,7 @@ use super::summary::Summary;
 use super::unsynced;
 use crate::error::Result;
 use crate::finding::Severity;
-use crate::istio::Workload;
+use crate::istio::{RELEASES, Workload};
 use crate::plan::{ClusterContext, Outcome, PastEdits, Plan, PlanInputs};
 use crate::policy::{Policy, PolicyChoice};
 use crate::rules::{InstallChange, Mode, RuleContext, Tag};
@@ -147,6 +150,7 @@ impl<'c, 'a> RootJudge<'c, 'a> {
             _ if self.is_only_refreshed() => Vec::new(),
             _ => run_rules(settings, context, None),
         };
+        self.keep_for_every_version(context, &mut found);
         match (self.comparison.task, self.old) {
             (Task::Upgrade(_), _) => {
                 let mut today = self.clone();
@@ -171,6 +175,29 @@ impl<'c, 'a> RootJudge<'c, 'a> {
             );
         }
         found
+    }
+
+    /// Where the version of a chart is a variable, only what holds on every version is reported.
+    fn keep_for_every_version(&self, context: &RuleContext, found: &mut Vec<Found>) {
+        let is_unknown = |&index: &usize| {
+            context.installs[index].cluster.version.is_none()
+                && !context.installs[index].document().is_operator()
+        };
+        let releases: Vec<usize> = (0..context.installs.len()).filter(is_unknown).collect();
+        if releases.is_empty() {
+            return;
+        }
+        let on_version = |&version| {
+            let mut judge = self.clone();
+            judge.planner.presume(version);
+            judge.plan_as(context.mode)
+        };
+        keep_common(
+            &self.analysis.settings,
+            found,
+            &releases,
+            RELEASES.iter().map(on_version),
+        );
     }
 
     fn plan_as(&self, mode: Mode) -> RuleContext<'a> {
@@ -256,6 +283,12 @@ impl<'c, 'a> RootJudge<'c, 'a> {
                     if let Some(&successor) = successors.get(&index) {
                         cluster = ClusterContext {
                             is_synced: cluster.is_synced,
+                            // Each side of a release has its own version.
+                            version: if install.document.is_operator() {
+                                new.installs[successor].cluster.version
+                            } else {
+                                cluster.version
+                            },
                             ..new.installs[successor].cluster.clone()
                         };
                     }
@@ -270,7 +303,7 @@ impl<'c, 'a> RootJudge<'c, 'a> {
     fn context(
         &self,
         mode: Mode,
-        side: &Side,
+        side: &'a Side,
         RenderedRoot { root, rendered }: &'a RenderedRoot,
         installs: Vec<InstallChange>,
     ) -> RuleContext<'a> {
@@ -290,7 +323,17 @@ impl<'c, 'a> RootJudge<'c, 'a> {
         RuleContext {
             installs,
             neighbours,
-            ..RuleContext::new(mode, root, rendered)
+            ..RuleContext::new(
+                mode,
+                root,
+                rendered,
+                Box::new(Surrounding {
+                    analysis: self.analysis,
+                    comparison: self.comparison,
+                    side,
+                    root,
+                }),
+            )
         }
     }
 }

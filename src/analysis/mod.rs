@@ -13,6 +13,7 @@ mod findings;
 mod history;
 mod history_query;
 mod judge;
+mod other_installs;
 mod pairing;
 mod pairing_candidates;
 mod planner;

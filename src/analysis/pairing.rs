@@ -13,7 +13,6 @@ use super::redirects;
 use super::result::InstallKey;
 use super::side::{OldSide, Side};
 use crate::files::{Located, TreePath};
-use crate::kube::object::qualified_name;
 use crate::render::{
     Rendered, RenderedInstall, Root, RootId, RootKind, Unchecked, UncheckedKind, Use,
 };
@@ -90,10 +89,10 @@ impl<'a> Pairing<'a> {
                     && now.deployers.is_empty();
                 let mut olds: Vec<_> = placed(&old, old_index).collect();
                 let names: HashSet<_> = placed(new, index)
-                    .map(|(_, one)| qualified_name(&one.document))
+                    .map(|(_, one)| one.document.identity())
                     .collect();
                 olds.retain(|(_, one)| {
-                    !is_renamed_file || names.contains(&qualified_name(&one.document))
+                    !is_renamed_file || names.contains(&one.document.identity())
                 });
                 pairs.extend(pair_up(placed(new, index).collect(), olds));
             }
@@ -130,7 +129,7 @@ impl<'a> Pairing<'a> {
                     self.old[index.root].root
                 };
                 if matches!(root.kind, RootKind::File | RootKind::Kustomization) {
-                    let place = (root.id.file.parent(), qualified_name(&install.document));
+                    let place = (root.id.file.parent(), install.document.identity());
                     by_place.entry(place).or_default()[side].push(index);
                 }
             }
@@ -151,7 +150,7 @@ impl<'a> Pairing<'a> {
                 .filter(|(_, iop)| self.old_side.changed.contains(&iop.file))
             {
                 by_name
-                    .entry(qualified_name(&iop.document).unwrap_or_default())
+                    .entry(iop.document.identity().unwrap_or_default())
                     .or_default()[side]
                     .push(place);
             }
@@ -193,9 +192,8 @@ impl<'a> Pairing<'a> {
             };
             let is_related = |&old: &usize| {
                 let is_named_alike = |(_, theirs): &IndexedInstall| {
-                    own.iter().any(|(_, ours)| {
-                        qualified_name(&ours.document) == qualified_name(&theirs.document)
-                    })
+                    own.iter()
+                        .any(|(_, ours)| ours.document.identity() == theirs.document.identity())
                 };
                 own.iter()
                     .any(|(_, ours)| ours.file.folder() == file.folder())
@@ -360,29 +358,43 @@ fn only_pairs(
     pairs
 }
 
-/// By namespace and name; those left over, nameless or renamed, by position.
+/// By namespace and name; those left over, nameless or renamed, by position among those of their chart.
 fn pair_up(
     new: Vec<IndexedInstall>,
     old: Vec<IndexedInstall>,
 ) -> Vec<(InstallIndex, InstallIndex)> {
     let mut by_name: HashMap<String, VecDeque<InstallIndex>> = HashMap::new();
     for (place, iop) in &old {
-        if let Some(name) = qualified_name(&iop.document) {
+        if let Some(name) = iop.document.identity() {
             by_name.entry(name).or_default().push_back(*place);
         }
     }
     let (mut pairs, mut left_over) = (Vec::new(), Vec::new());
     for (place, iop) in new {
-        match qualified_name(&iop.document).and_then(|name| by_name.get_mut(&name)?.pop_front()) {
+        match iop
+            .document
+            .identity()
+            .and_then(|name| by_name.get_mut(&name)?.pop_front())
+        {
             Some(other) => pairs.push((place, other)),
-            None => left_over.push(place),
+            None => left_over.push((place, iop.document.chart())),
         }
     }
     let taken: HashSet<InstallIndex> = pairs.iter().map(|&(_, other)| other).collect();
-    let old_left_over = old
-        .into_iter()
-        .map(|(place, _)| place)
-        .filter(|place| !taken.contains(place));
-    pairs.extend(left_over.into_iter().zip(old_left_over));
+    let mut old_left_over: HashMap<_, VecDeque<InstallIndex>> = HashMap::new();
+    for (place, iop) in old.into_iter().filter(|(place, _)| !taken.contains(place)) {
+        old_left_over
+            .entry(iop.document.chart())
+            .or_default()
+            .push_back(place);
+    }
+    for (place, chart) in left_over {
+        pairs.extend(
+            old_left_over
+                .get_mut(&chart)
+                .and_then(VecDeque::pop_front)
+                .map(|other| (place, other)),
+        );
+    }
     pairs
 }

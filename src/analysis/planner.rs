@@ -9,7 +9,7 @@ use super::settings::Cluster;
 use super::state::Analysis;
 use crate::error::{Error, Result};
 use crate::install::Install;
-use crate::istio::MeshVersion;
+use crate::istio::{MeshVersion, on_version};
 use crate::live::snapshot::Snapshot;
 use crate::plan::{ClusterContext, Model, PastEdits, Plan, PlanInputs, StatedVersion, Upgrade};
 use crate::policy::{PolicyChoice, PolicySource};
@@ -52,6 +52,13 @@ impl<'a> Planner<'a> {
         })
     }
 
+    /// Takes this version for any that is unknown.
+    pub fn presume(&mut self, version: MeshVersion) {
+        self.cluster
+            .version
+            .get_or_insert(StatedVersion::by_flag(version));
+    }
+
     fn version_of(&self, iop: &RenderedInstall) -> Option<StatedVersion> {
         StatedVersion::find(
             self.cluster.version,
@@ -63,7 +70,9 @@ impl<'a> Planner<'a> {
     /// `elsewhere` is what its other sides show.
     fn policy_of(&self, iop: &RenderedInstall, elsewhere: Option<&PolicyChoice>) -> PolicyChoice {
         let settings = &self.analysis.settings;
-        if let Some(policy) = self.cluster.policy {
+        if !iop.document.is_operator() {
+            return PolicyChoice::for_release();
+        } else if let Some(policy) = self.cluster.policy {
             let source = match settings.by_flags.policy {
                 Some(_) => PolicySource::Flag,
                 None => PolicySource::Config,
@@ -151,7 +160,10 @@ impl<'a> Planner<'a> {
         } else {
             &upgraded
         };
-        let [old, new] = [&current, rendering].map(|cluster| cluster.model(&iop.document));
+        let (old, new) = (
+            current.model(&iop.document),
+            rendering.model(&on_version(&iop.document, to)),
+        );
         let mut change = self.plan(upgraded, iop, new, vec![old], None, edits);
         let settings = Upgrade::settings(
             &current,
@@ -183,6 +195,10 @@ impl<'a> Planner<'a> {
             past_edits,
         });
         InstallChange {
+            bump: parents
+                .first()
+                .filter(|_| !matches!(self.task, Task::Upgrade(_)))
+                .and_then(|old| Upgrade::of_chart(old, &new)),
             new,
             parents,
             old_side_unchecked: None,

@@ -105,6 +105,7 @@ impl<'a> Reporter<'a> {
             severity,
             identity,
             mut finding,
+            release,
         }: Found,
     ) -> Option<(Reported, Option<Suppression>)> {
         let (side, places, mut suppression) = (&self.comparison.new, &self.analysis.places, None);
@@ -146,7 +147,8 @@ impl<'a> Reporter<'a> {
             root: self.root.as_ref().and_then(|(_, name)| name.clone()),
             cluster: self.cluster.name.clone(),
             fingerprint: identity.fingerprint(&places.in_repository(self.file), &self.object),
-            operator: identity.operator,
+            operator: identity.operator.filter(|_| release.is_none()),
+            release,
             finding,
         };
         Some((

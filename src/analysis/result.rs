@@ -67,6 +67,8 @@ pub struct Reported {
     pub end: Position,
     pub related_path: Option<String>,
     pub operator: Option<String>,
+    /// In place of that, the name and the chart of a release.
+    pub release: Option<(String, &'static str)>,
     pub root: Option<RootName>,
     /// The config's name for it, else the root's.
     pub cluster: Option<String>,

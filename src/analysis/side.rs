@@ -1,7 +1,7 @@
 //! The sides of a comparison.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
@@ -18,6 +18,7 @@ use crate::yaml::{Dialect, Node};
 pub struct Side {
     pub kustomizer: Kustomizer,
     pub roots: Roots,
+    pub(super) installs: OnceLock<super::other_installs::SideInstalls>,
 }
 
 impl Side {
@@ -25,6 +26,7 @@ impl Side {
         Self {
             roots: Roots::discover(&kustomizer),
             kustomizer,
+            installs: OnceLock::new(),
         }
     }
 

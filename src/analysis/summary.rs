@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::coverage::Coverage;
 use super::history::History;
 use crate::error::{Error, Result};
+use crate::finding::wording::counted;
 use crate::istio::{MeshVersion, modelled_as};
 use crate::live::snapshot::{Snapshot, export_command};
 use crate::plan::UpgradeOutcome;
@@ -40,6 +41,8 @@ pub struct Summary {
 #[derive(Clone, Copy, Default)]
 pub struct Counts {
     pub operators: usize,
+    /// Helm releases and Sail resources.
+    pub releases: usize,
     /// In a change, the installs that were audited though the change leaves them alone.
     pub only_audited: usize,
     /// In a change, the manifests that it leaves alone and that cannot be read.
@@ -57,6 +60,25 @@ pub struct Counts {
     pub unconfirmed_settings: usize,
 }
 
+impl Counts {
+    pub fn installs(&self) -> usize {
+        self.operators + self.releases
+    }
+
+    /// Such as "1 IstioOperator and 3 Helm releases".
+    pub fn describe_installs(&self) -> String {
+        let [operators, releases] = [
+            counted(self.operators, "IstioOperator"),
+            counted(self.releases, "Helm release"),
+        ];
+        match (self.operators, self.releases) {
+            (_, 0) => operators,
+            (0, _) => releases,
+            _ => format!("{operators} and {releases}"),
+        }
+    }
+}
+
 /// The inference of one policy that is most worth telling: one that decides a finding, on the weakest evidence.
 #[derive(Clone)]
 pub struct InferredPolicy {
@@ -69,6 +91,7 @@ pub struct InferredPolicy {
 pub(super) struct SnapshotUse {
     snapshot: Arc<Snapshot>,
     operator: Option<String>,
+    has_operator: bool,
     root: String,
     /// Whether the snapshot has any of its workloads; `None` if there is no reason why it should.
     is_matched: Option<bool>,
@@ -96,6 +119,7 @@ impl Summary {
         self.has_baseline &= other.has_baseline;
         self.files += other.files;
         self.counts.operators += other.counts.operators;
+        self.counts.releases += other.counts.releases;
         self.counts.only_audited += other.counts.only_audited;
         self.counts.unreadable_files += other.counts.unreadable_files;
         self.counts.suppressed += other.counts.suppressed;
@@ -121,7 +145,7 @@ impl Summary {
     ) {
         let (policy, source) = (iop.cluster.policy, iop.cluster.policy_source.clone());
         self.has_key_fields |= policy.has_key_fields();
-        if source.is_inferred() {
+        if source.is_inferred() && iop.document().is_operator() {
             self.add_inferred(InferredPolicy {
                 choice: PolicyChoice { policy, source },
                 decides_a_finding: decides_a_finding(),
@@ -142,7 +166,11 @@ impl Summary {
 
     /// `root` names the root that it is in.
     pub(super) fn count(&mut self, iop: &InstallChange, root: impl FnOnce() -> String) {
-        self.counts.operators += 1;
+        if iop.document().is_operator() {
+            self.counts.operators += 1;
+        } else {
+            self.counts.releases += 1;
+        }
         if let Some(version) = iop.cluster.version
             && iop.plan.has_operator()
             && modelled_as(Some(version)).minor_number() != version.minor_number()
@@ -179,7 +207,8 @@ impl Summary {
             existing.is_empty() || (self.mode == Mode::Change && iop.parents.is_empty());
         self.snapshot_uses.push(SnapshotUse {
             snapshot: Arc::clone(snapshot),
-            operator: iop.name(),
+            operator: iop.document().identity(),
+            has_operator: iop.document().is_operator(),
             root: root(),
             is_matched: if seen == 0 && may_be_absent {
                 None
@@ -219,7 +248,7 @@ impl Summary {
                 );
                 let help = format!(
                     "make a snapshot with:\n    {}",
-                    export_command(&unmatched.namespaces)
+                    export_command(&unmatched.namespaces, unmatched.has_operator)
                 );
                 return Err(Error::about(names.join(", "), cause).help(help));
             }

@@ -3,7 +3,6 @@
 use super::side::{OldSide, Side};
 use crate::files::{Amendments, CHART_NAME, Content};
 use crate::install::Install;
-use crate::kube::object::qualified_name;
 use crate::render::{Hold, HoldReason, Root};
 use crate::rules::InstallChange;
 use crate::yaml::Dialect;
@@ -33,10 +32,11 @@ pub fn mark(change: &mut InstallChange, root: &Root, new: &Side, old: &OldSide) 
     else {
         return;
     };
-    if let Some(sent) = Install::of(hold.sent.clone()) {
-        change.plan.mark_unsynced(&change.cluster.model(&sent));
-        change.hold = Some(hold);
-    }
+    let sent = change
+        .cluster
+        .model(&after.with_document(hold.sent.clone()));
+    change.plan.mark_unsynced(&sent);
+    change.hold = Some(hold);
 }
 
 /// Renders the root again with the chart that Flux packed before (`internal/helm/chart/builder_local.go` in
@@ -80,7 +80,7 @@ fn stale_chart(install: &Install, root: &Root, new: &Side, old: &OldSide) -> Opt
     let installs = stale.render(stale.roots.get(&root.id)?).installs;
     let sent = installs
         .iter()
-        .find(|one| qualified_name(&one.document) == qualified_name(install))?;
+        .find(|one| one.document.identity() == install.identity())?;
     Some(Hold {
         reason: HoldReason::ChartVersion,
         setting,

@@ -245,7 +245,7 @@ fn run_snapshot() -> Result<()> {
     if io::stdin().is_terminal() {
         let help = format!(
             "pipe an export into it:\n    {} | iop-lint snapshot > live.yaml",
-            export_command(&["istio-system"])
+            export_command(&["istio-system"], true)
         );
         return Err(Error::new("snapshot reads standard input").help(help));
     }

@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 
 use super::run::Run;
 use crate::error::{Error, Result};
-use crate::kube::object::qualified_name;
 use crate::output::plan::InstallPlan;
 
 const HELP: &str =
@@ -47,7 +46,7 @@ pub fn check(run: &Run, plans: &[InstallPlan]) -> Result<()> {
             for iop in side.render(root).installs {
                 others.push(
                     operators
-                        .entry((context.clone(), qualified_name(&iop.document)))
+                        .entry((context.clone(), iop.document.identity()))
                         .or_insert(own.clone())
                         .clone(),
                 );

@@ -44,6 +44,7 @@ pub(super) fn plans_of(
         iop.plan.apply_holds();
         plans.push(InstallPlan {
             name: iop.name(),
+            chart: iop.document().chart(),
             path: analysis.places.shown(&rendered.file),
             places: analysis.places.clone(),
             root: analysis.root_name(result.root),
@@ -64,6 +65,7 @@ pub(super) fn plans_of(
             },
             upgrade: iop
                 .upgrade
+                .or(iop.bump)
                 .map(|upgrade| UpgradePlan::of(&analysis.places, upgrade)),
             plan: iop.plan,
         });

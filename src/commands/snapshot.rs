@@ -24,9 +24,10 @@ pub fn from_stdin(request: &Request) -> Result<Trimmed> {
     let git = in_git(request)?;
 
     let mut warnings = Vec::new();
-    if !objects.iter().any(is_operator) {
+    let has_operator = objects.iter().any(is_operator);
+    if !has_operator && git.releases.is_empty() {
         warnings.push("the export has no IstioOperator to say what is declared, so every `env` value and pod annotation was dropped");
-    } else if git.has_unchecked {
+    } else if has_operator && git.has_unchecked {
         warnings.push("an IstioOperator in this repository cannot be rendered, so each string that no other one has was dropped");
     }
     // Trimming a snapshot again must not make it younger.
@@ -45,8 +46,13 @@ fn in_git(request: &Request) -> Result<InGit> {
     for root in side.roots.all() {
         let rendered = side.render(root);
         git.has_unchecked |= !rendered.unchecked.is_empty();
-        git.operators
-            .extend(rendered.installs.into_iter().map(|iop| iop.document));
+        for install in rendered.installs.into_iter().map(|one| one.document) {
+            if install.is_operator() {
+                git.operators.push(install);
+            } else if !install.is_partial() {
+                git.releases.push(install);
+            }
+        }
     }
     Ok(git)
 }

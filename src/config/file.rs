@@ -34,6 +34,8 @@ pub struct ConfigFile {
     pub helm: Vec<ChartEntry>,
     /// Files that `istioctl install` merges. Each item is one root, named after its last file.
     pub layers: Vec<LayersEntry>,
+    /// Releases of Istio's charts that a script installs. Each item is one root.
+    pub releases: Vec<ReleaseEntry>,
     /// With `--exec`, other renderers to run, such as helmfile or jsonnet.
     pub commands: Vec<CommandEntry>,
 }
@@ -85,6 +87,26 @@ pub struct ChartEntry {
 pub struct LayersEntry {
     /// Those given to `-f`, in order.
     pub files: Vec<String>,
+    /// What is given to `--set`, each as `path=value`.
+    #[serde(default)]
+    pub set: Vec<String>,
+}
+
+#[derive(Clone, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[serde(rename = "Release", expecting = "a mapping with `chart`")]
+pub struct ReleaseEntry {
+    /// base, istiod, gateway, cni or ztunnel.
+    pub chart: String,
+    /// The chart's version, or a range. Without it, the newest.
+    pub version: Option<String>,
+    /// The release's name. Without it, the chart's.
+    pub name: Option<String>,
+    pub namespace: Option<String>,
+    /// Values files; later ones win.
+    #[serde(default)]
+    pub values: Vec<String>,
     /// What is given to `--set`, each as `path=value`.
     #[serde(default)]
     pub set: Vec<String>,

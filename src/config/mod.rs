@@ -14,7 +14,7 @@ use crate::analysis::{Cluster, Settings};
 use crate::error::{Error, Result};
 use crate::files::{CONFIG_NAME, Globs, Places, Selection, TreePath, relative_path};
 use crate::istio::MeshVersion;
-use crate::render::{ChartUse, Layers, Listed, RenderCommand, RenderOptions};
+use crate::render::{ChartUse, Layers, Listed, ListedRelease, RenderCommand, RenderOptions};
 use reader::FileReader;
 use settled::Resolve;
 
@@ -183,7 +183,25 @@ impl Config {
                 }));
             }
         }
-        Listed { charts, layers }
+        let mut releases = Vec::new();
+        for (entry, files) in &self.releases {
+            if let Some(values) = files.iter().map(|file| places.in_tree(file)).collect() {
+                releases.push(ListedRelease {
+                    chart: entry.chart.clone(),
+                    version: entry.version.clone(),
+                    name: entry.name.clone().unwrap_or_else(|| entry.chart.clone()),
+                    namespace: entry.namespace.clone(),
+                    values,
+                    set: entry.set.clone(),
+                    config: self.path_in(places),
+                });
+            }
+        }
+        Listed {
+            charts,
+            layers,
+            releases,
+        }
     }
 
     /// Whether a command or a layer reads the file, or it is a snapshot, which nothing in the tree would tell.
@@ -192,6 +210,7 @@ impl Config {
             .layers
             .iter()
             .flat_map(|(files, _)| files)
+            .chain(self.releases.iter().flat_map(|(_, files)| files))
             .chain(self.settings.snapshot_files());
         let location = places.on_disk(path);
         self.commands

@@ -9,9 +9,11 @@ use crate::analysis::{Cluster, Settings};
 use crate::error::{Error, Result};
 use crate::files::{CHART_NAME, Globs, KUSTOMIZATION_NAMES};
 use crate::finding::Severity;
+use crate::install::{CHARTS, istio_chart};
 use crate::plan::StatedVersion;
 use crate::policy::Policy;
 use crate::rules::Rule;
+use crate::yaml::Node;
 
 /// Checks a config file, and resolves its paths.
 pub struct FileReader<'a> {
@@ -87,23 +89,28 @@ impl FileReader<'_> {
         for entry in &file.layers {
             if entry.files.is_empty() {
                 return Err(self.error("layers", "an item needs at least one of `files`"));
-            } else if let Some(flag) = entry.set.iter().find(|flag| !flag.contains('=')) {
+            }
+            let files = self.files_and_flags("layers", &entry.files, &entry.set, config)?;
+            config.layers.push((files, entry.set.clone()));
+        }
+        for entry in &file.releases {
+            let version = entry.version.as_deref().map(Node::from);
+            if !CHARTS.contains(&entry.chart.as_str()) {
                 return Err(self.error(
-                    "layers",
-                    format!("`{flag}` is not of the form `path=value`"),
+                    "releases",
+                    format!("`{}` is not one of {}", entry.chart, CHARTS.join(", ")),
+                ));
+            } else if istio_chart(&entry.chart, version.as_ref(), || "istio".into()).is_none() {
+                return Err(self.error(
+                    "releases",
+                    format!(
+                        "`{}` has no such version: Istio's charts start at 1.12",
+                        entry.chart
+                    ),
                 ));
             }
-            for path in &entry.files {
-                let if_missing = self.error("layers", format!("there is no file `{path}`"));
-                config.required.push(RequiredFile {
-                    locations: vec![self.path(path)],
-                    if_missing,
-                });
-            }
-            config.layers.push((
-                entry.files.iter().map(|path| self.path(path)).collect(),
-                entry.set.clone(),
-            ));
+            let files = self.files_and_flags("releases", &entry.values, &entry.set, config)?;
+            config.releases.push((entry.clone(), files));
         }
         for entry in &file.helm {
             config
@@ -115,6 +122,27 @@ impl FileReader<'_> {
             ));
         }
         Ok(())
+    }
+
+    /// Checks the flags, and gives the files, which are noted as required.
+    fn files_and_flags(
+        &self,
+        key: &str,
+        files: &[String],
+        set: &[String],
+        config: &mut Config,
+    ) -> Result<Vec<PathBuf>> {
+        if let Some(flag) = set.iter().find(|flag| !flag.contains('=')) {
+            return Err(self.error(key, format!("`{flag}` is not of the form `path=value`")));
+        }
+        for path in files {
+            let if_missing = self.error(key, format!("there is no file `{path}`"));
+            config.required.push(RequiredFile {
+                locations: vec![self.path(path)],
+                if_missing,
+            });
+        }
+        Ok(files.iter().map(|path| self.path(path)).collect())
     }
 
     fn cluster(

@@ -29,6 +29,8 @@ pub struct Config {
     pub(super) charts: Vec<(PathBuf, Vec<PathBuf>)>,
     /// The files of each item of `layers`, and its `set`.
     pub(super) layers: Vec<(Vec<PathBuf>, Vec<String>)>,
+    /// Each with its values files.
+    pub(super) releases: Vec<(file::ReleaseEntry, Vec<PathBuf>)>,
 }
 
 /// A file that the config needs, with the error to give without it.

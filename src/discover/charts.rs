@@ -44,7 +44,11 @@ pub fn unused(
         .into_par_iter()
         .map(|file| HelmRelease::with_files(workspace, &file.parent(), &[]))
         .collect();
-    let mut used: BTreeSet<TreePath> = in_use.iter().map(|chart| chart.folder.clone()).collect();
+    let mut used: BTreeSet<TreePath> = in_use
+        .iter()
+        .filter(|chart| !chart.is_remote)
+        .map(|chart| chart.folder.clone())
+        .collect();
     let mut subchart_folders = BTreeSet::new();
     for HelmRelease { chart, .. } in &all {
         subchart_folders.insert(chart.folder.child("charts"));

@@ -56,7 +56,7 @@ pub fn names_of(written: &[&Resource]) -> HashMap<ObjectKey, String> {
 }
 
 /// From its second use on, a name gets a number.
-fn numbered(name: String, uses: &mut HashMap<String, usize>) -> String {
+pub fn numbered(name: String, uses: &mut HashMap<String, usize>) -> String {
     let count = uses.entry(name.clone()).or_default();
     *count += 1;
     if *count > 1 {

@@ -13,6 +13,7 @@ use super::deployer_tree::{DeployerTree, as_written, key_of, names_of};
 use super::deployer_walk::{Ancestry, DeployerWalk};
 use super::{app_of_apps, charts, kustomizations};
 use crate::files::TreePath;
+use crate::install::chart_named_in;
 use crate::kube::object::DeployerKind;
 use crate::render::Catalog;
 use crate::render::kustomize::{Kustomization, Kustomizer, Resource};
@@ -29,11 +30,17 @@ pub fn all(
     let workspace = &kustomizer.workspace;
     // In a repository without an install, nothing that a chart deploys can matter.
     let files = &workspace.files;
-    let is_template = |file: &TreePath| file.ancestors().any(|up| up.ends_with("templates"));
+    let is_template = |file: &TreePath| super::unrendered::chart_of(workspace, file).is_some();
+    let names_chart = |file| {
+        files
+            .source(file)
+            .is_ok_and(|source| chart_named_in(&source).is_some())
+    };
     let has_install = |file| workspace.concerns_install(file);
     let renders_charts = workspace.options.run_helm
         && files.deployer_candidates().into_iter().any(is_template)
-        && files.install_candidates().into_iter().any(has_install);
+        && (files.install_candidates().into_iter().any(has_install)
+            || files.chart_candidates().into_iter().any(names_chart));
     if written.is_empty() && !renders_charts {
         return Vec::new();
     }

@@ -10,6 +10,7 @@ mod deployer_tree;
 mod deployer_walk;
 mod deployers;
 mod kustomizations;
+mod releases;
 mod roots;
 #[cfg(test)]
 mod tests;

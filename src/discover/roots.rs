@@ -75,6 +75,7 @@ impl Roots {
         }
         candidates.retain(|candidate| !candidate.is_plain || is_wanted(&candidate.id));
         candidates.extend(configured::all(workspace));
+        candidates.extend(super::releases::all(workspace));
         candidates.extend(charts::unused(workspace, &all_kustomizations, &candidates));
         let mut all: Vec<Root> = candidates
             .into_par_iter()

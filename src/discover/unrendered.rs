@@ -63,7 +63,7 @@ pub fn all(workspace: &Workspace) -> Vec<Candidate> {
 }
 
 /// The chart that has this file among its templates.
-fn chart_of(workspace: &Workspace, file: &TreePath) -> Option<TreePath> {
+pub fn chart_of(workspace: &Workspace, file: &TreePath) -> Option<TreePath> {
     let templates = file
         .ancestors()
         .map(TreePath::new)

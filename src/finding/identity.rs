@@ -77,10 +77,8 @@ impl OffendingValue {
 
     pub fn unchecked(unchecked: &Unchecked) -> Self {
         // Where in a file the parser gives up is the parser's own business.
-        let is_whole_file = matches!(
-            unchecked.kind,
-            UncheckedKind::Invalid | UncheckedKind::Template
-        );
+        let is_whole_file =
+            unchecked.kind.is_invalid() || unchecked.kind == UncheckedKind::Template;
         let obstacle = if is_whole_file || unchecked.at.source().is_secret() {
             None
         } else {

@@ -41,6 +41,7 @@ pub enum ShellCommand {
         namespaces: Vec<String>,
         file: String,
         is_trimmed: bool,
+        has_operator: bool,
     },
     /// iop-lint itself, with these arguments.
     Lint(&'static [&'static str]),
@@ -95,6 +96,7 @@ impl ShellCommand {
                 namespaces,
                 file,
                 is_trimmed,
+                has_operator,
             } => {
                 let trim = if *is_trimmed {
                     " | iop-lint snapshot"
@@ -103,7 +105,7 @@ impl ShellCommand {
                 };
                 format!(
                     "{}{trim} > {}",
-                    export_command(namespaces).replacen("kubectl", &program, 1),
+                    export_command(namespaces, *has_operator).replacen("kubectl", &program, 1),
                     quote(file)
                 )
             }

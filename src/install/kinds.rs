@@ -2,16 +2,27 @@
 
 use std::ops::Deref;
 
+use super::release::CHARTS;
+use crate::kube::object::{api_group, qualified_name};
 use crate::secret;
 use crate::yaml::Node;
 
 pub const OPERATOR_KIND: &str = "IstioOperator";
 
+pub(super) const SAIL_GROUP: &str = "sailoperator.io";
+/// Each kind of the Sail operator, with the chart that it installs.
+pub(super) const SAIL_KINDS: [(&str, &str); 3] = [
+    ("Istio", "istiod"),
+    ("IstioCNI", "cni"),
+    ("ZTunnel", "ztunnel"),
+];
+
 /// What messages call an install whose kind is not known yet.
 pub const NOUN: &str = OPERATOR_KIND;
 
 /// The APIs that a cluster has if it runs an install, as Helm's `--api-versions` takes them.
-pub const API_VERSIONS: [&str; 2] = [
+pub const API_VERSIONS: [&str; 3] = [
+    "sailoperator.io/v1",
     "install.istio.io/v1alpha1",
     "install.istio.io/v1alpha1/IstioOperator",
 ];
@@ -40,29 +51,47 @@ pub enum Install {
         /// What istioctl makes of the same files from 1.24, if it merges several.
         from_1_24: Option<Node>,
     },
+    /// A release of one of Istio's charts. [`super::Release`] describes the fields.
+    Release {
+        document: Node,
+        used_by_wrapper: Vec<String>,
+        is_partial: bool,
+        skips_schema: bool,
+    },
+    /// A resource of the Sail operator, which installs one of those charts.
+    Sail { document: Node },
 }
 
 /// An [`Install`] without its content. Each rule lists the kinds that it judges.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum InstallKind {
     Operator,
+    Release,
+    Sail,
 }
 
 impl InstallKind {
-    pub const ALL: &[Self] = &[Self::Operator];
+    pub const ALL: &[Self] = &[Self::Operator, Self::Release, Self::Sail];
 
     /// `None` if the object is no install.
     pub fn of(object: &Node) -> Option<Self> {
-        is_operator(object).then_some(Self::Operator)
+        if is_operator(object) {
+            Some(Self::Operator)
+        } else {
+            sail_chart(object).map(|_| Self::Sail)
+        }
     }
 }
 
 impl Install {
     /// `None` if the object is no install.
     pub fn of(object: Node) -> Option<Self> {
-        match InstallKind::of(&object)? {
-            InstallKind::Operator => Some(Self::operator(object)),
-        }
+        Some(match InstallKind::of(&object)? {
+            InstallKind::Operator => Self::operator(object),
+            _ => Self::Sail {
+                document: traceable(object),
+            },
+        })
     }
 
     pub fn operator(document: Node) -> Self {
@@ -75,7 +104,69 @@ impl Install {
     pub fn kind(&self) -> InstallKind {
         match self {
             Self::Operator { .. } => InstallKind::Operator,
+            Self::Release { .. } => InstallKind::Release,
+            Self::Sail { .. } => InstallKind::Sail,
         }
+    }
+
+    pub fn is_operator(&self) -> bool {
+        self.kind() == InstallKind::Operator
+    }
+
+    /// What messages call it.
+    pub fn noun(&self) -> &'static str {
+        if self.is_operator() {
+            OPERATOR_KIND
+        } else {
+            "release"
+        }
+    }
+
+    /// The one chart that it installs. `None` for an IstioOperator.
+    pub fn chart(&self) -> Option<&'static str> {
+        match self {
+            Self::Operator { .. } => None,
+            Self::Release { .. } => CHARTS
+                .into_iter()
+                .find(|name| self.str_at("spec.chart") == Some(name)),
+            Self::Sail { document } => sail_chart(document),
+        }
+    }
+
+    /// What tells it from the other installs of a cluster. A wrapper chart's dependencies all have one release name.
+    pub fn identity(&self) -> Option<String> {
+        let name = qualified_name(self)?;
+        Some(
+            match self
+                .str_at("spec.alias")
+                .filter(|_| !self.is_operator())
+                .or(self.chart())
+            {
+                Some(chart) => format!("{name} ({chart})"),
+                None => name,
+            },
+        )
+    }
+
+    /// Whether it may be given values that are not known here.
+    pub fn is_partial(&self) -> bool {
+        matches!(
+            self,
+            Self::Release {
+                is_partial: true,
+                ..
+            }
+        )
+    }
+
+    /// The same kind of install with another document, which has its keys already.
+    pub fn with_document(&self, other: Node) -> Self {
+        let mut install = self.clone();
+        match &mut install {
+            Self::Operator { .. } => return Self::operator(other),
+            Self::Release { document, .. } | Self::Sail { document } => *document = other,
+        }
+        install
     }
 
     /// The install as the code before 1.24 reads it, or as the rewritten code does.
@@ -98,7 +189,9 @@ impl Deref for Install {
 
     fn deref(&self) -> &Node {
         match self {
-            Self::Operator { document, .. } => document,
+            Self::Operator { document, .. }
+            | Self::Release { document, .. }
+            | Self::Sail { document } => document,
         }
     }
 }
@@ -115,6 +208,12 @@ pub fn is_install(object: &Node) -> bool {
 
 pub fn is_operator(object: &Node) -> bool {
     object.str_at("kind") == Some(OPERATOR_KIND)
+}
+
+fn sail_chart(object: &Node) -> Option<&'static str> {
+    let kind = object.str_at("kind")?;
+    let (_, chart) = SAIL_KINDS.into_iter().find(|(own, _)| *own == kind)?;
+    (api_group(object) == SAIL_GROUP).then_some(chart)
 }
 
 /// The `kind` of an object, overlay or patch target, if it says Istiod. People write that, but Kubernetes has no such kind.

@@ -4,7 +4,7 @@
 use std::iter;
 use std::sync::Arc;
 
-use super::kinds::{OPERATOR_KIND, mistaken_kind};
+use super::kinds::{OPERATOR_KIND, SAIL_GROUP, SAIL_KINDS, is_install, mistaken_kind};
 use crate::yaml::{Node, Source, Span};
 
 pub const COMPONENTS: [&str; 6] = [
@@ -28,6 +28,32 @@ pub fn install_kind_in(source: &Arc<Source>) -> Option<Span> {
 /// The first `kind: IstioOperator` that has a `spec` or `metadata` beside it. A patch target, a health
 /// check or an owner reference only names the kind.
 pub fn definition_in(text: &str) -> Option<usize> {
+    operator_in(text).or_else(|| sail_resource_in(text))
+}
+
+/// The API group of the first one. It is about as long as the word IstioOperator, so spans fit both.
+fn sail_resource_in(text: &str) -> Option<usize> {
+    let has_kind = |line: &str| {
+        let kind = line
+            .strip_prefix("kind:")
+            .unwrap_or_default()
+            .trim()
+            .trim_matches(['"', '\'']);
+        SAIL_KINDS.iter().any(|(own, _)| *own == kind)
+    };
+    text.match_indices(SAIL_GROUP)
+        .map(|(at, _)| at)
+        .find(|&at| {
+            let mut nearby = window(text, at.saturating_sub(40), at + 80).lines();
+            text[..at]
+                .trim_end_matches([' ', '"', '\''])
+                .ends_with("apiVersion:")
+                && !is_commented(text, at)
+                && nearby.any(has_kind)
+        })
+}
+
+fn operator_in(text: &str) -> Option<usize> {
     kinds_in(text).find(|&at| {
         let before = &text[..at];
         let key = before.rfind("kind").unwrap_or(at);
@@ -182,7 +208,7 @@ fn window(text: &str, start: usize, end: usize) -> &str {
 
 /// Whether a `kind`, or a pattern for one, names the kind of an install.
 pub fn names_install_kind(kind: &str) -> bool {
-    kind.contains(OPERATOR_KIND)
+    kind.contains(OPERATOR_KIND) || SAIL_KINDS.iter().any(|(own, _)| *own == kind)
 }
 
 /// Whether anything in the tree, an inline patch included, names the kind IstioOperator or Istiod.
@@ -190,7 +216,9 @@ pub fn mentions_install(node: &Node) -> bool {
     let in_text = |text: &str| {
         text.contains(OPERATOR_KIND) || text.to_ascii_lowercase().contains("kind: istiod")
     };
-    node.has_any(|inner| inner.as_str().is_some_and(in_text) || mistaken_kind(inner).is_some())
+    node.has_any(|inner| {
+        inner.as_str().is_some_and(in_text) || mistaken_kind(inner).is_some() || is_install(inner)
+    })
 }
 
 #[cfg(test)]

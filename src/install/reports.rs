@@ -17,7 +17,9 @@ pub fn is_report(text: &str) -> bool {
             || line.starts_with("Plan for ");
         is_count
             && line.ends_with('.')
-            && (line.contains(" IstioOperator") || line.contains(" ignored edit"))
+            && [" IstioOperator", " Helm release", " ignored edit"]
+                .iter()
+                .any(|noun| line.contains(noun))
     };
     text == "[]\n"
         || OPENINGS.iter().any(|opening| text.starts_with(opening))

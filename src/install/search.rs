@@ -7,13 +7,16 @@ pub struct ByteSigns {
     pub names_kind: bool,
     /// An install, something that looks like one, or a mistaken kind. It may be true wrongly, but never false wrongly.
     pub may_concern: bool,
+    /// One of Istio's charts, as what a deployer, a helmfile or Terraform installs. Only this too may be true wrongly.
+    pub may_name_chart: bool,
     has_components: bool,
+    names_istio: bool,
 }
 
 impl ByteSigns {
     /// Every sign has one of these in it. A search that ignores case is much slower, so "stio" is listed in each case.
     pub fn words() -> Vec<Vec<u8>> {
-        let mut words = vec![b"components".to_vec()];
+        let mut words = Vec::from(["components", "sailoperator.io/", "ztunnel"].map(Vec::from));
         for case in 0..16 {
             let mut word = b"stio".to_vec();
             for (at, letter) in word.iter_mut().enumerate() {
@@ -31,7 +34,10 @@ impl ByteSigns {
         if bytes[start] == b'c' {
             self.has_components = true;
             return;
+        } else if bytes[start..].starts_with(b"sail") {
+            (self.names_kind, self.may_concern) = (true, true);
         }
+        self.names_istio = true;
         let word = &bytes[start.saturating_sub(1)..];
         let starts_with = |prefix: &[u8]| {
             word.get(..prefix.len())
@@ -45,6 +51,9 @@ impl ByteSigns {
 
     /// Ends the search of these bytes. `is_whole` says that the file has no more.
     pub fn finish(&mut self, bytes: &[u8], is_whole: bool) {
+        if self.names_istio && !self.may_name_chart {
+            self.may_name_chart = !is_whole || memchr::memmem::find(bytes, b"chart").is_some();
+        }
         if self.has_components && !self.may_concern {
             self.may_concern = !is_whole || memchr::memmem::find(bytes, b"k8s").is_some();
         }

@@ -11,8 +11,11 @@ pub enum Role {
     Pilot,
     /// What points a cluster at an istiod elsewhere.
     RemotePilot,
+    /// These two are the operator's own charts, which are not published.
     Ingress,
     Egress,
+    /// The published chart for any gateway.
+    Gateway,
     Cni,
     Ztunnel,
 }
@@ -30,6 +33,14 @@ impl Role {
         Self::Ztunnel,
     ];
 
+    pub const PUBLISHED: [Self; 5] = [
+        Self::Base,
+        Self::Pilot,
+        Self::Gateway,
+        Self::Cni,
+        Self::Ztunnel,
+    ];
+
     /// Its key under `spec.components`.
     pub fn key(self) -> &'static str {
         match self {
@@ -38,6 +49,7 @@ impl Role {
             Self::RemotePilot => "istiodRemote",
             Self::Ingress => "ingressGateways",
             Self::Egress => "egressGateways",
+            Self::Gateway => "gateway",
             Self::Cni => "cni",
             Self::Ztunnel => "ztunnel",
         }
@@ -72,10 +84,16 @@ impl Role {
         }
     }
 
+    /// The first minor on which Helm can install it.
+    pub fn first_published(self) -> u32 {
+        if self == Self::Ztunnel { 18 } else { 12 }
+    }
+
     pub fn has_workload(self) -> bool {
         !matches!(self, Self::Base | Self::RemotePilot)
     }
 
+    /// Whether it is one of the operator's gateways.
     pub fn is_gateway(self) -> bool {
         matches!(self, Self::Ingress | Self::Egress)
     }

@@ -5,10 +5,12 @@
 use foldhash::HashMap;
 use indexmap::IndexMap;
 
+use super::charts::Gate;
 use super::component::Role;
 use super::field::Field;
 use super::leaves::{Leaf, LeafPath, for_each_leaf};
 use super::tables::Place;
+use super::workload::Count;
 use super::workload::Workload;
 use crate::kube::WorkloadId;
 use crate::yaml::{KeyPath, Node, Origin};
@@ -64,6 +66,11 @@ pub enum Reason {
     Redundant,
     ComponentOff,
     AutoscalingOff(Role),
+    /// A condition in the chart of this index keeps it out.
+    Gated {
+        gate: &'static Gate,
+        chart: usize,
+    },
     Overridden(Origin),
     /// The chart or the profile gives this value instead.
     Preset(Leaf),
@@ -110,6 +117,14 @@ pub enum OverlayMiss {
 }
 
 impl Unused {
+    /// Whether the charts themselves do not use it, as opposed to the operator or a patch.
+    pub fn is_about_chart(&self) -> bool {
+        self.workload.is_none()
+            && matches!(
+                self.reason,
+                Reason::Unread | Reason::Gated { .. } | Reason::Overridden(_)
+            )
+    }
     pub(super) fn new(setting: &Node, reason: Reason) -> Self {
         Self {
             setting: setting.clone(),
@@ -121,7 +136,7 @@ impl Unused {
 }
 
 impl Effects {
-    /// With all that the workloads were made from, and no unused settings yet.
+    /// With all that the workloads were made from, and the counts of zero that they lost.
     pub(super) fn feeding(workloads: &[Workload]) -> Self {
         let mut leaves: HashMap<KeyPath, Vec<FedLeaf>> = HashMap::default();
         for (index, workload) in workloads.iter().enumerate() {
@@ -143,11 +158,24 @@ impl Effects {
                 });
             }
         }
-        Self {
+        let mut effects = Self {
             targets: HashMap::default(),
             leaves,
             unused: IndexMap::default(),
+        };
+        for (index, workload) in workloads.iter().enumerate() {
+            if let Some(zero) = workload
+                .field(Field::Replicas)
+                .filter(|_| workload.count == Count::DroppedZero)
+            {
+                effects.note(Unused {
+                    workload: Some(index),
+                    field: Some(Field::Replicas),
+                    ..Unused::new(zero, Reason::ZeroCount)
+                });
+            }
         }
+        effects
     }
 
     /// Does nothing if the setting is known to be lost on its way there.

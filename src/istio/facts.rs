@@ -7,10 +7,10 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::component::Role;
-use super::merge::merge;
 use super::tables::{self, ChartTable, RELEASES};
 use super::version::{MeshVersion, Versions, is_rewritten};
 use crate::yaml::Node;
+use crate::yaml::merge::merge;
 
 /// Parses a file of `rules/`.
 #[expect(
@@ -166,6 +166,19 @@ impl IstioRelease {
     pub fn table(&self, role: Role) -> &ChartTable {
         let choices = self.choices().map(|choice| choice.path.as_str());
         self.tables[role as usize].get_or_init(|| ChartTable::load(role, self.version, choices))
+    }
+
+    /// The values that this choice can have.
+    pub fn bundles_for<'a>(&'a self, choice: &'a Choice) -> impl Iterator<Item = &'a str> {
+        let is_of_other = move |name: &str| {
+            self.choices().any(|other| {
+                other.prefix.len() > choice.prefix.len() && name.starts_with(&other.prefix)
+            })
+        };
+        self.bundles
+            .entries()
+            .filter(move |(name, _)| !is_of_other(name))
+            .filter_map(|(name, _)| name.strip_prefix(&choice.prefix))
     }
 
     pub fn choices(&self) -> impl Iterator<Item = &'static Choice> + use<> {

@@ -46,13 +46,41 @@ impl Mesh {
 
     /// Whether this setting under `values` only spells out what the charts have anyway.
     pub fn is_chart_default(&self, setting: &Node) -> bool {
-        let keys = setting.origin.key.keys();
-        let ["spec", "values" | "unvalidatedValues", path @ ..] = &keys[..] else {
-            return false;
-        };
+        let keys = Self::value_keys(setting);
         self.charts
             .iter()
-            .any(|chart| chart.default_at(path) == Some(setting))
+            .any(|chart| chart.default_at(&keys) == Some(setting))
+    }
+
+    /// The path of a setting below `values`. Empty for any other setting.
+    pub fn value_keys(setting: &Node) -> Vec<&str> {
+        match &setting.origin.key.keys()[..] {
+            ["spec", "values" | "unvalidatedValues", keys @ ..] | ["values", keys @ ..] => {
+                keys.to_vec()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The release of Istio that it is modelled with.
+    pub fn version(&self) -> MeshVersion {
+        self.release.version
+    }
+
+    /// Spells out each `` `.key` `` in a text of `rules/istio/`, as one would write it for this chart.
+    pub fn with_prefix(&self, chart: &ChartRelease, text: &str) -> String {
+        // A profile's prefixed key would win over a plain one.
+        let is_prefixed = chart
+            .copied_prefix()
+            .is_some_and(|prefix| chart.values.get(prefix).is_some());
+        let prefix = match self.install {
+            Install::Operator { .. } => format!("values.{}.", chart.role.values_path()),
+            Install::Release { .. } if !is_prefixed && chart.own_prefix().is_empty() => {
+                String::new()
+            }
+            _ => format!("{}.", chart.role.values_path()),
+        };
+        text.replace("`.", &format!("`{prefix}"))
     }
 
     pub(super) fn default_at(&self, keys: &[&str]) -> Option<&'static Node> {
@@ -73,6 +101,9 @@ impl Mesh {
                             .iter()
                             .flat_map(|overlay| overlay.items_at("patches")),
                     ),
+                    Some("patches") if leaf.origin.key.steps().len() == 1 => {
+                        settings.extend(leaf.items())
+                    }
                     Some("ingressGateways" | "egressGateways") => leaf
                         .items()
                         .iter()
@@ -89,7 +120,16 @@ impl Mesh {
     }
 
     /// The version that an install states, and the key that states it.
-    pub fn stated_version(install: &Node) -> Option<(MeshVersion, &'static str)> {
+    pub fn stated_version(install: &Install) -> Option<(MeshVersion, &'static str)> {
+        if install.is_operator() {
+            return Self::version_of_operator(install);
+        }
+        let version =
+            super::chart_version::resolve(&install.text_at("spec.version").unwrap_or_default())?;
+        Some((version, "the chart's version"))
+    }
+
+    pub fn version_of_operator(install: &Node) -> Option<(MeshVersion, &'static str)> {
         for key in ["spec.tag", "spec.values.global.tag"] {
             if let Some(Ok(version)) = install
                 .at(key)

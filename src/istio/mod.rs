@@ -1,20 +1,22 @@
 //! An install to workloads whose every value keeps its origin.
 //!
-//! The seam is upstream's own. `operator/` lowers an IstioOperator to chart releases and patches. `charts/` turns a
-//! release into objects, and never imports `operator/`. Cited files are in <https://github.com/istio/istio>, at
+//! The seam is upstream's own. `operator/` lowers an IstioOperator to chart releases and patches, and `helm.rs` and
+//! `sail.rs` do so for the other kinds. `charts/` turns a release into objects, and imports none of them. Cited files are in <https://github.com/istio/istio>, at
 //! 1.18.7 unless they say otherwise.
 
+mod chart_version;
 mod charts;
 mod component;
 mod effects;
 mod facts;
 mod field;
+mod helm;
 mod leaves;
-mod merge;
 mod mesh;
 mod operator;
 #[cfg(test)]
 mod oracle_tests;
+pub mod sail;
 mod tables;
 #[cfg(test)]
 pub mod tests;
@@ -24,13 +26,16 @@ mod version;
 mod workload;
 
 use crate::install::Install;
+pub use charts::{ChartRelease, bundle, chosen};
 pub use component::{Component, Role};
 pub use effects::{Effect, Effects, OverlayMiss, Reason, Unused};
 pub use facts::{embedded, is_main_container, modelled_as, profile_names};
 pub use field::{Field, ManifestStep, overlay_path_to};
+pub use helm::on_version;
 pub use leaves::{Leaf, LeafPath, Leaves, add_server_defaults, leaves_along};
 pub use mesh::Mesh;
 pub use operator::{MAX_VALUES, first_past_limit, patch_segments, patch_value};
+pub use tables::{RELEASES, Reads, other_readers};
 pub use version::{MeshVersion, Versions, WITH_CONTROLLER, WITH_MERGE_PATCH, is_rewritten};
 pub use workload::{Count, VALUE_DROPPED, Workload};
 
@@ -41,6 +46,8 @@ impl Mesh {
             Install::Operator { .. } => {
                 operator::mesh(&install.as_merged(is_rewritten(version)), version)
             }
+            Install::Release { .. } => helm::mesh(install, helm::of_release(install, version)),
+            Install::Sail { .. } => helm::mesh(install, sail::release(install, version)),
         }
     }
 
@@ -54,6 +61,9 @@ impl Mesh {
                 Install::Operator { .. } => {
                     operator::note_unused(self, &mut effects);
                     operator::note_places(self, &mut effects);
+                }
+                Install::Release { .. } | Install::Sail { .. } => {
+                    helm::note_places(self, &mut effects)
                 }
             }
             charts::note_values(&self.charts, &mut effects);

@@ -25,6 +25,7 @@ pub fn of_chart(role: Role) -> &'static str {
         Role::RemotePilot => include_str!("../../rules/istio/tables/istiod-remote.tsv"),
         Role::Ingress => include_str!("../../rules/istio/tables/istio-ingress.tsv"),
         Role::Egress => include_str!("../../rules/istio/tables/istio-egress.tsv"),
+        Role::Gateway => include_str!("../../rules/istio/tables/gateway.tsv"),
         Role::Cni => include_str!("../../rules/istio/tables/cni.tsv"),
         Role::Ztunnel => include_str!("../../rules/istio/tables/ztunnel.tsv"),
     }
@@ -64,6 +65,15 @@ impl Row {
         ranges.any(|(first, last)| order(first) <= own && (last.is_empty() || own <= order(last)))
     }
 
+    /// The first and the last release of each range. The newest has no last.
+    fn ranges(&self) -> impl Iterator<Item = (MeshVersion, Option<MeshVersion>)> {
+        let ranges = self
+            .versions
+            .split(',')
+            .filter_map(|range| range.split_once('-'));
+        ranges.filter_map(|(first, last)| Some((first.parse().ok()?, last.parse().ok())))
+    }
+
     /// For a row whose value is JSON.
     fn set_in(&self, tree: &mut Node) {
         let slot = if self.path.is_empty() {
@@ -84,10 +94,35 @@ pub fn trees(table: &'static str, release: MeshVersion) -> Node {
     trees
 }
 
+/// For a value that this release of the chart does not read: the next release that does, and the last that did.
+pub fn other_readers(role: Role, release: MeshVersion, path: &str) -> [Option<MeshVersion>; 2] {
+    let is_read = |row: &Row| match path.strip_prefix(row.path) {
+        Some("") => matches!(row.section, "prints" | "tests"),
+        Some(below) => row.section == "prints" && below.starts_with('.'),
+        None => false,
+    };
+    let order = |version: &MeshVersion| (version.minor_number(), version.patch_number());
+    let ranges: Vec<_> = rows(of_chart(role))
+        .filter(is_read)
+        .flat_map(|row| row.ranges().collect::<Vec<_>>())
+        .collect();
+    let later = ranges
+        .iter()
+        .map(|&(first, _)| first)
+        .filter(|&first| release.is_before(first));
+    let earlier = ranges
+        .iter()
+        .filter_map(|&(_, last)| last)
+        .filter(|last| last.is_before(release));
+    [later.min_by_key(order), earlier.max_by_key(order)]
+}
+
 /// What one version of one chart has.
 pub struct ChartTable {
     pub defaults: Node,
     pub reads: Reads,
+    /// What its `values.schema.json` allows at each dotted path.
+    pub schema: HashMap<&'static str, &'static str>,
 }
 
 /// What the templates do with the value at one path, and with those below it.
@@ -140,19 +175,25 @@ impl ChartTable {
         release: MeshVersion,
         choices: impl Iterator<Item = &'static str>,
     ) -> Self {
-        let (mut defaults, mut reads) = (Node::empty_map(), Reads::default());
+        let (mut defaults, mut reads, mut schema) =
+            (Node::empty_map(), Reads::default(), HashMap::default());
         for row in rows(of_chart(role)).filter(|row| row.holds_on(release)) {
             match row.section {
                 "default" => row.set_in(&mut defaults),
                 "prints" => reads.slot(row.path).prints.extend(Place::parse(row.value)),
                 "tests" => reads.slot(row.path).tests.extend(Place::parse(row.value)),
+                "schema" => drop(schema.insert(row.path, row.value)),
                 _ => {}
             }
         }
         for path in choices {
             reads.slot(path).tests.push(Place::EVERYTHING);
         }
-        Self { defaults, reads }
+        Self {
+            defaults,
+            reads,
+            schema,
+        }
     }
 }
 

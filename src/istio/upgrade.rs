@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 
 use super::component::{Component, Role};
-use super::effects::{Effect, Reason, Unused};
+use super::effects::{Effect, Unused};
 use super::facts::IstioRelease;
 use super::field::Field;
 use super::leaves::Leaf;
@@ -26,8 +26,8 @@ pub enum Loss {
         workload: WorkloadId,
         winner: Option<Origin>,
     },
-    /// No chart reads it any more.
-    Retired,
+    /// No chart uses it any more.
+    Unused(Unused),
     /// It names a profile, or a version to stay compatible with, that is gone.
     NoSuchChoice,
     /// The workloads move to this namespace.
@@ -40,8 +40,11 @@ pub enum Loss {
     ScaledToZero(WorkloadId),
 }
 
-/// `old` and `new` are what `operator` gives on the two versions.
+/// `old` and `new` are what the install gives on the two versions.
 pub fn losses(operator: &Install, old: &Mesh, new: &Mesh) -> Vec<(Node, Loss)> {
+    if !operator.is_operator() {
+        return retired(old, new);
+    }
     let mut losses = Vec::new();
     let [before, after] = [old, new].map(by_component);
     for (key, was) in &before {
@@ -145,16 +148,14 @@ fn dropped_gateway(operator: &Install, was: &Workload) -> Option<(Node, Loss)> {
 /// What some chart read, and none reads now. A default that is written out asks for nothing.
 fn retired(old: &Mesh, new: &Mesh) -> Vec<(Node, Loss)> {
     let mut losses = Vec::new();
-    for Unused {
-        setting, reason, ..
-    } in new.effects().unused()
-    {
-        if matches!(reason, Reason::Unread)
+    for unused in new.effects().unused() {
+        let setting = &unused.setting;
+        if unused.is_about_chart()
             && matches!(old.effects().of(setting), Some(Effect::Feeds { .. }))
             && !old.is_chart_default(setting)
             && !setting.is_empty()
         {
-            losses.push((setting.clone(), Loss::Retired));
+            losses.push((setting.clone(), Loss::Unused(unused.clone())));
         }
     }
     losses

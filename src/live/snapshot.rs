@@ -21,7 +21,8 @@ pub const FORMAT: &str = "1";
 const USUAL_WORKLOAD_VALUES: usize = 100;
 
 /// The command that makes a snapshot of the mesh in these namespaces.
-pub fn export_command(namespaces: &[impl AsRef<str>]) -> String {
+/// kubectl fails on a kind that the cluster lacks.
+pub fn export_command(namespaces: &[impl AsRef<str>], has_operator: bool) -> String {
     let is_plain = |name: &str| {
         name.chars()
             .all(|character| character.is_ascii_alphanumeric() || character == '-')
@@ -30,14 +31,15 @@ pub fn export_command(namespaces: &[impl AsRef<str>]) -> String {
         [only] if is_plain(only.as_ref()) => format!("-n {}", only.as_ref()),
         _ => "-A".into(),
     };
-    format!("kubectl get deploy,ds,sts,hpa,svc,iop {scope} -o yaml --show-managed-fields")
+    let operators = if has_operator { ",iop" } else { "" };
+    format!("kubectl get deploy,ds,sts,hpa,svc{operators} {scope} -o yaml --show-managed-fields")
 }
 
 /// A snapshot that cannot be used, with the way to make one that can.
 pub fn unusable(name: &str, cause: impl std::fmt::Display) -> Error {
     let help = format!(
         "make a snapshot with:\n    {}",
-        export_command(&["istio-system"])
+        export_command(&["istio-system"], true)
     );
     Error::about(name, cause).help(help)
 }

@@ -29,10 +29,11 @@ const ALWAYS_KEPT: [&str; 6] = [
     "ports",
 ];
 
-/// What the repository shows of its IstioOperators.
+/// What the repository shows of its installs.
 #[derive(Default)]
 pub struct InGit {
     pub operators: Vec<Install>,
+    pub releases: Vec<Install>,
     /// Whether it has one that cannot be rendered, whose placeholders are unknown.
     pub has_unchecked: bool,
 }
@@ -159,6 +160,10 @@ impl Trimmer {
         }
         for operator in &git.operators {
             trimmer.add(operator, false);
+        }
+        // An export has no object for a release, so git says what is declared.
+        for release in &git.releases {
+            trimmer.add(release, true);
         }
         trimmer
     }

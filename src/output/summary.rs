@@ -99,8 +99,8 @@ impl Summary {
 
     /// Each thing that went unchecked, with the way to check it.
     pub fn not_checked(&self) -> Vec<String> {
+        let operators = self.counts.installs();
         let Counts {
-            operators,
             without_snapshot,
             enforced_blindly,
             unseen_workloads,
@@ -213,11 +213,7 @@ impl Report {
         if let Some(history) = &self.summary.history {
             return history.verdict();
         }
-        let Counts {
-            operators,
-            suppressed,
-            ..
-        } = self.summary.counts;
+        let suppressed = self.summary.counts.suppressed;
         let found = [Severity::Error, Severity::Warning]
             .into_iter()
             .map(|severity| (self.count(severity), severity.name()));
@@ -253,7 +249,7 @@ impl Report {
         };
         format!(
             "{found} in {}{scope}{suppressed}.{kept}",
-            counted(operators, "IstioOperator")
+            self.summary.counts.describe_installs()
         )
     }
 }

@@ -118,8 +118,11 @@ impl ClusterContext {
         Some(self.snapshot.as_ref()?.stamp.as_ref()?.0)
     }
 
-    pub fn live_operator(&self, document: &Node) -> Option<&Install> {
-        self.snapshot.as_ref()?.operator(document)
+    pub fn live_operator(&self, document: &Install) -> Option<&Install> {
+        self.snapshot
+            .as_ref()
+            .filter(|_| document.is_operator())?
+            .operator(document)
     }
 
     /// What the vendor kept when it took the operator away, if it has on this version.
@@ -141,7 +144,9 @@ impl ClusterContext {
 
     pub(super) fn reconciler(&self, new: &Model, parents: &[Model]) -> Reconciler {
         let has_controller = !self.is_rewritten();
-        if self.kept_on_upgrade().is_some() {
+        if !new.document.is_operator() {
+            return Reconciler::Active;
+        } else if self.kept_on_upgrade().is_some() {
             return Reconciler::Absent(NoOperatorReason::Vendor);
         } else if !has_controller && self.is_synced {
             return Reconciler::Absent(NoOperatorReason::Upstream);

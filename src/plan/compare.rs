@@ -9,7 +9,7 @@ use super::{
 };
 use crate::istio::{
     Count, Field, Leaf, LeafPath, Leaves, Mesh, WITH_MERGE_PATCH, Workload, leaves_along,
-    modelled_as,
+    modelled_as, on_version,
 };
 use crate::kube::equality::pruned;
 use crate::kube::template::is_encrypted;
@@ -319,6 +319,13 @@ impl Sides<'_> {
                     true if was_asked_for || is_declared => Outcome::Drifted,
                     true => Outcome::Kept,
                     false if was_asked_for || columns.former.iter().any(is_in) => Outcome::Applied,
+                    // Helm leaves alone what its manifest does not have.
+                    false
+                        if !self.inputs.new.document.is_operator()
+                            && !self.new.written_leaves(field).contains_key(path) =>
+                    {
+                        Outcome::Kept
+                    }
                     false => Outcome::Overwrites,
                 }
             }
@@ -470,6 +477,6 @@ fn on_former_versions(inputs: &PlanInputs) -> Vec<Model> {
     let mut seen = HashSet::from([modelled_as(cluster.version)]);
     let others = versions.filter(|&version| seen.insert(modelled_as(Some(version))));
     others
-        .map(|version| cluster.on(version).model(old))
+        .map(|version| cluster.on(version).model(&on_version(old, version)))
         .collect()
 }

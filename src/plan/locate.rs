@@ -7,7 +7,8 @@ use crate::istio::{Field, Leaf, Workload};
 use crate::yaml::{KeyPath, Node, Origin, Removal, Step};
 
 /// Settings that bear on every field, tried last.
-const BROAD: [&str; 6] = [
+const BROAD: [&str; 7] = [
+    "spec.version",
     "spec.profile",
     "spec.revision",
     "spec.values.profile",

@@ -1,5 +1,6 @@
 //! Finds the mesh version in the places that state it.
 
+use crate::install::Install;
 use crate::istio::{Mesh, MeshVersion, Role};
 use crate::live::snapshot::Snapshot;
 use crate::yaml::Node;
@@ -27,10 +28,10 @@ impl StatedVersion {
         }
     }
 
-    /// The first of: what the user chose, what the IstioOperator says, and what the cluster runs.
+    /// The first of: what the user chose, what the install says, and what the cluster runs. A chart's version comes first.
     pub fn find(
         chosen: Option<Self>,
-        operator: &Node,
+        operator: &Install,
         snapshot: Option<&Snapshot>,
     ) -> Option<Self> {
         let stated =
@@ -40,6 +41,11 @@ impl StatedVersion {
                 version,
                 source: "snapshot",
             })
+        };
+        let chosen = if operator.is_operator() {
+            chosen
+        } else {
+            stated().or(chosen)
         };
         chosen.or_else(stated).or_else(running)
     }

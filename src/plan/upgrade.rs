@@ -2,7 +2,7 @@
 
 use super::{ClusterContext, Live, Model, Plan};
 use crate::istio::upgrade::{Loss, losses};
-use crate::istio::{Effect, Field, MeshVersion, Reason};
+use crate::istio::{Effect, Field, Mesh, MeshVersion, Reason, on_version};
 use crate::kube::WorkloadId;
 use crate::policy::KeptOnUpgrade;
 use crate::yaml::Node;
@@ -44,6 +44,24 @@ pub enum UpgradeOutcome {
 }
 
 impl Upgrade {
+    /// For a change that moves the version of a release's chart. A setting that the change adds has lost nothing.
+    pub fn of_chart(old: &Model, new: &Model) -> Option<Self> {
+        let (from, to) = (old.mesh.version(), new.mesh.version());
+        if from == to || new.document.is_operator() {
+            return None;
+        }
+        let unmoved = Mesh::of(&on_version(&new.document, from), None);
+        let lost = losses(&new.document, &unmoved, &new.mesh).into_iter();
+        let settings = lost
+            .filter(|(setting, _)| old.node(&setting.origin.key).is_some())
+            .map(|(setting, loss)| (setting, UpgradeOutcome::Lost(loss)));
+        Some(Self {
+            from,
+            to,
+            settings: settings.collect(),
+        })
+    }
+
     /// `plan` leads from `old` to `new`.
     pub fn settings(
         current: &ClusterContext,

@@ -50,11 +50,22 @@ impl Default for PolicyChoice {
 }
 
 impl PolicyChoice {
+    /// A release has no operator of any vendor.
+    pub fn for_release() -> Self {
+        let policy = Policy::all()
+            .find(|policy| !policy.has_key_fields())
+            .unwrap_or(Policy::standard());
+        Self {
+            policy,
+            source: PolicySource::Sign("a Helm release".into()),
+        }
+    }
+
     /// The first policy that shows in one of the objects or versions.
     pub fn infer(objects: &[&Node], versions: &[MeshVersion]) -> Self {
         let mut versions = versions.to_vec();
         for object in objects {
-            versions.extend(Mesh::stated_version(object).map(|(version, _)| version));
+            versions.extend(Mesh::version_of_operator(object).map(|(version, _)| version));
         }
         for policy in Policy::all() {
             let sign = policy

@@ -58,16 +58,15 @@ fn inert_documents(path: &TreePath, bytes: Vec<u8>) -> Option<Vec<Node>> {
     if path.is_kustomization()
         || path.is_chart_file()
         || path.is_archive()
+        || path.has_template_suffix()
         || path.file_name() == SOURCE_IGNORE_NAME
     {
         return None;
     }
     // Prose is never taken for an install, but a `.txt` file can still be a patch.
-    if ContentHints::of(path, &mut bytes.as_slice())
-        .ok()?
-        .install
-        .may_concern
-        && !path.has_extension(&["md"])
+    let signs = ContentHints::of(path, &mut bytes.as_slice()).ok()?.install;
+    if (signs.may_concern && !path.has_extension(&["md"]))
+        || (signs.may_name_chart && path.has_extension(&["tf"]))
     {
         return None;
     }

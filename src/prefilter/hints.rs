@@ -20,7 +20,7 @@ const OVERLAP: usize = 512;
 static WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
     let mut words = ByteSigns::words();
     words.extend(["fluxcd.io", "argoproj.io"].map(Vec::from));
-    words.extend(["metadata", "ConfigMap", "Secret"].map(Vec::from));
+    words.extend(["metadata", "ConfigMap", "Secret", "scaleTargetRef"].map(Vec::from));
     // Only this kind of match lets the search use vector instructions.
     AhoCorasick::builder()
         .match_kind(MatchKind::LeftmostFirst)
@@ -36,6 +36,7 @@ pub struct ContentHints {
     pub(super) is_opaque: bool,
     /// A ConfigMap or a Secret.
     pub(super) config: bool,
+    pub(super) autoscaler: bool,
     /// A Flux or Argo CD object.
     pub(super) deployer: bool,
     pub(super) names: NameFilter,
@@ -82,12 +83,9 @@ impl ContentHints {
             return self.search(encoding.decode(bytes).0.as_bytes(), UTF_8);
         }
         if has_hidden_letters(bytes) {
-            (
-                self.install.may_concern,
-                self.deployer,
-                self.config,
-                self.names,
-            ) = (true, true, true, NameFilter::ANY);
+            (self.install.may_concern, self.install.may_name_chart) = (true, true);
+            (self.deployer, self.config, self.autoscaler) = (true, true, true);
+            self.names = NameFilter::ANY;
         }
         for found in WORDS.iter().flat_map(|words| words.find_iter(bytes)) {
             let after = &bytes[found.end()..];
@@ -95,6 +93,7 @@ impl ContentHints {
                 b"metadata" => self.names.add_block(after),
                 b"fluxcd.io" | b"argoproj.io" => self.deployer = true,
                 b"ConfigMap" | b"Secret" => self.config = true,
+                b"scaleTargetRef" => self.autoscaler = true,
                 _ => self.install.note(bytes, found.start()),
             }
         }

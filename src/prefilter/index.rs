@@ -72,6 +72,10 @@ impl IndexedFiles {
         self.may(path, |hints| hints.deployer)
     }
 
+    pub fn may_hold_autoscaler(&self, path: &TreePath) -> bool {
+        self.may(path, |hints| hints.autoscaler)
+    }
+
     /// Whether the file may hold a ConfigMap or a Secret.
     pub fn may_hold_config(&self, path: &TreePath) -> bool {
         self.may(path, |hints| hints.config)
@@ -105,6 +109,11 @@ impl IndexedFiles {
     /// The scanned files for which [`Self::may_concern_install`] holds.
     pub fn install_candidates(&self) -> Vec<&TreePath> {
         self.candidates(|hints| hints.install.may_concern)
+    }
+
+    /// The scanned files that may name one of Istio's charts.
+    pub fn chart_candidates(&self) -> Vec<&TreePath> {
+        self.candidates(|hints| hints.install.may_name_chart)
     }
 
     pub fn deployer_candidates(&self) -> Vec<&TreePath> {

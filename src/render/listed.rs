@@ -1,4 +1,4 @@
-//! The roots that the config lists under `helm` and `layers`. Each side of a change has those of its own config.
+//! The roots that the config lists under `helm`, `layers` and `releases`. Each side of a change has those of its own config.
 
 use std::sync::Arc;
 
@@ -9,6 +9,22 @@ use crate::files::TreePath;
 pub struct Listed {
     pub charts: Vec<ChartUse>,
     pub layers: Vec<Arc<Layers>>,
+    pub releases: Vec<ListedRelease>,
+}
+
+/// An item of `releases` in the config.
+#[derive(Clone, PartialEq)]
+pub struct ListedRelease {
+    pub chart: String,
+    pub version: Option<String>,
+    pub name: String,
+    pub namespace: Option<String>,
+    /// Later ones win.
+    pub values: Vec<TreePath>,
+    /// Each as `path=value`.
+    pub set: Vec<String>,
+    /// The config that lists it.
+    pub config: TreePath,
 }
 
 /// An item of `helm` in the config.
@@ -59,6 +75,20 @@ impl Listed {
             layers
                 .into_iter()
                 .filter(|one| one.files.iter().all(&exists)),
+        );
+        let releases = unmatched(
+            &self.releases,
+            &other.releases,
+            &[
+                |a, b| a == b,
+                |a, b| a.name == b.name && a.values.last() == b.values.last(),
+                |a, b| a.name == b.name,
+            ],
+        );
+        self.releases.extend(
+            releases
+                .into_iter()
+                .filter(|one| one.values.iter().all(&exists)),
         );
     }
 }

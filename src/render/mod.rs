@@ -12,6 +12,7 @@ mod deployment;
 mod fields;
 pub mod flux;
 pub mod helm;
+pub mod helmfile;
 mod holds;
 mod inputs;
 pub mod kustomize;
@@ -27,6 +28,7 @@ mod rendered;
 mod root;
 mod root_id;
 mod source;
+pub mod terraform;
 mod unchecked;
 mod workspace;
 
@@ -36,7 +38,7 @@ pub use deployment::{Deployed, Deployment};
 pub use fields::{FieldTable, UnknownField};
 pub use holds::{Hold, HoldReason};
 pub use inputs::{Inputs, Use};
-pub use listed::{ChartUse, Layers, Listed};
+pub use listed::{ChartUse, Layers, Listed, ListedRelease};
 
 pub use deployer_context::{Catalog, DeployerContext};
 pub use programs::{Invocation, Programs, RunError, Scratch};

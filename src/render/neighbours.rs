@@ -11,6 +11,7 @@ use super::root::{Root, RootKind};
 use super::source::ObjectSource;
 use super::workspace::Workspace;
 use crate::files::TreePath;
+use crate::kube::WorkloadId;
 use crate::kube::object::is_workload;
 use crate::yaml::{Dialect, Node};
 
@@ -53,6 +54,43 @@ impl Root {
             }
         }
         files
+    }
+
+    /// The `scaleTargetRef` of an autoscaler for this workload, written in the root's folder or among its inputs.
+    pub fn autoscaler_of(&self, workspace: &Workspace, id: &WorkloadId) -> Option<Node> {
+        let (files, folder) = (&workspace.files, self.id.file.parent());
+        let beside = files.find(&folder, |file| file.path.folder() == folder.as_str());
+        let inputs = self.inputs.files().map(|(path, _)| path);
+        let may_have = |path: &&TreePath| {
+            path.is_manifest()
+                && files.may_hold_autoscaler(path)
+                && files
+                    .source(path)
+                    .is_ok_and(|source| source.text().contains(&id.name))
+        };
+        let objects = beside
+            .into_iter()
+            .chain(inputs)
+            .filter(may_have)
+            .flat_map(|path| workspace.objects(path, Dialect::Kubectl));
+        let in_namespace = objects.filter(|object| {
+            object
+                .str_at("metadata.namespace")
+                .is_none_or(|own| own == id.namespace)
+        });
+        in_namespace
+            .filter(|object| {
+                matches!(
+                    object.str_at("kind"),
+                    Some("HorizontalPodAutoscaler" | "ScaledObject")
+                )
+            })
+            .find_map(|object| {
+                object
+                    .at("spec.scaleTargetRef")
+                    .filter(|target| target.str_at("name") == Some(&id.name))
+                    .cloned()
+            })
     }
 
     /// The workloads that are deployed with this root and may have one of these names.

@@ -2,7 +2,7 @@
 
 use super::unchecked::Unchecked;
 use crate::files::TreePath;
-use crate::install::{Install, mistaken_kind};
+use crate::install::{Install, Release, mistaken_kind};
 use crate::kube::object::is_workload;
 use crate::yaml::{Node, Origin};
 
@@ -34,6 +34,15 @@ impl Rendered {
             self.installs.push(RenderedInstall {
                 document,
                 file: file.clone(),
+            });
+        }
+    }
+
+    pub(super) fn take_releases(&mut self, releases: Vec<(Release, TreePath)>) {
+        for (release, file) in releases {
+            self.installs.push(RenderedInstall {
+                document: release.into(),
+                file,
             });
         }
     }

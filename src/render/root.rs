@@ -11,12 +11,12 @@ use super::kustomize::{self, BuildFilter, Kustomizer};
 use super::rendered::{Rendered, RenderedInstall};
 use super::root_id::RootId;
 use super::source::ObjectSource;
-use super::unchecked::{Unchecked, UncheckedKind};
+use super::unchecked::Unchecked;
 use super::workspace::Workspace;
 use super::{command, layers, plain};
 use crate::files::TreePath;
 use crate::install::{install_kind_in, lookalike};
-use crate::kube::object::{DeployerKind, qualified_name};
+use crate::kube::object::DeployerKind;
 use crate::yaml::{Node, Span};
 
 /// What defines a root.
@@ -30,6 +30,12 @@ pub enum RootKind {
     Chart,
     Layers,
     Command,
+    /// A release of a helmfile.
+    Helmfile,
+    /// A `helm_release` of Terraform.
+    Terraform,
+    /// An item of `releases` in the config.
+    ListedRelease,
 }
 
 /// Something that is deployed as a whole, with its inputs.
@@ -126,7 +132,9 @@ impl Root {
                     .filter_map(|(_, release)| release.clone()),
             );
         }
-        targets_install |= releases.iter().any(HelmRelease::has_install_in_values);
+        targets_install |= releases
+            .iter()
+            .any(|release| release.has_install_in_values() || !release.chart.published.is_empty());
         if install_files.is_empty() && !targets_install {
             return None;
         }
@@ -151,7 +159,10 @@ impl Root {
         };
         inputs.add(&id.file, how);
         anchors.push(id.file.clone());
-        if kind == RootKind::Chart {
+        if matches!(
+            kind,
+            RootKind::Chart | RootKind::Helmfile | RootKind::Terraform | RootKind::ListedRelease
+        ) {
             anchors.extend(releases.iter().flat_map(HelmRelease::value_files).cloned());
         }
         let may_rename = kustomizations.iter().any(|one| one.may_rename());
@@ -173,6 +184,13 @@ impl Root {
             targets_install,
             may_rename,
         })
+    }
+
+    /// Whether it installs one of Istio's charts with Helm.
+    pub fn has_releases(&self) -> bool {
+        self.releases
+            .iter()
+            .any(|release| !release.chart.published.is_empty())
     }
 
     pub fn all_deployers(&self) -> impl Iterator<Item = &Deployer> {
@@ -231,7 +249,7 @@ impl Root {
         match self.kind {
             RootKind::File | RootKind::Command => None,
             RootKind::Kustomization | RootKind::Chart => Some(self.id.file.parent()),
-            RootKind::Flux | RootKind::Argo | RootKind::Layers => Some(self.id.file.clone()),
+            _ => Some(self.id.file.clone()),
         }
     }
 
@@ -246,14 +264,13 @@ impl Root {
         for source in &self.sources {
             let earlier = rendered.installs.len();
             if let Err(unchecked) = self.render_source(kustomizer, source, &mut rendered)
-                && (unchecked.kind == UncheckedKind::Invalid
-                    || self.involves_install(&kustomizer.workspace))
+                && (unchecked.kind.is_invalid() || self.involves_install(&kustomizer.workspace))
             {
                 rendered.unchecked.push(unchecked);
             }
             // Of Argo CD's sources, the last one to give an object wins (`docs/user-guide/multiple_sources.md`).
             let later = rendered.installs.split_off(earlier);
-            let name = |install: &RenderedInstall| qualified_name(&install.document);
+            let name = |install: &RenderedInstall| install.document.identity();
             rendered
                 .installs
                 .retain(|old| later.iter().all(|new| name(new) != name(old)));
@@ -297,10 +314,15 @@ impl Root {
                     }
                     rendered.take(resource.object, &resource.file);
                 }
+                rendered.take_releases(built.releases);
                 rendered.unchecked.extend(built.unchecked);
                 rendered.mistaken_kinds.extend(built.mistaken_kinds);
             }
             ObjectSource::Helm(release, patches) => {
+                let (mut releases, unseen) = helm::releases(&kustomizer.workspace, release)?;
+                kustomize::post_render_releases(&kustomizer.workspace, &mut releases, patches)?;
+                rendered.take_releases(releases);
+                rendered.unchecked.extend(unseen);
                 let mut objects = helm::render(&kustomizer.workspace, release)?;
                 kustomize::post_render(&kustomizer.workspace, &mut objects, patches)?;
                 for (object, template) in objects {

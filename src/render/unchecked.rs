@@ -19,6 +19,10 @@ pub struct Unchecked {
 pub enum UncheckedKind {
     /// A file that mentions an install is not YAML, or is past a limit.
     Invalid,
+    /// The same for the values of one of Istio's charts, or for a file that installs one.
+    InvalidValues,
+    /// Some of the values of such a chart are not to be had. The others are judged.
+    UnseenValues,
     Template,
     /// A chart, and Helm is not installed or is turned off.
     ChartNotRun,
@@ -51,12 +55,17 @@ pub enum UncheckedKind {
 impl UncheckedKind {
     /// Whether the deployer cannot build it either.
     pub fn is_broken(self) -> bool {
-        matches!(self, Self::Invalid | Self::Fails | Self::NoSuchPath)
+        self.is_invalid() || matches!(self, Self::Fails | Self::NoSuchPath)
+    }
+
+    pub fn is_invalid(self) -> bool {
+        matches!(self, Self::Invalid | Self::InvalidValues)
     }
     /// Fingerprints hash it.
     pub fn id(self) -> &'static str {
         match self {
-            Self::Invalid => "invalid",
+            Self::Invalid | Self::InvalidValues => "invalid",
+            Self::UnseenValues => "unseen-values",
             Self::Template => "template",
             Self::ChartNotRun => "chart-not-run",
             Self::Fails | Self::GaveUp => "fails",

@@ -1,21 +1,25 @@
-use super::context::RuleContext;
+use super::context::{InstallChange, RuleContext};
 use crate::finding::Finding;
 use crate::finding::wording::conflicts;
 use crate::plan::{Certainty, FieldPlan, Outcome, WorkloadPlan};
-use crate::policy::Policy;
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each_field(|iop, workload, field| {
-        let finding = finding(iop.cluster.policy, workload, field)?;
+        let finding = finding(iop, workload, field)?;
         context.concerns(iop).then_some(finding)
     })
 }
 
-fn finding(policy: &Policy, workload: &WorkloadPlan, plan: &FieldPlan) -> Option<Finding> {
+fn finding(install: &InstallChange, workload: &WorkloadPlan, plan: &FieldPlan) -> Option<Finding> {
+    let (policy, is_operator) = (install.cluster.policy, install.document().is_operator());
     let mut leaves = plan.leaves_that(Outcome::Overwrites);
     leaves.sort_by_key(|leaf| !leaf.is_declared());
     let first = leaves.first()?;
     let label = match (first.certainty, &first.after) {
+        (Certainty::DependsOnChart, _) if !is_operator => {
+            "not declared, so Helm writes its chart's default"
+        }
+        _ if !is_operator => "Helm writes this value",
         (Certainty::DependsOnVersion, _) => {
             "written or kept, depending on the mesh's exact version (--mesh-version)"
         }
@@ -27,7 +31,7 @@ fn finding(policy: &Policy, workload: &WorkloadPlan, plan: &FieldPlan) -> Option
         }
         _ => "the operator writes this value",
     };
-    let how = if plan.protection.is_tracked(plan.field) {
+    let how = if is_operator && plan.protection.is_tracked(plan.field) {
         " with `iop-lint adopt` and the same snapshot"
     } else {
         ""

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::Finding;
 use crate::finding::ManualStep;
 use crate::install::Install;
-use crate::istio::{MeshVersion, Workload};
+use crate::istio::{Mesh, MeshVersion, Workload};
 use crate::kube::WorkloadId;
 use crate::kube::object::qualified_name;
 use crate::plan::{
@@ -37,6 +37,26 @@ pub struct RuleContext<'a> {
     pub was_sound: bool,
     /// Set if the IstioOperators are the old side's, which the change has deleted.
     pub pruning: Option<Pruning>,
+    pub others: Box<dyn OtherInstalls + 'a>,
+}
+
+/// What a rule may ask about the installs beyond its root.
+pub trait OtherInstalls: Sync + Send {
+    /// Those of this root's cluster, its own too.
+    fn in_cluster(&self) -> Vec<ClusterMate<'_>>;
+    /// Whether this run judges every root.
+    fn are_all_judged(&self) -> bool;
+    /// Whether the text of this setting is passed to another release too, which uses it.
+    fn is_used_by_any(&self, setting: &Node) -> bool;
+    /// The `scaleTargetRef` of an autoscaler that is written beside the root.
+    fn autoscaler_of(&self, workload: &WorkloadId) -> Option<Node>;
+}
+
+/// An install of the same cluster.
+pub struct ClusterMate<'a> {
+    pub mesh: &'a Mesh,
+    /// Whether this run judges its root too.
+    pub is_judged: bool,
 }
 
 /// How a deleted IstioOperator leaves the cluster.
@@ -61,6 +81,8 @@ pub struct InstallChange {
     pub own_version: Option<StatedVersion>,
     /// With `--upgrade-to`. The parent is then the same IstioOperator on today's version.
     pub upgrade: Option<Upgrade>,
+    /// For a change that moves the version of a release's chart.
+    pub bump: Option<Upgrade>,
     /// What keeps Flux or Argo CD from sending the edit.
     pub hold: Option<Hold>,
     /// Whether the plan knows every edit that git's history has.
@@ -71,7 +93,12 @@ pub struct InstallChange {
 
 impl<'r> RuleContext<'r> {
     /// With no IstioOperators yet.
-    pub fn new(mode: Mode, root: &'r Root, rendered: &'r Rendered) -> Self {
+    pub fn new(
+        mode: Mode,
+        root: &'r Root,
+        rendered: &'r Rendered,
+        others: Box<dyn OtherInstalls + 'r>,
+    ) -> Self {
         Self {
             mode,
             root,
@@ -80,7 +107,28 @@ impl<'r> RuleContext<'r> {
             neighbours: Vec::new(),
             was_sound: false,
             pruning: None,
+            others,
         }
+    }
+
+    /// Whether it is worth saying that a release does not use this setting.
+    pub fn is_wasted(&self, release: &InstallChange, setting: &Node) -> bool {
+        let mut lost = release
+            .bump
+            .iter()
+            .chain(&release.upgrade)
+            .flat_map(|upgrade| &upgrade.settings);
+        let keys = Mesh::value_keys(setting).join(".") + ".";
+        let is_wrappers = |path: &String| {
+            path.is_empty() || keys.starts_with(&format!("{path}.")) || path.starts_with(&keys)
+        };
+        let is_for_others = matches!(release.document(), Install::Release { used_by_wrapper, .. } if used_by_wrapper.iter().any(is_wrappers));
+        !setting.is_empty()
+            && !release.new.mesh.is_chart_default(setting)
+            && !is_for_others
+            // `lost-on-upgrade` has these.
+            && !lost.any(|(other, _)| other.origin.key == setting.origin.key)
+            && (release.document().is_operator() || !self.others.is_used_by_any(setting))
     }
     /// Runs a rule on each IstioOperator.
     pub fn each<'a, I: IntoIterator<Item = Finding>>(

@@ -2,6 +2,7 @@ use std::collections::HashSet;
 
 use super::context::{InstallChange, RuleContext};
 use crate::finding::Finding;
+use crate::install::InstallKind;
 use crate::yaml::Removal;
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
@@ -22,10 +23,11 @@ fn findings(iop: &InstallChange) -> Vec<Finding> {
                 continue;
             }
             let winner = map.entry(&removed.key).unwrap_or(map);
-            let message = format!(
-                "`{}` occurs twice: kubectl drops the first, and kustomize refuses the file",
-                removed.key
-            );
+            let consequence = match iop.document().kind() {
+                InstallKind::Release => "the first is dropped, or the file is refused",
+                _ => "kubectl drops the first, and kustomize refuses the file",
+            };
+            let message = format!("`{}` occurs twice: {consequence}", removed.key);
             let finding = Finding::new(&winner.origin.at_label(), message)
                 .label("this one counts")
                 .related(&removed.origin.at_label(), "dropped whole")

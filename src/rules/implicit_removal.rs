@@ -29,6 +29,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
         let workloads = old.mesh.workloads.iter();
         for was in workloads.filter(|workload| !workload.assumed) {
             let Some(component) = &was.component else {
+                findings.extend(ports_of_release(iop, was));
                 continue;
             };
             let removal = Removals {
@@ -45,6 +46,21 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
         }
         findings
     })
+}
+
+fn ports_of_release(release: &InstallChange, was: &Workload) -> Option<Finding> {
+    let list = release.new.workload(&was.id)?.ports.as_ref()?;
+    let lists = release
+        .document()
+        .at("spec.values.service")?
+        .replaced_lists("ports");
+    let lost = lost_items(
+        was.ports.as_ref()?,
+        list,
+        &Vec::from_iter(lists.flat_map(Node::items)),
+        "port",
+    );
+    report(was, list, &lost, Field::Service, "port")
 }
 
 /// What the change takes from one workload of the old side.
@@ -119,7 +135,7 @@ impl Removals<'_> {
             displaced.extend(lists.flat_map(Node::items));
         }
         let lost = lost_items(self.was.ports.as_ref()?, list, &displaced, "port");
-        self.report(list, &lost, Field::Service, "port")
+        report(self.was, list, &lost, Field::Service, "port")
     }
 
     fn variables(&self, now: &Workload) -> Option<Finding> {
@@ -143,43 +159,13 @@ impl Removals<'_> {
         let at = list
             .filter(|list| list.origin.is_declared())
             .or(list.and_then(|list| list.items().first()));
-        self.report(
+        report(
+            self.was,
             at.unwrap_or(&now.component.as_ref()?.declared),
             &lost,
             Field::Env,
             "name",
         )
-    }
-
-    fn report(&self, list: &Node, lost: &[&Node], field: Field, key: &str) -> Option<Finding> {
-        if lost.is_empty() || !list.origin.is_declared() {
-            return None;
-        }
-        let names = listed(
-            lost.iter()
-                .filter_map(|item| Some(item.text_at(key)?.into_owned())),
-            ", ",
-        );
-        let what = if field == Field::Service {
-            format!("the Service of {} loses port {names}", self.was.id)
-        } else {
-            format!("{} loses {names}", self.was.id)
-        };
-        let lost: Vec<Node> = lost.iter().map(|item| in_short(item)).collect();
-        let lines: String = lost
-            .iter()
-            .map(|item| format!("\n    - {}", spelt_out(item)))
-            .collect();
-        let finding = Finding::new(
-            &list.origin,
-            format!("{what}, which the change does not mention"),
-        )
-        .label("lists are replaced, not merged")
-        .help(format!("to keep it, list it here too:{lines}"))
-        .help("if it is meant to go, say so with `# iop-lint: accept <reason>`");
-        let lost = OffendingValue::tree(&Node::list(lost));
-        let finding = finding.field(&self.was.id, field);
-        Some(finding.offending(lost).doubtful())
     }
 
     /// The gateway's entries in the lists that a later one has replaced.
@@ -213,12 +199,47 @@ impl Removals<'_> {
     }
 }
 
+fn report(was: &Workload, list: &Node, lost: &[&Node], field: Field, key: &str) -> Option<Finding> {
+    if lost.is_empty() || !list.origin.is_declared() {
+        return None;
+    }
+    let names = listed(
+        lost.iter()
+            .filter_map(|item| Some(item.text_at(key)?.into_owned())),
+        ", ",
+    );
+    let what = if field == Field::Service {
+        format!("the Service of {} loses port {names}", was.id)
+    } else {
+        format!("{} loses {names}", was.id)
+    };
+    let lost: Vec<Node> = lost.iter().map(|item| in_short(item)).collect();
+    let lines: String = lost
+        .iter()
+        .map(|item| format!("\n    - {}", spelt_out(item)))
+        .collect();
+    let finding = Finding::new(
+        &list.origin,
+        format!("{what}, which the change does not mention"),
+    )
+    .label("lists are replaced, not merged")
+    .help(format!("to keep it, list it here too:{lines}"))
+    .help("if it is meant to go, say so with `# iop-lint: accept <reason>`");
+    let lost = OffendingValue::tree(&Node::list(lost));
+    let finding = finding.field(&was.id, field);
+    Some(finding.offending(lost).doubtful())
+}
+
 /// A chart's own port, without the protocol that is the default anyway. Fingerprints hash this form.
 fn in_short(item: &Node) -> Node {
     if item.origin.is_declared() || item.get("port").is_none() {
         return item.clone();
     }
-    Node::map(["name", "port", "targetPort"].into_iter().filter_map(|key| Some((key, item.get(key)?.clone()))))
+    Node::map(
+        ["name", "port", "targetPort"]
+            .into_iter()
+            .filter_map(|key| Some((key, item.get(key)?.clone()))),
+    )
 }
 
 /// The items of `old`, told apart by `key`, that `new` lacks although nobody deleted them.

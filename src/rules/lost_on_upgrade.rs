@@ -2,7 +2,7 @@ use super::context::{InstallChange, RuleContext};
 use crate::finding::wording::conflicts;
 use crate::finding::{Finding, OffendingValue};
 use crate::istio::upgrade::Loss;
-use crate::istio::{Field, MeshVersion};
+use crate::istio::{Field, Mesh, MeshVersion};
 use crate::kube::WorkloadId;
 use crate::plan::{LeafPlan, Live, Upgrade, UpgradeOutcome};
 use crate::yaml::Node;
@@ -10,7 +10,7 @@ use crate::yaml::Node;
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each(|iop| {
         let mut findings = Vec::new();
-        let Some(Upgrade { to, settings, .. }) = &iop.upgrade else {
+        let Some(Upgrade { to, settings, .. }) = iop.upgrade.as_ref().or(iop.bump.as_ref()) else {
             return findings;
         };
         for (setting, outcome) in settings {
@@ -20,7 +20,9 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
                     findings.extend(not_in_workload(iop, workload, *field, *to))
                 }
                 UpgradeOutcome::MayBeLost => findings.push(may_be_lost(setting, *to)),
-                UpgradeOutcome::Lost(loss) => findings.push(lost(setting, loss, *to)),
+                UpgradeOutcome::Lost(loss) => {
+                    findings.extend(lost(&iop.new.mesh, setting, loss, *to))
+                }
             }
         }
         findings
@@ -64,12 +66,12 @@ fn may_be_lost(setting: &Node, to: MeshVersion) -> Finding {
         .help("or ask the vendor how to set it afterwards, when no IstioOperator is read")
 }
 
-fn lost(setting: &Node, loss: &Loss, to: MeshVersion) -> Finding {
+fn lost(mesh: &Mesh, setting: &Node, loss: &Loss, to: MeshVersion) -> Option<Finding> {
     let report = |effect: String| {
         about(setting, format!("on {to}, {} {effect}", setting.origin.key))
             .label("the upgrade changes what this does")
     };
-    match loss {
+    Some(match loss {
         Loss::Unread { workload, winner: Some(winner) } => report(format!("no longer reaches {workload}, because of {}", winner.key))
             .related(winner, "this wins after the upgrade")
             .help("before the upgrade, keep only one of the two")
@@ -77,7 +79,7 @@ fn lost(setting: &Node, loss: &Loss, to: MeshVersion) -> Finding {
         Loss::Unread { workload, winner: None } => report(format!("no longer reaches {workload}"))
             .help("before the upgrade, set it in the component's own entry: under `k8s`, or for a label under `label`")
             .workload(workload),
-        Loss::Retired => report("is no longer read".into()).help("check that the mesh works without it, and remove it before the upgrade"),
+        Loss::Unused(unused) => super::shadowed_value::explained(mesh, unused, &format!("loses its effect on {to}"))?.label("the upgrade drops this"),
         Loss::NoSuchChoice => report("names something that is gone, so the installation fails".into())
             .help("before the upgrade, name one that the new version has, or set its values yourself"),
         Loss::Moved(namespace) => report(format!("is not read, so the workloads move to {namespace}"))
@@ -91,7 +93,7 @@ fn lost(setting: &Node, loss: &Loss, to: MeshVersion) -> Finding {
         Loss::ScaledToZero(workload) => report(format!("is written although it is 0, so {workload} runs no pod"))
             .help("before the upgrade, remove it, or write the count that you want")
             .workload(workload),
-    }
+    })
 }
 
 fn about(setting: &Node, message: String) -> Finding {

@@ -13,9 +13,11 @@ mod invalid_annotation;
 mod invalid_comment;
 mod invalid_yaml;
 mod istiod_not_a_resource;
+mod known_pitfall;
 mod live_drift;
 mod lost_on_upgrade;
 mod mesh_removed;
+mod mismatched_releases;
 mod no_operator;
 mod not_synced;
 mod operator_drift;
@@ -33,7 +35,7 @@ pub mod unchecked;
 mod unenforced_field;
 mod unknown_field;
 
-pub use context::{InstallChange, Mode, Pruning, RuleContext};
+pub use context::{ClusterMate, InstallChange, Mode, OtherInstalls, Pruning, RuleContext};
 
 use crate::finding::wording::nearest;
 use crate::finding::{Finding, Severity};
@@ -74,6 +76,7 @@ pub enum Tag {
 
 const ANY: &[InstallKind] = InstallKind::ALL;
 const IOP: &[InstallKind] = &[InstallKind::Operator];
+const CHART: &[InstallKind] = &[InstallKind::Release, InstallKind::Sail];
 
 /// A macro, because `include_str!` takes only a literal.
 macro_rules! rules {
@@ -95,27 +98,29 @@ rules! {
     UNENFORCED_FIELD = "unenforced-field", unenforced_field, Warning, IOP, [NeedsKeyFields, GroupedByInstall];
     RECONCILE_TAKEOVER = "reconcile-takeover", reconcile_takeover, Warning, IOP, [NeedsKeyFields];
     INVALID_ANNOTATION = "invalid-annotation", invalid_annotation, Error, IOP, [NeedsKeyFields];
-    ISTIOD_NOT_A_RESOURCE = "istiod-not-a-resource", istiod_not_a_resource, Error, ANY, [];
+    ISTIOD_NOT_A_RESOURCE = "istiod-not-a-resource", istiod_not_a_resource, Error, IOP, [];
     INVALID_YAML = "invalid-yaml", invalid_yaml, Error, ANY, [Unjudged, LimitsPlan];
     UNCHECKED = "unchecked", unchecked, Warning, ANY, [Unjudged, LimitsPlan, PointsAtEdit];
-    CONSOLE_OVERWRITE = "console-overwrite", console_overwrite, Error, IOP, [ConsoleEdit];
+    CONSOLE_OVERWRITE = "console-overwrite", console_overwrite, Error, ANY, [ConsoleEdit];
     PENDING_ROLLOUT = "pending-rollout", pending_rollout, Warning, IOP, [];
     LIVE_DRIFT = "live-drift", live_drift, Warning, IOP, [NeedsKeyFields, ConsoleEdit];
     OPERATOR_DRIFT = "operator-drift", operator_drift, Warning, IOP, [ConsoleEdit];
     STALE_SNAPSHOT = "stale-snapshot", stale_snapshot, Warning, ANY, [LimitsPlan];
     SECOND_WRITER = "second-writer", second_writer, Warning, ANY, [];
-    REPLICAS_UNDER_AUTOSCALER = "replicas-under-autoscaler", replicas_under_autoscaler, Warning, IOP, [];
-    SHADOWED_VALUE = "shadowed-value", shadowed_value, Warning, IOP, [];
+    REPLICAS_UNDER_AUTOSCALER = "replicas-under-autoscaler", replicas_under_autoscaler, Warning, ANY, [];
+    SHADOWED_VALUE = "shadowed-value", shadowed_value, Warning, ANY, [];
+    KNOWN_PITFALL = "known-pitfall", known_pitfall, Warning, ANY, [Upgrade];
+    MISMATCHED_RELEASES = "mismatched-releases", mismatched_releases, Warning, CHART, [];
     DISABLED_COMPONENT = "disabled-component", disabled_component, Warning, IOP, [];
-    UNKNOWN_FIELD = "unknown-field", unknown_field, Error, IOP, [Upgrade];
+    UNKNOWN_FIELD = "unknown-field", unknown_field, Error, ANY, [Upgrade];
     OVERLAY_MISSES = "overlay-misses", overlay_misses, Error, IOP, [Upgrade];
-    REJECTED_SETTING = "rejected-setting", rejected_setting, Error, IOP, [Upgrade];
-    IMPLICIT_REMOVAL = "implicit-removal", implicit_removal, Error, IOP, [];
+    REJECTED_SETTING = "rejected-setting", rejected_setting, Error, ANY, [Upgrade];
+    IMPLICIT_REMOVAL = "implicit-removal", implicit_removal, Error, ANY, [];
     RECONCILE_PAUSED = "reconcile-paused", reconcile_paused, Error, IOP, [];
     NOT_SYNCED = "not-synced", not_synced, Error, ANY, [PointsAtEdit];
     MESH_REMOVED = "mesh-removed", mesh_removed, Warning, IOP, [Deleted];
     NO_OPERATOR = "no-operator", no_operator, Error, IOP, [Upgrade];
-    LOST_ON_UPGRADE = "lost-on-upgrade", lost_on_upgrade, Warning, IOP, [Upgrade];
+    LOST_ON_UPGRADE = "lost-on-upgrade", lost_on_upgrade, Warning, ANY, [Upgrade];
     SHARED_WORKLOAD = "shared-workload", shared_workload, Warning, ANY, [];
     DUPLICATE_KEY = "duplicate-key", duplicate_key, Error, ANY, [];
     INVALID_COMMENT = "invalid-comment", invalid_comment, Warning, ANY, [];

@@ -39,6 +39,7 @@ fn finding(mode: Mode, iop: &InstallChange) -> Option<Finding> {
         format!("the operator will overwrite any console edits to the key fields of {names}");
     let commands = [
         ShellCommand::Export {
+            has_operator: true,
             namespaces: iop.namespaces(),
             file: "live.yaml".into(),
             is_trimmed: false,

@@ -54,8 +54,10 @@ fn finding(
         None => "leaves it unset".into(),
     };
     let (id, name, given) = (&ours.id, leaf_name(field, &path), value(Some(&theirs)));
-    let message =
-        format!("this manifest gives {id} {name}: {given}, and the IstioOperator {in_git}");
+    let message = format!(
+        "this manifest gives {id} {name}: {given}, and the {} {in_git}",
+        iop.document().noun()
+    );
     let finding = Finding::new(theirs.declared_at()?, message)
         .label("whichever writes last wins")
         .related(

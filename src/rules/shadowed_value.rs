@@ -1,7 +1,8 @@
 use super::context::{InstallChange, RuleContext};
+use super::unknown_field::chart_advice;
 use crate::finding::wording::value;
 use crate::finding::{Finding, OffendingValue};
-use crate::istio::{Field, Reason, Unused};
+use crate::istio::{ChartRelease, Field, Mesh, Reason, Role, Unused};
 use crate::kube::WorkloadId;
 
 const KEEP_ONE: &str = "keep only one of the two";
@@ -11,11 +12,122 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
         let mesh = &iop.new.mesh;
         let unused = mesh.effects().unused();
         let findings = unused.filter_map(|unused| match unused.workload {
+            Some(index) if !iop.document().is_operator() => Some(zero_count(
+                unused,
+                &mesh.workloads[index].id,
+                &mesh.charts[0],
+            )),
             Some(index) => of_workload(unused, &mesh.workloads[index].id),
+            None if unused.is_about_chart() => of_chart(context, unused, iop),
             None => of_install(unused, iop),
         });
         findings.map(|finding| finding.label("has no effect"))
     })
+}
+
+fn of_chart(context: &RuleContext, unused: &Unused, install: &InstallChange) -> Option<Finding> {
+    // `unknown-field` has what a release's chart does not read, and unseen values may open a gate.
+    if matches!(unused.reason, Reason::Unread)
+        || install.document().is_partial()
+        || install.document().is_operator()
+    {
+        return None;
+    }
+    let finding = explained(&install.new.mesh, unused, "has no effect")?;
+    context
+        .is_wasted(install, &unused.setting)
+        .then_some(finding)
+}
+
+/// Why the charts do not use a setting. `verdict` follows its key.
+pub(super) fn explained(
+    mesh: &Mesh,
+    Unused {
+        setting, reason, ..
+    }: &Unused,
+    verdict: &str,
+) -> Option<Finding> {
+    let because = |why: &str| {
+        Finding::new(
+            &setting.origin,
+            format!("{} {verdict}: {why}", setting.origin.key),
+        )
+        .offending(OffendingValue::value(setting))
+    };
+    let keys = Mesh::value_keys(setting);
+    Some(match reason {
+        Reason::Gated { gate, chart } => {
+            let chart = &mesh.charts[*chart];
+            let finding = because(&mesh.with_prefix(chart, &gate.because))
+                .help(mesh.with_prefix(chart, &gate.help));
+            match gate
+                .condition
+                .when
+                .keys()
+                .filter_map(|path| chart.get(path))
+                .find(|switch| switch.origin.is_declared())
+            {
+                Some(switch) => finding.related(&switch.origin, "because of this"),
+                None => finding,
+            }
+        }
+        Reason::Overridden(winner) if winner.is_declared() => {
+            because(&format!("{} wins", winner.key))
+                .related(winner, "this wins")
+                .help(KEEP_ONE)
+        }
+        Reason::Overridden(cause) => {
+            let chart = mesh.charts.iter().find(|chart| chart.takes(&keys))?;
+            let is_prefixed = chart.copied_prefix().is_some_and(|prefix| {
+                chart.values.get(prefix).is_some() && keys.first() != Some(&prefix)
+            });
+            let finding = match &cause.key {
+                key if key.is_empty() => because("it is set to another value after this one"),
+                key => because(&format!("{key} brings a value that wins"))
+                    .related(cause, "because of this"),
+            };
+            if is_prefixed
+                && chart
+                    .values
+                    .get(chart.role.key())
+                    .is_some_and(|own| keys.first().is_some_and(|key| own.get(key).is_some()))
+            {
+                finding.help(format!(
+                    "write it as `{}.{}`, which wins over a profile",
+                    chart.role.key(),
+                    keys.join(".")
+                ))
+            } else {
+                finding.help("remove it")
+            }
+        }
+        Reason::Unread => {
+            let advice = mesh
+                .charts
+                .first()
+                .filter(|_| !mesh.install.is_operator())
+                .and_then(|chart| chart_advice::for_value(chart, &keys));
+            because("no chart reads it").help(
+                advice.unwrap_or_else(|| {
+                    "check that the mesh works without it, and remove it".into()
+                }),
+            )
+        }
+        _ => return None,
+    })
+}
+
+fn zero_count(unused: &Unused, id: &WorkloadId, chart: &ChartRelease) -> Finding {
+    let help = if chart.role == Role::Gateway {
+        "move to 1.26, or patch `spec.replicas` after rendering"
+    } else {
+        "patch `spec.replicas` after rendering"
+    };
+    let finding = Finding::new(
+        &unused.setting.origin,
+        format!("{id} is not scaled to 0: its chart reads a count of 0 as no count"),
+    );
+    finding.help(help).field(id, Field::Replicas)
 }
 
 fn of_workload(

@@ -25,6 +25,7 @@ fn finding(iop: &InstallChange) -> Option<Finding> {
         namespaces: iop.namespaces(),
         file: file.clone(),
         is_trimmed: true,
+        has_operator: iop.document().is_operator(),
     };
     // Reported even if it was stale before the change, because the change is judged against it.
     let edit = &iop.cluster.policy.manual_edit;

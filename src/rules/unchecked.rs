@@ -2,7 +2,7 @@ use crate::finding::{OffendingValue, ShellCommand};
 use crate::istio::Role;
 use crate::kube::template::{is_encrypted, is_placeholder};
 use crate::plan::Model;
-use crate::render::{RootKind, Unchecked, UncheckedKind};
+use crate::render::{Root, RootKind, Unchecked, UncheckedKind};
 use crate::rules::{Finding, InstallChange, RuleContext};
 use crate::yaml::{Node, Origin};
 
@@ -13,8 +13,8 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
         .rendered
         .unchecked
         .iter()
-        .filter(|unchecked| unchecked.kind != UncheckedKind::Invalid)
-        .map(|unchecked| finding(unchecked, context.root.kind, context.was_sound));
+        .filter(|unchecked| !unchecked.kind.is_invalid())
+        .map(|unchecked| finding(unchecked, Some(context.root), context.was_sound));
     let others = context.each(|iop| {
         old_side(context, iop)
             .into_iter()
@@ -29,20 +29,33 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
 }
 
 /// `was_sound` says that the root built before the change.
-pub fn finding(unchecked: &Unchecked, root: RootKind, was_sound: bool) -> Finding {
+pub fn finding(unchecked: &Unchecked, root: Option<&Root>, was_sound: bool) -> Finding {
+    let is_of_releases =
+        root.is_some_and(|root| root.install_files.is_empty() && root.has_releases());
+    let (root, iop) = (
+        root.map_or(RootKind::File, |root| root.kind),
+        if is_of_releases {
+            "a release of Istio"
+        } else {
+            "an IstioOperator"
+        },
+    );
     let finding = |message| {
         Finding::new(&Origin::rendered(unchecked.at.clone()), message)
             .offending(OffendingValue::unchecked(unchecked))
     };
     if was_sound && unchecked.kind.is_broken() {
         let cause = &unchecked.cause;
-        let message = format!("this change breaks the build of an IstioOperator: {cause}");
+        let message = format!("this change breaks the build of {iop}: {cause}");
         return finding(message)
             .help("correct that; until then, nothing of this root reaches the cluster")
             .grave();
     }
-    let iop = "an IstioOperator";
     let (what, remedy) = match unchecked.kind {
+        UncheckedKind::UnseenValues => {
+            return finding(format!("some values for a chart of Istio were not checked: {}", unchecked.cause))
+                .help("keep the settings that can be plain in a plain values file, and say why the rest cannot with `# iop-lint: ignore[unchecked] <reason>`");
+        }
         UncheckedKind::DeadOverride => {
             return finding(format!(
                 "this entry of `overrides` is never used: {}",
@@ -75,14 +88,23 @@ pub fn finding(unchecked: &Unchecked, root: RootKind, was_sound: bool) -> Findin
         ),
         _ => (iop, ""),
     };
-    finding(format!("{what} was not checked: {}", unchecked.cause))
-        .run(format!("{remedy}{}", recipe(root)), [COMPARE])
+    let finding = finding(format!("{what} was not checked: {}", unchecked.cause));
+    // Rendering a chart gives objects, and it is the values that are checked.
+    if is_of_releases {
+        return finding.help(format!(
+            "{remedy}list the release with its values under `releases:` in .iop-lint.yaml"
+        ));
+    }
+    finding.run(format!("{remedy}{}", recipe(root)), [COMPARE])
 }
 
 /// The first encrypted setting of a workload. If only the old side has one, the edit is unknown too.
 fn encrypted(iop: &InstallChange) -> Option<Finding> {
     let first_in = |model: &Model| {
-        let spec = model.document.get("spec")?;
+        let spec = model
+            .document
+            .get("spec")
+            .filter(|_| model.document.is_operator())?;
         let own = ["components", "profile", "revision"].map(|key| spec.get(key));
         let values = ["pilot", "gateways", "cni"].map(|key| spec.get("values")?.get(key));
         let sections = own.into_iter().chain(values).flatten();
@@ -106,7 +128,9 @@ fn recipe(root: RootKind) -> String {
         RootKind::Kustomization => "`kustomize build`",
         RootKind::Flux => "`flux build`",
         RootKind::Argo => "`argocd app manifests`",
-        RootKind::Chart => "`helm template`",
+        RootKind::Chart | RootKind::ListedRelease => "`helm template`",
+        RootKind::Helmfile => "`helmfile template`",
+        RootKind::Terraform => "`terraform plan`",
         RootKind::Layers => "`istioctl profile dump`",
     };
     format!("render the old and the new side with {renderer}, and compare them:")
@@ -115,7 +139,8 @@ fn recipe(root: RootKind) -> String {
 fn old_side(context: &RuleContext, iop: &InstallChange) -> Option<Finding> {
     let unchecked = iop.old_side_unchecked.as_ref()?;
     let message = format!(
-        "edits to this IstioOperator were not checked, because its old side cannot be judged: {}",
+        "edits to this {} were not checked, because its old side cannot be judged: {}",
+        iop.document().noun(),
         unchecked.cause
     );
     let help = format!(

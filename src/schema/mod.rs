@@ -53,6 +53,12 @@ impl SchemaPath {
         })
     }
 
+    /// A dotted path in such an object, with no steps into lists.
+    pub fn in_object(kind: &str, path: &str) -> Option<Self> {
+        let step = |place: Self, key: &str| place.item().unwrap_or(place).under(key);
+        path.split('.').try_fold(Self::of_object(kind)?, step)
+    }
+
     fn with(&self, types: Vec<(Minors, ValueType)>) -> Option<Self> {
         (!types.is_empty()).then_some(Self {
             types,

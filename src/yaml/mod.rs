@@ -10,6 +10,7 @@ mod json;
 mod key_path;
 #[cfg(test)]
 mod kubectl_tests;
+pub mod merge;
 mod node;
 mod origin;
 mod parse;
@@ -28,7 +29,7 @@ pub use emit::to_block;
 pub use key_path::{KeyPath, Step, Text};
 pub use node::{Node, Removal, Value};
 pub use origin::{Origin, Provenance, Style};
-pub use parse::{parse, parse_embedded, parse_rendered};
+pub use parse::{ParseError, parse, parse_embedded, parse_rendered, parse_template};
 pub use scalar::{Dialect, resolve_plain};
 pub use source::{Position, Source, Span};
 pub use splice::Splice;

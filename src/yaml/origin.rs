@@ -60,6 +60,20 @@ impl Origin {
         }
     }
 
+    /// For a value that is written in another language than YAML, under this key of the same file.
+    pub fn under_key(self, key: Range<usize>, is_collection: bool) -> Self {
+        let style = if is_collection {
+            Style::Block
+        } else {
+            self.style
+        };
+        Self {
+            label: key.start as u32..key.end as u32,
+            style,
+            ..self
+        }
+    }
+
     pub fn is_declared(&self) -> bool {
         self.provenance != Provenance::Default
     }

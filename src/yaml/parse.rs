@@ -37,9 +37,67 @@ pub fn parse_rendered(text: &str, from: &Span, dialect: Dialect) -> Result<Vec<N
     parse_text(text, &Placement::Rendered(from), dialect)
 }
 
+/// The documents in a stretch of a file that a tool fills in. Each `{{ ... }}` or `${ ... }` becomes a placeholder of
+/// the same length. A line that holds nothing else may stand for any YAML, and is left out: the first of those is returned too.
+pub fn parse_template(
+    host: &Span,
+    dialect: Dialect,
+) -> Result<(Vec<Node>, Option<Span>), ParseError> {
+    let (mut text, mut left_out) = (String::new(), None);
+    for line in host.text().split_inclusive('\n') {
+        let (masked, is_alone) = mask_actions(line);
+        if is_alone {
+            let start = host.range().start + text.len();
+            let code = start + line.len() - line.trim_start().len()..start + line.trim_end().len();
+            left_out.get_or_insert_with(|| host.source().span(code));
+            text.extend(
+                line.bytes()
+                    .map(|byte| if byte == b'\n' { '\n' } else { ' ' }),
+            );
+        } else {
+            text.push_str(&masked);
+        }
+    }
+    let placement = Placement::Lines(host.source(), vec![(0, host.range().start)]);
+    Ok((parse_text(&text, &placement, dialect)?, left_out))
+}
+
+/// Also says whether the line has nothing but actions.
+fn mask_actions(line: &str) -> (String, bool) {
+    let (mut masked, mut rest, mut is_alone) = (String::new(), line, true);
+    while let Some(start) = ["{{", "${", "%{"]
+        .iter()
+        .filter_map(|opening| rest.find(opening))
+        .min()
+    {
+        let closing = if rest[start..].starts_with("{{") {
+            "}}"
+        } else {
+            "}"
+        };
+        let Some(length) = rest[start..].find(closing).map(|at| at + closing.len()) else {
+            break;
+        };
+        is_alone &= rest[..start].trim().is_empty();
+        let inside = rest[start + 2..start + length - 1].bytes();
+        masked.extend([&rest[..start], "${"]);
+        masked.extend(inside.map(|byte| {
+            if byte.is_ascii_alphanumeric() || byte == b'.' {
+                char::from(byte)
+            } else {
+                '_'
+            }
+        }));
+        masked.push('}');
+        rest = &rest[start + length..];
+    }
+    let is_alone = is_alone && !masked.is_empty() && rest.trim().is_empty();
+    (masked + rest, is_alone)
+}
+
 fn verbatim_lines(text: &str, host: &Span) -> Option<Vec<(usize, usize)>> {
     let source = host.source();
-    if !text.contains('\n') {
+    if !text.contains('\n') || text == host.text() {
         return host
             .text()
             .find(text)

@@ -42,7 +42,7 @@ pub fn propose(run: &Run, options: Options) -> Result<Proposal> {
     if summary.counts.operators > 0 && summary.snapshots() == 0 {
         let help = format!(
             "make one, and pass it with --live or `live:` in the config:\n    {} > live.yaml",
-            export_command(&["istio-system"])
+            export_command(&["istio-system"], true)
         );
         return Err(Error::new("adopt needs a snapshot of the cluster").help(help));
     }
@@ -98,7 +98,11 @@ impl<'a> Fleet<'a> {
         }
         let place = analysis.describe_cluster(root);
         for (index, iop) in installs.iter().enumerate() {
-            if iop.cluster.snapshot.is_none() {
+            if !iop.document().is_operator() {
+                self.skipped.push(format!(
+                    "{place}: nothing was adopted, since `adopt` edits only IstioOperators"
+                ));
+            } else if iop.cluster.snapshot.is_none() {
                 self.skipped.push(format!(
                     "{place}: nothing was adopted, since it has no snapshot"
                 ));

@@ -22,7 +22,7 @@ pub fn splices(
     let host = match root.kind {
         RootKind::Kustomization | RootKind::Layers => only_document(side, &root.id.file)?,
         RootKind::Flux | RootKind::Argo => deployer(root)?.clone(),
-        RootKind::File | RootKind::Chart | RootKind::Command => return None,
+        _ => return None,
     };
     let mut wanted = host.clone();
     if root.kind == RootKind::Layers {

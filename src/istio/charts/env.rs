@@ -20,7 +20,7 @@ pub fn of_main_container(workload: &str, chart: &ChartRelease) -> Node {
     };
     let namespace = &chart.namespace;
     let table = match chart.role {
-        Role::Base | Role::RemotePilot => return Node::default(),
+        Role::Base | Role::RemotePilot | Role::Gateway => return Node::default(),
         Role::Pilot => env.start_istiod(namespace),
         Role::Ingress | Role::Egress => env.start_gateway(namespace, workload),
         Role::Cni => env.start_cni(),

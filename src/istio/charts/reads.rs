@@ -10,18 +10,19 @@ pub fn note_values(releases: &[ChartRelease], effects: &mut Effects) {
     let mut displaced = Vec::new();
     for (index, chart) in releases.iter().enumerate() {
         let mut walk = ValueWalk {
+            chart,
             index,
             effects,
             displaced: &mut displaced,
+            keys: Vec::new(),
             printed_at: Vec::new(),
         };
-        let global = chart.copies_global().then_some("global");
         for layer in &chart.layers {
-            let copies = [chart.copied_prefix(), global]
-                .into_iter()
-                .flatten()
-                .filter_map(|key| layer.get(key));
-            for top in copies.chain([layer]) {
+            for top in chart
+                .copied_keys()
+                .filter_map(|key| layer.get(key))
+                .chain([layer])
+            {
                 walk.entries(top, Some(&chart.table().reads), Some(&chart.values));
             }
         }
@@ -36,15 +37,17 @@ pub fn note_values(releases: &[ChartRelease], effects: &mut Effects) {
 
 /// Goes through given values, what the templates read and what they see, side by side.
 struct ValueWalk<'a> {
+    chart: &'a ChartRelease,
     index: usize,
     effects: &'a mut Effects,
     displaced: &'a mut Vec<Unused>,
+    keys: Vec<&'a str>,
     /// Where the mappings above are printed whole.
     printed_at: Vec<&'static Place>,
 }
 
-impl ValueWalk<'_> {
-    fn entries(&mut self, given: &Node, reads: Option<&'static Reads>, seen: Option<&Node>) {
+impl<'a> ValueWalk<'a> {
+    fn entries(&mut self, given: &'a Node, reads: Option<&'static Reads>, seen: Option<&Node>) {
         for (key, value) in given.entries() {
             let reads = reads.and_then(|reads| reads.below.get(&**key));
             if reads.is_none() && self.printed_at.is_empty() {
@@ -56,12 +59,14 @@ impl ValueWalk<'_> {
             );
             self.printed_at
                 .extend(reads.iter().flat_map(|reads| &reads.prints));
+            self.keys.push(key);
             if value.is_map() && !value.is_empty() {
                 self.entries(value, reads, seen);
             } else if value.origin.is_declared() {
                 self.leaf(value, reads, seen);
             }
             self.printed_at.truncate(outer);
+            self.keys.pop();
         }
     }
 
@@ -84,7 +89,13 @@ impl ValueWalk<'_> {
                 if places.is_empty() {
                     places.push(Place::EVERYTHING);
                 }
-                return self.effects.feed(value, Some(self.index), places);
+                match super::gates::closed_for(self.chart, &self.keys, &places) {
+                    Some(gate) => Reason::Gated {
+                        gate,
+                        chart: self.index,
+                    },
+                    None => return self.effects.feed(value, Some(self.index), places),
+                }
             }
         };
         self.displaced.push(Unused::new(value, reason));

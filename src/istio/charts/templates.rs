@@ -6,14 +6,17 @@ use super::{affinity, env};
 use crate::istio::charts::ChartRelease;
 use crate::istio::component::Role;
 use crate::istio::field::Field;
-use crate::istio::merge::merge;
 use crate::kube::WorkloadKind;
 use crate::kube::template::{is_placeholder, is_truthy};
+use crate::yaml::merge::merge;
 use crate::yaml::{Node, Value};
 
 /// `None` if the values switch the chart's workload off.
 pub fn render(chart: &ChartRelease) -> Option<Objects> {
     let (role, kind) = (chart.role, chart.role.kind());
+    if role == Role::Gateway {
+        return Some(super::gateway::render(chart));
+    }
     let template = chart.release.template(role.chart())?;
     if is_switched_off(role, chart) {
         return None;
@@ -99,8 +102,13 @@ fn workload_name(chart: &ChartRelease) -> String {
         chart.role,
         chart.truthy(".resourceName").and_then(Node::text),
     ) {
-        (Role::Pilot, _) => chart.revisioned(&chart.name),
+        (Role::Pilot, _) => chart.revisioned(chart.role.default_name()),
         (Role::Ztunnel, Some(name)) if chart.release.is_since(25) => name.into(),
+        // Only 1.25 names it after its release.
+        (Role::Ztunnel, None) if chart.release.is_since(25) && !chart.release.is_since(26) => {
+            chart.name.clone()
+        }
+        (Role::Ztunnel | Role::Cni, _) => chart.role.default_name().into(),
         _ => chart.name.clone(),
     }
 }
@@ -140,7 +148,6 @@ fn add_scaling(objects: &mut Objects, fields: &mut Node, chart: &ChartRelease) {
     }
 }
 
-/// `None` too where the values shape the budget, which is not modelled.
 fn budget(chart: &ChartRelease) -> Option<Node> {
     chart.truthy("global.defaultPodDisruptionBudget.enabled")?;
     let count = chart.get(if chart.truthy(".autoscaleEnabled").is_some() {
@@ -148,14 +155,21 @@ fn budget(chart: &ChartRelease) -> Option<Node> {
     } else {
         ".replicaCount"
     });
-    let has_several = count.is_some_and(|count| matches!(count.value, Value::Int(2..)));
-    if chart.get(".pdb").is_some() || (chart.release.is_since(28) && !has_several) {
+    if !chart.allows_budget(count) {
         return None;
     }
-    Some(Node::map([(
-        "spec",
-        Node::map([("minAvailable", Node::new(Value::Int(1)))]),
-    )]))
+    let mut spec = Node::map([("minAvailable", Node::new(Value::Int(1)))]);
+    if let Some(own) = chart.get(".pdb").filter(|_| chart.reads(".pdb")) {
+        spec = Node::map(
+            own.entries()
+                .filter(|(_, value)| is_truthy(value))
+                .map(|(key, value)| (key.clone(), value.clone())),
+        );
+        if own.entry("maxUnavailable").is_some() {
+            spec.remove("minAvailable");
+        }
+    }
+    Some(Node::map([("spec", spec)]))
 }
 
 fn resources(role: Role, chart: &ChartRelease) -> Node {

@@ -2,15 +2,15 @@
 
 use crate::istio::component::Role;
 use crate::istio::facts::{Choice, IstioRelease};
-use crate::istio::merge::merge;
-use crate::istio::tables::ChartTable;
-use crate::kube::template::is_truthy;
+use crate::istio::tables::{ChartTable, Place, Reads};
+use crate::kube::template::{is_placeholder, is_truthy};
 use crate::yaml::Node;
+use crate::yaml::merge::merge;
 
 /// One of Istio's charts, with the name, namespace and values that it is installed with.
 pub struct ChartRelease {
     pub role: Role,
-    /// The name of its workload, before any revision.
+    /// That of the Helm release, or of the operator's component.
     pub name: String,
     pub namespace: String,
     pub release: &'static IstioRelease,
@@ -44,14 +44,20 @@ impl ChartRelease {
             own: Node::default(),
         };
         let mut values = chart.values.clone();
+        lay(
+            &mut values,
+            chart.defaults_key().and_then(|key| given.get(key)),
+        );
         for (choice, name) in chosen(&given, release) {
-            let bundle = bundle(choice, name, release);
-            lay(
-                &mut values,
-                bundle
-                    .map(|bundle| bundle.map_origins(&|_| name.origin.as_cause()))
-                    .as_ref(),
-            );
+            let bundle = bundle(choice, name, release)
+                .map(|bundle| bundle.map_origins(&|_| name.origin.as_cause()));
+            lay(&mut values, bundle.as_ref());
+            if chart.copies_global() && release.is_rewritten() {
+                lay(
+                    &mut values,
+                    bundle.as_ref().and_then(|bundle| bundle.get("global")),
+                );
+            }
         }
         if chart.copies_global() {
             lay(&mut values, given.get("global"));
@@ -77,7 +83,7 @@ impl ChartRelease {
 
     /// Where the templates look for the values of their own workload.
     pub fn own_prefix(&self) -> &'static str {
-        if self.role == Role::Ztunnel || self.copied_prefix().is_some() {
+        if matches!(self.role, Role::Ztunnel | Role::Gateway) || self.copied_prefix().is_some() {
             ""
         } else {
             self.role.values_path()
@@ -92,7 +98,82 @@ impl ChartRelease {
 
     /// Whether `global.x` stands for `x` too.
     pub fn copies_global(&self) -> bool {
-        self.role == Role::Ztunnel && self.release.is_from(22, 4)
+        match self.role {
+            Role::Ztunnel => self.release.is_from(22, 4),
+            Role::Gateway => self.release.is_from(24, 3),
+            _ => false,
+        }
+    }
+
+    /// The key that its `values.yaml` has everything under, so that a profile can come between that and the user's values.
+    pub fn defaults_key(&self) -> Option<&'static str> {
+        match self.release.version.minor_number() {
+            24.. => Some("_internal_defaults_do_not_set"),
+            21.. => Some("defaults"),
+            _ => None,
+        }
+    }
+
+    /// The keys whose entries the templates see at the top.
+    pub fn copied_keys(&self) -> impl Iterator<Item = &'static str> + use<> {
+        [
+            self.copied_prefix(),
+            self.copies_global().then_some("global"),
+            self.defaults_key(),
+        ]
+        .into_iter()
+        .flatten()
+    }
+
+    /// Whether a template uses the value that is given at these keys, or something in it.
+    pub fn takes(&self, keys: &[&str]) -> bool {
+        let is_read = |keys: &[&str]| {
+            let mut reads = &self.table().reads;
+            for key in keys {
+                match reads.below.get(key) {
+                    Some(below) if below.prints.is_empty() => reads = below,
+                    below => return below.is_some(),
+                }
+            }
+            true
+        };
+        is_read(keys)
+            || keys.split_first().is_some_and(|(first, rest)| {
+                self.copied_keys().any(|key| key == *first) && is_read(rest)
+            })
+    }
+
+    /// Whether the templates only ask whether the value at these keys is set, and never print it.
+    pub fn only_tests(&self, keys: &[&str]) -> bool {
+        let start = usize::from(keys.first().copied() == self.copied_prefix());
+        self.table()
+            .reads
+            .at(&keys[start.min(keys.len())..].join("."))
+            .is_some_and(|reads| reads.prints.is_empty() && !reads.tests.is_empty())
+    }
+
+    /// Whether the value that the templates see at these keys lies at or below a path as [`Self::get`] takes it.
+    pub fn is_at_or_below(&self, keys: &[&str], path: &str) -> bool {
+        let prefix = if path.starts_with('.') {
+            self.own_prefix()
+        } else {
+            ""
+        };
+        let mut keys = keys.iter();
+        prefix
+            .split(['.'])
+            .chain(path.split(['.']))
+            .filter(|key| !key.is_empty())
+            .all(|key| keys.next() == Some(&key))
+    }
+
+    /// From 1.28 a chart renders no disruption budget unless the values ask for several pods.
+    pub(super) fn allows_budget(&self, fewest: Option<&Node>) -> bool {
+        let is_several = |count: &Node| {
+            is_placeholder(count)
+                || count.text().and_then(|text| text.parse::<u64>().ok()) > Some(1)
+        };
+        !self.release.is_since(28) || fewest.is_some_and(is_several)
     }
 
     /// A path that starts with a dot is read under the component's own values, as in the tables of
@@ -106,31 +187,33 @@ impl ChartRelease {
 
     /// Whether some template uses the value at such a path.
     pub fn reads(&self, path: &str) -> bool {
+        self.reads_at(path).is_some()
+    }
+
+    /// Where the templates print the value at such a path.
+    pub fn printed_at(&self, path: &str) -> &'static [Place] {
+        self.reads_at(path).map_or(&[], |reads| &reads.prints)
+    }
+
+    fn reads_at(&self, path: &str) -> Option<&'static Reads> {
         let prefix = if path.starts_with('.') {
             self.own_prefix()
         } else {
             ""
         };
-        self.table()
-            .reads
-            .at(prefix)
-            .and_then(|reads| reads.at(path))
-            .is_some()
+        self.table().reads.at(prefix)?.at(path)
     }
 
     /// The chart's default for a value that is given at these keys.
     pub fn default_at(&self, keys: &[&str]) -> Option<&'static Node> {
-        let keys = match keys {
-            [first, rest @ ..]
-                if Some(*first) == self.copied_prefix()
-                    || (*first == "ztunnel" && self.role == Role::Ztunnel) =>
-            {
-                rest
-            }
-            _ => keys,
+        let at = |keys: &[&str]| {
+            keys.iter()
+                .try_fold(&self.table().defaults, |node, key| node.entry(key))
         };
-        keys.iter()
-            .try_fold(&self.table().defaults, |node, key| node.entry(key))
+        let (first, rest) = keys.split_first()?;
+        let is_copied = self.copied_keys().any(|key| key == *first)
+            || (*first == "ztunnel" && self.role == Role::Ztunnel);
+        at(keys).or_else(|| at(rest).filter(|_| is_copied))
     }
 
     /// The value, if a template's `if` would take it.

@@ -5,10 +5,10 @@ use super::spelling::field;
 use crate::istio::charts::{ChartRelease, Objects};
 use crate::istio::facts::IstioRelease;
 use crate::istio::field::Field;
-use crate::istio::merge::{merge, merge_by_name};
 use crate::istio::version::{MeshVersion, Versions};
 use crate::kube::WorkloadKind;
 use crate::kube::template::is_truthy;
+use crate::yaml::merge::{merge, merge_by_name};
 use crate::yaml::{Node, Value};
 
 pub fn apply(objects: &mut Objects, k8s: &Node, release: &IstioRelease) {

@@ -5,10 +5,10 @@ use crate::istio::charts::FEEDS;
 use crate::istio::component::Role;
 use crate::istio::facts::IstioRelease;
 use crate::istio::field::Field;
-use crate::istio::merge::{merge, merge_by_name, strip_nulls};
 use crate::kube::object::env_variable;
 use crate::kube::template::is_truthy;
 use crate::yaml::Node;
+use crate::yaml::merge::{merge, merge_by_name, strip_nulls};
 
 /// The `spec` laid over its profile, which is itself laid over `default`
 /// (`operator/pkg/util/merge_iop.go`).

@@ -18,11 +18,7 @@ pub fn note_unused(mesh: &Mesh, effects: &mut Effects) {
     workloads.sort_by_key(|(_, workload)| !workload.role().is_some_and(Role::is_gateway));
     for (index, workload) in workloads {
         let mut found = unfed(mesh, workload, effects);
-        found.extend(
-            zero_count(workload)
-                .into_iter()
-                .chain(second_budget_limit(workload)),
-        );
+        found.extend(second_budget_limit(workload));
         for unused in found {
             effects.note(Unused {
                 workload: Some(index),
@@ -127,16 +123,6 @@ fn explain(
         .overlay_on(field)
         .or(other_affinity.map(|part| &part.origin));
     winner.map_or(Reason::NotRead, |winner| Reason::Overridden(winner.clone()))
-}
-
-fn zero_count(workload: &Workload) -> Option<Unused> {
-    let count = workload
-        .field(Field::Replicas)
-        .filter(|_| workload.count == Count::DroppedZero)?;
-    Some(Unused {
-        field: Some(Field::Replicas),
-        ..Unused::new(count, Reason::ZeroCount)
-    })
 }
 
 fn second_budget_limit(workload: &Workload) -> Option<Unused> {

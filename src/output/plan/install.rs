@@ -12,6 +12,8 @@ use crate::policy::PolicyChoice;
 /// One install's plan, with the names that people know it by.
 pub struct InstallPlan {
     pub name: Option<String>,
+    /// `None` for an IstioOperator.
+    pub chart: Option<&'static str>,
     pub path: String,
     pub places: Places,
     pub root: Option<RootName>,

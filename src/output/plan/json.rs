@@ -16,6 +16,7 @@ use crate::yaml::Node;
 pub(super) struct Document<'a> {
     pub version: u8,
     pub operators: Vec<OperatorRecord<'a>>,
+    pub releases: Vec<OperatorRecord<'a>>,
     pub unchecked: Vec<Record<'a>>,
     pub summary: Json,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -25,6 +26,8 @@ pub(super) struct Document<'a> {
 #[derive(Serialize)]
 pub(super) struct OperatorRecord<'a> {
     operator: Option<&'a str>,
+    release: Option<&'a str>,
+    chart: Option<&'a str>,
     path: &'a str,
     root: Option<&'a str>,
     cluster: Option<&'a str>,
@@ -70,7 +73,12 @@ struct LeafRecord<'a> {
 
 pub(super) fn record(operator: &InstallPlan) -> OperatorRecord<'_> {
     OperatorRecord {
-        operator: operator.name.as_deref(),
+        operator: operator
+            .name
+            .as_deref()
+            .filter(|_| operator.chart.is_none()),
+        release: operator.chart.and(operator.name.as_deref()),
+        chart: operator.chart,
         path: &operator.path,
         root: operator.root.as_ref().map(|root| root.path.as_str()),
         cluster: operator.cluster.as_deref(),

@@ -22,6 +22,7 @@ use super::Report;
 use super::json::record as finding_record;
 use super::markup::{MAX_BYTES, escape, within_limit};
 use super::text::{Color, Palette, pretty_json};
+use crate::analysis::Counts;
 use crate::finding::wording::counted;
 use crate::plan::Outcome;
 use rows::look;
@@ -105,13 +106,22 @@ impl PlanReport {
 
     fn json(&self) -> json::Document<'_> {
         let summary = &self.unplanned.summary;
+        let records = |are_releases: bool| {
+            self.operators
+                .iter()
+                .filter(|plan| plan.chart.is_some() == are_releases)
+                .map(json::record)
+                .collect()
+        };
         json::Document {
             version: 1,
-            operators: self.operators.iter().map(json::record).collect(),
+            operators: records(false),
+            releases: records(true),
             unchecked: self.unplanned.findings.iter().map(finding_record).collect(),
             summary: json!({
                 "mode": summary.mode_name(),
                 "operators": summary.counts.operators,
+                "releases": summary.counts.releases,
                 "snapshots": summary.snapshots(),
                 "not_checked": summary.not_checked(),
                 "policy_notes": summary.policy_notes(),
@@ -161,9 +171,16 @@ impl PlanReport {
         } else {
             parts.join(", ")
         };
-        format!(
-            "Plan for {}: {parts}.",
-            counted(self.operators.len(), "IstioOperator")
-        )
+        let releases = self
+            .operators
+            .iter()
+            .filter(|plan| plan.chart.is_some())
+            .count();
+        let counts = Counts {
+            operators: self.operators.len() - releases,
+            releases,
+            ..Counts::default()
+        };
+        format!("Plan for {}: {parts}.", counts.describe_installs())
     }
 }

@@ -10,7 +10,7 @@ use super::helm_source::helm_source;
 use crate::files::{Located, TreePath};
 use crate::install::mentions_install;
 use crate::kube::template::{is_on, is_placeholder, is_truthy};
-use crate::render::helm::HelmRelease;
+use crate::render::helm::{HelmRelease, PublishedChart};
 use crate::render::kustomize::{Kustomization, Kustomizer, kustomization_in, set_pairs};
 use crate::render::{DeployerContext, Deployment, Inputs, ObjectSource, Unchecked, Use, Workspace};
 use crate::yaml::{Dialect, Node};
@@ -53,6 +53,22 @@ fn add_source(
 ) -> Result<(), Unchecked> {
     let (kustomizer, workspace) = (context.kustomizer, context.workspace);
     let url = source.get("repoURL");
+    // An OCI source has the chart's name at the end of its URL.
+    let chart = source
+        .get("chart")
+        .or(url.filter(|url| url.as_str().is_some_and(|url| url.starts_with("oci://"))));
+    let repository = || url.and_then(Node::text).unwrap_or_default().into();
+    if let Some(chart) = chart
+        .and_then(|chart| PublishedChart::named(chart, source.get("targetRevision"), repository))
+    {
+        let built = helm_source(context, chart.into_release(), application, source);
+        let obstacle = deployment.check_fields("ApplicationSource", source).err();
+        deployment.sources.push(match obstacle {
+            Some(unchecked) => ObjectSource::Unbuilt(unchecked, vec![built]),
+            None => built,
+        });
+        return Ok(());
+    }
     let foreign_url =
         url.filter(|url| context.catalog.is_ours(url.as_str().unwrap_or_default()) == Some(false));
     if foreign_url.is_none() && source.get("chart").is_none() {

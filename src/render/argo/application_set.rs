@@ -132,7 +132,11 @@ pub fn generate(
     {
         is_followed &= deployment.check_fields("ApplicationSource", source).is_ok();
     }
+    // What is left unfilled in the values of Istio's charts is only a placeholder.
+    let gives_only_releases = !deployment.sources.is_empty()
+        && deployment.sources.iter().all(|source| matches!(source, ObjectSource::Helm(release, _) if release.chart.gives_only_releases()));
     let is_plain = overrides().next().is_none()
+        && !gives_only_releases
         && is_followed
         && !deployment
             .sources
@@ -144,7 +148,8 @@ pub fn generate(
     let unknown = overrides()
         .flat_map(Node::descendants)
         .find(is_unfilled)
-        .or(if is_plain { None } else { unknown_path });
+        .or(if is_plain { None } else { unknown_path })
+        .filter(|_| !gives_only_releases);
     let unknown = unknown
         .map(|at| Unchecked::unapplied(at, "this takes a parameter that only Argo CD can fill in"));
     if let Some(unchecked) = obstacle.cloned().or(unknown) {

@@ -4,7 +4,7 @@ use crate::files::TreePath;
 use crate::kube::template::{is_on, may_be_placeholder};
 use crate::render::helm::{HelmRelease, HelmValues};
 use crate::render::patterns::{is_glob, matching_files};
-use crate::render::{DeployerContext, ObjectSource, Unchecked};
+use crate::render::{DeployerContext, ObjectSource};
 use crate::yaml::Node;
 
 /// Later values win: files, then `valuesObject` or else `values`, then parameters.
@@ -24,14 +24,17 @@ pub fn helm_source(
         .or_else(|| application.text_at("spec.destination.namespace"))
         .map(Into::into);
     release.skips_missing_values = is_on(&options, "ignoreMissingValueFiles");
+    release.skips_schema = is_on(&options, "skipSchemaValidation");
     release.read_capabilities(&options);
-    let (mut unchecked, mut paths) = (None, Vec::new());
+    let mut paths = Vec::new();
     for entry in options.items_at("valueFiles") {
         let text = with_build_variables(entry, application, source);
         let cause = "this values file is not in the repository";
         match values_path(context, &release, application, &text) {
             Some(path) => paths.push(path),
-            None => unchecked = Some(Unchecked::unapplied(entry, cause)),
+            // A remote chart has those values anyway.
+            None if text == "values.yaml" => {}
+            None => release.values.push(HelmValues::unseen(entry, cause)),
         }
     }
     for path in &paths {
@@ -62,13 +65,14 @@ pub fn helm_source(
             .map(|value| with_build_variables(value, application, source))
             .unwrap_or_default();
         let as_string = is_on(parameter, "forceString");
-        release.values.push(HelmValues::Set {
-            assignment: format!("{name}={}", escape_commas(&value)),
-            as_string,
-        });
+        let at = &parameter.get("name").unwrap_or(parameter).origin;
+        release
+            .values
+            .push(HelmValues::set(&name, &value, as_string, at));
     }
+    let obstacle = release.obstacle();
     let source = ObjectSource::Helm(Box::new(release), Vec::new());
-    match unchecked {
+    match obstacle {
         Some(unchecked) => ObjectSource::Unbuilt(unchecked, vec![source]),
         None => source,
     }
@@ -82,7 +86,9 @@ fn values_path(
     text: &str,
 ) -> Option<TreePath> {
     let path = match text.split_once('/') {
-        _ if text.contains("://") => return None,
+        _ if text.contains("://") || (release.chart.is_remote && !text.starts_with('$')) => {
+            return None;
+        }
         Some(("", rest)) => TreePath::default().join(rest)?,
         Some((first, rest)) if first.starts_with('$') => {
             let named = application
@@ -126,13 +132,4 @@ fn with_build_variables(value: &Node, application: &Node, source: &Node) -> Stri
         }
     }
     text
-}
-
-/// `cleanSetParameters` in `util/helm/cmd.go`.
-fn escape_commas(value: &str) -> String {
-    if value.starts_with('{') && value.ends_with('}') {
-        value.into()
-    } else {
-        value.replace("\\,", ",").replace(',', "\\,")
-    }
 }

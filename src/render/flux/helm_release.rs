@@ -1,11 +1,11 @@
-//! Flux's HelmRelease, which is a root when its chart is a folder of this repository.
+//! Flux's HelmRelease, which is a root when its chart is a folder of this repository or one of Istio's.
 
 use crate::files::TreePath;
-use crate::install::mentions_install;
+use crate::install::{hints_at_chart, mentions_install};
 use crate::kube::object::config_data;
 use crate::kube::template::{is_encrypted, is_on};
 use crate::render::deployer_context::Lookup;
-use crate::render::helm::{HelmRelease, HelmValues};
+use crate::render::helm::{HelmRelease, HelmValues, PublishedChart};
 use crate::render::{DeployerContext, Deployment, ObjectSource, Unchecked, UncheckedKind, Use};
 use crate::secret;
 use crate::yaml::Node;
@@ -17,7 +17,7 @@ pub fn helm_release(context: &DeployerContext, object: &Node) -> Deployment {
     };
     let renderers = spec.get("postRenderers");
     deployment.targets_install = renderers.is_some_and(mentions_install);
-    let Some(mut release) = local_chart(context, object, spec, &mut deployment) else {
+    let Some(mut release) = chart_of(context, object, spec, &mut deployment) else {
         let cause = "its chart is not in this repository";
         let mut unchecked = Unchecked::unapplied(renderers.unwrap_or(spec), cause);
         if deployment.inputs.files().any(|(_, how)| how == Use::Sought) {
@@ -36,7 +36,10 @@ pub fn helm_release(context: &DeployerContext, object: &Node) -> Deployment {
     release.namespace = target
         .or_else(|| object.text_at("metadata.namespace"))
         .map(Into::into);
-    let unseen = add_values(context, object, spec, &mut release, &mut deployment);
+    add_values(context, object, spec, &mut release, &mut deployment);
+    release.skips_schema = is_on(spec, "install.disableSchemaValidation")
+        || is_on(spec, "upgrade.disableSchemaValidation");
+    let obstacle = release.obstacle();
     let mut patches = Vec::new();
     for kustomize in spec
         .items_at("postRenderers")
@@ -57,7 +60,7 @@ pub fn helm_release(context: &DeployerContext, object: &Node) -> Deployment {
     deployment
         .sources
         .push(ObjectSource::Helm(Box::new(release), patches));
-    if let Some(unchecked) = unseen {
+    if let Some(unchecked) = obstacle {
         deployment.give_up(unchecked);
     }
     deployment
@@ -71,9 +74,8 @@ fn metadata_patch(common: &Node) -> Node {
     Node::map([("target", Node::empty_map()), ("patch", patch)])
 }
 
-/// `valuesFiles` replace the chart's own values (`internal/helm/chart/builder_local.go` in
-/// fluxcd/source-controller).
-fn local_chart(
+/// `None` for a chart that is neither in this repository nor one of Istio's.
+fn chart_of(
     context: &DeployerContext,
     object: &Node,
     spec: &Node,
@@ -81,14 +83,52 @@ fn local_chart(
 ) -> Option<HelmRelease> {
     let chart = match spec.get("chartRef") {
         Some(reference) => match context.find(object, reference, "HelmChart", deployment) {
+            Lookup::Found(source) if source.str_at("kind") == Some("OCIRepository") => {
+                let version = source.at("spec.ref.semver").or(source.at("spec.ref.tag"));
+                let mut chart =
+                    PublishedChart::named(source.at("spec.url")?, version, String::new)?;
+                // Many releases may share the source, and each is to have a line of its own.
+                chart.point_at(reference.get("name").unwrap_or(reference));
+                return Some(chart.into_release());
+            }
             Lookup::Found(chart) => {
                 deployment.note_source(&chart);
                 chart.get("spec")?.clone()
             }
-            _ => return None,
+            _ => {
+                deployment.targets_install |= reference.str_at("name").is_some_and(hints_at_chart);
+                return None;
+            }
         },
         None => spec.at("chart.spec")?.clone(),
     };
+    let source = chart.get("sourceRef")?;
+    if source.str_at("kind") != Some("HelmRepository") {
+        return local_chart(context, object, &chart, deployment);
+    }
+    let name = source.str_at("name").unwrap_or_default();
+    let named = |repository: &mut dyn FnMut() -> String| {
+        PublishedChart::named(chart.get("chart")?, chart.get("version"), repository)
+    };
+    let mut url = || match context.find(object, source, "HelmRepository", deployment) {
+        Lookup::Found(repository) => repository.text_at("spec.url").unwrap_or_default().into(),
+        _ => String::new(),
+    };
+    Some(
+        named(&mut || name.into())
+            .or_else(|| named(&mut url))?
+            .into_release(),
+    )
+}
+
+/// `valuesFiles` replace the chart's own values (`internal/helm/chart/builder_local.go` in
+/// fluxcd/source-controller).
+fn local_chart(
+    context: &DeployerContext,
+    object: &Node,
+    chart: &Node,
+    deployment: &mut Deployment,
+) -> Option<HelmRelease> {
     let source = chart.get("sourceRef")?;
     if source.str_at("kind") != Some("GitRepository")
         || context.is_our_source(object, source, deployment) == Some(false)
@@ -114,19 +154,18 @@ fn local_chart(
     if chart.str_at("reconcileStrategy") != Some("Revision") {
         release.packaged_by = Some(chart.clone());
     }
-    release.skips_missing_values = is_on(&chart, "ignoreMissingValuesFiles");
+    release.skips_missing_values = is_on(chart, "ignoreMissingValuesFiles");
     Some(release)
 }
 
-/// `valuesFrom` in order, then `values` (`chartutil/values.go` in fluxcd/pkg). Returns why some are unknown.
+/// `valuesFrom` in order, then `values` (`chartutil/values.go` in fluxcd/pkg).
 fn add_values(
     context: &DeployerContext,
     object: &Node,
     spec: &Node,
     release: &mut HelmRelease,
     deployment: &mut Deployment,
-) -> Option<Unchecked> {
-    let mut unseen = None;
+) {
     for reference in spec.items_at("valuesFrom") {
         let data = match context.find(object, reference, "ConfigMap", deployment) {
             Lookup::Found(config) => config_data(&config),
@@ -136,22 +175,25 @@ fn add_values(
         let value = data.get(reference.str_at("valuesKey").unwrap_or("values.yaml"));
         let Some(value) = value.filter(|value| !is_encrypted(value)) else {
             let cause = "these values are encrypted, or not to be found in the repository";
-            unseen = Some(Unchecked::unapplied(reference, cause));
+            release.values.push(HelmValues::unseen(reference, cause));
             continue;
         };
         release.values.push(match reference.text_at("targetPath") {
-            Some(path) => set_at(&path, &value.text().unwrap_or_default()),
+            Some(path) => set_at(
+                &path,
+                &value.text().unwrap_or_default(),
+                reference.get("targetPath").unwrap_or(reference),
+            ),
             None => HelmValues::Inline(value.clone()),
         });
     }
     release
         .values
         .extend(spec.get("values").cloned().map(HelmValues::Inline));
-    unseen
 }
 
 /// A value in quotes loses them, and is then a string (`ReplacePathValue` in `chartutil/values.go` of fluxcd/pkg).
-fn set_at(path: &str, value: &str) -> HelmValues {
+fn set_at(path: &str, value: &str, at: &Node) -> HelmValues {
     let text = secret::reveal_text(value);
     let quote = ['"', '\'']
         .into_iter()
@@ -166,5 +208,6 @@ fn set_at(path: &str, value: &str) -> HelmValues {
     HelmValues::Set {
         assignment: format!("{path}={value}"),
         as_string: quote.is_some(),
+        at: at.origin.clone(),
     }
 }

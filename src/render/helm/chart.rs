@@ -1,6 +1,7 @@
 //! The files of a chart and of its dependencies, and which of them can give an install.
 
 use super::archive::holds_install;
+use super::published::PublishedChart;
 use crate::files::{CHART_NAME, Located, TreePath};
 use crate::kube::object::DeployerKind;
 use crate::render::{Inputs, Unchecked, UncheckedKind, Use, Workspace, start_of};
@@ -12,6 +13,10 @@ const MAX_DEPENDENCIES: usize = 200;
 #[derive(Clone, Default)]
 pub struct Chart {
     pub folder: TreePath,
+    /// Whether it is one of Istio's, which has no folder here.
+    pub is_remote: bool,
+    /// Itself if it is remote, else Istio's charts among its dependencies.
+    pub published: Vec<PublishedChart>,
     /// Each `file://` dependency that is not in `charts/` yet, with the place where Helm wants it.
     pub dependencies: Vec<(TreePath, TreePath)>,
     pub missing_dependencies: Vec<MissingDependency>,
@@ -136,6 +141,10 @@ impl Chart {
                 Dialect::Kubectl,
             ) {
                 for dependency in document.items_at("dependencies") {
+                    if place.is_top() {
+                        self.published
+                            .extend(PublishedChart::of_dependency(dependency));
+                    }
                     let Some(name) = dependency
                         .str_at("name")
                         .filter(|name| !is_vendored(workspace, folder, name))
@@ -164,6 +173,11 @@ impl Chart {
             }
         }
         found
+    }
+
+    /// Whether Istio's charts are all that matters in it, so that Helm need not run.
+    pub fn gives_only_releases(&self) -> bool {
+        !self.published.is_empty() && self.install_files.is_empty()
     }
 
     /// Its templates with an install, if Helm would print each of them as it stands.

@@ -21,6 +21,9 @@ pub fn render(
         return Err(obstacle.clone());
     }
     let mut objects = Vec::new();
+    if chart.is_remote || (chart.gives_only_releases() && !release.has_install_in_values()) {
+        return Ok(objects);
+    }
     let static_templates = chart.static_templates(workspace).unwrap_or_default();
     for path in static_templates {
         objects.extend(
@@ -59,6 +62,9 @@ pub fn render_all(
     workspace: &Workspace,
     release: &HelmRelease,
 ) -> Result<Vec<(Node, TreePath)>, Unchecked> {
+    if release.chart.is_remote {
+        return Ok(Vec::new());
+    }
     objects_of(
         workspace,
         release,

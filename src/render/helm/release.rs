@@ -3,10 +3,11 @@
 use super::chart::Chart;
 use crate::files::{CHART_NAME, Located, TreePath};
 use crate::install::lookalike;
-use crate::render::{Inputs, Use, Workspace};
-use crate::yaml::Node;
+use crate::render::unchecked::span_of;
+use crate::render::{Inputs, Unchecked, UncheckedKind, Use, Workspace};
+use crate::yaml::{Node, Origin, Span};
 
-/// A chart of this repository, with its values.
+/// A chart of this repository or one of Istio's, with its values.
 #[derive(Clone, Default)]
 pub struct HelmRelease {
     pub chart: Chart,
@@ -15,6 +16,7 @@ pub struct HelmRelease {
     /// Later ones win.
     pub values: Vec<HelmValues>,
     pub skips_missing_values: bool,
+    pub skips_schema: bool,
     /// Whether the chart's own `values.yaml` is left out.
     pub drops_defaults: bool,
     /// What the cluster is said to offer, besides the API of an install.
@@ -33,7 +35,38 @@ pub enum HelmValues {
     Set {
         assignment: String,
         as_string: bool,
+        at: Origin,
     },
+    /// YAML that a tool fills in before Helm gets it.
+    Template(Span),
+    TemplateFile(TreePath),
+    /// Values that are not to be had here, and why.
+    Unseen(Unchecked),
+}
+
+impl HelmValues {
+    pub fn unseen(at: &Node, cause: &str) -> Self {
+        Self::Unseen(Unchecked::new(
+            UncheckedKind::UnseenValues,
+            span_of(at),
+            cause,
+        ))
+    }
+
+    /// A `--set` whose value may have commas in it (`cleanSetParameters` in `util/helm/cmd.go` of argoproj/argo-cd).
+    pub fn set(name: &str, value: &str, as_string: bool, at: &Origin) -> Self {
+        let is_list = value.starts_with('{') && value.ends_with('}');
+        let value = if is_list {
+            value.into()
+        } else {
+            value.replace("\\,", ",").replace(',', "\\,")
+        };
+        Self::Set {
+            assignment: format!("{name}={value}"),
+            as_string,
+            at: at.clone(),
+        }
+    }
 }
 
 impl HelmRelease {
@@ -73,7 +106,7 @@ impl HelmRelease {
 
     pub fn value_files(&self) -> impl Iterator<Item = &TreePath> {
         self.values.iter().filter_map(|values| {
-            if let HelmValues::File(path) = values {
+            if let HelmValues::File(path) | HelmValues::TemplateFile(path) = values {
                 Some(path)
             } else {
                 None
@@ -103,6 +136,18 @@ impl HelmRelease {
             }
         }
         install_files
+    }
+
+    /// Why Helm cannot be given all the values. Istio's charts are judged by the rest.
+    pub fn obstacle(&self) -> Option<Unchecked> {
+        let unseen = self.values.iter().rev().find_map(|values| match values {
+            HelmValues::Unseen(unchecked) if !self.chart.gives_only_releases() => Some(unchecked),
+            _ => None,
+        })?;
+        Some(Unchecked {
+            kind: UncheckedKind::Unapplied,
+            ..unseen.clone()
+        })
     }
 
     /// Whether the values bring an install of their own, as for a chart that prints them.

@@ -234,9 +234,13 @@ fn add_values(
 ) -> io::Result<()> {
     for (index, values) in release.values.iter().enumerate() {
         let content = match values {
+            HelmValues::Template(_) | HelmValues::TemplateFile(_) | HelmValues::Unseen(_) => {
+                return Err(io::Error::other("not all of its values are known"));
+            }
             HelmValues::Set {
                 assignment,
                 as_string,
+                ..
             } => {
                 let assignment = match assignment.split_once('=') {
                     Some((path, value)) if secret::is_in_text(value) => {

@@ -10,7 +10,7 @@ use super::reference::{Reference, ResolvedReference};
 use super::resource::{BuildFilter, BuildScope, Built, Resource};
 use super::{patches, replacements, transformers};
 use crate::files::{Cache, TreePath};
-use crate::install::{is_install, lookalike, mistaken_kind};
+use crate::install::{Release, is_install, lookalike, mistaken_kind};
 use crate::kube::object::{annotation, api_group, deployed, qualified_name};
 use crate::render::{Unchecked, Workspace, helm};
 use crate::yaml::{Dialect, Node};
@@ -86,6 +86,25 @@ pub fn post_render(
     Ok(())
 }
 
+/// The same for the releases of Istio's charts, which keep the patches for the model to apply.
+pub fn post_render_releases(
+    workspace: &Workspace,
+    releases: &mut [(Release, TreePath)],
+    entries: &[Node],
+) -> Result<(), Unchecked> {
+    for entry in entries.iter().filter(|entry| entry.get("patch").is_some()) {
+        patches::note_on_releases(
+            workspace,
+            &PatchEntry {
+                entry: entry.clone(),
+                file: None,
+            },
+            releases,
+        )?;
+    }
+    Ok(())
+}
+
 /// Such an object only feeds the build (`IgnoreLocal` in `api/internal/target/kusttarget.go`).
 fn is_local_config(object: &Node) -> bool {
     annotation(object, "config.kubernetes.io/local-config")
@@ -137,6 +156,13 @@ impl Builder<'_> {
         for resource in &mut built.resources {
             set_metadata(resource, &kustomization.settings);
         }
+        if let Some(namespace) = kustomization.settings.text_at("namespace") {
+            for (release, _) in &mut built.releases {
+                release
+                    .namespace
+                    .get_or_insert_with(|| namespace.to_string());
+            }
+        }
         for patch in &kustomization.late_patches {
             if patch.entry.at("target.name").is_none()
                 && patch.entry.get("target").and_then(mistaken_kind).is_none()
@@ -174,7 +200,16 @@ impl Builder<'_> {
             self.heed(generator.run(workspace, self.focus, file, built))?;
         }
         for (entry, release) in &kustomization.charts {
+            if let (Some(release), BuildFilter::Installs) = (release, self.focus.filter) {
+                let (releases, unseen) = helm::releases(workspace, release)?;
+                built.releases.extend(releases);
+                unseen
+                    .into_iter()
+                    .for_each(|unchecked| built.note(unchecked));
+            }
             match release {
+                Some(release)
+                    if release.chart.gives_only_releases() && !release.has_install_in_values() => {}
                 Some(release) if matches!(self.focus.filter, BuildFilter::Everything) => {
                     for (object, template) in helm::render_all(workspace, release)? {
                         self.take(object, &template, built)?;

@@ -1,13 +1,13 @@
-//! `helmCharts`, for a chart that is in the repository
+//! `helmCharts`, for a chart that is in the repository or one of Istio's
 //! (`api/internal/builtins/HelmChartInflationGenerator.go`).
 
 use crate::files::TreePath;
-use crate::render::helm::{HelmRelease, HelmValues};
+use crate::render::helm::{HelmRelease, HelmValues, PublishedChart};
 use crate::render::{Inputs, Workspace};
 use crate::yaml::Node;
 
-/// `None` for a chart that kustomize would download.
-pub fn local_release(
+/// `None` for any other chart that kustomize would download.
+pub fn release_of(
     workspace: &Workspace,
     folder: &TreePath,
     settings: &Node,
@@ -22,7 +22,13 @@ pub fn local_release(
     ) {
         home = home.join(&format!("{name}-{version}"))?;
     }
-    let mut release = HelmRelease::at(workspace, &home.join(name)?, inputs)?;
+    let published = entry.str_at("repo").and_then(|url| {
+        PublishedChart::named(entry.get("name")?, entry.get("version"), || url.into())
+    });
+    let mut release = match published {
+        Some(chart) => chart.into_release(),
+        None => HelmRelease::at(workspace, &home.join(name)?, inputs)?,
+    };
     release.name = Some(
         entry
             .text_at("releaseName")
@@ -39,10 +45,11 @@ pub fn local_release(
         |path: &str| HelmValues::File(folder.join(path).unwrap_or_else(|| TreePath::new(path)));
     let values_file = entry.str_at("valuesFile").map(file);
     let inline = entry.get("valuesInline").cloned().map(HelmValues::Inline);
-    let own = HelmValues::File(release.chart.folder.child("values.yaml"));
+    let own = (!release.chart.is_remote)
+        .then(|| HelmValues::File(release.chart.folder.child("values.yaml")));
     let layers = match entry.str_at("valuesMerge") {
         Some("replace") if inline.is_some() => [None, inline],
-        Some("merge") => [inline, values_file.or(Some(own))],
+        Some("merge") => [inline, values_file.or(own)],
         _ => [values_file, inline],
     };
     release.values.extend(layers.into_iter().flatten());

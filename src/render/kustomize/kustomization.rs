@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::generators::Generator;
-use super::inflation::local_release;
+use super::inflation::release_of;
 use super::reference::{Reference, ResolvedReference};
 use super::settings::{defect, is_inline};
 use crate::files::{Located, TreePath};
@@ -31,7 +31,7 @@ pub struct Kustomization {
     pub late_patches: Vec<PatchEntry>,
     pub replacements: Vec<Node>,
     pub generators: Vec<Generator>,
-    /// Each item of `helmCharts`, with its release if the chart is in the repository.
+    /// Each item of `helmCharts`, with its release if the chart is in the repository or one of Istio's.
     pub charts: Vec<(Node, Option<HelmRelease>)>,
     pub transformers: Vec<Reference>,
     pub configurations: Vec<Reference>,
@@ -100,8 +100,7 @@ impl Kustomization {
         this.generators =
             Generator::all(&workspace.files, &this.folder, &settings, &mut this.inputs);
         for entry in settings.items_at("helmCharts") {
-            let release =
-                local_release(workspace, &this.folder, &settings, entry, &mut this.inputs);
+            let release = release_of(workspace, &this.folder, &settings, entry, &mut this.inputs);
             if let Some(release) = &release {
                 this.install_files
                     .extend(release.record_inputs(workspace, &mut this.inputs));

@@ -21,9 +21,10 @@ mod selector;
 mod settings;
 mod transformers;
 
-pub use build::{build, post_render};
+pub use build::{build, post_render, post_render_releases};
 pub use kustomization::Kustomization;
 pub use kustomizer::Kustomizer;
 pub use metadata::set_pairs;
+pub use patches::patch_modelled;
 pub use reference::{Reference, ResolvedReference, kustomization_in};
 pub use resource::{BuildFilter, Resource};

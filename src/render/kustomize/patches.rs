@@ -6,8 +6,9 @@ use super::metadata::quote_annotations;
 use super::resource::{BuildFilter, BuildScope, Built, Resource};
 use super::selector::Selector;
 use super::{json_patch, merge_patch};
+use crate::files::TreePath;
 use crate::install::{
-    NOUN, is_install, lookalike, mentions_install, mistaken_kind, names_install_kind,
+    NOUN, Release, is_install, lookalike, mentions_install, mistaken_kind, names_install_kind,
 };
 use crate::kube::template::is_on;
 use crate::render::workspace::embedded_documents;
@@ -30,6 +31,7 @@ pub fn apply(
             ));
         }
     };
+    note_on_releases(workspace, patch, &mut built.releases)?;
     if let Some(target) = patch.entry.get("target") {
         return apply_to_target(workspace, patch, target, concerns_install, built);
     }
@@ -45,6 +47,69 @@ pub fn apply(
         apply_by_name(focus, patch, document, built)?;
     }
     Ok(())
+}
+
+/// Gives the patch to each release, unless it is for a kind that the model of a chart lacks.
+pub fn note_on_releases(
+    workspace: &Workspace,
+    patch: &PatchEntry,
+    releases: &mut [(Release, TreePath)],
+) -> Result<(), Unchecked> {
+    const MODELLED: [&str; 5] = [
+        "Deployment",
+        "DaemonSet",
+        "HorizontalPodAutoscaler",
+        "PodDisruptionBudget",
+        "Service",
+    ];
+    if releases.is_empty() {
+        return Ok(());
+    }
+    let target = patch.entry.get("target");
+    for document in documents(workspace, patch, Dialect::Kustomize)? {
+        let kind = target
+            .unwrap_or(&document)
+            .str_at("kind")
+            .unwrap_or_default();
+        if MODELLED.contains(&kind) || !kind.chars().all(char::is_alphanumeric) || kind.is_empty() {
+            let origin = document.origin.clone();
+            let entry = Node::map([
+                ("target", target.cloned().unwrap_or_default()),
+                ("patch", document),
+            ])
+            .with_origin(origin);
+            for (release, _) in releases.iter_mut() {
+                release.patches.push(entry.clone());
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Applies such a patch to an object of the model, if it is meant for it. The model has only a part of each object, so
+/// an operation that finds nothing there is skipped. Returns `None` if it is for another object.
+pub fn patch_modelled(object: &mut Node, entry: &Node) -> Option<()> {
+    let (document, resource) = (
+        entry.get("patch")?,
+        Resource::new(object.clone(), &TreePath::default()),
+    );
+    let is_meant = match entry.get("target") {
+        Some(target) => Selector::new(target).ok()?.matches(&resource),
+        None => ["kind", "metadata.name"]
+            .iter()
+            .all(|path| object.at(path) == document.at(path)),
+    };
+    if !is_meant {
+        return None;
+    } else if document.str_at("$patch") == Some("delete") {
+        *object = Node::default();
+    } else if document.is_map() {
+        let _ = merge_patch::apply(object, document, false);
+    }
+    for operation in document.items() {
+        let _ = json_patch::apply(object, &Node::list([operation.clone()]));
+    }
+    Some(())
 }
 
 fn apply_to_target(

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::files::TreePath;
-use crate::install::is_install;
+use crate::install::{Release, is_install};
 use crate::kube::object::{DeployerKind, is_config, is_flux_source, is_workload};
 use crate::render::{Unchecked, Workspace};
 use crate::yaml::{Node, Origin};
@@ -107,6 +107,8 @@ impl Resource {
 #[derive(Clone, Default)]
 pub struct Built {
     pub resources: Vec<Resource>,
+    /// Those of Istio's charts, each with its file. They stand for objects that only the model makes.
+    pub releases: Vec<(Release, TreePath)>,
     pub unchecked: Vec<Unchecked>,
     pub mistaken_kinds: Vec<Origin>,
     /// The first source whose objects we cannot see, such as a remote base.
@@ -150,6 +152,7 @@ impl Built {
     pub fn add_base(&mut self, base: &Self) {
         self.height = self.height.max(base.height + 1);
         self.resources.extend(base.resources.iter().cloned());
+        self.releases.extend_from_slice(&base.releases);
         for unchecked in &base.unchecked {
             self.note(unchecked.clone());
         }

@@ -23,14 +23,22 @@ pub fn refusals(workload: &Workload, version: Option<MeshVersion>) -> Vec<Refusa
         refusals.extend(crossed_bounds(autoscaler));
         refusals.extend(old_metric(autoscaler, version));
     }
-    refusals.extend(workload.budget.as_ref().and_then(both_limits));
+    // Only the operator's gateways make a port of the container out of each port of the Service.
+    let is_operators = workload.component.is_some();
+    let has_container_ports = is_operators && WITH_MERGE_PATCH.contains(version) != Some(true);
+    refusals.extend(
+        workload
+            .budget
+            .as_ref()
+            .and_then(|budget| both_limits(budget, is_operators)),
+    );
     refusals.extend(
         workload
             .ports
             .as_ref()
             // A chart's own ports are sound.
             .filter(|ports| ports.has_declared())
-            .and_then(|ports| repeated_port(ports.items(), version)),
+            .and_then(|ports| repeated_port(ports.items(), has_container_ports)),
     );
     refusals
 }
@@ -83,7 +91,7 @@ fn old_metric(autoscaler: &Node, version: Option<MeshVersion>) -> Option<Refusal
     })
 }
 
-fn both_limits(budget: &Node) -> Option<Refusal> {
+fn both_limits(budget: &Node, is_operators: bool) -> Option<Refusal> {
     let (most, least) = (budget.get("maxUnavailable")?, budget.get("minAvailable")?);
     let what = format!(
         "a budget with both limits: `maxUnavailable` is {}, and `minAvailable` is {}",
@@ -91,10 +99,11 @@ fn both_limits(budget: &Node) -> Option<Refusal> {
         sourced(least)
     );
     let help = "keep only one. To remove the chart's, give the PodDisruptionBudget an overlay with `path: spec.minAvailable` and no value";
+    let help = if is_operators { help } else { "keep only one" };
     Some(Refusal::new(what, help, None, [most, least]))
 }
 
-fn repeated_port(ports: &[Node], version: Option<MeshVersion>) -> Option<Refusal> {
+fn repeated_port(ports: &[Node], has_container_ports: bool) -> Option<Refusal> {
     let refuse = |what: String, help: &str, parts: &[&Node]| {
         let parts = parts.iter().copied();
         Some(Refusal::new(what, help, Some(Field::Service), parts))
@@ -134,8 +143,7 @@ fn repeated_port(ports: &[Node], version: Option<MeshVersion>) -> Option<Refusal
         }
         // Each becomes a port of the container, and server-side apply refuses a repeated one. One that an overlay adds does not.
         let target = port.get("targetPort").unwrap_or(number);
-        let is_the_containers = !port.origin.key.has_key("overlays")
-            && WITH_MERGE_PATCH.contains(version) != Some(true);
+        let is_the_containers = has_container_ports && !port.origin.key.has_key("overlays");
         if is_the_containers && let Some(other) = earlier(&mut targets, target, protocol) {
             let help = "give each port a `targetPort` of its own, or add the second to the Service with an overlay";
             return refuse(

@@ -42,8 +42,13 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
                 .chain(companions::refusals(workload, version));
             findings.extend(refusals.filter_map(|refusal| refusal.finding(iop, workload)));
         }
-        findings.extend(overlay_values::findings(mesh));
-        findings.extend(operator::findings(context.root, iop, mesh));
+        if iop.document().is_operator() {
+            findings.extend(overlay_values::findings(mesh));
+            findings.extend(operator::findings(context.root, iop, mesh));
+        } else if iop.document().is_partial() {
+            // The values that are not known here may mend it.
+            findings = findings.into_iter().map(Finding::doubtful).collect();
+        }
         findings
     })
 }
@@ -61,6 +66,9 @@ fn not_for_daemon_sets(workload: &Workload, field: Field) -> Option<Finding> {
     }
     let help = match field {
         Field::Replicas => "remove it: a DaemonSet runs one pod on each node",
+        _ if workload.component.is_none() => {
+            "remove it, and patch `spec.updateStrategy` after rendering"
+        }
         _ => "set `spec.updateStrategy` with an overlay instead",
     };
     let finding = Finding::new(&given.origin, format!("{} has no `{field}`", workload.id));
@@ -79,6 +87,11 @@ fn recreate(workload: &Workload) -> Option<Finding> {
          name: {}\n        patches: [{{path: spec.strategy.rollingUpdate}}]",
         workload.rendered_name()
     );
+    let help = if workload.component.is_some() {
+        help
+    } else {
+        "remove `rollingUpdate`".into()
+    };
     let finding = Finding::new(
         &kind.origin,
         format!(
@@ -117,7 +130,11 @@ fn relabelled(iop: &InstallChange, workload: &Workload) -> Option<Finding> {
     if !olds.iter().all(differs) || is_created() {
         return None;
     }
-    let entry = &workload.component.as_ref()?.declared;
+    let nothing = Node::default();
+    let entry = workload
+        .component
+        .as_ref()
+        .map_or(&nothing, |component| &component.declared);
     let changed = labels
         .entries()
         .find(|(key, value)| value.origin.is_declared() && is_new(old, key))

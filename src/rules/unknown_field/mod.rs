@@ -1,11 +1,13 @@
-//! Walks `spec` beside the schema.
+//! Walks an install beside the schema.
 
+pub(super) mod chart_advice;
+mod release;
 mod suggestion;
 
 use super::context::{InstallChange, RuleContext};
 use crate::finding::wording::{brief, distance, nearest};
 use crate::finding::{Finding, OffendingValue};
-use crate::istio::{MeshVersion, is_rewritten, modelled_as, profile_names};
+use crate::istio::{ChartRelease, MeshVersion, Role, is_rewritten, modelled_as, profile_names};
 use crate::kube::template::may_be_placeholder;
 use crate::policy::Policy;
 use crate::schema::{SchemaPath, TypeMismatch, ValueType};
@@ -20,6 +22,17 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
             above: Vec::new(),
             findings: Vec::new(),
         };
+        if let Some(chart) = iop
+            .new
+            .mesh
+            .charts
+            .first()
+            .filter(|_| !iop.document().is_operator())
+        {
+            walk.findings = release::findings(context, iop, chart);
+            walk.printed_values(chart);
+            return walk.findings;
+        }
         // With no operator, nothing is left to refuse a name.
         if let Some(spec) = iop
             .document()
@@ -40,7 +53,32 @@ enum Area {
     Spec,
     Values,
     MeshConfig,
+    /// The `meshConfig` of a release, which nothing checks before istiod reads it.
+    ReleaseMeshConfig,
+    /// A value of a release that its chart prints into a Kubernetes object.
+    Object,
 }
+
+/// The values that a chart which reads them prints as they are.
+const PRINTED_AS_IS: [&str; 17] = [
+    ".affinity",
+    ".autoscaleBehavior",
+    ".autoscaling.autoscaleBehavior",
+    ".containerSecurityContext",
+    ".lifecycle",
+    ".nodeSelector",
+    ".podAnnotations",
+    ".podDisruptionBudget",
+    ".readinessProbe",
+    ".resources",
+    ".securityContext",
+    ".service.ports",
+    ".strategy",
+    ".tolerations",
+    ".topologySpreadConstraints",
+    ".updateStrategy",
+    ".volumeMounts",
+];
 
 struct Walk<'a> {
     iop: &'a InstallChange,
@@ -51,6 +89,35 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
+    fn printed_values(&mut self, chart: &'a ChartRelease) {
+        if let Some(config) = chart
+            .get("meshConfig")
+            .filter(|config| chart.role == Role::Pilot && config.has_declared())
+            && let Some(place) =
+                SchemaPath::of_spec(Some(chart.release.version)).under("meshConfig")
+        {
+            self.value(config, &place, Area::ReleaseMeshConfig);
+        }
+        for path in PRINTED_AS_IS {
+            let Some(value) = chart.get(path).filter(|value| value.has_declared()) else {
+                continue;
+            };
+            let mut places = chart.printed_at(path).iter();
+            let refused = self.findings.len();
+            if let Some(place) =
+                places.find_map(|place| SchemaPath::in_object(&place.kind, &place.path))
+            {
+                self.value(value, &place, Area::Object);
+            }
+            // The gateway's own schema may have said the same.
+            let later = self.findings.split_off(refused);
+            let new: Vec<Finding> = later
+                .into_iter()
+                .filter(|one| self.findings.iter().all(|known| known.at.key != one.at.key))
+                .collect();
+            self.findings.extend(new);
+        }
+    }
     fn value(&mut self, node: &'a Node, place: &SchemaPath, area: Area) {
         if let Some(mismatch) = place.mismatch(node) {
             return self
@@ -68,7 +135,11 @@ impl<'a> Walk<'a> {
         for (key, child) in node.entries() {
             let inner = match (area, &**key) {
                 (Area::Spec, "values") if self.above.len() == 1 => Area::Values,
-                (_, "meshConfig" | "mesh_config") if self.above.len() <= 2 => Area::MeshConfig,
+                (Area::Spec | Area::Values, "meshConfig" | "mesh_config")
+                    if self.above.len() <= 2 =>
+                {
+                    Area::MeshConfig
+                }
                 _ => area,
             };
             match place.under(key) {
@@ -102,7 +173,12 @@ impl<'a> Walk<'a> {
             components.any(|component| component.enabled && component.name == key)
         };
         // Old code drops a null before it decodes anything but the top.
-        let is_dropped = child.is_null() && area != Area::Spec && !is_new;
+        let is_of_release = matches!(area, Area::ReleaseMeshConfig | Area::Object);
+        let is_dropped = if is_of_release {
+            child.is_empty() || !child.has_declared()
+        } else {
+            child.is_null() && area != Area::Spec && !is_new
+        };
         if has_own_rule
             || is_dropped
             || (may_be_vendors && (policy.reads_value(&child.origin.key) || is_gateway()))
@@ -127,6 +203,13 @@ impl<'a> Walk<'a> {
         } else if is_past_the_schema {
             (
                 format!("it is unknown up to {}", modelled_as(self.version)),
+                false,
+            )
+        } else if area == Area::ReleaseMeshConfig {
+            ("istiod drops it without a word".into(), false)
+        } else if area == Area::Object {
+            (
+                "it is dropped or refused on its way to the cluster".into(),
                 false,
             )
         } else if is_ignored_when_new && is_new {
@@ -225,6 +308,8 @@ impl<'a> Walk<'a> {
 
     fn refusal(&self, area: Area) -> &'static str {
         match area {
+            Area::ReleaseMeshConfig => "istiod then discards the whole mesh config",
+            Area::Object => "the API server refuses the object",
             _ if is_rewritten(self.version) => "istioctl refuses the file",
             Area::Spec => "the API server stores it, and the operator then stalls",
             _ => "the operator refuses the whole resource",

@@ -92,7 +92,7 @@ fn target_type(field: &str) -> &'static str {
 }
 
 /// A typo, or a long name that was cut short.
-fn is_near(key: &str, name: &str) -> bool {
+pub fn is_near(key: &str, name: &str) -> bool {
     distance(key, name) <= 1 + name.len() / 8
         || (key.len() >= 2 * DISTINCTIVE_LENGTH && name.starts_with(key))
 }

@@ -1,9 +1,9 @@
-//! The ways in which Istio lays one tree over another.
+//! The ways in which Helm and Istio lay one tree over another.
 
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 
-use crate::yaml::Node;
+use super::node::Node;
 
 /// Maps merge by key, and anything else replaces. A null stays, and so hides what lay under it.
 pub fn merge(base: &mut Node, over: &Node) {

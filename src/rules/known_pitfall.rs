@@ -1,0 +1,29 @@
+use super::context::{InstallChange, RuleContext};
+use crate::finding::{Finding, OffendingValue};
+
+pub fn check(context: &RuleContext) -> Vec<Finding> {
+    context.each(findings)
+}
+
+fn findings(install: &InstallChange) -> Vec<Finding> {
+    let (mesh, mut findings) = (&install.new.mesh, Vec::<Finding>::new());
+    for chart in mesh.charts.iter().filter(|_| install.plan.has_operator()) {
+        for (setting, pitfall) in chart.pitfalls() {
+            // The operator gives one setting to several charts.
+            if findings
+                .iter()
+                .all(|known| known.at.key != setting.origin.key)
+            {
+                let finding = Finding::new(
+                    &setting.origin,
+                    format!("{} {}", setting.origin.key, pitfall.happens),
+                )
+                .label("does not do what it says")
+                .help(mesh.with_prefix(chart, &pitfall.help))
+                .help(format!("(reported in {})", pitfall.report));
+                findings.push(finding.offending(OffendingValue::value(setting)));
+            }
+        }
+    }
+    findings
+}
