@@ -104,7 +104,7 @@ HelmChart:
   spec: &chart
     chart reconcileStrategy valuesFile valuesFiles ignoreMissingValuesFiles suspend: applied
     sourceRef: *reference
-    version: harmless, because Flux ignores it for a chart from git
+    version: applied
     interval: *timing
     verify accessFrom: *access
 

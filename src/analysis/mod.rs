@@ -24,6 +24,7 @@ mod resize;
 mod result;
 mod settings;
 mod side;
+mod side_installs;
 mod state;
 mod stray_values;
 mod strays;

@@ -1,101 +1,37 @@
 //! What the other roots of a side install. A release is often right or wrong only beside those.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, OnceLock};
-
 use super::comparison::Comparison;
 use super::side::Side;
+use super::side_installs::SideInstalls;
 use super::state::Analysis;
-use crate::files::{Cache, TreePath};
-use crate::install::Install;
-use crate::istio::{Effect, Mesh, MeshVersion};
+use crate::files::TreePath;
 use crate::kube::WorkloadId;
-use crate::render::{Root, RootId, RootKind};
+use crate::render::{Root, RootKind};
 use crate::rules::{ClusterMate, OtherInstalls};
 use crate::yaml::Node;
 
-/// Every install of one side. It is made when a rule first asks, which most runs never do.
-#[derive(Default)]
-pub struct SideInstalls {
-    all: Vec<Entry>,
-    by_cluster: HashMap<String, Vec<usize>>,
-    /// By the files that their values are written in.
-    by_file: HashMap<String, Vec<usize>>,
-    istiods: Vec<usize>,
-    /// By file, the settings there that some release uses.
-    used: Cache<Arc<HashSet<SettingPlace>>, String>,
-}
-
-struct Entry {
-    root: RootId,
-    install: Install,
-    version: Option<MeshVersion>,
-    mesh: OnceLock<Mesh>,
-}
-
-/// An offset, and a key, since all the values in a program's output have one offset.
-type SettingPlace = (usize, Option<String>);
-
-fn place_of(setting: &Node) -> Option<(&str, SettingPlace)> {
-    let span = setting.origin.span.as_ref()?;
-    Some((
-        span.path(),
-        (
-            span.range().start,
-            setting.origin.key.last_key().map(String::from),
-        ),
-    ))
-}
-
-impl Entry {
-    fn mesh(&self) -> &Mesh {
-        self.mesh
-            .get_or_init(|| Mesh::of(&self.install, self.version))
-    }
-}
-
-impl SideInstalls {
-    /// It runs on one thread, since the others are waiting for it.
-    fn of(analysis: &Analysis, side: &Side) -> Self {
-        let mut this = Self::default();
-        let takes_no_program = |root: &&Root| {
-            root.kind != RootKind::Command && (root.releases.is_empty() || root.has_releases())
-        };
-        for root in side.roots.all().iter().filter(takes_no_program) {
-            let version = analysis
-                .settings
-                .cluster(&analysis.places, root.anchors())
-                .version;
-            let cluster = this
-                .by_cluster
-                .entry(cluster_key(analysis, root))
-                .or_default();
-            for rendered in side.render(root).installs {
-                let (index, install) = (this.all.len(), rendered.document);
-                cluster.push(index);
-                if install.chart() == Some("istiod") {
-                    this.istiods.push(index);
-                }
-                let values = install.at("spec.values").filter(|_| !install.is_operator());
-                let files: HashSet<&str> = values
-                    .into_iter()
-                    .flat_map(Node::descendants)
-                    .filter_map(|node| Some(node.origin.span.as_ref()?.path()))
-                    .collect();
-                for file in files {
-                    this.by_file.entry(file.into()).or_default().push(index);
-                }
-                let version = version.map(|stated| stated.version);
-                this.all.push(Entry {
-                    root: root.id.clone(),
-                    install,
-                    version,
-                    mesh: OnceLock::new(),
-                });
-            }
+/// It runs on one thread, since the others are waiting for it.
+fn installs_of(analysis: &Analysis, side: &Side) -> SideInstalls {
+    let mut installs = SideInstalls::default();
+    let takes_no_program = |root: &&Root| {
+        root.kind != RootKind::Command && (root.releases.is_empty() || root.has_releases())
+    };
+    for root in side.roots.all().iter().filter(takes_no_program) {
+        let stated = analysis
+            .settings
+            .cluster(&analysis.places, root.anchors())
+            .version;
+        let cluster = cluster_key(analysis, root);
+        for rendered in side.render(root).installs {
+            installs.add(
+                &cluster,
+                root.id.clone(),
+                rendered.document,
+                stated.map(|stated| stated.version),
+            );
         }
-        this
     }
+    installs
 }
 
 /// Roots with the same key go to one cluster: by the config, else by what deploys them, else by their folder.
@@ -142,33 +78,27 @@ impl Surrounding<'_> {
     fn installs(&self) -> &SideInstalls {
         self.side
             .installs
-            .get_or_init(|| SideInstalls::of(self.analysis, self.side))
+            .get_or_init(|| installs_of(self.analysis, self.side))
     }
 }
 
 impl OtherInstalls for Surrounding<'_> {
     fn in_cluster(&self) -> Vec<ClusterMate<'_>> {
-        let (installs, comparison) = (self.installs(), self.comparison);
-        let own = installs
-            .by_cluster
-            .get(&cluster_key(self.analysis, self.root));
-        // A repository with one istiod is one cluster, however it is laid out.
-        let indices = if installs.istiods.len() == 1 {
-            (0..installs.all.len()).collect()
-        } else {
-            own.cloned().unwrap_or_default()
-        };
+        let comparison = self.comparison;
         let is_judged = |root: &Root| {
             comparison.audits(root) || (comparison.asks_about(root) && comparison.touches(root))
         };
-        let mate = |index: usize| {
-            let entry = &installs.all[index];
-            ClusterMate {
+        let mut mates = Vec::new();
+        for entry in self
+            .installs()
+            .in_cluster(&cluster_key(self.analysis, self.root))
+        {
+            mates.push(ClusterMate {
                 mesh: entry.mesh(),
                 is_judged: comparison.new.roots.get(&entry.root).is_some_and(is_judged),
-            }
-        };
-        indices.into_iter().map(mate).collect()
+            });
+        }
+        mates
     }
 
     fn are_all_judged(&self) -> bool {
@@ -177,26 +107,7 @@ impl OtherInstalls for Surrounding<'_> {
     }
 
     fn is_used_by_any(&self, setting: &Node) -> bool {
-        let (installs, Some((file, place))) = (self.installs(), place_of(setting)) else {
-            return false;
-        };
-        let readers = installs.by_file.get(file).map_or(&[][..], Vec::as_slice);
-        let used = installs.used.get_or_make(&file.to_owned(), || {
-            let mut used = HashSet::new();
-            for mesh in readers.iter().map(|&index| installs.all[index].mesh()) {
-                let fed = mesh
-                    .settings()
-                    .into_iter()
-                    .filter(|one| matches!(mesh.effects().of(one), Some(Effect::Feeds { .. })));
-                used.extend(
-                    fed.filter_map(place_of)
-                        .filter(|(own, _)| *own == file)
-                        .map(|(_, place)| place),
-                );
-            }
-            Arc::new(used)
-        });
-        readers.len() > 1 && used.contains(&place)
+        self.installs().is_used_by_any(setting)
     }
 
     fn autoscaler_of(&self, workload: &WorkloadId) -> Option<Node> {

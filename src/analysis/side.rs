@@ -18,7 +18,7 @@ use crate::yaml::{Dialect, Node};
 pub struct Side {
     pub kustomizer: Kustomizer,
     pub roots: Roots,
-    pub(super) installs: OnceLock<super::other_installs::SideInstalls>,
+    pub(super) installs: OnceLock<super::side_installs::SideInstalls>,
 }
 
 impl Side {

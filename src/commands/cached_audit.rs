@@ -12,6 +12,7 @@ use crate::analysis::{Compared, Comparison, Findings, OldSide, Reported, Side, S
 use crate::error::Result;
 use crate::files::{CONFIG_NAME, Content, Places, TreePath};
 use crate::host::UnsavedFiles;
+use crate::install::Install;
 use crate::istio::MeshVersion;
 use crate::output::Report;
 use crate::output::plan::Hovered;
@@ -115,7 +116,14 @@ impl CachedAudit {
             .all()
             .iter()
             .map(|root| &root.id));
-        let is_partial = earlier.is_some() && same_roots;
+        // A release is judged beside the others of its cluster.
+        let edits_release = self
+            .side
+            .roots
+            .all()
+            .iter()
+            .any(|root| root.has_releases() && root.inputs.among(&edited).next().is_some());
+        let is_partial = earlier.is_some() && same_roots && !edits_release;
         let mut scope = self.session.comparison.scope.clone();
         if is_partial {
             let reads_one = |root: &&Root| {
@@ -202,6 +210,22 @@ impl CachedAudit {
         let roots = self.side.roots.all().iter();
         let mut readers = roots.filter(|root| root.inputs.has(path));
         readers.find_map(|root| self.roots.as_ref()?.get(&root.id)?.version)
+    }
+
+    /// The releases that read the file. While its text does not parse, those that read what is saved.
+    pub fn releases_reading(&self, path: &TreePath) -> Vec<Install> {
+        for side in [&self.side, &self.session.comparison.new] {
+            let readers = side.roots.all().iter().filter(|root| root.inputs.has(path));
+            let mut installs: Vec<Install> = readers
+                .flat_map(|root| side.render(root).installs)
+                .map(|one| one.document)
+                .collect();
+            installs.retain(|install| !install.is_operator());
+            if !installs.is_empty() {
+                return installs;
+            }
+        }
+        Vec::new()
     }
 
     /// Whether some root takes the file for an IstioOperator, or for a part of one.

@@ -1,12 +1,12 @@
-//! Where in an IstioOperator the cursor is. It goes by indentation, since a half-typed line does not parse.
+//! Where in an install the cursor is. It goes by indentation, since a half-typed line does not parse.
 
 use crate::install::OPERATOR_KIND;
 use crate::yaml::{Source, is_code};
 
-/// Where in an IstioOperator the cursor is.
+/// Where in an IstioOperator's `spec`, or in a chart's values, the cursor is.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Cursor {
-    /// The keys from `spec` down, with `None` for the item of a list.
+    /// The keys from there down, with `None` for the item of a list.
     pub path: Vec<Option<String>>,
     /// Whether the value of the last key is being typed, and not a key under it.
     pub is_at_value: bool,
@@ -22,6 +22,47 @@ struct Opening {
 impl Cursor {
     /// `None` outside an IstioOperator's `spec`. With `needs_no_kind`, a document that has none may be a layer of one.
     pub fn at(source: &Source, offset: usize, needs_no_kind: bool) -> Option<Self> {
+        let is_of_operator = |(depth, opening): &(usize, &Opening)| {
+            let is_layer = needs_no_kind && *depth == 0;
+            opening.key.as_deref() == Some("spec")
+                && kind_beside(source, opening).map_or(is_layer, |kind| kind == OPERATOR_KIND)
+        };
+        Self::below(source, offset, |openings| {
+            Some(openings.iter().enumerate().find(is_of_operator)?.0 + 1)
+        })
+    }
+
+    /// In the values of a chart. They are the whole of a file that has no key for them, if it `may_be_values_file`.
+    pub fn in_values(source: &Source, offset: usize, may_be_values_file: bool) -> Option<Self> {
+        let is_values = |opening: &Opening| {
+            matches!(
+                opening.key.as_deref(),
+                Some("values" | "valuesObject" | "valuesInline")
+            )
+        };
+        Self::below(source, offset, |openings| {
+            match openings.iter().position(is_values) {
+                // A helmfile has a list of them.
+                Some(depth) => Some(
+                    depth
+                        + 1
+                        + usize::from(
+                            openings
+                                .get(depth + 1)
+                                .is_some_and(|item| item.key.is_none()),
+                        ),
+                ),
+                None => (may_be_values_file && !source.text().contains("\nkind:")).then_some(0),
+            }
+        })
+    }
+
+    /// `start` says how many of the keys above the cursor lead to the top.
+    fn below(
+        source: &Source,
+        offset: usize,
+        start: impl Fn(&[Opening]) -> Option<usize>,
+    ) -> Option<Self> {
         let line = source.line_index(offset);
         let typed = source.slice(source.line_range(line).start..offset);
         if typed.trim_start().starts_with('#') || typed.contains(" #") {
@@ -29,13 +70,8 @@ impl Cursor {
         }
         let (dashes, column) = lead_of(typed);
         let openings = openings_above(source, line, &dashes, column);
-        let is_of_operator = |(depth, opening): &(usize, &Opening)| {
-            let is_layer = needs_no_kind && *depth == 0;
-            opening.key.as_deref() == Some("spec")
-                && kind_beside(source, opening).map_or(is_layer, |kind| kind == OPERATOR_KIND)
-        };
-        let (depth, _) = openings.iter().enumerate().find(is_of_operator)?;
-        let below = openings.into_iter().skip(depth + 1);
+        let depth = start(&openings)?;
+        let below = openings.into_iter().skip(depth);
         let mut cursor = Self {
             path: below.map(|opening| opening.key).collect(),
             is_at_value: false,

@@ -14,7 +14,6 @@ use lsp_server::{ErrorCode, Message, Notification, Request, Response};
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
-use super::cursor::Cursor;
 use super::folder::{Folder, MakeRequest, OpenFile, path_of};
 use super::positions::Encoding;
 use super::{actions, completion, diagnostics, transport};
@@ -255,10 +254,7 @@ impl<W: Write> Server<'_, W> {
 
     fn complete(&self, at: &TextDocumentPositionParams) -> Option<Vec<Json>> {
         let (audit, path, source, offset) = self.locate(at)?;
-        completion::items(
-            &Cursor::at(source, offset, audit.is_about_install(&path))?,
-            audit.version_for(&path),
-        )
+        completion::at(audit, &path, source, offset)
     }
 
     fn log(&mut self, cause: &str) -> Result<()> {

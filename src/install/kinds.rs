@@ -2,10 +2,12 @@
 
 use std::ops::Deref;
 
-use super::release::CHARTS;
 use crate::kube::object::{api_group, qualified_name};
 use crate::secret;
 use crate::yaml::Node;
+
+/// The charts that Istio publishes.
+pub const CHARTS: [&str; 5] = ["base", "istiod", "gateway", "cni", "ztunnel"];
 
 pub const OPERATOR_KIND: &str = "IstioOperator";
 

@@ -11,12 +11,13 @@ mod reports;
 mod search;
 mod unpacked;
 
+pub use kinds::CHARTS;
 pub use kinds::{
     API_VERSIONS, Install, InstallKind, NAMING_KEYS, NOUN, OPERATOR_KIND, is_install, is_operator,
     mistaken_kind,
 };
 pub use mention::{definition_in, install_kind_in, mentions_install, names_install_kind, shape_in};
-pub use release::{CHARTS, Release, chart_named_in, hints_at_chart, istio_chart};
+pub use release::{Release, chart_named_in, hints_at_chart, istio_chart};
 pub use reports::is_report;
 pub use search::ByteSigns;
 pub use unpacked::is_part_of_release;

@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use super::kinds::{Install, traceable};
+use super::kinds::{CHARTS, Install, traceable};
 use crate::yaml::{Node, Source, Span};
 
-/// The charts that Istio publishes.
-pub const CHARTS: [&str; 5] = ["base", "istiod", "gateway", "cni", "ztunnel"];
 const FIRST_PUBLISHED_MINOR: u32 = 12;
 
 /// Which of Istio's charts this is, if any. `chart` may be a path or a URL, and `repository` is anything that says where

@@ -209,6 +209,11 @@ pub fn modelled_as(version: Option<MeshVersion>) -> MeshVersion {
     MeshVersion::minor(minor.clamp(oldest.minor_number(), newest.minor_number()))
 }
 
+pub fn profiles_of(version: Option<MeshVersion>) -> impl Iterator<Item = &'static str> {
+    let profiles = &IstioRelease::modelling(version).profiles;
+    profile_names().filter(move |name| version.is_none() || profiles.get(name).is_some())
+}
+
 /// The profiles of every version.
 pub fn profile_names() -> impl Iterator<Item = &'static str> {
     static NAMES: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {

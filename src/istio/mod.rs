@@ -11,6 +11,8 @@ mod effects;
 mod facts;
 mod field;
 mod helm;
+#[cfg(test)]
+mod helm_tests;
 mod leaves;
 mod mesh;
 mod operator;
@@ -26,16 +28,17 @@ mod version;
 mod workload;
 
 use crate::install::Install;
+
 pub use charts::{ChartRelease, bundle, chosen};
 pub use component::{Component, Role};
 pub use effects::{Effect, Effects, OverlayMiss, Reason, Unused};
-pub use facts::{embedded, is_main_container, modelled_as, profile_names};
+pub use facts::{embedded, is_main_container, modelled_as, profile_names, profiles_of};
 pub use field::{Field, ManifestStep, overlay_path_to};
 pub use helm::on_version;
 pub use leaves::{Leaf, LeafPath, Leaves, add_server_defaults, leaves_along};
 pub use mesh::Mesh;
 pub use operator::{MAX_VALUES, first_past_limit, patch_segments, patch_value};
-pub use tables::{RELEASES, Reads, other_readers};
+pub use tables::{RELEASES, other_readers};
 pub use version::{MeshVersion, Versions, WITH_CONTROLLER, WITH_MERGE_PATCH, is_rewritten};
 pub use workload::{Count, VALUE_DROPPED, Workload};
 

@@ -117,6 +117,13 @@ pub fn other_readers(role: Role, release: MeshVersion, path: &str) -> [Option<Me
     [later.min_by_key(order), earlier.max_by_key(order)]
 }
 
+/// Whether any release of the chart has this default at this dotted path.
+pub fn was_ever_default(role: Role, path: &str, value: &Node) -> bool {
+    let json = value.to_json().to_string();
+    rows(of_chart(role))
+        .any(|row| row.section == "default" && row.path == path && row.value == json)
+}
+
 /// What one version of one chart has.
 pub struct ChartTable {
     pub defaults: Node,

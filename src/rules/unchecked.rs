@@ -54,7 +54,8 @@ pub fn finding(unchecked: &Unchecked, root: Option<&Root>, was_sound: bool) -> F
     let (what, remedy) = match unchecked.kind {
         UncheckedKind::UnseenValues => {
             return finding(format!("some values for a chart of Istio were not checked: {}", unchecked.cause))
-                .help("keep the settings that can be plain in a plain values file, and say why the rest cannot with `# iop-lint: ignore[unchecked] <reason>`");
+                .help("put what can be plain in a values file, and list that under `releases:` in .iop-lint.yaml if no deployer passes it;")
+                .help("for the rest, give the reason with `# iop-lint: ignore[unchecked] <reason>`");
         }
         UncheckedKind::DeadOverride => {
             return finding(format!(

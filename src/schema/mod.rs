@@ -12,9 +12,30 @@ pub use value_type::ValueType;
 
 use std::collections::{HashSet, VecDeque};
 
-use crate::istio::{MeshVersion, modelled_as};
+use crate::istio::{ChartRelease, MeshVersion, Role, modelled_as};
 use crate::yaml::Node;
 use table::Definition;
+
+/// The values that a chart which reads them prints as they are.
+pub const PRINTED_AS_IS: [&str; 17] = [
+    ".affinity",
+    ".autoscaleBehavior",
+    ".autoscaling.autoscaleBehavior",
+    ".containerSecurityContext",
+    ".lifecycle",
+    ".nodeSelector",
+    ".podAnnotations",
+    ".podDisruptionBudget",
+    ".readinessProbe",
+    ".resources",
+    ".securityContext",
+    ".service.ports",
+    ".strategy",
+    ".tolerations",
+    ".topologySpreadConstraints",
+    ".updateStrategy",
+    ".volumeMounts",
+];
 
 /// One path in the schema.
 #[derive(Clone)]
@@ -53,10 +74,23 @@ impl SchemaPath {
         })
     }
 
-    /// A dotted path in such an object, with no steps into lists.
-    pub fn in_object(kind: &str, path: &str) -> Option<Self> {
+    /// For a value that a chart prints as it is, into the mesh config or into such an object.
+    pub fn of_value(chart: &ChartRelease, keys: &[&str]) -> Option<Self> {
+        if keys == ["meshConfig"] && chart.role == Role::Pilot {
+            return Self::of_spec(Some(chart.release.version)).under("meshConfig");
+        }
+        let own = keys
+            .strip_prefix(&[chart.role.key()])
+            .unwrap_or(keys)
+            .join(".");
+        let path = PRINTED_AS_IS.into_iter().find(|path| path[1..] == own)?;
         let step = |place: Self, key: &str| place.item().unwrap_or(place).under(key);
-        path.split('.').try_fold(Self::of_object(kind)?, step)
+        chart.printed_at(path).iter().find_map(|place| {
+            place
+                .path
+                .split('.')
+                .try_fold(Self::of_object(&place.kind)?, step)
+        })
     }
 
     fn with(&self, types: Vec<(Minors, ValueType)>) -> Option<Self> {

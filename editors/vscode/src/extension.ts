@@ -15,7 +15,7 @@ export async function activate(): Promise<void> {
       args: ["--lsp", ...settings.get<string[]>("arguments", [])],
       transport: TransportKind.stdio,
     },
-    { documentSelector: [{ scheme: "file", pattern: "**/*.{yaml,yml,json}" }] },
+    { documentSelector: [{ scheme: "file", pattern: "**/*.{yaml,yml,json,tf,gotmpl,tftpl}" }] },
   );
   await client.start();
 }

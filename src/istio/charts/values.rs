@@ -2,7 +2,7 @@
 
 use crate::istio::component::Role;
 use crate::istio::facts::{Choice, IstioRelease};
-use crate::istio::tables::{ChartTable, Place, Reads};
+use crate::istio::tables::{ChartTable, Place, Reads, was_ever_default};
 use crate::kube::template::{is_placeholder, is_truthy};
 use crate::yaml::Node;
 use crate::yaml::merge::merge;
@@ -214,6 +214,34 @@ impl ChartRelease {
         let is_copied = self.copied_keys().any(|key| key == *first)
             || (*first == "ztunnel" && self.role == Role::Ztunnel);
         at(keys).or_else(|| at(rest).filter(|_| is_copied))
+    }
+
+    /// Whether a value that is given at these keys comes from the `values.yaml` of another release.
+    pub fn is_former_default(&self, keys: &[&str], value: &Node) -> bool {
+        let start =
+            usize::from(matches!(keys.first(), Some(&key) if Some(key) == self.defaults_key()));
+        was_ever_default(self.role, &keys[start..].join("."), value)
+    }
+
+    /// The keys that the templates read under these keys, in order.
+    pub fn keys_at(&self, keys: &[&str]) -> Vec<&'static str> {
+        let at = |keys: &[&str]| {
+            keys.iter()
+                .try_fold(&self.table().reads, |reads, key| reads.below.get(*key))
+        };
+        let copied = keys
+            .split_first()
+            .filter(|(first, _)| self.copied_keys().any(|key| key == **first))
+            .and_then(|(_, rest)| at(rest));
+        let mut names: Vec<&str> = at(keys)
+            .into_iter()
+            .chain(copied)
+            .flat_map(|reads| reads.below.keys().copied())
+            .collect();
+        names.extend(self.copied_prefix().filter(|_| keys.is_empty()));
+        names.sort_unstable();
+        names.dedup();
+        names
     }
 
     /// The value, if a template's `if` would take it.

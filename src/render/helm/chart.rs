@@ -1,7 +1,7 @@
 //! The files of a chart and of its dependencies, and which of them can give an install.
 
 use super::archive::holds_install;
-use super::published::PublishedChart;
+use super::published_chart::PublishedChart;
 use crate::files::{CHART_NAME, Located, TreePath};
 use crate::kube::object::DeployerKind;
 use crate::render::{Inputs, Unchecked, UncheckedKind, Use, Workspace, start_of};

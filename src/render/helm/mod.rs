@@ -5,6 +5,7 @@ mod chart;
 mod outline;
 mod output;
 mod published;
+mod published_chart;
 mod release;
 mod secrets;
 mod set_flag;
@@ -13,5 +14,6 @@ mod values;
 
 pub use chart::{Chart, search_archive};
 pub use output::{render, render_all};
-pub use published::{PublishedChart, releases};
+pub use published::releases;
+pub use published_chart::PublishedChart;
 pub use release::{HelmRelease, HelmValues};

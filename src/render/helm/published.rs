@@ -1,61 +1,16 @@
 //! The releases of Istio's published charts. Those are not rendered: their values are read, and the model does the rest.
 
 use super::chart::Chart;
+use super::published_chart::PublishedChart;
 use super::release::HelmRelease;
 use super::values::{MergedValues, lay};
 use crate::files::TreePath;
-use crate::install::{Release, istio_chart};
+use crate::install::Release;
 use crate::kube::template::is_truthy;
 use crate::render::{Unchecked, Workspace};
 use crate::yaml::{Dialect, Node};
 
-/// One of Istio's charts, installed directly or as a dependency of a wrapper chart.
-#[derive(Clone)]
-pub struct PublishedChart {
-    /// Its name, with the origin of the text that names it.
-    name: Node,
-    version: Node,
-    /// The wrapper's entry for it.
-    dependency: Option<Node>,
-}
-
 impl PublishedChart {
-    /// `None` for any other chart. `repository` gives all that says where it is from.
-    pub fn named(
-        chart: &Node,
-        version: Option<&Node>,
-        repository: impl FnOnce() -> String,
-    ) -> Option<Self> {
-        let name = istio_chart(chart.as_str()?, version, repository)?;
-        // Without its quotes, `1.20` is a number that has lost its zero.
-        let as_text = |version: &Node| {
-            Some(Node::from(&*version.spelling()?).with_origin(version.origin.derived()))
-        };
-        Some(Self {
-            name: Node::from(name).with_origin(chart.origin.derived()),
-            version: version.and_then(as_text).unwrap_or_default(),
-            dependency: None,
-        })
-    }
-
-    /// For an item of `dependencies` in a `Chart.yaml`.
-    pub fn of_dependency(entry: &Node) -> Option<Self> {
-        let repository = entry
-            .str_at("repository")
-            .filter(|url| !url.is_empty() && !url.starts_with("file://"))?;
-        let chart = Self::named(entry.get("name")?, entry.get("version"), || {
-            repository.into()
-        })?;
-        Some(Self {
-            dependency: Some(entry.clone()),
-            ..chart
-        })
-    }
-
-    pub fn point_at(&mut self, text: &Node) {
-        self.name.origin = text.origin.derived();
-    }
-
     /// With no values yet.
     pub fn into_release(self) -> HelmRelease {
         let chart = Chart {

@@ -53,7 +53,8 @@ pub fn check_transformers(
         };
     }
     let mut resources = built.resources.iter();
-    let has_install = resources.any(|resource| filter.wants(&resource.object));
+    let has_install =
+        resources.any(|resource| filter.wants(&resource.object)) || !built.releases.is_empty();
     if !has_install && built.unseen.is_none() {
         return Ok(());
     }
@@ -128,7 +129,9 @@ pub fn check_transformers(
         if workspace
             .documents(reference.file()?, Dialect::Kustomize)?
             .iter()
-            .any(|one| reaches_a_field(one, built))
+            .flat_map(Node::entries)
+            // It only keeps a reference in step with a renamed object, and references are followed by either name.
+            .any(|(key, specs)| &**key != "nameReference" && reaches_a_field(specs, built))
         {
             return refuse(&reference.written, "this item of `configurations`");
         }

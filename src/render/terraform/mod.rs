@@ -14,10 +14,10 @@ use super::workspace::Workspace;
 use crate::files::TreePath;
 use crate::install::chart_named_in;
 use crate::kube::template::is_placeholder;
-use crate::yaml::Node;
+use crate::yaml::{Node, Span};
 use expressions::TerraformFile;
 
-/// Each with its address, such as `helm_release.istiod`.
+/// Each with its address, such as `helm_release.mesh`.
 pub fn releases(
     workspace: &Workspace,
     path: &TreePath,
@@ -27,7 +27,7 @@ pub fn releases(
         .files
         .source(path)
         .ok()
-        .filter(|source| source.text().contains("helm_release"))
+        .filter(|source| source.text().contains("helm"))
     else {
         return Ok(found);
     };
@@ -49,6 +49,21 @@ pub fn releases(
         {
             found.push((format!("helm_release.{}", name.as_str()), release));
         }
+    }
+    // A module may hand its arguments to a `helm_release` in any form.
+    let in_module = |at: &Span| {
+        body.get_blocks("module").any(|module| {
+            module
+                .span()
+                .is_some_and(|own| own.contains(&at.range().start))
+        })
+    };
+    if let Some(at) = chart_named_in(&file.source).filter(|at| found.is_empty() && in_module(at)) {
+        return Err(Unchecked::new(
+            UncheckedKind::UnseenValues,
+            at,
+            "a Terraform module installs it",
+        ));
     }
     Ok(found)
 }

@@ -3,7 +3,7 @@
 use super::suggestion::is_near;
 use crate::finding::Finding;
 use crate::finding::wording::{distance, first_few, nearest};
-use crate::istio::{ChartRelease, Mesh, Reads, Role, other_readers};
+use crate::istio::{ChartRelease, Mesh, Role, other_readers};
 use crate::schema::SchemaPath;
 use crate::yaml::{Node, Splice};
 
@@ -56,7 +56,7 @@ pub fn add(finding: Finding, chart: &ChartRelease, parent: &Node, node: &Node) -
     let Some((key, above)) = keys.split_last() else {
         return finding.help("remove it");
     };
-    let names = names_at(chart, above);
+    let names = chart.keys_at(above);
     let near: Vec<&str> = names
         .iter()
         .copied()
@@ -104,26 +104,6 @@ fn readers_of(chart: &ChartRelease, own: &[&str]) -> [Option<crate::istio::MeshV
     ]
     .map(|path| other_readers(chart.role, chart.release.version, &path));
     [prefixed[0].or(plain[0]), plain[1].or(prefixed[1])]
-}
-
-fn names_at(chart: &ChartRelease, keys: &[&str]) -> Vec<&'static str> {
-    let at = |keys: &[&str]| {
-        keys.iter()
-            .try_fold(&chart.table().reads, |reads, key| reads.below.get(*key))
-    };
-    let copied = keys
-        .split_first()
-        .filter(|(first, _)| chart.copied_keys().any(|key| key == **first))
-        .and_then(|(_, rest)| at(rest));
-    let mut names: Vec<&str> = at(keys)
-        .into_iter()
-        .chain(copied)
-        .flat_map(|reads: &Reads| reads.below.keys().copied())
-        .collect();
-    names.extend(chart.copied_prefix().filter(|_| keys.is_empty()));
-    names.sort_unstable();
-    names.dedup();
-    names
 }
 
 /// With fewer keys above it, or with one of the usual prefixes.

@@ -7,10 +7,10 @@ mod suggestion;
 use super::context::{InstallChange, RuleContext};
 use crate::finding::wording::{brief, distance, nearest};
 use crate::finding::{Finding, OffendingValue};
-use crate::istio::{ChartRelease, MeshVersion, Role, is_rewritten, modelled_as, profile_names};
+use crate::istio::{ChartRelease, MeshVersion, is_rewritten, modelled_as, profile_names};
 use crate::kube::template::may_be_placeholder;
 use crate::policy::Policy;
-use crate::schema::{SchemaPath, TypeMismatch, ValueType};
+use crate::schema::{PRINTED_AS_IS, SchemaPath, TypeMismatch, ValueType};
 use crate::yaml::{Node, Splice};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
@@ -59,27 +59,6 @@ enum Area {
     Object,
 }
 
-/// The values that a chart which reads them prints as they are.
-const PRINTED_AS_IS: [&str; 17] = [
-    ".affinity",
-    ".autoscaleBehavior",
-    ".autoscaling.autoscaleBehavior",
-    ".containerSecurityContext",
-    ".lifecycle",
-    ".nodeSelector",
-    ".podAnnotations",
-    ".podDisruptionBudget",
-    ".readinessProbe",
-    ".resources",
-    ".securityContext",
-    ".service.ports",
-    ".strategy",
-    ".tolerations",
-    ".topologySpreadConstraints",
-    ".updateStrategy",
-    ".volumeMounts",
-];
-
 struct Walk<'a> {
     iop: &'a InstallChange,
     version: Option<MeshVersion>,
@@ -90,24 +69,24 @@ struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     fn printed_values(&mut self, chart: &'a ChartRelease) {
-        if let Some(config) = chart
-            .get("meshConfig")
-            .filter(|config| chart.role == Role::Pilot && config.has_declared())
-            && let Some(place) =
-                SchemaPath::of_spec(Some(chart.release.version)).under("meshConfig")
-        {
-            self.value(config, &place, Area::ReleaseMeshConfig);
-        }
-        for path in PRINTED_AS_IS {
+        for path in ["meshConfig"].into_iter().chain(PRINTED_AS_IS) {
             let Some(value) = chart.get(path).filter(|value| value.has_declared()) else {
                 continue;
             };
-            let mut places = chart.printed_at(path).iter();
             let refused = self.findings.len();
-            if let Some(place) =
-                places.find_map(|place| SchemaPath::in_object(&place.kind, &place.path))
-            {
-                self.value(value, &place, Area::Object);
+            if let Some(place) = SchemaPath::of_value(
+                chart,
+                &Vec::from_iter(path.trim_start_matches('.').split('.')),
+            ) {
+                self.value(
+                    value,
+                    &place,
+                    if path == "meshConfig" {
+                        Area::ReleaseMeshConfig
+                    } else {
+                        Area::Object
+                    },
+                );
             }
             // The gateway's own schema may have said the same.
             let later = self.findings.split_off(refused);

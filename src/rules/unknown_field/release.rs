@@ -240,6 +240,10 @@ impl Search<'_> {
         let is_unread = |leaf: &&Node| matches!(effects.of(leaf), Some(Effect::None(unused)) if matches!(unused.reason, Reason::Unread));
         let mut leaves = node.leaves();
         leaves.retain(|leaf| !leaf.is_empty() && !self.release.new.mesh.is_chart_default(leaf));
+        // People paste a whole `values.yaml`, and keep it through upgrades.
+        leaves.retain(|leaf| {
+            !(is_unread(leaf) && self.chart.is_former_default(&Mesh::value_keys(leaf), leaf))
+        });
         let wasted = leaves
             .iter()
             .copied()

@@ -23,7 +23,8 @@ fn sources() -> BTreeMap<String, String> {
             .replace('\\', "/");
         if let Some(module) = path.strip_suffix(".rs")
             && !module.ends_with("tests")
-            && !["main", "testing"].contains(&module)
+            && module != "main"
+            && !module.starts_with("testing/")
         {
             let text = shipped(&format!("src/{path}"));
             sources.insert(

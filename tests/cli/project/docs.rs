@@ -145,6 +145,7 @@ fn the_config_on_that_page_is_valid() {
         ("charts/mesh/Chart.yaml", ""),
         ("istio/base.yaml", ""),
         ("istio/prod.yaml", ""),
+        ("istio/istiod.yaml", ""),
     ];
     let sandbox = Sandbox::with(&named);
     sandbox.write(".iop-lint.yaml", config);

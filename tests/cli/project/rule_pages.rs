@@ -75,7 +75,9 @@ pub fn set_up(rule: &str, example: &str) -> (Sandbox, String) {
 pub fn findings_of(rule: &str, example: &str) -> Vec<Json> {
     let (sandbox, flags) = set_up(rule, example);
     let outcome = sandbox.report(&flags);
-    let is_judged = outcome.json()["summary"]["operators"] != 0 || !outcome.findings().is_empty();
+    let summary = &outcome.json()["summary"];
+    let is_judged =
+        summary["operators"] != 0 || summary["releases"] != 0 || !outcome.findings().is_empty();
     assert!(is_judged, "{rule}: nothing was checked in:{example}");
     outcome
         .findings()
@@ -143,5 +145,10 @@ fn each_rule_keeps_its_fingerprint() {
             found += &format!("{} {rule}\n", text(&finding["fingerprint"]));
         }
     }
-    assert_eq!(found, shipped("tests/fixtures/fingerprints.txt"));
+    let pinned = shipped("tests/fixtures/fingerprints.txt");
+    let new = Vec::from_iter(found.lines().filter(|line| !pinned.contains(line)));
+    assert!(
+        found == pinned,
+        "these are not in fingerprints.txt, or out of order: {new:?}"
+    );
 }

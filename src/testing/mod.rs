@@ -1,5 +1,7 @@
 //! Seeded generators for the property tests: IstioOperators, and the many ways of writing one.
 
+pub mod upstream;
+
 use std::path::Path;
 use std::sync::Arc;
 
