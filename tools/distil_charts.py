@@ -35,6 +35,9 @@ READ_BY_INJECTOR = [
 # A tag has a test registry and no version. A release has its own.
 SET_BY_RELEASE = ("hub", "tag", "global.hub", "global.tag")
 MAX_PATH_LENGTH = 5
+# The lists in which an overlay's selector is checked, and the keys that it may select by. A plain item has no key.
+SELECTABLE_LISTS = ("args", "containers", "initContainers", "ports", "volumeMounts", "volumes")
+SELECTOR_KEYS = ("", "containerPort", "mountPath", "name", "port")
 
 # A table's name, a dotted path and a value, as the README beside the output describes them.
 Fact = tuple[str, str, str]
@@ -66,7 +69,22 @@ def defaults_of(chart: Files) -> object:
 def object_name(document: Document) -> str:
     # The gateway chart lets a value choose between two kinds.
     kind = "Deployment" if document.kind == HOLE else document.kind
-    return f"{kind}/{re.sub(r'[*]+', HOLE, document.name)}"
+    return f"{kind}/{re.sub(r'[*@]+', HOLE, ''.join(document.names[:1]))}"
+
+
+def target_facts(documents: list[Document]) -> set[Fact]:
+    """What an overlay can aim at."""
+    facts = set()
+    for document in documents:
+        if document.kind not in ("", HOLE, "CustomResourceDefinition"):
+            facts |= {("object", document.kind, name) for name in document.names}
+            for path, key, text in document.items:
+                is_selectable = path[-1] in SELECTABLE_LISTS and key in SELECTOR_KEYS
+                # Of an argument only the flag's name is taken, and of a templated value only that it is one.
+                name = re.sub(r"[*@].*", HOLE, text)
+                if is_selectable and name and " " not in name:
+                    facts.add(("item", f"{document.kind}:{'.'.join(path)}", f"{key}:{name}"))
+    return facts
 
 
 def template_facts(chart: Files) -> set[Fact]:
@@ -86,7 +104,7 @@ def template_facts(chart: Files) -> set[Fact]:
                 places[read.path, read.is_whole].add("Pod/*:")
         for path in READ_BY_INJECTOR:
             places[tuple(path.split(".")), True].add("Pod/*:")
-    facts = set()
+    facts = target_facts(walk.documents)
     for (keys, is_whole), own in places.items():
         # A test that only guards the printing of the same value says nothing more.
         is_printed = any((keys[:length], True) in places for length in range(len(keys) + 1))
@@ -119,8 +137,15 @@ def schema_facts(schema: Tree, path: Keys = ()) -> set[Fact]:
     return facts
 
 
+def removed_facts(notes: str) -> set[Fact]:
+    """The notes fail on each key of one dictionary."""
+    arguments = notes.partition("$failDeps := dict")[2].partition("}}")[0]
+    return {("removed", path, "") for path in re.findall(r'"(.*?)"', arguments)[::2]}
+
+
 def chart_facts(chart: Files) -> set[Fact]:
     facts = template_facts(chart) | settings("default", defaults_of(chart))
+    facts |= removed_facts(chart.get("templates/NOTES.txt", ""))
     if "values.schema.json" in chart:
         schema = json.loads(chart["values.schema.json"])
         facts |= schema_facts(schema.get("$defs", {}).get("values", schema))

@@ -4,7 +4,7 @@ from collections import ChainMap
 from dataclasses import dataclass, field
 
 from go_template import Block, Command, Group, Part, Pipeline, parse
-from yaml_outline import Document, Keys, Outline, Place
+from yaml_outline import HOLE, REVISION, Document, Keys, Outline, Place
 
 
 @dataclass
@@ -117,7 +117,8 @@ class Walk:
         if self._includes:
             self._includes[-1].append(value)
             return
-        place = self._outline.hole(indent_of(printed_by)) if printed_by else self._outline.condition()
+        mark = REVISION if set(value.sources) == {("revision",)} else HOLE
+        place = self._outline.hole(indent_of(printed_by), mark) if printed_by else self._outline.condition()
         self.reads += [Read(path, True, place) for path in value.sources]
         self.reads += [Read(path, False, place) for path in value.tests]
 

@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 
 # Stands for whatever an action prints.
 HOLE = "*"
-LINE = re.compile(r"( *)(- +)?(?:([\w./*\"-]+):(?: +|$))?(.*)")
+# The same, if that is the revision.
+REVISION = "@"
+LINE = re.compile(r"( *)(- +)?(?:([\w./*@\"-]+):(?: +|$))?(.*)")
 
 Keys = tuple[str, ...]
 
@@ -16,7 +18,8 @@ Keys = tuple[str, ...]
 @dataclass
 class Document:
     kind: str = ""
-    name: str = ""
+    # One for each branch of a condition.
+    names: list[str] = field(default_factory=list)
     # Each line of a list item, as the list's path, the key and the text. A plain item has no key.
     items: list[tuple[Keys, str, str]] = field(default_factory=list)
 
@@ -60,12 +63,12 @@ class Outline:
                 self._on_this_line += self._waiting
                 self._waiting = []
 
-    def hole(self, indent: int | None) -> Place:
+    def hole(self, indent: int | None, mark: str) -> Place:
         """The place of an action's output. `indent` is that of `indent` or `nindent`, if it has one."""
         if indent is not None:
             self._end_line()
             self._line = " " * indent
-        self.write(HOLE)
+        self.write(mark)
         self._on_this_line.append(Place())
         return self._on_this_line[-1]
 
@@ -93,16 +96,16 @@ class Outline:
             self._levels[-1].is_mapping = True
         path = tuple(level.key for level in self._levels)
         document = self.documents[-1]
-        if self._levels and self._levels[-1].item_indent == indent + len(dash):
+        if self._levels and self._levels[-1].item_indent in (indent + len(dash), indent + 2 * (key is None)):
             document.items.append((path, key or "", rest.strip("\"'")))
         if key is not None:
-            path += (key.strip('"'),)
+            path += (key.strip('"').replace(REVISION, HOLE),)
             if rest in ("", "|", "|-"):
                 self._levels.append(Level(indent + len(dash), path[-1]))
         if path == ("kind",):
             document.kind = rest
-        elif path == ("metadata", "name") and not document.name:
-            document.name = rest.strip('"')
+        elif path == ("metadata", "name"):
+            document.names.append(rest.strip('"'))
         for place in self._on_this_line:
             place.document, place.path = document, () if path == ("apiVersion",) else path
         self._on_this_line = []

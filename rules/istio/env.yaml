@@ -9,7 +9,7 @@
 #   each    a map of values, one variable per key
 
 discovery:
-  - {name: REVISION, from: [.revision, revision], value: default}
+  - {name: REVISION, from: [revision], value: default}
   - {name: JWT_POLICY, from: [global.jwtPolicy], until: "1.21"}
   - {name: PILOT_CERT_PROVIDER, from: [global.pilotCertProvider]}
   - &pod-name {name: POD_NAME, ref: {fieldRef: {fieldPath: metadata.name}}}

@@ -154,3 +154,9 @@
   because: &cluster-scope this release has only the objects for the whole cluster
   help: &other-scope set it on the release whose `resourceScope` is `namespace`
 - {charts: [ztunnel], since: "1.28", kinds: *workload, when: {resourceScope: {is: cluster}}, because: *cluster-scope, help: *other-scope}
+
+- charts: [istio-ingress, istio-egress]
+  kinds: [Service]
+  when: {.customService: on}
+  because: the chart renders no Service with `.customService`
+  help: set it on your own Service

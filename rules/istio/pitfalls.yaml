@@ -1,8 +1,9 @@
 # Valid settings that do not do what they say.
 #
 #   charts, since, until, when   as in gates.yaml
-#   at                           the setting to point at. A final `*` is each entry or item of it
-#   is                           a test that this setting must pass
+#   at                           the setting to point at. A `*` is each entry or item. `spec` is that of an IstioOperator,
+#                                and `component` its entry for the chart
+#   is, unlike                   a test that this setting must pass, and the path of a value that it must differ from
 #   happens, help, report        the words of the finding, and the public report
 
 - &null-limit
@@ -21,7 +22,7 @@
   happens: is turned into a text such as `map[valueFrom:...]`
   help: "give the variable under `.envVarFrom` (istiod from 1.26, a gateway from 1.27), or patch it in after rendering"
   report: https://github.com/istio/istio/issues/55571
-- charts: [istiod, gateway, ztunnel]
+- charts: [istiod, gateway, ztunnel, istio-ingress, istio-egress]
   at: .env.*
   is: large-number
   happens: is printed with an exponent, as in 1e+06, which the program cannot read as a whole number
@@ -83,3 +84,71 @@
   happens: is ignored by a proxy that exits when it has no connections
   help: set `MINIMUM_DRAIN_DURATION` under `proxyMetadata` instead
   report: https://github.com/istio/istio/issues/44690
+
+- charts: [istiod]
+  at: meshConfig.extensionProviders.*
+  is: {lacks: name}
+  happens: has no name, so nothing can select this provider
+  help: give it a `name`, and use that in a Telemetry or AuthorizationPolicy
+  report: https://github.com/istio/istio/issues/37666
+- &no-sampling
+  charts: [istiod]
+  at: meshConfig.defaultConfig.tracing.sampling
+  is: off
+  happens: is 0, which istiod takes for no value, so it samples at its default rate
+  help: "write a small rate such as 0.01, or set `randomSamplingPercentage: 0` in a Telemetry resource"
+  report: https://github.com/istio/istio/issues/36750
+- {<<: *no-sampling, at: .traceSampling, when: {.env.PILOT_TRACE_SAMPLING: absent, meshConfig.defaultConfig.tracing.sampling: absent}}
+- &retired-drain
+  charts: [istio-ingress, istio-egress, gateway]
+  since: "1.10"
+  at: .env.TERMINATION_DRAIN_DURATION_SECONDS
+  happens: sets a variable that no proxy reads from 1.10, so the drain lasts 5 seconds
+  help: set `meshConfig.defaultConfig.terminationDrainDuration` instead
+  report: https://github.com/knative-extensions/net-istio/pull/682
+- {<<: *retired-drain, at: component.k8s.env.*.name, is: {is: TERMINATION_DRAIN_DURATION_SECONDS}}
+- {<<: *retired-drain, charts: [istiod], at: meshConfig.defaultConfig.proxyMetadata.TERMINATION_DRAIN_DURATION_SECONDS}
+
+# These are the operator's own.
+- charts: [istiod, istio-ingress, istio-egress]
+  since: "1.28"
+  at: component.k8s.hpaSpec.minReplicas
+  is: {at-least: 2}
+  when:
+    global.defaultPodDisruptionBudget.enabled: on
+    .autoscaleEnabled: on
+    .autoscaleMin: {below: 2}
+    component.k8s.podDisruptionBudget: absent
+  happens: leaves the workload with no disruption budget, since from 1.28 the chart looks for two replicas in the values
+  help: set `.autoscaleMin` instead
+  report: https://github.com/istio/istio/issues/60078
+- charts: [istiod]
+  until: "1.8"
+  at: .cpu.targetAverageUtilization
+  when: {revision: on, .autoscaleEnabled: on, component.k8s.hpaSpec.scaleTargetRef: absent}
+  happens: makes the installer aim the autoscaler at a Deployment called istiod, without the revision
+  help: write the metric and `scaleTargetRef` in `k8s.hpaSpec` instead
+  report: https://github.com/istio/istio/issues/30203
+- charts: [istiod]
+  until: "1.23"
+  at: spec.namespace
+  is: on
+  unlike: global.istioNamespace
+  happens: moves the workloads, but istiod's ServiceAccount and roles stay in `values.global.istioNamespace`
+  help: set `values.global.istioNamespace` to the same namespace
+  report: https://github.com/istio/istio/issues/30897
+- charts: [base, istiod, istio-ingress, istio-egress, cni, ztunnel]
+  until: "1.23"
+  at: component.k8s.overlays.*.patches.*
+  is: {lacks: path}
+  happens: has no path, so the operator skips it
+  help: name the field in `path`, as in `spec.minReadySeconds`
+  report: https://github.com/istio/istio/issues/46763
+- charts: [istio-ingress]
+  until: "1.23"
+  at: spec.components.ingressGateways.*
+  is: only-turned-off
+  when: {component.name: absent}
+  happens: turns off a gateway that no profile has, and istio-ingressgateway stays
+  help: "write `name: istio-ingressgateway`"
+  report: https://github.com/istio/istio/issues/30886

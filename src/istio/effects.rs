@@ -64,7 +64,15 @@ pub struct Unused {
 pub enum Reason {
     /// It asks for nothing, or for what is there anyway.
     Redundant,
-    ComponentOff,
+    /// Only the chart of a component that is off reads it. That is the component of this index.
+    ComponentOff(usize),
+    /// It patches an object of this kind, and the chart of this index renders none.
+    NoObject {
+        kind: &'static str,
+        chart: usize,
+    },
+    /// An old operator cannot tell a zero or an empty text from no value.
+    ZeroDropped,
     AutoscalingOff(Role),
     /// A condition in the chart of this index keeps it out.
     Gated {
@@ -107,6 +115,13 @@ pub enum OverlayMiss {
     Companion {
         workload: WorkloadId,
         name: Option<String>,
+    },
+    /// By the tables, the chart has no object of that kind and name. It has these of that kind.
+    Object { names: Vec<String> },
+    /// By the tables, a selector in the path matches nothing in `list`.
+    ChartItem {
+        list: String,
+        available: Vec<String>,
     },
     /// A selector in the path matches nothing in `list`.
     Item {
@@ -192,6 +207,12 @@ impl Effects {
                 .or_default()
                 .extend(targets);
         }
+    }
+
+    /// For a setting that reaches its places, and is then replaced in each of them.
+    pub(super) fn displace(&mut self, unused: Unused) {
+        self.targets.remove(&unused.setting.origin.key);
+        self.note(unused);
     }
 
     /// Completes the record: a setting that has no entry by now is read by nothing.

@@ -175,10 +175,19 @@ fn no_value_that_is_called_unread_changes_the_output() {
                 *values.slot_at(row.path) = "probe".into();
             }
         }
-        let values = values.to_json();
-        let same = helm_template(folder, "mine", &values).map(without_echoes)
-            == helm_template(folder, "mine", &json!({})).map(without_echoes);
-        Vec::from_iter((!same).then(|| "an unread value changes the output".into()))
+        let render = |values: &Json| helm_template(folder, "mine", values).map(without_echoes);
+        let usual = render(&json!({}));
+        if render(&values.to_json()) == usual {
+            return Vec::new();
+        }
+        let parts = values
+            .entries()
+            .map(|(key, part)| json!({&**key: part.to_json()}));
+        let culprits = Vec::from_iter(parts.filter(|part| render(part) != usual));
+        vec![format!(
+            "unread values change the output: {}",
+            Json::from(culprits)
+        )]
     });
 }
 
@@ -267,9 +276,7 @@ fn random_values_give_the_workloads_that_helm_gives() {
             let ours = mesh
                 .workloads
                 .first()
-                .map(|workload| {
-                    leaves_of(workload, workload.ports.as_ref(), workload.budget.as_ref())
-                })
+                .map(|workload| leaves_of(workload, workload.ports(), workload.budget.as_ref()))
                 .unwrap_or_default();
             for key in theirs
                 .keys()

@@ -52,6 +52,34 @@ impl Mesh {
             .any(|chart| chart.default_at(&keys) == Some(setting))
     }
 
+    /// Whether this setting of an IstioOperator says what one of that version's own profiles says.
+    pub fn is_from_profile(&self, setting: &Node) -> bool {
+        let keys = setting.origin.key.keys();
+        let mut profiles = self.release.profiles.children();
+        profiles.any(|profile| {
+            keys.iter()
+                .skip(1)
+                .try_fold(profile, |node, key| node.entry(key))
+                == Some(setting)
+        })
+    }
+
+    /// Each component of an IstioOperator that is on, with its chart.
+    pub fn rendered_components(&self) -> impl Iterator<Item = (&Component, &ChartRelease)> {
+        self.components
+            .iter()
+            .filter(|component| component.enabled)
+            .zip(&self.charts)
+    }
+
+    /// The workload of a component.
+    pub fn workload_of(&self, component: &Component) -> Option<&Workload> {
+        let is_it = |own: &Component| own.role == component.role && own.name == component.name;
+        self.workloads
+            .iter()
+            .find(|workload| !workload.assumed && workload.component.as_ref().is_some_and(is_it))
+    }
+
     /// The path of a setting below `values`. Empty for any other setting.
     pub fn value_keys(setting: &Node) -> Vec<&str> {
         match &setting.origin.key.keys()[..] {

@@ -15,6 +15,7 @@ mod helm;
 mod helm_tests;
 mod leaves;
 mod mesh;
+pub mod mesh_config;
 mod operator;
 #[cfg(test)]
 mod oracle_tests;
@@ -38,7 +39,7 @@ pub use helm::on_version;
 pub use leaves::{Leaf, LeafPath, Leaves, add_server_defaults, leaves_along};
 pub use mesh::Mesh;
 pub use operator::{MAX_VALUES, first_past_limit, patch_segments, patch_value};
-pub use tables::{RELEASES, other_readers};
+pub use tables::{RELEASES, is_read_on_any_version, other_readers};
 pub use version::{MeshVersion, Versions, WITH_CONTROLLER, WITH_MERGE_PATCH, is_rewritten};
 pub use workload::{Count, VALUE_DROPPED, Workload};
 
@@ -70,6 +71,10 @@ impl Mesh {
                 }
             }
             charts::note_values(&self.charts, &mut effects);
+            if self.install.is_operator() {
+                operator::note_displaced(self, &mut effects);
+                operator::note_switched_off(self, &mut effects);
+            }
             effects.note_rest(&self.settings());
             effects
         })

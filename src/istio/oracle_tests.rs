@@ -57,7 +57,7 @@ fn modelled(spec: &Node, minor: u32) -> Rendering {
         for (key, value) in workload.labels.entries() {
             add(format!("labels {key}"), value);
         }
-        if let Some(ports) = &workload.ports {
+        if let Some(ports) = workload.ports() {
             add(
                 "ports".into(),
                 &Node::list(

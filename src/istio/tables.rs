@@ -65,6 +65,14 @@ impl Row {
         ranges.any(|(first, last)| order(first) <= own && (last.is_empty() || own <= order(last)))
     }
 
+    fn reads(&self, path: &str) -> bool {
+        match path.strip_prefix(self.path) {
+            Some("") => matches!(self.section, "prints" | "tests"),
+            Some(below) => self.section == "prints" && below.starts_with('.'),
+            None => false,
+        }
+    }
+
     /// The first and the last release of each range. The newest has no last.
     fn ranges(&self) -> impl Iterator<Item = (MeshVersion, Option<MeshVersion>)> {
         let ranges = self
@@ -96,14 +104,9 @@ pub fn trees(table: &'static str, release: MeshVersion) -> Node {
 
 /// For a value that this release of the chart does not read: the next release that does, and the last that did.
 pub fn other_readers(role: Role, release: MeshVersion, path: &str) -> [Option<MeshVersion>; 2] {
-    let is_read = |row: &Row| match path.strip_prefix(row.path) {
-        Some("") => matches!(row.section, "prints" | "tests"),
-        Some(below) => row.section == "prints" && below.starts_with('.'),
-        None => false,
-    };
     let order = |version: &MeshVersion| (version.minor_number(), version.patch_number());
     let ranges: Vec<_> = rows(of_chart(role))
-        .filter(is_read)
+        .filter(|row| row.reads(path))
         .flat_map(|row| row.ranges().collect::<Vec<_>>())
         .collect();
     let later = ranges
@@ -115,6 +118,15 @@ pub fn other_readers(role: Role, release: MeshVersion, path: &str) -> [Option<Me
         .filter_map(|&(_, last)| last)
         .filter(|last| last.is_before(release));
     [later.min_by_key(order), earlier.max_by_key(order)]
+}
+
+/// Whether some release of a chart that the operator uses reads the value at these keys.
+pub fn is_read_on_any_version(keys: &[&str]) -> bool {
+    Role::ALL.into_iter().any(|role| {
+        let paths =
+            [keys, keys.strip_prefix(&[role.key()]).unwrap_or(keys)].map(|keys| keys.join("."));
+        rows(of_chart(role)).any(|row| paths.iter().any(|path| row.reads(path)))
+    })
 }
 
 /// Whether any release of the chart has this default at this dotted path.
@@ -130,6 +142,10 @@ pub struct ChartTable {
     pub reads: Reads,
     /// What its `values.schema.json` allows at each dotted path.
     pub schema: HashMap<&'static str, &'static str>,
+    /// The rows that list its objects, and the items of their lists.
+    pub targets: Vec<Row>,
+    /// The dotted paths at which it refuses any value.
+    pub removed: Vec<&'static str>,
 }
 
 /// What the templates do with the value at one path, and with those below it.
@@ -184,13 +200,18 @@ impl ChartTable {
     ) -> Self {
         let (mut defaults, mut reads, mut schema) =
             (Node::empty_map(), Reads::default(), HashMap::default());
+        let (mut targets, mut removed) = (Vec::new(), Vec::new());
         for row in rows(of_chart(role)).filter(|row| row.holds_on(release)) {
             match row.section {
                 "default" => row.set_in(&mut defaults),
                 "prints" => reads.slot(row.path).prints.extend(Place::parse(row.value)),
                 "tests" => reads.slot(row.path).tests.extend(Place::parse(row.value)),
                 "schema" => drop(schema.insert(row.path, row.value)),
-                _ => {}
+                "removed" => {
+                    reads.slot(row.path).prints.push(Place::EVERYTHING);
+                    removed.push(row.path);
+                }
+                _ => targets.push(row),
             }
         }
         for path in choices {
@@ -200,6 +221,8 @@ impl ChartTable {
             defaults,
             reads,
             schema,
+            targets,
+            removed,
         }
     }
 }

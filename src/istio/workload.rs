@@ -27,12 +27,14 @@ pub struct Workload {
     pub id: WorkloadId,
     pub manifest: Node,
     pub count: Count,
+    /// False if the count of replicas is only declared, and the manifest has none.
+    pub is_count_rendered: bool,
     /// `None` for one that was not rendered from an IstioOperator.
     pub component: Option<Component>,
     /// A gateway's selector labels.
     pub labels: Node,
-    /// All ports of a gateway's Service, the chart's too.
-    pub ports: Option<Node>,
+    /// A gateway's Service, with what the chart gives it.
+    pub service: Option<Node>,
     /// The `spec` of its PodDisruptionBudget, if that is known.
     pub budget: Option<Node>,
     /// Known only from an overlay, so nothing can be said of what that does not mention.
@@ -79,15 +81,21 @@ impl Workload {
             } else {
                 Count::Fixed
             },
+            is_count_rendered: true,
             component: None,
             labels: Node::default(),
-            ports: None,
+            service: None,
             budget: None,
             assumed: false,
             k8s_missed_by: None,
             patches: Vec::new(),
             id,
         })
+    }
+
+    /// All ports of a gateway's Service.
+    pub fn ports(&self) -> Option<&Node> {
+        self.service.as_ref()?.at("spec.ports")
     }
 
     pub fn role(&self) -> Option<Role> {

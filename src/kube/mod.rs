@@ -1,5 +1,6 @@
 //! Kubernetes: kinds, objects, selectors, quantities and equality, each said once.
 
+pub mod duration;
 pub mod equality;
 mod label_selector;
 pub mod object;

@@ -52,3 +52,17 @@ pub fn has_stand_in(text: &str) -> bool {
 pub fn is_on(node: &Node, path: &str) -> bool {
     node.at(path).is_some_and(is_truthy)
 }
+
+/// A value as a template prints it. Go reads a number from a file as a float, and from a million on gives it an exponent.
+/// One from `--set` stays whole.
+pub fn as_printed(node: &Node) -> Node {
+    let Value::Int(number @ 1_000_000..) = node.value else {
+        return node.clone();
+    };
+    if node.origin.provenance != crate::yaml::Provenance::Written {
+        return node.clone();
+    }
+    let text = format!("{:e}", number as f64);
+    let (digits, exponent) = text.split_once('e').unwrap_or_default();
+    Node::from(format!("{digits}e+{exponent:0>2}")).with_origin(node.origin.clone())
+}

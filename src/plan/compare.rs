@@ -154,6 +154,7 @@ fn workload(shared: &Shared, new: &Workload) -> WorkloadPlan {
     WorkloadPlan {
         id: new.id.clone(),
         count: new.count,
+        is_count_rendered: new.is_count_rendered,
         is_created,
         is_in_snapshot: live.is_some(),
         fields: fields.collect(),

@@ -58,6 +58,7 @@ pub struct Plan {
 pub struct WorkloadPlan {
     pub id: WorkloadId,
     pub count: Count,
+    pub is_count_rendered: bool,
     /// Only the new side of a change has it, so it is created with its values.
     pub is_created: bool,
     pub is_in_snapshot: bool,

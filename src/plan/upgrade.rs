@@ -109,8 +109,7 @@ fn vendor_outcomes(
         let of_component = path
             .strip_prefix("components.")
             .and_then(|rest| rest.split_once('.'));
-        let is_off =
-            matches!(effect, Some(Effect::None(why)) if matches!(why.reason, Reason::ComponentOff));
+        let is_off = matches!(effect, Some(Effect::None(why)) if matches!(why.reason, Reason::ComponentOff(_)));
         if is_off
             || NOT_SETTINGS.contains(&path.as_str())
             || of_component.is_some_and(|(_, key)| NOT_SETTINGS_OF_COMPONENTS.contains(&key))

@@ -14,6 +14,7 @@ use crate::plan::{
     first_difference,
 };
 use crate::render::{Hold, Rendered, Root, Unchecked};
+use crate::schema::SchemaPath;
 use crate::yaml::{Node, Origin};
 
 /// Whether a rule reports everything, or only what a change brings.
@@ -130,6 +131,30 @@ impl<'r> RuleContext<'r> {
             && !lost.any(|(other, _)| other.origin.key == setting.origin.key)
             && (release.document().is_operator() || !self.others.is_used_by_any(setting))
     }
+    /// The same for an IstioOperator.
+    pub fn is_wasted_in_operator(&self, iop: &InstallChange, setting: &Node) -> bool {
+        let (key, mesh) = (&setting.origin.key, &iop.new.mesh);
+        let mut steps = key.keys().into_iter().skip(1);
+        let step = |place: SchemaPath, key| {
+            place
+                .item()
+                .filter(|_| place.under(key).is_none())
+                .unwrap_or(place)
+                .under(key)
+        };
+        // `unknown-field` has a key that the schema lacks.
+        steps
+            .try_fold(SchemaPath::of_spec(iop.version_of_names()), step)
+            .is_some()
+            && iop.plan.has_operator()
+            && !key.has_key("unvalidatedValues")
+            && !key
+                .ancestors()
+                .any(|key| iop.cluster.policy.reads_value(key))
+            && !mesh.is_from_profile(setting)
+            && self.is_wasted(iop, setting)
+    }
+
     /// Runs a rule on each IstioOperator.
     pub fn each<'a, I: IntoIterator<Item = Finding>>(
         &'a self,

@@ -49,13 +49,13 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
 }
 
 fn ports_of_release(release: &InstallChange, was: &Workload) -> Option<Finding> {
-    let list = release.new.workload(&was.id)?.ports.as_ref()?;
+    let list = release.new.workload(&was.id)?.ports()?;
     let lists = release
         .document()
         .at("spec.values.service")?
         .replaced_lists("ports");
     let lost = lost_items(
-        was.ports.as_ref()?,
+        was.ports()?,
         list,
         &Vec::from_iter(lists.flat_map(Node::items)),
         "port",
@@ -119,7 +119,7 @@ impl Removals<'_> {
     }
 
     fn ports(&self, now: &Workload) -> Option<Finding> {
-        let list = now.ports.as_ref()?;
+        let list = now.ports()?;
         let values = self
             .iop
             .document()
@@ -134,7 +134,7 @@ impl Removals<'_> {
         }) {
             displaced.extend(lists.flat_map(Node::items));
         }
-        let lost = lost_items(self.was.ports.as_ref()?, list, &displaced, "port");
+        let lost = lost_items(self.was.ports()?, list, &displaced, "port");
         report(self.was, list, &lost, Field::Service, "port")
     }
 

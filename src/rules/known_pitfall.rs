@@ -1,5 +1,6 @@
 use super::context::{InstallChange, RuleContext};
 use crate::finding::{Finding, OffendingValue};
+use crate::yaml::Node;
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each(findings)
@@ -7,8 +8,16 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
 
 fn findings(install: &InstallChange) -> Vec<Finding> {
     let (mesh, mut findings) = (&install.new.mesh, Vec::<Finding>::new());
+    let mut components = mesh.rendered_components();
     for chart in mesh.charts.iter().filter(|_| install.plan.has_operator()) {
-        for (setting, pitfall) in chart.pitfalls() {
+        let around = match components.next().zip(install.document().get("spec")) {
+            Some(((component, _), spec)) => Node::map([
+                ("spec", spec.clone()),
+                ("component", component.declared.clone()),
+            ]),
+            None => Node::default(),
+        };
+        for (setting, pitfall) in chart.pitfalls(&around) {
             // The operator gives one setting to several charts.
             if findings
                 .iter()

@@ -2,14 +2,14 @@ use crate::finding::OffendingValue;
 use crate::finding::wording::{brief, listed, spelt_out};
 use crate::istio::{Field, OverlayMiss, Reason, Unused, Workload};
 use crate::kube::template::{is_placeholder, may_be_placeholder};
-use crate::rules::{Finding, RuleContext};
+use crate::rules::{Finding, InstallChange, RuleContext};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     context.each(|iop| {
         let mesh = &iop.new.mesh;
         mesh.effects()
             .unused()
-            .filter_map(missed_overlay)
+            .filter_map(|unused| missed_overlay(unused, iop))
             .chain(mesh.workloads.iter().filter_map(scale_target))
     })
 }
@@ -18,11 +18,62 @@ fn missed_overlay(
     Unused {
         setting, reason, ..
     }: &Unused,
+    iop: &InstallChange,
 ) -> Option<Finding> {
     let Reason::OverlayMisses(miss) = reason else {
         return None;
     };
+    // The tables are upstream's, for one version.
+    let by_tables = |finding: Finding| {
+        let is_doubtful = iop.cluster.version.is_none() || iop.cluster.policy.has_own_charts();
+        Some(Finding {
+            is_doubtful,
+            ..finding.label("matches nothing")
+        })
+    };
     match miss {
+        OverlayMiss::Object { names } => {
+            let (kind, name) = (setting.get("kind")?, setting.get("name")?);
+            let (at, help) = match &names[..] {
+                [] => (
+                    kind,
+                    "remove the overlay, or move it to the component that renders this object"
+                        .into(),
+                ),
+                _ => (
+                    name,
+                    format!(
+                        "the chart's objects of this kind are {}",
+                        listed(names.iter().cloned(), ", ")
+                    ),
+                ),
+            };
+            let message = format!(
+                "this overlay is for {} {}, and the component renders no such object",
+                brief(kind),
+                brief(name)
+            );
+            let target = OffendingValue::OverlayTarget {
+                kind: spelt_out(kind),
+                name: Some(spelt_out(name)),
+            };
+            by_tables(
+                Finding::new(&at.origin, message)
+                    .help(help)
+                    .offending(target),
+            )
+        }
+        OverlayMiss::ChartItem { list, available } => by_tables(
+            Finding::new(
+                &setting.origin,
+                format!("this path selects nothing in `{list}`"),
+            )
+            .help(format!(
+                "a selector never adds an item, but `[-1]` appends one. The chart has {}",
+                listed(available.iter().cloned(), ", ")
+            ))
+            .offending(OffendingValue::value(setting)),
+        ),
         OverlayMiss::Workload(rendered) => {
             let (kind, name) = (setting.get("kind")?, setting.get("name"));
             if name.is_some_and(is_placeholder) || may_be_placeholder(&rendered.name) {
@@ -60,7 +111,10 @@ fn missed_overlay(
             }
             let (at, help) = match name {
                 Some(name) => (given, format!("write `name: {name}`")),
-                None => (kind, "remove the overlay, or turn autoscaling on".into()),
+                None => (
+                    kind,
+                    "remove the overlay, or turn that object on in `values`".into(),
+                ),
             };
             let message = format!(
                 "this overlay is for {} {}, and the chart of {workload} renders none",

@@ -66,6 +66,11 @@ fn finding(context: &RuleContext, iop: &InstallChange, workload: &Workload) -> O
         ".autoscaleEnabled"
     };
     let help = match role {
+        // From 1.28 only the values can ask for a disruption budget.
+        Some(_) if chart.release.is_since(28) => mesh.with_prefix(
+            chart,
+            "set `.autoscaleMin` and `.autoscaleMax` instead, or `.autoscaleEnabled: false`",
+        ),
         Some(role) => format!(
             "set `k8s.hpaSpec.minReplicas` and `maxReplicas` instead, or turn the autoscaler off:\n    spec.values.{}.autoscaleEnabled: false",
             role.values_path()

@@ -1,9 +1,11 @@
+use std::collections::HashSet;
+
 use super::context::{InstallChange, RuleContext};
 use super::unknown_field::chart_advice;
-use crate::finding::wording::value;
+use crate::finding::wording::{brief, value};
 use crate::finding::{Finding, OffendingValue};
-use crate::istio::{ChartRelease, Field, Mesh, Reason, Role, Unused};
-use crate::kube::WorkloadId;
+use crate::istio::{ChartRelease, Field, Mesh, Reason, Role, Unused, is_read_on_any_version};
+use crate::kube::{WorkloadId, WorkloadKind};
 
 const KEEP_ONE: &str = "keep only one of the two";
 
@@ -21,22 +23,80 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
             None if unused.is_about_chart() => of_chart(context, unused, iop),
             None => of_install(unused, iop),
         });
-        findings.map(|finding| finding.label("has no effect"))
+        // The settings of a mapping that nothing reads give one finding.
+        let mut seen = HashSet::new();
+        findings
+            .filter(move |finding| {
+                finding.workload.is_some() || seen.insert(finding.at.key.clone())
+            })
+            .map(|finding| finding.label("has no effect"))
     })
 }
 
 fn of_chart(context: &RuleContext, unused: &Unused, install: &InstallChange) -> Option<Finding> {
+    if install.document().is_operator() {
+        return of_operators_chart(context, unused, install);
+    }
     // `unknown-field` has what a release's chart does not read, and unseen values may open a gate.
-    if matches!(unused.reason, Reason::Unread)
-        || install.document().is_partial()
-        || install.document().is_operator()
-    {
+    if matches!(unused.reason, Reason::Unread) || install.document().is_partial() {
         return None;
     }
     let finding = explained(&install.new.mesh, unused, "has no effect")?;
     context
         .is_wasted(install, &unused.setting)
         .then_some(finding)
+}
+
+fn of_operators_chart(
+    context: &RuleContext,
+    unused: &Unused,
+    iop: &InstallChange,
+) -> Option<Finding> {
+    let (mesh, setting) = (&iop.new.mesh, &unused.setting);
+    let keys = Mesh::value_keys(setting);
+    let is_unread = matches!(unused.reason, Reason::Unread);
+    // With no version, only what holds on every version is said.
+    let may_be_read = || iop.cluster.version.is_none() && is_read_on_any_version(&keys);
+    // People paste a whole profile, and keep it through upgrades.
+    let is_pasted = || {
+        mesh.charts
+            .iter()
+            .any(|chart| chart.is_former_default(&keys, setting))
+    };
+    if keys.is_empty()
+        || !context.is_wasted_in_operator(iop, setting)
+        || (is_unread && (may_be_read() || is_pasted()))
+    {
+        return None;
+    }
+    let mut finding = explained(mesh, unused, "has no effect")?;
+    let is_taken = |length: &usize| {
+        mesh.charts
+            .iter()
+            .any(|chart| chart.takes(&keys[..*length]))
+    };
+    if is_unread
+        && let Some(length) = (1..keys.len()).find(|length| {
+            !is_taken(length) && !matches!(keys[*length - 1], "ztunnel" | "pilot" | "cni")
+        })
+    {
+        let outer = setting
+            .origin
+            .key
+            .ancestors()
+            .nth(keys.len() - length)
+            .and_then(|key| iop.new.node(key))?;
+        finding = Finding::new(
+            &outer.origin.at_label(),
+            format!("{} has no effect: no chart reads it", outer.origin.key),
+        )
+        .help(finding.help_text());
+    }
+    Some(if is_unread && iop.cluster.policy.has_own_charts() {
+        finding.help("this is true of upstream's charts. The vendor's may read more")
+    } else {
+        finding
+    })
 }
 
 /// Why the charts do not use a setting. `verdict` follows its key.
@@ -102,11 +162,10 @@ pub(super) fn explained(
             }
         }
         Reason::Unread => {
-            let advice = mesh
-                .charts
-                .first()
-                .filter(|_| !mesh.install.is_operator())
-                .and_then(|chart| chart_advice::for_value(chart, &keys));
+            let advice = match mesh.charts.first() {
+                Some(chart) if !mesh.install.is_operator() => chart_advice::for_value(chart, &keys),
+                _ => chart_advice::for_operators_value(mesh, &keys),
+            };
             because("no chart reads it").help(
                 advice.unwrap_or_else(|| {
                     "check that the mesh works without it, and remove it".into()
@@ -195,6 +254,17 @@ fn of_install(
         Reason::OverlaySuperseded(winner) => Finding::new(at, "of two overlays for one object, the operator applies only the last")
             .related(winner, "this wins")
             .help("move these patches into the last overlay"),
+        Reason::NoObject { kind, chart } => {
+            let chart = &iop.new.mesh.charts[*chart];
+            let help = match *kind {
+                "Service" if chart.role.is_gateway() => "remove it, or turn `.customService` off",
+                "PodDisruptionBudget" if chart.truthy("global.defaultPodDisruptionBudget.enabled").is_none() => "remove it, or set `values.global.defaultPodDisruptionBudget.enabled: true`",
+                "PodDisruptionBudget" if chart.role.kind() == WorkloadKind::Deployment => "from 1.28 the values must ask for two replicas: set `.autoscaleMin`, or with no autoscaler `.replicaCount`",
+                _ => "remove it",
+            };
+            Finding::new(&at.at_label(), format!("{} has no effect: the chart of {} renders no {kind}", at.key, chart.name)).help(iop.new.mesh.with_prefix(chart, help))
+        }
+        Reason::ZeroDropped => Finding::new(at, format!("{} has no effect: up to 1.23 the operator reads {} as no value", at.key, brief(setting))).help("set it with an overlay instead"),
         Reason::NotMapped => because("the operator maps it to nothing").help("add them with an overlay instead"),
         // The charts read a gateway's own tag from 1.26, so with an unknown version it may work.
         Reason::GatewayImage(part) if *part == "hub" || iop.cluster.version.is_some() => {

@@ -1,6 +1,7 @@
 use std::collections::HashMap;
 
-use crate::rules::{Finding, RuleContext};
+use crate::kube::equality::canonical;
+use crate::rules::{Finding, InstallChange, RuleContext};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     let (mut owners, mut findings) = (HashMap::new(), Vec::new());
@@ -35,6 +36,33 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
                     ..finding.workload(&workload.id)
                 });
             }
+        }
+    }
+    findings.extend(context.each(shared_selectors));
+    findings
+}
+
+/// Across installs this is how a gateway gets a canary, so only those of one IstioOperator count.
+fn shared_selectors(iop: &InstallChange) -> Vec<Finding> {
+    let (mut firsts, mut findings) = (HashMap::new(), Vec::new());
+    for gateway in iop
+        .new
+        .mesh
+        .workloads
+        .iter()
+        .filter(|workload| !workload.labels.is_empty() && iop.plan.has_operator())
+    {
+        let first = *firsts
+            .entry((&gateway.id.namespace, canonical(&gateway.labels)))
+            .or_insert(gateway);
+        let declared = [gateway, first]
+            .into_iter()
+            .find_map(|one| one.component.as_ref()?.declared.get("name"));
+        if let Some(name) = declared.filter(|_| first.id != gateway.id) {
+            let finding = Finding::new(&name.origin, format!("{} and {} have the same selector, so each Service sends traffic to both", first.id, gateway.id))
+                .label("a gateway's name is no part of its selector")
+                .help(format!("give each its own `label`, such as `{{istio: {}}}`. A running Deployment must be deleted for that", name.text().unwrap_or_default()));
+            findings.push(finding.workload(&gateway.id));
         }
     }
     findings

@@ -137,7 +137,7 @@ impl ValueType {
             Self::Bool | Self::BareInt => false,
             Self::Int => text.parse::<i64>().is_ok(),
             Self::Float => text.parse::<f64>().is_ok(),
-            Self::Duration => is_duration(text),
+            Self::Duration => crate::kube::duration::parse(text).is_some(),
             Self::Quantity | Self::QuotedQuantity => thousandths(text).is_some(),
             Self::Enum(name) => {
                 let mut values = definitions(name).iter();
@@ -154,7 +154,9 @@ impl ValueType {
                     && !text.ends_with('-')
             }
             Self::ObjectName => is_made_of("-."),
-            Self::ImageHub => !text.contains("://") && !text.contains(char::is_whitespace),
+            Self::ImageHub => {
+                text.is_empty() || crate::kube::template::has_stand_in(text) || is_hub(text)
+            }
             Self::ImageTag => text
                 .chars()
                 .all(|letter| letter.is_ascii_alphanumeric() || "_.-".contains(letter)),
@@ -185,7 +187,9 @@ impl ValueType {
             Self::QuotedQuantity => "a string that holds a quantity, such as '2', 500m or 1Gi",
             Self::DnsLabel => "a DNS label: a string of lower-case letters, digits and dashes",
             Self::ObjectName => "a name of lower-case letters, digits, dashes and dots",
-            Self::ImageHub => "a registry and a path, with no scheme",
+            Self::ImageHub => {
+                "a registry and a path in lower case, with no scheme and no final slash"
+            }
             Self::ImageTag => "an image tag of letters, digits, dots, dashes and underscores",
             Self::IpRanges => "a string of ranges such as 10.0.0.0/8, with commas between, or '*'",
             Self::PortList => "a string of port numbers, with commas between, or '*'",
@@ -193,15 +197,16 @@ impl ValueType {
     }
 }
 
-/// As Go's `time.ParseDuration` reads it.
-fn is_duration(text: &str) -> bool {
-    let is_digit = |letter: char| letter.is_ascii_digit() || letter == '.';
-    let text = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let mut units = text.split(is_digit).filter(|unit| !unit.is_empty());
-    text == "0"
-        || (text.starts_with(is_digit)
-            && !text.ends_with(is_digit)
-            && units.all(|unit| matches!(unit, "ns" | "us" | "µs" | "ms" | "s" | "m" | "h")))
+/// A host with an optional port, and then a path in lower case.
+fn is_hub(hub: &str) -> bool {
+    let is_part = |part: &str| {
+        let is_allowed = |letter: char| {
+            letter.is_ascii_lowercase() || letter.is_ascii_digit() || "._-:@".contains(letter)
+        };
+        !part.is_empty() && part.chars().all(is_allowed)
+    };
+    let (host, path) = hub.split_once('/').unwrap_or((hub, "istio"));
+    is_part(&host.to_lowercase().replace(['[', ']'], "")) && path.split('/').all(is_part)
 }
 
 fn is_ip_range(text: &str) -> bool {

@@ -5,11 +5,8 @@ use serde::Deserialize;
 
 use super::values::ChartRelease;
 use crate::istio::version::Versions;
-use crate::kube::template::{is_placeholder, is_truthy};
-use crate::yaml::{Node, Provenance, Value};
-
-/// From this size on, Go prints a number from a values file with an exponent.
-const LARGE_NUMBER: i64 = 1_000_000;
+use crate::kube::template::{as_printed, is_placeholder, is_truthy};
+use crate::yaml::Node;
 
 /// The releases that an entry is about.
 #[derive(Deserialize)]
@@ -44,6 +41,13 @@ pub enum Test {
     IsNotLike {
         is_not_like: String,
     },
+    AtLeast {
+        at_least: f64,
+    },
+    /// A mapping with nothing under this key.
+    Lacks {
+        lacks: String,
+    },
 }
 
 #[derive(Deserialize)]
@@ -59,6 +63,8 @@ pub enum State {
     LargeNumber,
     /// A text that is not a JSON object.
     NotJson,
+    /// An entry that has a name and `enabled: false`, and nothing else.
+    OnlyTurnedOff,
 }
 
 impl Condition {
@@ -67,12 +73,9 @@ impl Condition {
             && chart.release.is_in(self.versions)
     }
 
-    pub fn holds(&self, chart: &ChartRelease) -> bool {
-        self.is_about(chart)
-            && self
-                .when
-                .iter()
-                .all(|(path, test)| test.passes(chart.get(path)))
+    /// `get` gives the value at a path.
+    pub fn holds<'a>(&self, get: impl Fn(&str) -> Option<&'a Node>) -> bool {
+        self.when.iter().all(|(path, test)| test.passes(get(path)))
     }
 }
 
@@ -91,6 +94,12 @@ impl Test {
             Self::IsNot { is_not } => text().as_deref() != Some(is_not),
             Self::Below { below } => {
                 text().and_then(|text| text.parse().ok()).unwrap_or(0.0) < *below
+            }
+            Self::AtLeast { at_least } => {
+                text().and_then(|text| text.parse().ok()) >= Some(*at_least)
+            }
+            Self::Lacks { lacks } => {
+                value.is_some_and(|map| map.is_map() && !map.get(lacks).is_some_and(is_truthy))
             }
             // Compiling a pattern takes far longer than the search.
             Self::Matches { matches } if matches.len() == 1 => {
@@ -114,10 +123,13 @@ impl State {
             Self::Absent => false,
             Self::Null => value.is_null(),
             Self::Mapping => value.is_map(),
-            // A number from `--set` stays whole.
-            Self::LargeNumber => {
-                matches!(value.value, Value::Int(LARGE_NUMBER..))
-                    && value.origin.provenance == Provenance::Written
+            Self::LargeNumber => as_printed(value) != *value,
+            Self::OnlyTurnedOff => {
+                value.entries().count() == 2
+                    && value.get("name").is_some()
+                    && value
+                        .get("enabled")
+                        .is_some_and(|switch| !is_truthy(switch))
             }
             Self::NotJson => value.as_str().is_some_and(|text| {
                 !text.is_empty()

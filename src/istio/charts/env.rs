@@ -224,7 +224,7 @@ impl Env<'_> {
             if let Some(path) = &row.each {
                 let entries = chart.get(path).into_iter().flat_map(Node::entries);
                 for (name, value) in entries.filter(|(_, value)| !value.is_null()) {
-                    self.insert(name, value.clone());
+                    self.insert(name, crate::kube::template::as_printed(value));
                 }
             } else if let Some((path, value)) = row
                 .from
@@ -232,7 +232,7 @@ impl Env<'_> {
                 .find_map(|path| Some((path, chart.truthy(path)?)))
             {
                 // A mesh-wide setting is not a declaration about this container.
-                let is_own = path.starts_with('.') && path != ".revision";
+                let is_own = path.starts_with('.');
                 let origin = if is_own {
                     value.origin.derived()
                 } else {

@@ -40,6 +40,6 @@ pub fn closed_for(chart: &ChartRelease, keys: &[&str], places: &[Place]) -> Opti
         gate.condition.is_about(chart)
             && is_covered(gate)
             && !gate.condition.when.keys().any(covers)
-            && gate.condition.holds(chart)
+            && gate.condition.holds(|path| chart.get(path))
     })
 }

@@ -5,7 +5,7 @@ use super::values::ChartRelease;
 use crate::istio::field::Field;
 use crate::kube::WorkloadKind;
 use crate::kube::object::env_variable;
-use crate::kube::template::is_truthy;
+use crate::kube::template::{as_printed, is_truthy};
 use crate::yaml::{Node, Value};
 
 const COPIED: [Field; 5] = [
@@ -68,7 +68,7 @@ pub fn render(chart: &ChartRelease) -> Objects {
     env.extend(
         variables
             .filter(|(_, value)| !value.is_null())
-            .map(|(name, value)| env_variable(name, value.clone())),
+            .map(|(name, value)| env_variable(name, as_printed(value))),
     );
     env.extend_from_slice(read("envVarFrom").map_or(&[], Node::items));
     let resources = chart.get("resources").cloned().unwrap_or_default();
@@ -109,6 +109,7 @@ fn add_scaling(objects: &mut Objects, chart: &ChartRelease, is_daemon_set: bool)
     {
         let drops_zero = chart.release.is_since(19) && !chart.release.is_since(26);
         objects.dropped_zero = (drops_zero && !is_truthy(count)).then(|| count.origin.clone());
+        objects.dropped_count = is_autoscaled.then(|| count.origin.clone());
         *objects.manifest.slot_at("spec.replicas") = count.clone();
     }
     let fewest = chart.get(if is_autoscaled {

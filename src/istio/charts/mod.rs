@@ -9,6 +9,7 @@ mod gateway;
 mod objects;
 mod pitfalls;
 mod reads;
+pub mod targets;
 mod templates;
 mod values;
 

@@ -13,13 +13,15 @@ pub struct Objects {
     pub autoscaler: Option<Node>,
     /// Only what is declared, since that alone is compared with a cluster.
     pub service: Option<Node>,
-    /// A gateway's Service with the chart's ports.
+    /// A gateway's Service, with what the chart gives it.
     pub whole_service: Option<Node>,
     pub budget: Option<Node>,
     /// A gateway's selector labels.
     pub labels: Node,
     /// Where a count of zero was declared that is read as no count.
     pub dropped_zero: Option<Origin>,
+    /// Where a count was declared that is left out beside the autoscaler.
+    pub dropped_count: Option<Origin>,
     /// The patches that reach each field.
     pub patches: Vec<(Field, Origin)>,
     /// Known only from a patch.
@@ -61,6 +63,9 @@ impl Objects {
         let count = workload
             .field(Field::Replicas)
             .map(|count| &count.origin.key);
+        let is_dropped = self
+            .dropped_count
+            .is_some_and(|dropped| Some(&dropped.key) == count);
         if workload.count == Count::Fixed
             && self
                 .dropped_zero
@@ -69,10 +74,9 @@ impl Objects {
             workload.count = Count::DroppedZero;
         }
         Some(Workload {
-            ports: self
-                .whole_service
-                .and_then(|service| service.at("spec.ports").cloned()),
+            service: self.whole_service,
             budget: self.budget.and_then(|budget| budget.get("spec").cloned()),
+            is_count_rendered: !is_dropped && workload.count != Count::DroppedZero,
             labels: self.labels,
             patches: self.patches,
             assumed: self.assumed,

@@ -46,13 +46,13 @@ pub fn render(chart: &ChartRelease) -> Option<Objects> {
             target => merge(target, value),
         }
     }
-    if role.is_gateway() {
-        add_gateway_parts(&mut objects, &mut fields, chart);
-    }
     if kind == WorkloadKind::Deployment {
         add_scaling(&mut objects, &mut fields, chart);
         objects.service = Some(Node::empty_map());
         objects.budget = budget(chart);
+    }
+    if role.is_gateway() {
+        add_gateway_parts(&mut objects, &mut fields, chart);
     }
     for (key, value) in fields.entries().filter(|(_, value)| !value.is_null()) {
         *objects.manifest.slot_at(&Field::named(key)?.location(kind)) = value.clone();
@@ -118,8 +118,8 @@ fn add_gateway_parts(objects: &mut Objects, fields: &mut Node, chart: &ChartRele
         *fields.slot("tolerations") = tolerations.clone();
     }
     *fields.slot("affinity") = affinity::of_gateway(chart);
-    let ports = chart.get(".ports").cloned().unwrap_or_default();
-    objects.whole_service = Some(Node::map([("spec", Node::map([("ports", ports)]))]));
+    objects.whole_service = gateway_service(chart);
+    objects.service.take_if(|_| objects.whole_service.is_none());
     let defaults = chart.table().defaults.at(chart.role.values_path());
     for labels in defaults
         .and_then(|own| own.get("labels"))
@@ -128,6 +128,31 @@ fn add_gateway_parts(objects: &mut Objects, fields: &mut Node, chart: &ChartRele
     {
         merge(&mut objects.labels, labels);
     }
+}
+
+fn gateway_service(chart: &ChartRelease) -> Option<Node> {
+    if chart.truthy(".customService").is_some() {
+        return None;
+    }
+    let mut service = Node::empty_map();
+    for key in [
+        "type",
+        "ports",
+        "loadBalancerIP",
+        "loadBalancerSourceRanges",
+        "externalTrafficPolicy",
+        "ipFamilies",
+        "ipFamilyPolicy",
+    ] {
+        let path = format!(".{key}");
+        if let Some(value) = chart.truthy(&path).filter(|_| chart.reads(&path)) {
+            *service.slot("spec").slot(key) = value.clone();
+        }
+    }
+    if let Some(annotations) = chart.truthy(".serviceAnnotations") {
+        *service.slot_at("metadata.annotations") = annotations.clone();
+    }
+    Some(service)
 }
 
 fn add_scaling(objects: &mut Objects, fields: &mut Node, chart: &ChartRelease) {
@@ -144,6 +169,7 @@ fn add_scaling(objects: &mut Objects, fields: &mut Node, chart: &ChartRelease) {
         .filter(|count| !enabled || count.origin.is_declared())
     {
         objects.dropped_zero = (!is_truthy(count)).then(|| count.origin.clone());
+        objects.dropped_count = enabled.then(|| count.origin.clone());
         *fields.slot("replicas") = count.clone();
     }
 }
@@ -189,6 +215,10 @@ fn resources(role: Role, chart: &ChartRelease) -> Node {
 /// A whole reference if the values give one, else the hub and tag apart, each with its own origin.
 fn image(chart: &ChartRelease) -> Node {
     let is_gateway = chart.role.is_gateway();
+    // istiod chooses the image when it injects the pod.
+    if is_gateway && chart.release.is_since(9) && chart.truthy(".injectionTemplate").is_some() {
+        return "auto".into();
+    }
     let named = chart.get(if is_gateway {
         "global.proxy.image"
     } else {

@@ -23,8 +23,17 @@ pub fn mesh(iop: &Install, version: Option<MeshVersion>) -> Mesh {
         let missed_by =
             k8s::misleading_revision(&spec, chart).filter(|_| component.role == Role::Pilot);
         if missed_by.is_none() {
-            k8s::apply(&mut objects, &component.k8s, release);
-            k8s::apply_budget(&mut objects, &component.k8s, version);
+            let mut patch = k8s::as_decoded(
+                &component.k8s,
+                &mut objects,
+                release,
+                &mut mesh.unused_patches,
+            );
+            if k8s::skips_count_unseen(chart) {
+                patch.remove("replicaCount");
+            }
+            k8s::apply(&mut objects, &patch, release);
+            k8s::apply_budget(&mut objects, &patch, version);
         }
         let assumed = overlay::apply(&mut objects, component, release, &mut mesh.unused_patches);
         for mut workload in [objects]

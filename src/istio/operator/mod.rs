@@ -6,6 +6,7 @@ mod declarations;
 mod k8s;
 mod lowering;
 mod overlay;
+mod overlay_targets;
 mod places;
 mod profile;
 mod releases;
@@ -15,6 +16,6 @@ mod unused;
 
 pub use lowering::mesh;
 pub use overlay::{patch_segments, patch_value};
-pub use places::note_places;
+pub use places::{note_displaced, note_places};
 pub use size_limit::{MAX_VALUES, first_past_limit};
-pub use unused::note_unused;
+pub use unused::{note_switched_off, note_unused};

@@ -169,7 +169,7 @@ fn embedded_map(value: &Node) -> Option<Node> {
     }))
 }
 
-/// Only a part of these objects is modelled, so a path that misses says nothing.
+/// Only a part of these objects is modelled, so most paths that miss say nothing.
 fn patch_companions(
     objects: &mut Objects,
     overlay: &Node,
@@ -180,7 +180,11 @@ fn patch_companions(
     if workload.kind != WorkloadKind::Deployment || name.starts_with("istiod-remote") {
         return None;
     }
-    let is_absent = kind == "HorizontalPodAutoscaler" && objects.autoscaler.is_none();
+    let is_absent = match kind {
+        "Service" => objects.service.is_none(),
+        "HorizontalPodAutoscaler" => objects.autoscaler.is_none(),
+        _ => objects.budget.is_none(),
+    };
     if is_absent || name != workload.name {
         let name = (!is_absent).then(|| workload.name.clone());
         let workload = workload.clone();
@@ -191,18 +195,39 @@ fn patch_companions(
         "HorizontalPodAutoscaler" => vec![&mut objects.autoscaler],
         _ => vec![&mut objects.budget],
     };
-    for object in targets.into_iter().flatten() {
+    let mut unused = None;
+    for (index, object) in targets.into_iter().enumerate() {
+        let Some(object) = object else { continue };
         for patch in overlay.items_at("patches") {
-            let _ = run(object, patch, &patch_segments(patch), false);
+            let segments = patch_segments(patch);
+            // All ports of a gateway's whole Service are known.
+            if let Err(miss) = run(object, patch, &segments, false)
+                && index == 1
+                && keys_of(&segments[..miss.segment]) == "spec.ports."
+                && let Some(path) = patch
+                    .get("path")
+                    .filter(|path| !is_placeholder(path) && !object.has_any(is_placeholder))
+            {
+                unused = Some(missed(
+                    path,
+                    OverlayMiss::ChartItem {
+                        list: "ports".into(),
+                        available: miss.available,
+                    },
+                ));
+            }
         }
     }
-    None
+    unused
 }
 
 fn patch_workload(objects: &mut Objects, overlay: &Node, unused: &mut Vec<Unused>) {
     let Some(workload) = WorkloadId::of(&objects.manifest) else {
         return;
     };
+    let is_injected = objects
+        .main_container()
+        .is_some_and(|container| container.str_at("image") == Some("auto"));
     for patch in overlay.items_at("patches") {
         let segments = patch_segments(patch);
         let keys = keys_of(&segments);
@@ -213,7 +238,7 @@ fn patch_workload(objects: &mut Objects, overlay: &Node, unused: &mut Vec<Unused
             .patches
             .extend(reached.map(|field| (field, patch.origin.clone())));
         if let Err(miss) = run(&mut objects.manifest, patch, &segments, objects.assumed)
-            && let Some(list) = modelled_list(&segments, &miss, workload.kind)
+            && let Some(list) = modelled_list(&segments, &miss, workload.kind, is_injected)
             && let Some(path) = patch.get("path").filter(|path| !is_placeholder(path))
         {
             let miss = OverlayMiss::Item {
@@ -249,7 +274,12 @@ fn reaches(keys: &str, field: Field, kind: WorkloadKind) -> bool {
 }
 
 /// The name of the list that the selector searched, if we know all its items.
-fn modelled_list(segments: &[Segment], miss: &SelectorMiss, kind: WorkloadKind) -> Option<String> {
+fn modelled_list(
+    segments: &[Segment],
+    miss: &SelectorMiss,
+    kind: WorkloadKind,
+    is_injected: bool,
+) -> Option<String> {
     let (before, [selector, ..]) = segments.split_at_checked(miss.segment)? else {
         return None;
     };
@@ -257,7 +287,9 @@ fn modelled_list(segments: &[Segment], miss: &SelectorMiss, kind: WorkloadKind) 
     let list = keys.strip_prefix(kind.pod_spec())?.trim_matches('.');
     let is_known = match (list, selector) {
         // The version may be a guess, and the vendor's chart may have a variable of another.
-        ("containers.env", Segment::Select(key, name)) => key == "name" && !is_chart_variable(name),
+        ("containers.env", Segment::Select(key, name)) => {
+            key == "name" && (is_injected || !is_chart_variable(name))
+        }
         ("containers", Segment::Select(key, _)) => key == "name",
         ("tolerations", _) => true,
         _ => false,

@@ -2,9 +2,11 @@
 
 use super::overlay::{keys_of, patch_segments};
 use super::spelling::field;
-use crate::istio::effects::Effects;
+use crate::istio::component::Component;
+use crate::istio::effects::{Effect, Effects, Reason, Unused};
 use crate::istio::mesh::Mesh;
 use crate::istio::tables::Place;
+use crate::kube::template::is_truthy;
 use crate::yaml::Node;
 
 /// These decide which objects there are.
@@ -13,6 +15,19 @@ const OF_SPEC: [&str; 4] = [
     "namespace",
     "installPackagePath",
     "defaultRevision",
+];
+/// The values that the operator's own code reads (`operator/pkg/name/name.go`, `operator/cmd/mesh/install.go`).
+const OWN_VALUES: [&str; 10] = [
+    "cni.enabled",
+    "gateways.istio-egressgateway.enabled",
+    "gateways.istio-ingressgateway.enabled",
+    "global.istioNamespace",
+    "global.network",
+    "global.operatorManageWebhooks",
+    "pilot.enabled",
+    "defaultRevision",
+    "revision",
+    "sidecarInjectorWebhook.enableNamespacesByDefault",
 ];
 /// Stands for a Deployment or a DaemonSet, whichever the chart renders.
 const WORKLOAD: &str = "";
@@ -65,12 +80,17 @@ pub fn note_places(mesh: &Mesh, effects: &mut Effects) {
     let Some(spec) = mesh.install.get("spec") else {
         return;
     };
-    for setting in OF_SPEC.iter().filter_map(|key| field(spec, key)) {
+    let own_values = OWN_VALUES
+        .iter()
+        .filter_map(|path| spec.get("values")?.at(path));
+    for setting in OF_SPEC
+        .iter()
+        .filter_map(|key| field(spec, key))
+        .chain(own_values)
+    {
         effects.feed(setting, None, [Place::EVERYTHING]);
     }
-    // The operator makes one release of each component that is on, in order.
-    let enabled = mesh.components.iter().filter(|component| component.enabled);
-    for (index, component) in enabled.enumerate() {
+    for (index, (component, _)) in mesh.rendered_components().enumerate() {
         let entry = &component.declared;
         for setting in ["name", "enabled", "namespace"]
             .iter()
@@ -107,4 +127,65 @@ pub fn note_places(mesh: &Mesh, effects: &mut Effects) {
             }
         }
     }
+}
+
+/// Notes the values that a component's `k8s` replaces in every place where a chart prints them.
+pub fn note_displaced(mesh: &Mesh, effects: &mut Effects) {
+    let components: Vec<&Component> = mesh
+        .rendered_components()
+        .map(|(component, _)| component)
+        .collect();
+    for setting in mesh
+        .install
+        .at("spec.values")
+        .into_iter()
+        .flat_map(Node::leaves)
+    {
+        let Some(Effect::Feeds { targets, leaves }) = effects.of(setting) else {
+            continue;
+        };
+        let winners = targets
+            .iter()
+            .map(|target| patched_over(components[target.chart?], &target.place, setting));
+        if let Some([winner, ..]) = winners.collect::<Option<Vec<&Node>>>().as_deref()
+            && leaves.is_empty()
+            && winner.origin.key != setting.origin.key
+        {
+            let reason = if *winner == setting {
+                Reason::Redundant
+            } else {
+                Reason::Overridden(winner.origin.clone())
+            };
+            effects.displace(Unused::new(setting, reason));
+        }
+    }
+}
+
+/// What `k8s` puts at the place where a chart prints a setting.
+fn patched_over<'a>(component: &'a Component, place: &Place, setting: &Node) -> Option<&'a Node> {
+    let (key, below) = K8S.iter().find_map(|&(key, kind, path)| {
+        let kind = if kind == WORKLOAD {
+            component.role.kind().name()
+        } else {
+            kind
+        };
+        // Variables are merged by name, so they replace no more than their own.
+        Some((
+            key,
+            place
+                .path
+                .strip_prefix(path)
+                .filter(|_| kind == place.kind && key != "env")?,
+        ))
+    })?;
+    let mut node = field(&component.k8s, key)?;
+    for step in below.split('.').filter(|step| !step.is_empty()) {
+        if node.is_map() {
+            node = node.get(step)?;
+        }
+    }
+    if node.is_map() {
+        node = node.get(setting.origin.key.last_key()?)?;
+    }
+    Some(node).filter(|node| is_truthy(node) && !node.is_map())
 }

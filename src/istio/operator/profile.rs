@@ -6,7 +6,7 @@ use crate::istio::component::Role;
 use crate::istio::facts::IstioRelease;
 use crate::istio::field::Field;
 use crate::kube::object::env_variable;
-use crate::kube::template::is_truthy;
+use crate::kube::template::{as_printed, is_truthy};
 use crate::yaml::Node;
 use crate::yaml::merge::{merge, merge_by_name, strip_nulls};
 
@@ -85,7 +85,7 @@ fn copy_pilot_values(spec: &mut Node, release: &IstioRelease) {
         let target = feed.leaf.iter().fold(target, |node, key| node.slot(key));
         if field == Field::Env {
             for (name, value) in value.entries() {
-                target.push(env_variable(name, value.clone()));
+                target.push(env_variable(name, as_printed(value)));
             }
         } else {
             merge(target, value);

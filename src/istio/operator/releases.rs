@@ -5,6 +5,7 @@ use super::spelling::field;
 use crate::istio::charts::ChartRelease;
 use crate::istio::component::{Component, Role};
 use crate::istio::facts::IstioRelease;
+use crate::kube::WorkloadKind;
 use crate::kube::template::{is_on, is_truthy};
 use crate::yaml::Node;
 
@@ -29,6 +30,19 @@ pub fn shared_layers(spec: &Node) -> Vec<Node> {
         .into_iter()
         .chain(values_blocks(spec).cloned())
         .collect()
+}
+
+/// The keys under which the charts are given a setting. Empty if it is no value.
+pub fn value_keys(setting: &Node) -> Vec<&str> {
+    match &setting.origin.key.keys()[..] {
+        ["spec", "values" | "unvalidatedValues", keys @ ..] => keys.to_vec(),
+        ["spec", first, below @ ..] => {
+            let path = SHORTHANDS.iter().find(|(key, _)| key == first);
+            path.map(|(_, path)| path.split('.').chain(below.iter().copied()).collect())
+                .unwrap_or_default()
+        }
+        _ => Vec::new(),
+    }
 }
 
 pub fn values_blocks(spec: &Node) -> impl Iterator<Item = &Node> {
@@ -63,7 +77,21 @@ pub fn of(component: &Component, shared: &[Node], release: &'static IstioRelease
             set(amount, component.k8s.at(amount));
         }
     }
+    // These three patches give the counts to the chart too, so that it renders a budget.
+    if release.is_from(28, 8) && !release.is_since(29) && role.kind() == WorkloadKind::Deployment {
+        for (value, key) in [
+            ("autoscaleMin", "hpaSpec.minReplicas"),
+            ("autoscaleMax", "hpaSpec.maxReplicas"),
+            ("replicaCount", "replicaCount"),
+        ] {
+            set(
+                value,
+                component.k8s.at(key).filter(|count| is_truthy(count)),
+            );
+        }
+    }
     if role.is_gateway() {
+        set("name", component.merged.get("name"));
         let ports = component.k8s.at("service.ports");
         set("ports", ports.filter(|ports| is_truthy(ports)));
         // The entry's `label` takes the place of `labels`. From 1.24 it does so even when it is absent.

@@ -3,12 +3,15 @@
 use std::cell::LazyCell;
 
 use super::declarations::Declaration;
+use super::releases::value_keys;
+use crate::istio::charts::ChartRelease;
 use crate::istio::component::{Component, Role};
 use crate::istio::effects::{Effect, Effects, Reason, Unused};
 use crate::istio::field::Field;
 use crate::istio::leaves::{Leaf, LeafPath};
 use crate::istio::mesh::Mesh;
 use crate::istio::workload::{Count, Workload};
+use crate::kube::WorkloadKind;
 use crate::kube::template::is_truthy;
 use crate::yaml::Node;
 
@@ -26,11 +29,78 @@ pub fn note_unused(mesh: &Mesh, effects: &mut Effects) {
             });
         }
     }
-    for component in &mesh.components {
-        if component.enabled {
-            note_unread(mesh, component, effects);
-        } else if component.declared.is_map() {
-            effects.note(Unused::new(&component.declared, Reason::ComponentOff));
+    for (index, (component, chart)) in mesh.rendered_components().enumerate() {
+        note_unread(mesh, component, effects);
+        note_absent_objects(mesh, component, index, effects);
+        super::overlay_targets::note_misses(component, chart, effects);
+    }
+    for (index, component) in mesh.components.iter().enumerate() {
+        if !component.enabled && component.declared.is_map() {
+            effects.note(Unused::new(
+                &component.declared,
+                Reason::ComponentOff(index),
+            ));
+        }
+    }
+}
+
+/// Notes the values that no chart has taken, and that the chart of a component which is off would.
+pub fn note_switched_off(mesh: &Mesh, effects: &mut Effects) {
+    let charts = LazyCell::new(|| {
+        let off = mesh
+            .components
+            .iter()
+            .enumerate()
+            .filter(|(_, component)| !component.enabled);
+        Vec::from_iter(off.map(|(index, one)| {
+            (
+                index,
+                ChartRelease::new(one.role, &one.name, "", mesh.release, Vec::new()),
+            )
+        }))
+    });
+    for setting in mesh.settings() {
+        let keys = value_keys(setting);
+        if keys.is_empty() || effects.of(setting).is_some() {
+            continue;
+        }
+        let takes = |chart: &ChartRelease| {
+            chart.takes(&keys) || (chart.role == Role::Ztunnel && keys[0] == "ztunnel")
+        };
+        if let Some((index, chart)) = charts.iter().find(|(_, chart)| takes(chart)) {
+            let is_default = chart.default_at(&keys) == Some(setting);
+            effects.note(Unused::new(
+                setting,
+                if is_default {
+                    Reason::Redundant
+                } else {
+                    Reason::ComponentOff(*index)
+                },
+            ));
+        }
+    }
+}
+
+/// `k8s` patches what the chart renders, and creates nothing.
+fn note_absent_objects(mesh: &Mesh, component: &Component, chart: usize, effects: &mut Effects) {
+    let Some(workload) = mesh.workload_of(component) else {
+        return;
+    };
+    let is_deployment = workload.id.kind == WorkloadKind::Deployment;
+    let has_service = is_deployment && (workload.service.is_some() || !component.role.is_gateway());
+    for (key, kind, is_rendered) in [
+        (
+            "podDisruptionBudget",
+            "PodDisruptionBudget",
+            workload.budget.is_some(),
+        ),
+        ("hpaSpec", "HorizontalPodAutoscaler", is_deployment),
+        ("service", "Service", has_service),
+        ("serviceAnnotations", "Service", has_service),
+    ] {
+        let setting = component.declared.get("k8s").and_then(|k8s| k8s.get(key));
+        if let Some(setting) = setting.filter(|setting| !is_rendered && is_truthy(setting)) {
+            effects.note(Unused::new(setting, Reason::NoObject { kind, chart }));
         }
     }
 }
@@ -52,7 +122,16 @@ fn unfed(mesh: &Mesh, workload: &Workload, effects: &Effects) -> Vec<Unused> {
             mesh.default_at(&Vec::from_iter(parent.split('.').chain([key])))
         });
         for (path, node) in declaration.values() {
-            if matches!(effects.of(node), Some(Effect::Feeds { .. })) {
+            if matches!(
+                effects.of(node),
+                Some(
+                    Effect::Feeds { .. }
+                        | Effect::None(Unused {
+                            reason: Reason::ZeroDropped,
+                            ..
+                        })
+                )
+            ) {
                 continue;
             }
             let below_container = usize::from(field.is_per_container());

@@ -56,6 +56,8 @@ struct FieldRecord<'a> {
     outcome: Outcome,
     before: Option<&'a Node>,
     after: Option<&'a Node>,
+    /// False for a count that is declared, and that the manifest does not get.
+    rendered: bool,
     live: Option<&'a Node>,
     leaves: Vec<LeafRecord<'a>>,
 }
@@ -99,12 +101,17 @@ fn workload(workload: &WorkloadPlan) -> WorkloadRecord<'_> {
         workload: &workload.id,
         created: workload.is_created,
         in_snapshot: workload.is_in_snapshot,
-        fields: workload.fields.iter().map(field).collect(),
+        fields: workload
+            .fields
+            .iter()
+            .map(|one| field(workload, one))
+            .collect(),
     }
 }
 
-fn field(field: &FieldPlan) -> FieldRecord<'_> {
+fn field<'a>(workload: &WorkloadPlan, field: &'a FieldPlan) -> FieldRecord<'a> {
     FieldRecord {
+        rendered: field.field != Field::Replicas || workload.is_count_rendered,
         field: field.field,
         outcome: field.outcome,
         before: field.before.as_ref(),

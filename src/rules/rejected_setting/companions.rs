@@ -6,6 +6,7 @@ use foldhash::HashMapExt;
 
 use super::refusal::{Refusal, sourced};
 use crate::istio::{Field, MeshVersion, Versions, WITH_MERGE_PATCH, Workload};
+use crate::kube::template::is_truthy;
 use crate::yaml::Node;
 
 /// The fields of a metric that only autoscaling/v2beta1 has.
@@ -34,13 +35,46 @@ pub fn refusals(workload: &Workload, version: Option<MeshVersion>) -> Vec<Refusa
     );
     refusals.extend(
         workload
-            .ports
-            .as_ref()
+            .ports()
             // A chart's own ports are sound.
             .filter(|ports| ports.has_declared())
             .and_then(|ports| repeated_port(ports.items(), has_container_ports)),
     );
+    refusals.extend(
+        workload
+            .service
+            .as_ref()
+            .and_then(|service| beside_type(service.get("spec")?)),
+    );
     refusals
+}
+
+/// `ValidateService` in `pkg/apis/core/validation/validation.go` of kubernetes/kubernetes.
+fn beside_type(service: &Node) -> Option<Refusal> {
+    let kind = service.get("type")?;
+    let set = |key| service.get(key).filter(|value| is_truthy(value));
+    let is_internal = kind.as_str() == Some("ClusterIP");
+    let node_port = service
+        .items_at("ports")
+        .iter()
+        .find_map(|port| port.get("nodePort").filter(|number| is_truthy(number)));
+    let misfits = [
+        set("externalTrafficPolicy").filter(|_| is_internal && set("externalIPs").is_none()),
+        node_port.filter(|_| is_internal),
+        set("loadBalancerSourceRanges").filter(|_| kind.as_str() != Some("LoadBalancer")),
+    ];
+    let misfit = misfits.into_iter().flatten().next()?;
+    let what = format!(
+        "a Service with `{}`, though its type is {}",
+        misfit.origin.key.last_key()?,
+        sourced(kind)
+    );
+    Some(Refusal::new(
+        what,
+        "remove it, or make the Service a LoadBalancer",
+        Some(Field::Service),
+        [misfit, kind],
+    ))
 }
 
 fn crossed_bounds(autoscaler: &Node) -> Option<Refusal> {
@@ -142,7 +176,10 @@ fn repeated_port(ports: &[Node], has_container_ports: bool) -> Option<Refusal> {
             }
         }
         // Each becomes a port of the container, and server-side apply refuses a repeated one. One that an overlay adds does not.
-        let target = port.get("targetPort").unwrap_or(number);
+        let target = port
+            .get("targetPort")
+            .filter(|target| is_truthy(target))
+            .unwrap_or(number);
         let is_the_containers = has_container_ports && !port.origin.key.has_key("overlays");
         if is_the_containers && let Some(other) = earlier(&mut targets, target, protocol) {
             let help = "give each port a `targetPort` of its own, or add the second to the Service with an overlay";

@@ -1,13 +1,15 @@
 //! Settings that are each valid, and whose merged result the API server or the operator refuses.
 
 mod companions;
+mod mesh_config;
+mod names;
 mod operator;
 mod overlay_values;
 mod pod;
 mod refusal;
 
 use crate::finding::OffendingValue;
-use crate::istio::{Field, Workload};
+use crate::istio::{Field, Mesh, Workload};
 use crate::kube::WorkloadKind;
 use crate::kube::template::is_truthy;
 use crate::plan::ClusterContext;
@@ -42,7 +44,14 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
                 .chain(companions::refusals(workload, version));
             findings.extend(refusals.filter_map(|refusal| refusal.finding(iop, workload)));
         }
-        if iop.document().is_operator() {
+        findings.extend(mesh_config::findings(iop, mesh));
+        findings.extend(removed_values(mesh));
+        if let Some(spec) = iop
+            .document()
+            .get("spec")
+            .filter(|_| iop.document().is_operator())
+        {
+            findings.extend(names::findings(spec, mesh, version));
             findings.extend(overlay_values::findings(mesh));
             findings.extend(operator::findings(context.root, iop, mesh));
         } else if iop.document().is_partial() {
@@ -51,6 +60,32 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
         }
         findings
     })
+}
+
+fn removed_values(mesh: &Mesh) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for chart in &mesh.charts {
+        for setting in chart
+            .table()
+            .removed
+            .iter()
+            .filter_map(|path| chart.get(path))
+        {
+            if setting.origin.is_declared() && setting.as_str() != Some("") {
+                let message = format!(
+                    "the charts of {} no longer allow {}",
+                    mesh.version(),
+                    setting.origin.key
+                );
+                findings.push(
+                    Finding::new(&setting.origin.at_label(), message)
+                        .label("the chart refuses to render")
+                        .help("remove it, even if it is empty"),
+                );
+            }
+        }
+    }
+    findings
 }
 
 fn not_for_daemon_sets(workload: &Workload, field: Field) -> Option<Finding> {
@@ -107,12 +142,23 @@ fn recreate(workload: &Workload) -> Option<Finding> {
     )
 }
 
+/// The operator refuses a misspelt `label`, so no Deployment was made with the selector that it would have had.
+fn has_refused_label(gateway: &Workload) -> bool {
+    let mut entries = gateway
+        .component
+        .iter()
+        .flat_map(|component| component.declared.entries());
+    entries.any(|(key, _)| (1..=2).contains(&crate::finding::wording::distance(key, "label")))
+}
+
 fn relabelled(iop: &InstallChange, workload: &Workload) -> Option<Finding> {
     let labels = &workload.labels;
     let olds: Vec<&Node> = iop
         .parents
         .iter()
-        .filter_map(|parent| Some(&parent.counterpart(&workload.id)?.labels))
+        .filter_map(|parent| parent.counterpart(&workload.id))
+        .filter(|old| !has_refused_label(old))
+        .map(|old| &old.labels)
         .collect();
     let is_new = |old: &Node, key: &str| {
         old.get(key).and_then(Node::text) != labels.get(key).and_then(Node::text)

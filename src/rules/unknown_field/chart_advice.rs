@@ -97,6 +97,31 @@ pub fn for_value(chart: &ChartRelease, keys: &[&str]) -> Option<String> {
         .or_else(|| Some(format!("the chart read it up to {}. Remove it, or see that release's notes for what replaces it", last_reader?)))
 }
 
+/// The same for a value of an IstioOperator, which all its charts are given.
+pub fn for_operators_value(mesh: &Mesh, keys: &[&str]) -> Option<String> {
+    let own = mesh
+        .charts
+        .iter()
+        .find(|chart| keys.join(".").starts_with(chart.role.values_path()));
+    let chart = own.or(mesh.charts.iter().find(|chart| chart.role == Role::Pilot))?;
+    let [first_reader, last_reader] = readers_of(
+        chart,
+        keys.strip_prefix(&[chart.role.key()]).unwrap_or(keys),
+    );
+    let in_k8s = SchemaPath::of_spec(Some(mesh.version()))
+        .under("components")?
+        .under("pilot")?
+        .under("k8s")?;
+    let key = keys
+        .iter()
+        .skip(1)
+        .find(|key| own.is_some() && in_k8s.under(key).is_some());
+    key.map(|key| format!("set it under the component's `k8s.{key}` instead"))
+        .or_else(|| Some(format!("the charts read it from {}", first_reader?)))
+        .or_else(|| in_mesh_config(chart, keys).filter(|_| chart.role == Role::Pilot))
+        .or_else(|| Some(format!("the charts read it up to {}. Remove it, or see that release's notes for what replaces it", last_reader?)))
+}
+
 fn readers_of(chart: &ChartRelease, own: &[&str]) -> [Option<crate::istio::MeshVersion>; 2] {
     let [plain, prefixed] = [
         own.join("."),

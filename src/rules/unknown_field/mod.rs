@@ -7,7 +7,9 @@ mod suggestion;
 use super::context::{InstallChange, RuleContext};
 use crate::finding::wording::{brief, distance, nearest};
 use crate::finding::{Finding, OffendingValue};
-use crate::istio::{ChartRelease, MeshVersion, is_rewritten, modelled_as, profile_names};
+use crate::istio::{
+    ChartRelease, MeshVersion, is_rewritten, modelled_as, profile_names, profiles_of,
+};
 use crate::kube::template::may_be_placeholder;
 use crate::policy::Policy;
 use crate::schema::{PRINTED_AS_IS, SchemaPath, TypeMismatch, ValueType};
@@ -40,7 +42,9 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
             .filter(|_| iop.plan.has_operator())
         {
             walk.value(spec, &SchemaPath::of_spec(version), Area::Spec);
-            walk.findings.extend(misspelt_profile(spec));
+            walk.copied_values(spec);
+            walk.findings
+                .extend(misspelt_profile(spec).or_else(|| absent_profile(spec, iop)));
             walk.findings.extend(nested_networks(spec));
         }
         walk.findings
@@ -68,35 +72,57 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
+    /// The schema leaves these open. But an old operator copies them into istiod's `k8s`, and a new chart prints them.
+    fn copied_values(&mut self, spec: &'a Node) {
+        if is_rewritten(self.version) {
+            let mesh = &self.iop.new.mesh;
+            for chart in mesh.charts.iter().filter(|chart| !chart.role.is_gateway()) {
+                self.printed_values(chart);
+            }
+            return;
+        }
+        let of_spec = SchemaPath::of_spec(self.version);
+        for (key, value) in spec.entries_at("values.pilot") {
+            if matches!(
+                &**key,
+                "nodeSelector" | "podAnnotations" | "serviceAnnotations" | "tolerations"
+            ) && let Some(place) = ["components", "pilot", "k8s", key]
+                .iter()
+                .try_fold(of_spec.clone(), |place, key| place.under(key))
+            {
+                self.value_once(value, &place, Area::Values);
+            }
+        }
+    }
+
+    /// For a value that another schema may have judged already.
+    fn value_once(&mut self, value: &'a Node, place: &SchemaPath, area: Area) {
+        let known = self.findings.len();
+        self.value(value, place, area);
+        let mut new = self.findings.split_off(known);
+        new.retain(|one| self.findings.iter().all(|known| known.at.key != one.at.key));
+        self.findings.extend(new);
+    }
+
     fn printed_values(&mut self, chart: &'a ChartRelease) {
         for path in ["meshConfig"].into_iter().chain(PRINTED_AS_IS) {
             let Some(value) = chart.get(path).filter(|value| value.has_declared()) else {
                 continue;
             };
-            let refused = self.findings.len();
+            let area = if path == "meshConfig" {
+                Area::ReleaseMeshConfig
+            } else {
+                Area::Object
+            };
             if let Some(place) = SchemaPath::of_value(
                 chart,
                 &Vec::from_iter(path.trim_start_matches('.').split('.')),
             ) {
-                self.value(
-                    value,
-                    &place,
-                    if path == "meshConfig" {
-                        Area::ReleaseMeshConfig
-                    } else {
-                        Area::Object
-                    },
-                );
+                self.value_once(value, &place, area);
             }
-            // The gateway's own schema may have said the same.
-            let later = self.findings.split_off(refused);
-            let new: Vec<Finding> = later
-                .into_iter()
-                .filter(|one| self.findings.iter().all(|known| known.at.key != one.at.key))
-                .collect();
-            self.findings.extend(new);
         }
     }
+
     fn value(&mut self, node: &'a Node, place: &SchemaPath, area: Area) {
         if let Some(mismatch) = place.mismatch(node) {
             return self
@@ -313,6 +339,33 @@ fn misspelt_profile(spec: &Node) -> Option<Finding> {
         .help(format!("write `{known}`"))
         .fix(splice, format!("`{known}` for `{name}`"));
     Some(finding.offending(OffendingValue::value(profile)))
+}
+
+/// `lost-on-upgrade` has a profile that an upgrade takes away.
+fn absent_profile(spec: &Node, iop: &InstallChange) -> Option<Finding> {
+    let profile = spec
+        .get("profile")
+        .filter(|_| spec.get("installPackagePath").is_none() && iop.upgrade.is_none())?;
+    let (name, version) = (profile.as_str()?, iop.version_of_names()?);
+    if profile_names().all(|known| known != name)
+        || profiles_of(Some(version)).any(|known| known == name)
+    {
+        return None;
+    }
+    let finding = Finding::new(
+        &profile.origin,
+        format!("Istio {version} has no profile `{name}`, so nothing is installed"),
+    )
+    .label("no such profile")
+    .help(format!(
+        "its profiles are {}",
+        Vec::from_iter(profiles_of(Some(version))).join(", ")
+    ))
+    .offending(OffendingValue::value(profile));
+    Some(Finding {
+        is_doubtful: iop.cluster.policy.has_own_charts(),
+        ..finding
+    })
 }
 
 /// istiod's chart writes the level `networks` itself (its `templates/configmap.yaml`).
