@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, HashSet};
 use rayon::prelude::*;
 
 use super::comparison::{Comparison, Task};
-use super::departures::{Pruned, broken_roots, pruned};
+use super::departures::{Departure, broken_roots, departures};
 use super::findings::{Found, run_rules};
 use super::history_query::{HistoryQuery, KnownEdits};
 use super::judge::{OldRoots, RootJudge};
-use super::other_installs::Surrounding;
+use super::other_installs::{Surrounding, successors};
 use super::pairing::{Pairing, RenderedRoot};
 use super::planner::{Before, Planner};
 use super::refresh::is_refreshed;
@@ -21,7 +21,7 @@ use super::{dead_overrides, redirects, strays};
 use crate::error::Result;
 use crate::files::TreePath;
 use crate::render::{Rendered, Root, Use};
-use crate::rules::{RuleContext, Tag, UNCHECKED, unchecked};
+use crate::rules::{RuleContext, Successors, Tag, UNCHECKED, unchecked};
 
 /// The answer to a comparison.
 pub struct Compared<T> {
@@ -141,12 +141,13 @@ impl Analysis {
         }
 
         let mut loose = self.judge_files(comparison);
-        for pruned in pruned(comparison, &parents, &touched) {
-            summary.counts.operators += 1;
-            loose
-                .entry(pruned.root.id.file.clone())
-                .or_default()
-                .add(self.judge_pruned(comparison, pruned)?);
+        for departure in departures(comparison, &parents, &touched) {
+            let successors = successors(self, comparison, departure.root);
+            if departure.pruning.is_some() || !successors.releases.is_empty() {
+                summary.counts.operators += 1;
+                let findings = loose.entry(departure.root.id.file.clone()).or_default();
+                findings.add(self.judge_departure(comparison, departure, successors)?);
+            }
         }
         summary.counts.suppressed += loose
             .values()
@@ -179,10 +180,11 @@ impl Analysis {
         all
     }
 
-    fn judge_pruned(
+    fn judge_departure(
         &self,
         comparison: &Comparison,
-        Pruned { root, iop, pruning }: Pruned,
+        Departure { root, iop, pruning }: Departure,
+        successors: Successors,
     ) -> Result<Findings> {
         let mut old = RenderedRoot {
             root,
@@ -200,7 +202,8 @@ impl Analysis {
         });
         let mut context = RuleContext::new(comparison.task.mode(), root, &old.rendered, others);
         context.installs = vec![planner.change(cluster, iop, &Before::default())];
-        context.pruning = Some(pruning);
+        context.pruning = pruning;
+        context.successors = Some(successors);
         let found = run_rules(&self.settings, &context, Some(Tag::Deleted));
         Ok(Reporter::of_root(self, comparison, root).report(found))
     }

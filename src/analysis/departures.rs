@@ -33,25 +33,26 @@ pub fn broken_roots(comparison: &Comparison) -> Vec<RenderedRoot<'_>> {
     broken
 }
 
-/// An install of the old side that Flux or Argo CD will delete from the cluster.
-pub struct Pruned<'a> {
+/// An IstioOperator of the old side that is gone from git, or that its deployer no longer sends.
+pub struct Departure<'a> {
     pub root: &'a Root,
     pub iop: RenderedInstall,
-    pub pruning: Pruning,
+    /// Set if Flux or Argo CD will delete it from the cluster.
+    pub pruning: Option<Pruning>,
 }
 
 /// `touched` are the roots of the new side that `parents` were paired with.
-pub fn pruned<'c>(
+pub fn departures<'c>(
     comparison: &'c Comparison,
     parents: &[Pairing<'c>],
     touched: &[RenderedRoot],
-) -> Vec<Pruned<'c>> {
-    let mut pruned = Vec::new();
+) -> Vec<Departure<'c>> {
+    let mut departures = Vec::new();
     let Some(pairing) = parents
         .first()
         .filter(|_| comparison.task != Task::PastCommit)
     else {
-        return pruned;
+        return departures;
     };
     for (root, iop, successors) in pairing.old_installs(touched) {
         if !iop.document.is_operator() {
@@ -77,13 +78,19 @@ pub fn pruned<'c>(
         }
         let mut deployers = root.deployers.iter();
         let pruning = deployers.find_map(|deployer| pruning(comparison, deployer, iop, gives_it));
-        pruned.extend(pruning.map(|pruning| Pruned {
-            root,
-            iop: iop.clone(),
-            pruning,
-        }));
+        // One whose root no longer builds has not left.
+        let is_broken = touched
+            .iter()
+            .any(|new| new.root.id == root.id && !new.rendered.unchecked.is_empty());
+        if pruning.is_some() || (successors.is_empty() && !is_broken) {
+            departures.push(Departure {
+                root,
+                iop: iop.clone(),
+                pruning,
+            });
+        }
     }
-    pruned
+    departures
 }
 
 /// Whether its deployer's file is still there, but the parent that deployed that no longer lists it.

@@ -7,7 +7,7 @@ use super::state::Analysis;
 use crate::files::TreePath;
 use crate::kube::WorkloadId;
 use crate::render::{Root, RootKind};
-use crate::rules::{ClusterMate, OtherInstalls};
+use crate::rules::{ClusterMate, OtherInstalls, Successors};
 use crate::yaml::Node;
 
 /// It runs on one thread, since the others are waiting for it.
@@ -35,7 +35,7 @@ fn installs_of(analysis: &Analysis, side: &Side) -> SideInstalls {
 }
 
 /// Roots with the same key go to one cluster: by the config, else by what deploys them, else by their folder.
-fn cluster_key(analysis: &Analysis, root: &Root) -> String {
+pub fn cluster_key(analysis: &Analysis, root: &Root) -> String {
     if let Some(name) = analysis
         .settings
         .cluster(&analysis.places, root.anchors())
@@ -64,6 +64,27 @@ fn cluster_key(analysis: &Analysis, root: &Root) -> String {
         (RootKind::Chart, _) => format!("{} {}", root.id.file, root.id.object),
         _ => folder(None),
     }
+}
+
+/// What takes the place of an IstioOperator that this root of the old side gave.
+pub fn successors<'a>(
+    analysis: &Analysis,
+    comparison: &'a Comparison,
+    root: &Root,
+) -> Successors<'a> {
+    let of = |side: &'a Side| side.installs.get_or_init(|| installs_of(analysis, side));
+    let (new, mut successors) = (&*comparison.new, Successors::default());
+    let old = || of(comparison.parents.first().map_or(new, |old| &old.side));
+    for entry in of(new).successors(&cluster_key(analysis, root), old) {
+        successors.releases.push(entry.mesh());
+        successors.budgets.extend(
+            new.roots
+                .get(&entry.root)
+                .into_iter()
+                .flat_map(|root| root.budgets(new.workspace())),
+        );
+    }
+    successors
 }
 
 /// The other installs, as one root sees them.

@@ -17,6 +17,7 @@ pub struct SideInstalls {
     /// By the files that their values are written in.
     by_file: HashMap<String, Vec<usize>>,
     istiods: usize,
+    operators: usize,
     /// By file, the settings there that some release uses.
     used: Cache<Arc<HashSet<SettingPlace>>, String>,
 }
@@ -64,6 +65,7 @@ impl SideInstalls {
             .or_default()
             .push(index);
         self.istiods += usize::from(install.chart() == Some("istiod"));
+        self.operators += usize::from(install.is_operator());
         let values = install.at("spec.values").filter(|_| !install.is_operator());
         let nodes = values.into_iter().flat_map(Node::descendants);
         let files: HashSet<&str> = nodes
@@ -87,6 +89,18 @@ impl SideInstalls {
         }
         let indices = self.by_cluster.get(cluster).into_iter().flatten();
         indices.map(|&index| &self.all[index]).collect()
+    }
+
+    /// The releases in the cluster of an IstioOperator of the side `old`.
+    pub fn successors<'a>(&self, cluster: &str, old: impl FnOnce() -> &'a Self) -> Vec<&Entry> {
+        let is_release = |entry: &&Entry| !entry.install.is_operator();
+        let own = self.by_cluster.get(cluster).into_iter().flatten();
+        if self.operators < self.all.len() && self.istiods <= 1 && old().operators == 1 {
+            return self.all.iter().filter(is_release).collect();
+        }
+        own.map(|&index| &self.all[index])
+            .filter(is_release)
+            .collect()
     }
 
     /// Whether the text of this setting is passed to several releases, of which one uses it.

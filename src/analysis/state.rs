@@ -21,6 +21,7 @@ pub struct Services {
 }
 
 /// The settings and services with which the revisions of one repository are judged.
+#[derive(Clone)]
 pub struct Analysis {
     pub places: Places,
     pub settings: Arc<Settings>,

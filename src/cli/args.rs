@@ -13,6 +13,7 @@ use crate::config::{FailOn, Flags};
 use crate::error::{Error, Result};
 use crate::host::{Environment, PathKind, absolute, is_installed, kind_of};
 use crate::istio::MeshVersion;
+use crate::output::migration::{DEFAULT_CHART_REPO, MigrationFormat, Target};
 use crate::output::plan::PlanFormat;
 use crate::output::{Format, Links};
 use crate::plan::StatedVersion;
@@ -126,12 +127,42 @@ pub enum Command {
         #[arg(long, help_heading = "Output")]
         diff: bool,
     },
+    /// Write the Helm releases that give the same mesh as the IstioOperators
+    #[command(mut_args(|arg| if ["since", "staged", "base", "head", "base_dir", "pre_commit", "upgrade_to"].contains(&arg.get_id().as_str()) { arg.hide(true) } else { arg }))]
+    Migrate(Box<Migrate>),
     /// Trim a `kubectl get` export, from stdin to stdout, so that it is safe to commit
     Snapshot,
     /// Describe a rule, or list them all
     Explain { rule: Option<String> },
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct Migrate {
+    /// The tool that will install the releases
+    #[arg(long, value_name = "TOOL", conflicts_with_all = ["baseline", "upgrade_to"])]
+    pub to: Target,
+    /// The folder for the new files
+    #[arg(long, value_name = "DIR")]
+    pub out: PathBuf,
+    /// Where the charts come from
+    #[arg(long, value_name = "URL", default_value = DEFAULT_CHART_REPO)]
+    pub chart_repo: String,
+    /// The output of `istioctl manifest generate`, to compare all objects with
+    #[arg(long, value_name = "FILE", requires = "charts", help_heading = "Proof")]
+    pub against: Option<PathBuf>,
+    /// Istio's charts at the mesh's version, unpacked
+    #[arg(long, value_name = "DIR", requires = "against", help_heading = "Proof")]
+    pub charts: Option<PathBuf>,
+    /// How the account is printed [default: human]
+    #[arg(long, value_name = "FORMAT", help_heading = "Output")]
+    pub format: Option<MigrationFormat>,
+    /// Show the files, and write nothing
+    #[arg(long, help_heading = "Output")]
+    pub diff: bool,
+    #[command(flatten)]
+    pub inputs: InputArgs,
 }
 
 #[derive(Args, Clone, Default, PartialEq)]
@@ -245,6 +276,18 @@ impl InputArgs {
         let config = self.config.as_deref();
         Request::new(environment, self.paths, baseline, flags, config)
     }
+}
+
+/// Earlier releases took these words for paths, so alone they are ambiguous where such a path exists.
+pub fn check_lone_word(arguments: &[OsString]) -> Result<()> {
+    let usages = [("migrate", "migrate --to TOOL --out DIR")];
+    for (word, usage) in usages {
+        if matches!(arguments, [_, only] if only == word) && kind_of(word.as_ref()).is_ok() {
+            return Err(Error::new(format!("`{word}` is both a command and a path here"))
+                .help(format!("write `iop-lint ./{word}` to check the path, or `iop-lint {usage}` for the command")));
+        }
+    }
+    Ok(())
 }
 
 /// pre-commit appends file names with no `--`, so a file called `plan` or `--fix` would be taken for a

@@ -12,17 +12,19 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use crate::commands::{
-    Baseline, Proposal, Request, Run, adopt, check, contexts, fix, history, plan, snapshot,
+    Baseline, Proposal, Request, Run, adopt, check, contexts, fix, history, migrate, plan, snapshot,
 };
 use crate::editor;
 use crate::error::{Error, Result};
 use crate::files::relative_path;
+use crate::finding::wording::counted;
 use crate::host::Environment;
 use crate::live::snapshot::export_command;
+use crate::output::migration::MigrationFormat;
 use crate::output::plan::PlanFormat;
 use crate::output::{Format, Palette};
 use crate::rules::{RULES, Rule};
-use args::{Check, Cli, Command, InputArgs};
+use args::{Check, Cli, Command, InputArgs, Migrate};
 use outputs::Output;
 use terminal::{print, print_verbatim, tell, with_progress};
 
@@ -32,9 +34,8 @@ enum Verdict {
 }
 
 pub fn main() -> ExitCode {
-    match execute(Cli::parse_from(args::protect_file_names(
-        std::env::args_os(),
-    ))) {
+    let arguments = args::protect_file_names(std::env::args_os());
+    match args::check_lone_word(&arguments).and_then(|()| execute(Cli::parse_from(arguments))) {
         Ok(Verdict::Passed) => ExitCode::SUCCESS,
         Ok(Verdict::Failed) => ExitCode::from(1),
         Err(error) => {
@@ -124,6 +125,7 @@ fn execute(cli: Cli) -> Result<Verdict> {
                 tell("Nothing to adopt.");
             }
         }
+        Command::Migrate(options) => return run_migrate(*options, cli.format, palette),
         Command::Snapshot => run_snapshot()?,
         Command::Explain { rule: Some(id) } => print(Rule::named(&id).map_err(Error::new)?.page)?,
         Command::Explain { rule: None } => {
@@ -218,6 +220,42 @@ fn run_check(options: Check, format: Option<Format>, palette: Palette) -> Result
     // As in `within`, the process is about to end.
     std::mem::forget(report);
     Ok(if fails {
+        Verdict::Failed
+    } else {
+        Verdict::Passed
+    })
+}
+
+fn run_migrate(flags: Migrate, leading: Option<Format>, palette: Palette) -> Result<Verdict> {
+    let format = flags.format.unwrap_or(if leading == Some(Format::Json) {
+        MigrationFormat::Json
+    } else {
+        MigrationFormat::Human
+    });
+    let request = flags.inputs.into_request()?;
+    let options = migrate::Options {
+        target: flags.to,
+        folder: flags.out,
+        chart_repo: flags.chart_repo,
+        proof: flags.against.zip(flags.charts),
+    };
+    let (files, report) = within(&request, |run| migrate::propose(&request, run, &options))?;
+    let account = report.render(format, palette);
+    if flags.diff && format == MigrationFormat::Human {
+        print_verbatim(&files.diff())?;
+        account.lines().for_each(tell);
+    } else {
+        if !flags.diff && !files.files.is_empty() {
+            files.save()?;
+            tell(&format!(
+                "wrote {}. Before you install them, read {}",
+                counted(files.files.len(), "file"),
+                files.shown("README.md")
+            ));
+        }
+        print(&account)?;
+    }
+    Ok(if report.fails() {
         Verdict::Failed
     } else {
         Verdict::Passed

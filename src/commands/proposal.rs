@@ -110,3 +110,46 @@ impl Proposal {
 pub(super) fn is_sealed(source: &Source) -> bool {
     has_encrypted_value(source.text()) || source.is_secret()
 }
+
+/// Files that do not exist yet.
+pub struct NewFiles {
+    pub folder: PathBuf,
+    pub working_directory: PathBuf,
+    /// By path below the folder.
+    pub files: std::collections::BTreeMap<String, String>,
+}
+
+impl NewFiles {
+    pub fn shown(&self, path: &str) -> String {
+        crate::files::relative_path(&self.working_directory, &self.folder.join(path))
+    }
+
+    pub fn diff(&self) -> String {
+        let of_file = |(path, text): (&String, &String)| {
+            TextDiff::from_lines("", text.as_str())
+                .unified_diff()
+                .header("/dev/null", &format!("b/{}", self.shown(path)))
+                .to_string()
+        };
+        self.files.iter().map(of_file).collect()
+    }
+
+    /// Saves all or nothing.
+    pub fn save(&self) -> Result<()> {
+        let files: Vec<_> = self
+            .files
+            .iter()
+            .map(|(path, text)| (self.folder.join(path), text.as_str()))
+            .collect();
+        crate::host::create_files(&files).map_err(|(index, error)| {
+            let name = crate::files::relative_path(&self.working_directory, &files[index].0);
+            match error.kind() {
+                std::io::ErrorKind::AlreadyExists => {
+                    Error::about(name, "this file exists, so nothing was written")
+                        .help("see what would be written with --diff")
+                }
+                _ => Error::about(name, format!("nothing was written: {error}")),
+            }
+        })
+    }
+}

@@ -27,7 +27,7 @@ pub use input::{
 };
 pub use programs::{LocalPrograms, is_installed};
 pub use snapshots::SnapshotFiles;
-pub use write::{Replacement, WriteError, remove_file, replace_files, write_file};
+pub use write::{Replacement, WriteError, create_files, remove_file, replace_files, write_file};
 
 /// What the process was started with. It is read once, and handed to whatever needs it.
 #[derive(Clone)]

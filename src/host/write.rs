@@ -31,6 +31,36 @@ pub fn replace_files(replacements: &[Replacement]) -> Result<(), WriteError> {
     replace_with(replacements, &mut |draft, path| fs::rename(draft, path))
 }
 
+/// Creates all of these files, with their folders, or none. A file that exists is an error.
+pub fn create_files(files: &[(PathBuf, &str)]) -> Result<(), (usize, io::Error)> {
+    let _uninterrupted = interrupt::defer();
+    let mut made: Vec<&Path> = Vec::new();
+    for (index, (path, content)) in files.iter().enumerate() {
+        if let Err(error) = create(path, content, &mut made) {
+            for path in made.into_iter().rev() {
+                let _ = fs::remove_file(path).or_else(|_| fs::remove_dir(path));
+            }
+            return Err((index, error));
+        }
+    }
+    Ok(())
+}
+
+fn create<'a>(path: &'a Path, content: &str, made: &mut Vec<&'a Path>) -> io::Result<()> {
+    let missing: Vec<&Path> = path
+        .ancestors()
+        .skip(1)
+        .take_while(|folder| !folder.exists())
+        .collect();
+    for folder in missing.into_iter().rev() {
+        fs::create_dir(folder)?;
+        made.push(folder);
+    }
+    let mut file = File::create_new(path)?;
+    made.push(path);
+    file.write_all(content.as_bytes())
+}
+
 /// For a report.
 pub fn write_file(path: &Path, content: &str) -> io::Result<()> {
     fs::write(path, content)

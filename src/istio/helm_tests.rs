@@ -9,7 +9,7 @@ use serde_json::{Value as Json, json};
 use super::*;
 use crate::install::Release;
 use crate::kube::equality::canonical;
-use crate::testing::upstream::{Charts, helm_template};
+use crate::testing::upstream::{Charts, helm_template, kustomized};
 use crate::yaml::{Dialect, Node, Source, parse};
 
 const VERSIONS: [&str; 9] = [
@@ -298,5 +298,120 @@ fn random_values_give_the_workloads_that_helm_gives() {
             role.chart()
         );
         failures
+    });
+}
+
+/// With autoscalers, budgets, labels, variables and overlays beside the key fields.
+fn random_operator(random: &mut fastrand::Rng) -> Json {
+    let mut operator = crate::testing::operator(random);
+    let is_autoscaled = random.bool();
+    for (pointer, name, container) in [
+        ("/pilot", "istiod", "discovery"),
+        ("/ingressGateways/1", "edge", "istio-proxy"),
+    ] {
+        let patches = json!([
+            {"path": "spec.template.spec.nodeSelector.zone", "value": "west"},
+            {"path": format!("spec.template.spec.containers.[name:{container}].resources.requests.cpu")},
+            {"path": "spec.template.spec.volumes.[-1]", "value": {"name": "own", "emptyDir": {}}},
+        ]);
+        let more = json!({
+            "hpaSpec": {"minReplicas": 2, "maxReplicas": 9},
+            "podDisruptionBudget": {"maxUnavailable": 2},
+            "env": [{"name": "OWN", "value": "a"}, {"name": "NODE", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}],
+            "overlays": [{"kind": "Deployment", "name": name, "patches": patches}],
+        });
+        let k8s = &mut operator["spec"]["components"].pointer_mut(pointer).unwrap()["k8s"];
+        k8s.as_object_mut().unwrap().extend(
+            crate::testing::some_of(random, more)
+                .as_object()
+                .unwrap()
+                .clone(),
+        );
+    }
+    operator["spec"]["components"]["ingressGateways"][1]["label"] =
+        crate::testing::some_of(random, json!({"istio": "edge", "tier": "front"}));
+    operator["spec"]["values"]["pilot"]["autoscaleEnabled"] = is_autoscaled.into();
+    operator["spec"]["values"]["gateways"]["istio-ingressgateway"]["autoscaleEnabled"] =
+        is_autoscaled.into();
+    operator
+}
+
+#[test]
+#[ignore = "needs helm, kustomize and ISTIO_GIT"]
+fn migrated_releases_give_the_workloads_that_the_operator_gave() {
+    VERSIONS.par_iter().for_each(|version| {
+        let charts = Charts::unpack(version);
+        for (seed, mut random) in crate::testing::cases(4) {
+            let operator = crate::testing::read(&random_operator(&mut random).to_string());
+            let mesh = Mesh::of(&operator, version.parse().ok());
+            let translation = migration::Translation::of(&mesh, mesh.version());
+            assert!(
+                translation
+                    .fates
+                    .iter()
+                    .all(|(_, fate, _)| *fate != migration::Fate::Lost),
+                "{version}, seed {seed}"
+            );
+            for release in translation
+                .releases
+                .iter()
+                .filter(|release| release.role.has_workload())
+            {
+                let rendered = helm_template(
+                    &charts.folder(release.role.chart()),
+                    &release.name,
+                    &release.values.to_json(),
+                )
+                .unwrap();
+                let objects = [
+                    kustomized(&rendered, &release.patches),
+                    release.manifests.clone(),
+                ]
+                .concat();
+                let of_kind = |kind: &str| {
+                    objects
+                        .iter()
+                        .find(|object| object.str_at("kind") == Some(kind))
+                };
+                let real = objects
+                    .iter()
+                    .find_map(|object| {
+                        Workload::read(object, of_kind("HorizontalPodAutoscaler"), None)
+                    })
+                    .unwrap();
+                let old = mesh
+                    .workloads
+                    .iter()
+                    .find(|old| old.id.name == real.id.name)
+                    .unwrap();
+                let ports = old
+                    .ports()
+                    .and(of_kind("Service"))
+                    .and_then(|service| service.at("spec.ports"));
+                let mut now = leaves_of(
+                    &real,
+                    ports,
+                    of_kind("PodDisruptionBudget").and_then(|budget| budget.get("spec")),
+                );
+                let mut before = leaves_of(old, old.ports(), old.budget.as_ref());
+                for leaves in [&mut now, &mut before] {
+                    // istiod injects a gateway's other variables. The helper renders into istio-system.
+                    leaves.retain(|key, _| {
+                        key != "id"
+                            && (!key.starts_with("env")
+                                || key.ends_with(".OWN")
+                                || key.ends_with(".NODE"))
+                    });
+                }
+                assert_eq!(now, before, "{} on {version}, seed {seed}", release.name);
+                if release.role == Role::Gateway {
+                    assert_eq!(
+                        real.manifest.at("spec.selector.matchLabels"),
+                        Some(&old.labels),
+                        "{version}, seed {seed}"
+                    );
+                }
+            }
+        }
     });
 }

@@ -16,6 +16,7 @@ mod helm_tests;
 mod leaves;
 mod mesh;
 pub mod mesh_config;
+pub mod migration;
 mod operator;
 #[cfg(test)]
 mod oracle_tests;

@@ -10,3 +10,5 @@ mod workload;
 
 pub use label_selector::LabelSelector;
 pub use workload::{WorkloadId, WorkloadKind};
+
+pub use object::merge_key;

@@ -177,3 +177,18 @@ pub fn env_variable(name: &str, value: Node) -> Node {
     let origin = value.origin.clone();
     Node::map([("name", Node::from(name)), ("value", value)]).with_origin(origin)
 }
+
+/// The key by which a strategic merge patch tells the items of a list apart. Any other list is replaced whole.
+pub fn merge_key(kind: &str, list: &str) -> Option<&'static str> {
+    let has_pods = WorkloadKind::named(kind).is_some();
+    match list {
+        "ports" if kind == "Service" => Some("port"),
+        "webhooks" if kind.ends_with("WebhookConfiguration") => Some("name"),
+        "containers" | "env" | "imagePullSecrets" | "initContainers" | "volumes" if has_pods => {
+            Some("name")
+        }
+        "ports" if has_pods => Some("containerPort"),
+        "volumeMounts" if has_pods => Some("mountPath"),
+        _ => None,
+    }
+}

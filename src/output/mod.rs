@@ -14,6 +14,7 @@ mod junit;
 mod links;
 mod markdown;
 mod markup;
+pub mod migration;
 pub mod plan;
 mod report;
 mod sarif;

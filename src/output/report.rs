@@ -7,7 +7,7 @@ use crate::finding::Severity;
 
 impl Reported {
     /// The message with its root, for formats that have no other place for that.
-    pub(super) fn headline(&self) -> String {
+    pub fn headline(&self) -> String {
         let root = self
             .cluster
             .as_ref()
@@ -33,7 +33,7 @@ impl Reported {
         )
     }
 
-    pub(super) fn location(&self) -> String {
+    pub fn location(&self) -> String {
         format!(
             "{}:{}:{}",
             printable(&self.path),

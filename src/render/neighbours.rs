@@ -56,6 +56,26 @@ impl Root {
         files
     }
 
+    /// The disruption budgets that are written in the root's folder or among its inputs.
+    pub fn budgets(&self, workspace: &Workspace) -> Vec<Node> {
+        const KIND: &str = "PodDisruptionBudget";
+        let (files, folder) = (&workspace.files, self.id.file.parent());
+        let beside = files.find(&folder, |file| file.path.folder() == folder.as_str());
+        let paths = beside
+            .into_iter()
+            .chain(self.inputs.files().map(|(path, _)| path));
+        let with_any = paths.filter(|path| {
+            path.is_manifest()
+                && files
+                    .source(path)
+                    .is_ok_and(|source| source.text().contains(KIND))
+        });
+        with_any
+            .flat_map(|path| workspace.objects(path, Dialect::Kubectl))
+            .filter(|object| object.str_at("kind") == Some(KIND))
+            .collect()
+    }
+
     /// The `scaleTargetRef` of an autoscaler for this workload, written in the root's folder or among its inputs.
     pub fn autoscaler_of(&self, workspace: &Workspace, id: &WorkloadId) -> Option<Node> {
         let (files, folder) = (&workspace.files, self.id.file.parent());

@@ -36,8 +36,10 @@ pub struct RuleContext<'a> {
     pub neighbours: Vec<Workload>,
     /// Whether the root built before the change, and gave an IstioOperator.
     pub was_sound: bool,
-    /// Set if the IstioOperators are the old side's, which the change has deleted.
+    /// Set if the IstioOperators are the old side's, and their deployer will delete them from the cluster.
     pub pruning: Option<Pruning>,
+    /// Set for every IstioOperator that the change has deleted.
+    pub successors: Option<Successors<'a>>,
     pub others: Box<dyn OtherInstalls + 'a>,
 }
 
@@ -58,6 +60,14 @@ pub struct ClusterMate<'a> {
     pub mesh: &'a Mesh,
     /// Whether this run judges its root too.
     pub is_judged: bool,
+}
+
+/// What the cluster of a deleted IstioOperator has in its place.
+#[derive(Default)]
+pub struct Successors<'a> {
+    pub releases: Vec<&'a Mesh>,
+    /// The disruption budgets that are written beside them.
+    pub budgets: Vec<Node>,
 }
 
 /// How a deleted IstioOperator leaves the cluster.
@@ -108,6 +118,7 @@ impl<'r> RuleContext<'r> {
             neighbours: Vec::new(),
             was_sound: false,
             pruning: None,
+            successors: None,
             others,
         }
     }

@@ -6,7 +6,20 @@ use crate::plan::{Pause, Reconciler};
 use crate::policy::PAUSE_ANNOTATION;
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
-    context.each(|iop| finding(iop, context.pruning.as_ref()?))
+    // Releases show that the mesh is meant to stay.
+    let is_migration = context
+        .successors
+        .as_ref()
+        .is_some_and(|successors| !successors.releases.is_empty());
+    context.each(|iop| {
+        finding(iop, context.pruning.as_ref()?).map(|finding| {
+            if is_migration {
+                finding.grave()
+            } else {
+                finding
+            }
+        })
+    })
 }
 
 /// The finalizer in `operator/pkg/controller/istiocontrolplane/istiocontrolplane_controller.go` does the deleting.

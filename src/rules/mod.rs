@@ -15,6 +15,7 @@ mod invalid_yaml;
 mod istiod_not_a_resource;
 mod known_pitfall;
 mod live_drift;
+mod lost_in_migration;
 mod lost_on_upgrade;
 mod mesh_removed;
 mod mismatched_releases;
@@ -35,7 +36,9 @@ pub mod unchecked;
 mod unenforced_field;
 mod unknown_field;
 
-pub use context::{ClusterMate, InstallChange, Mode, OtherInstalls, Pruning, RuleContext};
+pub use context::{
+    ClusterMate, InstallChange, Mode, OtherInstalls, Pruning, RuleContext, Successors,
+};
 
 use crate::finding::wording::nearest;
 use crate::finding::{Finding, Severity};
@@ -114,11 +117,12 @@ rules! {
     DISABLED_COMPONENT = "disabled-component", disabled_component, Warning, IOP, [];
     UNKNOWN_FIELD = "unknown-field", unknown_field, Error, ANY, [Upgrade];
     OVERLAY_MISSES = "overlay-misses", overlay_misses, Error, IOP, [Upgrade];
-    REJECTED_SETTING = "rejected-setting", rejected_setting, Error, ANY, [Upgrade];
+    REJECTED_SETTING = "rejected-setting", rejected_setting, Error, ANY, [Upgrade, Deleted];
     IMPLICIT_REMOVAL = "implicit-removal", implicit_removal, Error, ANY, [];
     RECONCILE_PAUSED = "reconcile-paused", reconcile_paused, Error, IOP, [];
     NOT_SYNCED = "not-synced", not_synced, Error, ANY, [PointsAtEdit];
     MESH_REMOVED = "mesh-removed", mesh_removed, Warning, IOP, [Deleted];
+    LOST_IN_MIGRATION = "lost-in-migration", lost_in_migration, Warning, IOP, [Deleted];
     NO_OPERATOR = "no-operator", no_operator, Error, IOP, [Upgrade];
     LOST_ON_UPGRADE = "lost-on-upgrade", lost_on_upgrade, Warning, ANY, [Upgrade];
     SHARED_WORKLOAD = "shared-workload", shared_workload, Warning, ANY, [];

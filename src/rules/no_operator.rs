@@ -18,7 +18,7 @@ fn finding(iop: &InstallChange) -> Option<Finding> {
         ),
         NoOperatorReason::Upstream => (
             format!("Istio {version} has no operator in the cluster"),
-            "apply it with `istioctl install -f`, sync the output of `istioctl manifest generate` instead, or move to Istio's Helm charts",
+            "apply it with `istioctl install -f`, sync the output of `istioctl manifest generate` instead, or move to Istio's Helm charts with `iop-lint migrate`",
         ),
     };
     let verb = iop

@@ -34,6 +34,35 @@ impl Charts {
     }
 }
 
+/// The objects after real kustomize has applied these entries of `patches`, each with its patch as a tree.
+pub fn kustomized(objects: &[Node], patches: &[Node]) -> Vec<Node> {
+    let folder = tempfile::tempdir().unwrap();
+    let entry = |entry: &Node| serde_json::json!({"target": entry.get("target").unwrap().to_json(), "patch": entry.get("patch").unwrap().to_json().to_string()});
+    let kustomization = serde_json::json!({"resources": ["all.yaml"], "patches": Vec::from_iter(patches.iter().map(entry))});
+    let all: String = objects
+        .iter()
+        .filter(|object| object.is_map())
+        .map(|object| format!("---\n{}\n", object.to_json()))
+        .collect();
+    std::fs::write(folder.path().join("all.yaml"), all).unwrap();
+    std::fs::write(
+        folder.path().join("kustomization.yaml"),
+        kustomization.to_string(),
+    )
+    .unwrap();
+    let output = Command::new("kustomize")
+        .arg("build")
+        .arg(folder.path())
+        .output()
+        .expect("kustomize is installed");
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    parse(&Source::new("built.yaml", output.stdout), Dialect::Kubectl).unwrap()
+}
+
 /// The objects of a release, or `None` if Helm refuses its values.
 pub fn helm_template(chart: &Path, name: &str, values: &Json) -> Option<Vec<Node>> {
     let mut file = tempfile::NamedTempFile::new().unwrap();

@@ -24,7 +24,11 @@ pub(super) fn to_flow(node: &Node) -> String {
 }
 
 pub(super) fn flow_entry(key: &str, node: &Node) -> String {
-    format!("{}: {}", string(key, Style::Plain), to_flow(node))
+    format!("{}: {}", key_text(key), to_flow(node))
+}
+
+pub(super) fn key_text(key: &str) -> String {
+    string(key, Style::Plain)
 }
 
 /// Block style, with a final line break.

@@ -3,6 +3,7 @@
 //! This is the only module that knows the parser.
 
 mod build;
+mod commented;
 mod deserialize;
 pub mod diff;
 mod emit;
@@ -25,6 +26,7 @@ mod tests;
 mod tokens;
 mod typing;
 
+pub use commented::to_commented_block;
 pub use emit::to_block;
 pub use key_path::{KeyPath, Step, Text};
 pub use node::{Node, Removal, Value};

@@ -66,6 +66,21 @@ impl Repository {
             .collect()
     }
 
+    /// Without the user and password that it may have, since it is written to files.
+    pub fn origin_url(&self) -> Option<String> {
+        let url = self.run(&["config", "--get", "remote.origin.url"]).ok()?;
+        let url = url.trim();
+        Some(
+            match url
+                .split_once("://")
+                .filter(|(scheme, _)| scheme.starts_with("http"))
+            {
+                Some((scheme, rest)) => format!("{scheme}://{}", rest.rsplit('@').next()?),
+                None => url.into(),
+            },
+        )
+    }
+
     /// A commit, a checkout or a merge writes at least one of these.
     pub fn state_files(&self) -> Vec<PathBuf> {
         let names = ["HEAD", "index", "logs/HEAD"]

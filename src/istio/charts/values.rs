@@ -143,6 +143,26 @@ impl ChartRelease {
             })
     }
 
+    /// Whether the value at these keys goes into the pods that istiod injects.
+    pub fn is_injected(&self, keys: &[&str]) -> bool {
+        let mut reads = &self.table().reads;
+        for key in keys {
+            let Some(below) = reads.below.get(key) else {
+                return false;
+            };
+            if below
+                .prints
+                .iter()
+                .chain(&below.tests)
+                .any(Place::is_injected)
+            {
+                return true;
+            }
+            reads = below;
+        }
+        false
+    }
+
     /// Whether the templates only ask whether the value at these keys is set, and never print it.
     pub fn only_tests(&self, keys: &[&str]) -> bool {
         let start = usize::from(keys.first().copied() == self.copied_prefix());
@@ -202,6 +222,18 @@ impl ChartRelease {
             ""
         };
         self.table().reads.at(prefix)?.at(path)
+    }
+
+    /// What the templates see of a value that is given at these keys.
+    pub fn seen_at(&self, keys: &[&str]) -> Option<&Node> {
+        let at = |keys: &[&str]| {
+            keys.iter()
+                .try_fold(&self.values, |node, key| node.entry(key))
+        };
+        let copied = keys
+            .split_first()
+            .filter(|(first, _)| self.copied_keys().any(|key| key == **first));
+        copied.and_then(|(_, rest)| at(rest)).or_else(|| at(keys))
     }
 
     /// The chart's default for a value that is given at these keys.

@@ -12,7 +12,7 @@ pub fn mesh(iop: &Install, version: Option<MeshVersion>) -> Mesh {
     let release = IstioRelease::modelling(version);
     let declared = iop.get("spec").cloned().unwrap_or_default();
     let spec = profile::over_profile(&declared, release);
-    let shared = releases::shared_layers(&spec);
+    let shared = releases::shared_layers(&spec, release);
     let mut mesh = Mesh::new(iop, release, components::all(&declared, &spec, release));
     for component in mesh.components.iter().filter(|component| component.enabled) {
         mesh.charts.push(releases::of(component, &shared, release));

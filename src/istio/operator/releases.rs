@@ -19,8 +19,20 @@ const SHORTHANDS: [(&str, &str); 5] = [
 ];
 
 /// The values that every chart is given. Later ones win.
-pub fn shared_layers(spec: &Node) -> Vec<Node> {
+pub fn shared_layers(spec: &Node, release: &IstioRelease) -> Vec<Node> {
     let mut shorthands = Node::empty_map();
+    // istiod then leaves the traffic rules of a pod to the CNI agent.
+    if let Some(switch) = spec
+        .at("components.cni.enabled")
+        .filter(|switch| is_truthy(switch))
+    {
+        let path = if release.is_since(22) {
+            "pilot.cni.enabled"
+        } else {
+            "istio_cni.enabled"
+        };
+        *shorthands.slot_at(path) = switch.clone();
+    }
     for (from, to) in SHORTHANDS {
         if let Some(value) = field(spec, from) {
             *shorthands.slot_at(to) = value.clone();

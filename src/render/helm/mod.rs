@@ -17,3 +17,5 @@ pub use output::{render, render_all};
 pub use published::releases;
 pub use published_chart::PublishedChart;
 pub use release::{HelmRelease, HelmValues};
+
+pub use template::ISOLATED;

@@ -17,7 +17,7 @@ use crate::secret;
 use crate::yaml::{Dialect, Node, Span, to_block};
 
 /// With these pointing nowhere, Helm uses no plugin, repository or cluster of the user's.
-const ISOLATED: [&str; 5] = [
+pub const ISOLATED: [&str; 5] = [
     "HELM_CONFIG_HOME",
     "HELM_CACHE_HOME",
     "HELM_DATA_HOME",

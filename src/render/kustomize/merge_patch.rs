@@ -1,20 +1,18 @@
 //! Kustomize's merge patch. It has no schema for an install, so there a list replaces a list whole
 //! (`kyaml/yaml/merge2/merge2.go`).
 
-use crate::kube::object::is_workload;
+use crate::kube::merge_key;
 use crate::render::Unchecked;
 use crate::yaml::{Node, Provenance, Style, Value};
 
 const DIRECTIVE: &str = "$patch";
-/// The lists of a workload that merge by `name`, as far as they hold key fields.
-const NAMED_LISTS: [&str; 2] = ["containers", "env"];
 
 pub fn apply(object: &mut Node, patch: &Node, may_rename: bool) -> Result<(), Unchecked> {
     let identity = ["apiVersion", "kind", "metadata.namespace", "metadata.name"];
     let kept = identity.map(|path| (path, object.at(path).cloned()));
     let origin = object.origin.clone();
     Merger {
-        merges_lists: is_workload(object),
+        kind: object.str_at("kind").unwrap_or_default().into(),
     }
     .merge(object, patch)?;
     object.origin = origin;
@@ -32,7 +30,7 @@ pub fn apply(object: &mut Node, patch: &Node, may_rename: bool) -> Result<(), Un
 }
 
 struct Merger {
-    merges_lists: bool,
+    kind: String,
 }
 
 impl Merger {
@@ -57,8 +55,8 @@ impl Merger {
             let slot = base.slot(key);
             if value.is_map() {
                 self.merge(slot, value)?;
-            } else if self.merges_lists && slot.is_list() && NAMED_LISTS.contains(&&**key) {
-                self.merge_items(slot, value)?;
+            } else if let Some(by) = merge_key(&self.kind, key).filter(|_| value.is_list()) {
+                self.merge_items(slot, value, by)?;
             } else {
                 let value = keep_quotes(slot, value);
                 base.replace(key, value);
@@ -73,16 +71,21 @@ impl Merger {
         Ok(())
     }
 
-    fn merge_items(&self, list: &mut Node, patch: &Node) -> Result<(), Unchecked> {
+    fn merge_items(&self, list: &mut Node, patch: &Node, by: &str) -> Result<(), Unchecked> {
+        let replaces_all =
+            |item: &Node| item.str_at(DIRECTIVE) == Some("replace") && item.get(by).is_none();
+        if !list.is_list() || patch.items().iter().any(replaces_all) {
+            *list = Node::list([]).with_origin(patch.origin.clone());
+        }
         let Some(items) = list.items_mut() else {
             return Ok(());
         };
-        for item in patch.items() {
-            match items
-                .iter_mut()
-                .find(|known| known.get("name") == item.get("name"))
-            {
-                Some(known) => self.merge(known, item)?,
+        for item in patch.items().iter().filter(|item| !replaces_all(item)) {
+            match items.iter().position(|known| known.get(by) == item.get(by)) {
+                _ if item.str_at(DIRECTIVE) == Some("delete") => {
+                    items.retain(|known| known.get(by) != item.get(by))
+                }
+                Some(index) => self.merge(&mut items[index], item)?,
                 None => items.push(item.clone()),
             }
         }

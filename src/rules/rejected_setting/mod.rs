@@ -18,6 +18,9 @@ use crate::yaml::Node;
 use refusal::REFUSED;
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
+    if context.successors.is_some() {
+        return super::lost_in_migration::changed_selectors(context);
+    }
     context.each(|iop| {
         let mut findings = Vec::new();
         if !iop.plan.has_operator() {

@@ -75,6 +75,8 @@ fn each_page_shows_real_output() {
         ("docs/history.md", 2),
         ("docs/console-edits.md", 3),
         ("docs/versions.md", 1),
+        ("docs/helm.md", 2),
+        ("docs/migration.md", 1),
     ];
     for (page, commands) in pages {
         assert_eq!(run_examples(page), commands, "{page}");

@@ -5,3 +5,4 @@ mod fix;
 #[cfg(unix)]
 mod fleet_adopt;
 mod harmless;
+mod migrate;

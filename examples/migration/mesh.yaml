@@ -1,0 +1,20 @@
+apiVersion: install.istio.io/v1alpha1
+kind: IstioOperator
+metadata:
+  name: mesh
+  namespace: istio-system
+spec:
+  tag: 1.23.6
+  meshConfig:
+    accessLogFile: /dev/stdout  # The audit needs it.
+  components:
+    pilot:
+      k8s:
+        hpaSpec: {minReplicas: 2}
+    ingressGateways:
+      - name: istio-ingressgateway
+        enabled: true
+        k8s:
+          serviceAnnotations: {example.com/balancer: internal}
+          strategy:
+            rollingUpdate: {maxUnavailable: 0}
