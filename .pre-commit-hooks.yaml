@@ -1,6 +1,6 @@
 - id: iop-lint
   name: iop-lint
-  description: Catches IstioOperator edits that will be ignored, or will overwrite console edits
+  description: Catches Istio settings that will be ignored, or will overwrite console edits
   language: rust
   # A user's `args` replace ours, so the mode is part of the entry.
   entry: iop-lint --pre-commit
@@ -17,7 +17,7 @@
 # The same hook, for an iop-lint that is on the PATH already. It compiles nothing.
 - id: iop-lint-system
   name: iop-lint
-  description: Catches IstioOperator edits that will be ignored, or will overwrite console edits
+  description: Catches Istio settings that will be ignored, or will overwrite console edits
   language: system
   entry: iop-lint --pre-commit
   always_run: true

@@ -89,11 +89,13 @@ impl Analysis {
             ))
         };
         let of_touched = touched.par_iter().enumerate().filter(|(_, new)| {
-            comparison.asks_about(new.root) || is_refreshed(self, comparison, new.root)
+            self.is_chosen(new.root)
+                && (comparison.asks_about(new.root) || is_refreshed(self, comparison, new.root))
         });
-        let of_untouched = untouched
-            .into_par_iter()
-            .filter(|root| comparison.audits(root) || is_refreshed(self, comparison, root));
+        let of_untouched = untouched.into_par_iter().filter(|root| {
+            self.is_chosen(root)
+                && (comparison.audits(root) || is_refreshed(self, comparison, root))
+        });
         let old = |index| OldRoots {
             index,
             parents: &parents,
@@ -141,7 +143,10 @@ impl Analysis {
         }
 
         let mut loose = self.judge_files(comparison);
-        for departure in departures(comparison, &parents, &touched) {
+        for departure in departures(comparison, &parents, &touched)
+            .into_iter()
+            .filter(|one| self.is_chosen(one.root))
+        {
             let successors = successors(self, comparison, departure.root);
             if departure.pruning.is_some() || !successors.releases.is_empty() {
                 summary.counts.operators += 1;

@@ -139,6 +139,8 @@ impl<'c, 'a> RootJudge<'c, 'a> {
             installs: context.installs,
             formerly,
             findings,
+            new_side: &self.comparison.new,
+            old_side: self.comparison.parents.first(),
         };
         (result, summary)
     }

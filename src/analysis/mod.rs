@@ -3,6 +3,7 @@
 //! An [`Analysis`] opens a tree as a [`Side`], and derives old sides from it. It can then compare any
 //! of them, as often as it is asked, and gives each root's findings, plans and inputs in one pass.
 
+mod changes;
 mod compare;
 mod comparison;
 mod coverage;

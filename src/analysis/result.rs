@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::side::{OldSide, Side};
 use crate::finding::{Finding, Severity};
 use crate::render::{Rendered, Root, RootId};
 use crate::rules::{InstallChange, Rule};
@@ -17,6 +18,8 @@ pub struct RootResult<'side, 'rendered> {
     /// For each of them, the one that it was on the old side.
     pub formerly: Vec<Option<InstallKey>>,
     pub findings: Findings,
+    pub(super) new_side: &'rendered Side,
+    pub(super) old_side: Option<&'rendered OldSide>,
 }
 
 /// The findings about one root or file, once its comments have been applied.

@@ -33,6 +33,8 @@ pub struct Settings {
     pub override_paths: Globs,
     /// What the flags say, which beats all else.
     pub by_flags: Cluster,
+    /// The clusters that `--cluster` names. With none, all are judged.
+    pub chosen: Vec<String>,
     /// The config file, by absolute path, if there is one.
     pub config: Option<PathBuf>,
     /// The rules whose level is not their own; `None` turns one off.

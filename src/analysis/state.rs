@@ -85,6 +85,11 @@ impl Analysis {
             .unwrap_or_else(|| self.describe(root))
     }
 
+    pub fn is_chosen(&self, root: &Root) -> bool {
+        self.settings.chosen.is_empty()
+            || self.settings.chosen.contains(&self.describe_cluster(root))
+    }
+
     /// The root's name, or for a plain file its path.
     pub fn describe(&self, root: &Root) -> String {
         self.root_name(root)

@@ -27,7 +27,7 @@ Examples:
 
 Exit status: 0 passed, 1 a finding at or above --fail-on, 2 the run failed.";
 
-/// Catches IstioOperator edits that will be ignored, or will overwrite console edits.
+/// Catches the settings of an IstioOperator or of Istio's Helm charts that will silently do nothing.
 #[derive(Parser)]
 #[command(version, disable_help_subcommand = true, max_term_width = 110)]
 #[command(after_help = AFTER_HELP)]
@@ -97,6 +97,14 @@ pub struct Check {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Write .iop-lint.yaml from what the repository shows
+    Init {
+        /// The folder that gets the config [default: .]
+        folder: Option<PathBuf>,
+        /// Show the config, and write nothing
+        #[arg(long)]
+        diff: bool,
+    },
     /// Show what happens to each workload field
     #[command(mut_arg("since", |since| since.hide(true)))]
     Plan {
@@ -197,6 +205,10 @@ pub struct InputArgs {
     #[arg(long, help_heading = "Baseline")]
     pub pre_commit: bool,
 
+    /// Only this cluster, by its name in the config or else by its root; repeatable
+    #[arg(long, value_name = "NAME", help_heading = "Cluster")]
+    pub cluster: Vec<String>,
+
     /// A `kubectl get -o yaml` or `-o json` export of the cluster; repeatable
     #[arg(long, value_name = "FILE", help_heading = "Cluster")]
     pub live: Vec<PathBuf>,
@@ -268,6 +280,7 @@ impl InputArgs {
         };
         let flags = Flags {
             cluster,
+            chosen: self.cluster,
             exclude: self.exclude,
             run_helm: self.helm || (!self.no_helm && is_installed("helm")),
             run_commands: self.exec,
@@ -280,7 +293,10 @@ impl InputArgs {
 
 /// Earlier releases took these words for paths, so alone they are ambiguous where such a path exists.
 pub fn check_lone_word(arguments: &[OsString]) -> Result<()> {
-    let usages = [("migrate", "migrate --to TOOL --out DIR")];
+    let usages = [
+        ("init", "init ."),
+        ("migrate", "migrate --to TOOL --out DIR"),
+    ];
     for (word, usage) in usages {
         if matches!(arguments, [_, only] if only == word) && kind_of(word.as_ref()).is_ok() {
             return Err(Error::new(format!("`{word}` is both a command and a path here"))

@@ -12,13 +12,14 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use crate::commands::{
-    Baseline, Proposal, Request, Run, adopt, check, contexts, fix, history, migrate, plan, snapshot,
+    Baseline, Proposal, Request, Run, adopt, check, contexts, fix, history, init, migrate, plan,
+    snapshot,
 };
 use crate::editor;
 use crate::error::{Error, Result};
 use crate::files::relative_path;
 use crate::finding::wording::counted;
-use crate::host::Environment;
+use crate::host::{Environment, absolute};
 use crate::live::snapshot::export_command;
 use crate::output::migration::MigrationFormat;
 use crate::output::plan::PlanFormat;
@@ -125,6 +126,7 @@ fn execute(cli: Cli) -> Result<Verdict> {
                 tell("Nothing to adopt.");
             }
         }
+        Command::Init { folder, diff } => run_init(folder, diff)?,
         Command::Migrate(options) => return run_migrate(*options, cli.format, palette),
         Command::Snapshot => run_snapshot()?,
         Command::Explain { rule: Some(id) } => print(Rule::named(&id).map_err(Error::new)?.page)?,
@@ -224,6 +226,24 @@ fn run_check(options: Check, format: Option<Format>, palette: Palette) -> Result
     } else {
         Verdict::Passed
     })
+}
+
+fn run_init(folder: Option<PathBuf>, only_show: bool) -> Result<()> {
+    let mut environment = Environment::current()?;
+    let here = environment.working_directory.clone();
+    environment.working_directory = absolute(&here, &folder.unwrap_or_default());
+    let request = InputArgs {
+        no_helm: true,
+        ..InputArgs::default()
+    }
+    .into_request_in(environment)?;
+    let (mut config, account) = within(&request, |run| init::propose(&request, run))?;
+    config.working_directory = here;
+    if only_show {
+        return print_verbatim(&config.diff());
+    }
+    config.save()?;
+    print(&account)
 }
 
 fn run_migrate(flags: Migrate, leading: Option<Format>, palette: Palette) -> Result<Verdict> {

@@ -85,7 +85,7 @@ impl Output {
     }
 
     pub fn write(&self, report: &Report, plan: Option<&PlanReport>) -> Result<()> {
-        let palette = Palette { is_colored: false };
+        let palette = Palette::PLAIN;
         let text = match (self.content, plan) {
             (Content::Findings(format), _) => report.render(format, palette),
             (Content::Plan(format), Some(plan)) => plan.render(format, palette),

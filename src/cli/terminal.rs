@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 use crate::files::Progress;
 use crate::output::{Palette, printable_lines};
 
+const NARROWEST: usize = 60;
 const QUIET_FOR: Duration = Duration::from_secs(1);
 const REFRESH: Duration = Duration::from_millis(200);
 const CLEAR_LINE: &str = "\r\x1b[K";
@@ -24,7 +25,14 @@ pub fn palette(choice: ColorChoice) -> Palette {
             anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
         }
     };
-    Palette { is_colored }
+    let columns =
+        terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0));
+    Palette {
+        is_colored,
+        width: columns
+            .unwrap_or(usize::MAX)
+            .clamp(NARROWEST, Palette::PLAIN.width),
+    }
 }
 
 /// A reader that has seen enough, such as `head`, is no failure.

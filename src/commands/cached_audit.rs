@@ -18,7 +18,7 @@ use crate::output::Report;
 use crate::output::plan::Hovered;
 use crate::render::{Root, RootId, Use};
 use crate::rules::Mode;
-use crate::yaml::Node;
+use crate::yaml::{Node, Span};
 
 /// The scan and the findings of one folder, kept between keystrokes.
 pub struct CachedAudit {
@@ -228,6 +228,14 @@ impl CachedAudit {
         Vec::new()
     }
 
+    /// Whether the scan saw this file, if it lies in the tree at all.
+    pub fn has_seen(&self, file: &Path) -> bool {
+        let files = self.session.comparison.new.files();
+        self.places()
+            .in_tree(file)
+            .is_none_or(|path| files.scanned(&path).is_some())
+    }
+
     /// Whether some root takes the file for an IstioOperator, or for a part of one.
     pub fn is_about_install(&self, path: &TreePath) -> bool {
         let mut roots = self.side.roots.all().iter();
@@ -253,6 +261,15 @@ impl CachedAudit {
                 .into_iter()
                 .zip(settings)
             {
+                // An edit that a patch overrides is no part of the install.
+                let is_here = |span: Span| {
+                    span.path() == path.as_str()
+                        && span.source().line_index(offset) + 1 == span.start().line
+                };
+                let masked = plan.changes.iter().find(|change| {
+                    change.after.is_some() && change.at.focus().is_some_and(is_here)
+                });
+                let setting = setting.or_else(|| Some((masked?.key.clone(), BTreeSet::new())));
                 hovered.extend(setting.map(|(key, places)| Hovered { plan, key, places }));
             }
             hovered

@@ -9,6 +9,7 @@ pub mod contexts;
 pub mod fix;
 pub mod history;
 mod hook;
+pub mod init;
 pub mod migrate;
 pub mod plan;
 mod project;

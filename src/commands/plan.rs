@@ -36,7 +36,10 @@ pub(super) fn plans_of(
     mode: Mode,
 ) -> Vec<InstallPlan> {
     let (mut plans, cluster) = (Vec::new(), analysis.cluster_of(result.root));
-    for (mut iop, rendered) in result.installs.drain(..).zip(&result.rendered.installs) {
+    for (mut iop, rendered) in std::mem::take(&mut result.installs)
+        .into_iter()
+        .zip(&result.rendered.installs)
+    {
         // The upgrade that removes the operator writes no workload, so its settings are the whole plan.
         if iop.upgrade.is_some() && !iop.plan.has_operator() {
             iop.plan.workloads.clear();
@@ -56,6 +59,7 @@ pub(super) fn plans_of(
                 .as_ref()
                 .map(|snapshot| snapshot.age(analysis.services.now)),
             steps: steps(&iop),
+            changes: result.changes(&iop, |file| analysis.places.shown(file)),
             has_baseline: !iop.parents.is_empty(),
             is_of_change: mode == Mode::Change && !iop.parents.is_empty(),
             version: iop.own_version,

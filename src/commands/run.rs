@@ -1,6 +1,6 @@
 //! A request with its trees opened.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::hook;
@@ -8,9 +8,12 @@ use super::project::Project;
 use super::request::{Baseline, Request};
 use super::session::Session;
 use crate::analysis::{Analysis, Compared, Findings, RootResult, Summary};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files::TreePath;
+use crate::finding::wording::first_few;
 use crate::rules::Mode;
+
+const MAX_CLUSTERS_LISTED: usize = 50;
 
 /// The sessions of one request.
 pub struct Run {
@@ -31,6 +34,7 @@ impl Run {
         for project in projects {
             sessions.extend(Session::open(request, project)?);
         }
+        check_chosen_clusters(request, &sessions)?;
         Ok(Self {
             mode: request.baseline.mode(),
             is_verbose: request.is_verbose,
@@ -90,6 +94,38 @@ impl Run {
         }
         summary.check_snapshots()?;
         Ok((judged, summary))
+    }
+}
+
+fn check_chosen_clusters(request: &Request, sessions: &[Session]) -> Result<()> {
+    let chosen = &request.config.settings.chosen;
+    let mut known = BTreeSet::new();
+    for Session {
+        analysis,
+        comparison,
+        ..
+    } in sessions.iter().filter(|_| !chosen.is_empty())
+    {
+        let sides = comparison
+            .parents
+            .iter()
+            .map(|old| &old.side)
+            .chain([&comparison.new]);
+        known.extend(
+            sides
+                .flat_map(|side| side.roots.all())
+                .map(|root| analysis.describe_cluster(root)),
+        );
+    }
+    match chosen.iter().find(|name| !known.contains(*name)) {
+        Some(name) => {
+            let help = format!(
+                "the clusters are {}",
+                first_few(known, MAX_CLUSTERS_LISTED).join(", ")
+            );
+            Err(Error::about("--cluster", format!("there is no cluster `{name}`")).help(help))
+        }
+        None => Ok(()),
     }
 }
 

@@ -207,6 +207,7 @@ impl Session {
                 || request.config.names_as_input(&project.places, path)
         };
         let needs_roots = request.needs_roots
+            || !request.config.settings.chosen.is_empty()
             || !change.also_audited.is_empty()
             || change.diff.old.keys().any(is_input);
         let tracked = || repository.tracked(&change.state);

@@ -57,7 +57,7 @@ fn no_damage_to_a_repository_panics() {
         let request = crate::testing::request(folder.path(), "new", baseline, Cluster::default());
         let run = Run::open(&request).unwrap();
         let report = check::report(&run, false).unwrap().0;
-        let palette = Palette { is_colored: false };
+        let palette = Palette::PLAIN;
         with_findings += usize::from(!report.findings.is_empty());
         let formats = <Format as clap::ValueEnum>::value_variants()
             .iter()

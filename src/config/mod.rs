@@ -24,6 +24,8 @@ const DEFAULT_MAX_SNAPSHOT_AGE: Duration = Duration::from_secs(7 * 24 * 60 * 60)
 #[derive(Default)]
 pub struct Flags {
     pub cluster: Cluster,
+    /// The names of the clusters to judge.
+    pub chosen: Vec<String>,
     pub exclude: Vec<String>,
     pub run_helm: bool,
     pub run_commands: bool,
@@ -49,6 +51,7 @@ impl Config {
         let mut settings = Settings {
             max_snapshot_age: DEFAULT_MAX_SNAPSHOT_AGE,
             by_flags: flags.cluster,
+            chosen: flags.chosen,
             ..Settings::default()
         };
         let excluded = Globs::new(working_directory, &flags.exclude)

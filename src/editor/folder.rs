@@ -1,4 +1,4 @@
-//! The client's folder: its open files, and an audit of it that is kept up to date.
+//! One folder or repository, and an audit of it that is kept up to date.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use url::Url;
 use crate::commands::{CachedAudit, Request};
 use crate::error::{Error, Result};
 use crate::files::CONFIG_NAME;
-use crate::host::{Environment, UnsavedFiles, absolute, last_written, read_file, work_tree_around};
+use crate::host::{Environment, PathKind, UnsavedFiles, absolute, kind_of, last_written};
 use crate::yaml::Source;
 
 /// Makes the request that the flags stand for, in another folder and at a later time.
@@ -19,10 +19,10 @@ pub type MakeRequest<'a> = &'a dyn Fn(Environment) -> Result<Request>;
 /// One folder that the editor has open, with its audit.
 pub struct Folder<'a> {
     make_request: MakeRequest<'a>,
-    /// As the client spells it, and with its links followed.
-    location: Option<(PathBuf, PathBuf)>,
-    /// By path with its links followed.
-    pub open: BTreeMap<PathBuf, OpenFile>,
+    /// With its links followed. It is a file, for one that lies in no folder or repository.
+    pub location: PathBuf,
+    /// The same as the client spells it, if the client has named it.
+    pub spelling: Option<PathBuf>,
     /// The last that could be made.
     pub audit: Option<CachedAudit>,
     /// Why the last scan failed, and why the last update did.
@@ -33,10 +33,14 @@ pub struct Folder<'a> {
     pub needs_scan: bool,
 }
 
+/// By path with its links followed.
+pub type OpenFiles = BTreeMap<PathBuf, OpenFile>;
+
 /// A file in the editor, with its unsaved text.
 pub struct OpenFile {
     pub uri: String,
     pub source: Arc<Source>,
+    pub is_saved: bool,
 }
 
 /// With its links followed. `None` for what is no file, such as `untitled:` or `git:`.
@@ -53,11 +57,11 @@ fn as_spelt(uri: &str) -> Option<PathBuf> {
 }
 
 impl<'a> Folder<'a> {
-    pub fn new(make_request: MakeRequest<'a>, uri: Option<&str>) -> Self {
+    pub fn new(make_request: MakeRequest<'a>, location: PathBuf, uri: Option<&str>) -> Self {
         Self {
             make_request,
-            location: uri.and_then(|uri| as_spelt(uri).zip(path_of(uri))),
-            open: BTreeMap::new(),
+            location,
+            spelling: uri.and_then(as_spelt),
             audit: None,
             errors: [None, None],
             settings: UnsavedFiles::new(),
@@ -66,17 +70,11 @@ impl<'a> Folder<'a> {
         }
     }
 
-    pub fn uri_of(&self, path: &Path) -> Option<String> {
-        if let Some(file) = self.open.get(path) {
-            return Some(file.uri.clone());
-        }
-        let spelt = self
-            .location
+    /// Whether the file has come to the disk since the last scan.
+    pub fn has_missed(&self, file: &Path) -> bool {
+        self.audit
             .as_ref()
-            .and_then(|(spelt, real)| Some(spelt.join(path.strip_prefix(real).ok()?)));
-        Url::from_file_path(spelt.as_deref().unwrap_or(path))
-            .ok()
-            .map(String::from)
+            .is_some_and(|audit| !audit.has_seen(file))
     }
 
     /// Not every client watches files, so a commit or a checkout is noticed here.
@@ -91,15 +89,7 @@ impl<'a> Folder<'a> {
         !self.settings.is_empty()
     }
 
-    pub fn refresh(&mut self) {
-        let mut unsaved = UnsavedFiles::new();
-        for (path, file) in &self.open {
-            if !read_file(path)
-                .is_ok_and(|bytes| Source::new("", bytes).text() == file.source.text())
-            {
-                unsaved.insert(path.clone(), file.source.bytes().into());
-            }
-        }
+    pub fn refresh(&mut self, unsaved: &UnsavedFiles) {
         let mut settings = unsaved.clone();
         settings.retain(|path, _| {
             path.ends_with(CONFIG_NAME)
@@ -110,12 +100,12 @@ impl<'a> Folder<'a> {
         });
         if self.needs_scan || settings != self.settings {
             self.settings = settings;
-            self.errors[0] = self.scan(&unsaved).err();
+            self.errors[0] = self.scan(unsaved).err();
         }
         self.errors[1] = self
             .audit
             .as_mut()
-            .and_then(|audit| audit.update(&unsaved).err());
+            .and_then(|audit| audit.update(unsaved).err());
     }
 
     /// Why the findings are not those of the present config and files, with the remedy.
@@ -130,17 +120,12 @@ impl<'a> Folder<'a> {
     }
 
     fn scan(&mut self, unsaved: &UnsavedFiles) -> Result<()> {
-        // With no folder, a file brings in its repository. Outside one, its folder may be any folder at all.
-        let lone_file = self.open.keys().next().filter(|_| self.location.is_none());
-        let repository = lone_file.and_then(|file| work_tree_around(file));
-        let folder = self
+        let is_folder = matches!(kind_of(&self.location), Ok(PathKind::Folder));
+        let here = self
             .location
-            .as_ref()
-            .map(|(_, real)| real.as_path())
-            .or(repository.as_deref());
-        let Some(here) = folder.or_else(|| lone_file?.parent()) else {
-            return Ok(());
-        };
+            .parent()
+            .filter(|_| !is_folder)
+            .unwrap_or(&self.location);
         // The times are taken first, so that a file which changes during the scan is noticed.
         let configs = here
             .ancestors()
@@ -156,16 +141,16 @@ impl<'a> Folder<'a> {
             ..Environment::current()?
         };
         let mut request = (self.make_request)(environment)?;
-        if folder.is_none() {
-            request.paths.extend(lone_file.cloned());
+        if !is_folder {
+            request.paths.push(self.location.clone());
         }
         let audit = CachedAudit::open(&request)?;
-        let time = |path: PathBuf| {
-            let known = self.written.get(&path).copied();
-            let time = known.unwrap_or_else(|| last_written(&path));
-            (path, time)
-        };
-        self.written = audit.watched_files().into_iter().map(time).collect();
+        // What was an input stays watched: while a file is being moved, its root may be gone.
+        for path in audit.watched_files() {
+            self.written
+                .entry(path)
+                .or_insert_with_key(|path| last_written(path));
+        }
         self.audit = Some(audit);
         Ok(())
     }

@@ -8,5 +8,6 @@ mod folder;
 mod positions;
 mod server;
 mod transport;
+mod workspace;
 
 pub use server::serve;

@@ -14,8 +14,9 @@ use lsp_server::{ErrorCode, Message, Notification, Request, Response};
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
-use super::folder::{Folder, MakeRequest, OpenFile, path_of};
+use super::folder::{MakeRequest, path_of};
 use super::positions::Encoding;
+use super::workspace::Workspace;
 use super::{actions, completion, diagnostics, transport};
 use crate::commands::CachedAudit;
 use crate::error::{Error, Result};
@@ -37,9 +38,8 @@ pub fn serve(
     output: impl Write,
 ) -> Result<bool> {
     let mut server = Server {
-        make_request,
         output,
-        folder: Folder::new(make_request, None),
+        workspace: Workspace::new(make_request),
         encoding: Encoding::default(),
         published: BTreeMap::new(),
         shown_error: None,
@@ -64,8 +64,7 @@ pub fn serve(
             Err(RecvTimeoutError::Disconnected) => return Ok(server.is_shut_down),
             Err(RecvTimeoutError::Timeout) => {
                 if polled.elapsed() >= POLL {
-                    server.folder.look_at_disk();
-                    server.is_outdated |= server.folder.needs_scan;
+                    server.is_outdated |= server.workspace.look_at_disk();
                     polled = Instant::now();
                 }
                 server.catch_up()?;
@@ -75,9 +74,8 @@ pub fn serve(
 }
 
 struct Server<'a, W> {
-    make_request: MakeRequest<'a>,
     output: W,
-    folder: Folder<'a>,
+    workspace: Workspace<'a>,
     encoding: Encoding,
     /// By file, the URI under which its diagnostics were last pushed, and those.
     published: BTreeMap<PathBuf, (String, Vec<Diagnostic>)>,
@@ -103,7 +101,7 @@ impl<W: Write> Server<'_, W> {
             }
             "textDocument/codeAction" => read(params).map(|at: CodeActionParams| {
                 let offered = path_of(&at.text_document.uri.0)
-                    .and_then(|file| actions::at(&self.folder, &file, at.range, self.encoding));
+                    .and_then(|file| actions::at(&self.workspace, &file, at.range, self.encoding));
                 json!(offered.unwrap_or_default())
             }),
             _ => {
@@ -121,10 +119,15 @@ impl<W: Write> Server<'_, W> {
     }
 
     fn initialize(&mut self, params: &Json) -> Json {
-        let folder = params["workspaceFolders"][0]["uri"]
+        for uri in uris(&params["workspaceFolders"]) {
+            self.workspace.add_folder(uri);
+        }
+        if let Some(uri) = params["rootUri"]
             .as_str()
-            .or(params["rootUri"].as_str());
-        self.folder = Folder::new(self.make_request, folder);
+            .filter(|_| self.workspace.folders.is_empty())
+        {
+            self.workspace.add_folder(uri);
+        }
         self.encoding = Encoding::chosen(&params["capabilities"]["general"]["positionEncodings"]);
         json!({
             "serverInfo": {"name": "iop-lint", "version": env!("CARGO_PKG_VERSION")},
@@ -132,7 +135,8 @@ impl<W: Write> Server<'_, W> {
                 "positionEncoding": self.encoding.name(),
                 "textDocumentSync": {"openClose": true, "change": WHOLE_DOCUMENTS, "save": true},
                 "hoverProvider": true,
-                "completionProvider": {},
+                "completionProvider": {"triggerCharacters": [" "]},
+                "workspace": {"workspaceFolders": {"supported": true, "changeNotifications": true}},
                 "codeActionProvider": {"codeActionKinds": ["quickfix"]},
             },
         })
@@ -143,33 +147,31 @@ impl<W: Write> Server<'_, W> {
             .as_str()
             .unwrap_or_default()
             .to_owned();
-        let text = match method.as_str() {
-            "textDocument/didOpen" => {
-                self.folder.look_at_disk();
-                read(params)
-                    .map(|opened: DidOpenTextDocumentParams| Some(opened.text_document.text))
-            }
-            "textDocument/didChange" => read(params).and_then(whole_text).map(Some),
+        let workspace = &mut self.workspace;
+        let outcome = match method.as_str() {
+            "textDocument/didOpen" => read(params).map(|opened: DidOpenTextDocumentParams| {
+                workspace.did_open(&uri, opened.text_document.text)
+            }),
+            "textDocument/didChange" => read(params)
+                .and_then(whole_text)
+                .map(|text| workspace.did_change(&uri, text)),
             "textDocument/didClose" => {
-                path_of(&uri).and_then(|path| self.folder.open.remove(&path));
-                Ok(None)
+                path_of(&uri).and_then(|path| workspace.open.remove(&path));
+                Ok(())
+            }
+            "workspace/didChangeWorkspaceFolders" => {
+                uris(&params["event"]["removed"]).for_each(|uri| workspace.remove_folder(uri));
+                uris(&params["event"]["added"]).for_each(|uri| workspace.add_folder(uri));
+                Ok(())
             }
             "initialized" | "textDocument/didSave" | "workspace/didChangeWatchedFiles" => {
-                self.folder.needs_scan = true;
-                Ok(None)
+                workspace.rescan();
+                Ok(())
             }
             _ => return Ok(()),
         };
-        match (text, path_of(&uri)) {
-            (Ok(Some(text)), Some(path)) => drop(self.folder.open.insert(
-                path,
-                OpenFile {
-                    uri,
-                    source: Source::new("", text.into()),
-                },
-            )),
-            (Err(cause), _) => self.log(&cause)?,
-            _ => {}
+        if let Err(cause) = outcome {
+            self.log(&cause)?;
         }
         self.is_outdated = true;
         Ok(())
@@ -180,23 +182,43 @@ impl<W: Write> Server<'_, W> {
         if !std::mem::take(&mut self.is_outdated) || self.is_shut_down {
             return Ok(());
         }
-        self.folder.refresh();
-        let mut files = self
-            .folder
-            .audit
-            .as_ref()
-            .map(|audit| diagnostics::by_file(audit, self.encoding))
-            .unwrap_or_default();
-        let error = self.folder.error();
-        if let Some(text) = &error {
-            let open = self.folder.open.keys();
-            for config in open.filter(|path| path.ends_with(CONFIG_NAME)) {
-                let error = diagnostics::new(Range::default(), Severity::Error, text.clone());
-                files.entry(config.clone()).or_default().push(error);
+        self.workspace.refresh();
+        let (workspace, mut files, mut error) = (&self.workspace, BTreeMap::new(), None);
+        for folder in workspace.folders.values() {
+            let is_its_own = |path: &PathBuf| {
+                workspace
+                    .folder_of(path)
+                    .is_none_or(|inner| inner.location == folder.location)
+            };
+            let found = folder
+                .audit
+                .iter()
+                .flat_map(|audit| diagnostics::by_file(audit, self.encoding));
+            files.extend(found.filter(|(path, _)| is_its_own(path)));
+            let Some(text) = folder.error() else { continue };
+            for config in workspace
+                .open
+                .keys()
+                .filter(|path| path.ends_with(CONFIG_NAME) && is_its_own(path))
+            {
+                files
+                    .entry(config.clone())
+                    .or_default()
+                    .push(diagnostics::new(
+                        Range::default(),
+                        Severity::Error,
+                        text.clone(),
+                    ));
             }
+            error.get_or_insert(text);
         }
         // While the config is being typed, each keystroke would raise a message of its own.
-        if error != self.shown_error && !self.folder.is_typing_settings() {
+        if error != self.shown_error
+            && !workspace
+                .folders
+                .values()
+                .any(|folder| folder.is_typing_settings())
+        {
             if let Some(text) = &error {
                 self.notify(
                     "window/showMessage",
@@ -207,7 +229,7 @@ impl<W: Write> Server<'_, W> {
         }
         let mut stale = std::mem::take(&mut self.published);
         for (path, diagnostics) in files {
-            let Some(uri) = self.folder.uri_of(&path) else {
+            let Some(uri) = self.workspace.uri_of(&path) else {
                 continue;
             };
             if stale
@@ -235,9 +257,9 @@ impl<W: Write> Server<'_, W> {
         &self,
         at: &TextDocumentPositionParams,
     ) -> Option<(&CachedAudit, TreePath, &Source, usize)> {
-        let audit = self.folder.audit.as_ref()?;
         let file = path_of(&at.text_document.uri.0)?;
-        let source = &self.folder.open.get(&file)?.source;
+        let audit = self.workspace.folder_of(&file)?.audit.as_ref()?;
+        let source = &self.workspace.open.get(&file)?.source;
         Some((
             audit,
             audit.places().in_tree(&file)?,
@@ -278,6 +300,14 @@ impl<W: Write> Server<'_, W> {
 
 fn read<T: DeserializeOwned>(params: Json) -> Result<T, String> {
     serde_json::from_value(params).map_err(|error| error.to_string())
+}
+
+fn uris(folders: &Json) -> impl Iterator<Item = &str> {
+    folders
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|folder| folder["uri"].as_str())
 }
 
 fn whole_text(mut change: DidChangeTextDocumentParams) -> Result<String, String> {

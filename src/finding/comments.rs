@@ -25,6 +25,9 @@ pub enum Directive {
     Malformed(CommentFault),
 }
 
+/// What the editor writes for a reason.
+pub const REASON_PLACEHOLDER: &str = "write the reason here";
+
 /// What is wrong with such a comment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 pub enum CommentFault {
@@ -32,6 +35,8 @@ pub enum CommentFault {
     NoRules,
     #[error("`accept` takes a reason")]
     NoReason,
+    #[error("its reason is still the editor's placeholder")]
+    Placeholder,
     #[error("`accept[` takes clusters and a closing bracket")]
     NoClusters,
     #[error("it is neither `ignore` nor `accept`")]

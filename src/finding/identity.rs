@@ -145,6 +145,7 @@ impl OffendingValue {
             }
             Self::OldSide => "old side".into(),
             Self::MalformedComment(CommentFault::NoRules) => "no-rules".into(),
+            Self::MalformedComment(CommentFault::Placeholder) => "placeholder".into(),
             Self::MalformedComment(CommentFault::NoReason) => "no-reason".into(),
             Self::MalformedComment(CommentFault::NoClusters) => "no-clusters".into(),
             Self::MalformedComment(CommentFault::UnknownVerb) => "unknown-verb".into(),

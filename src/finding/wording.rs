@@ -155,3 +155,14 @@ pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
         .into_iter()
         .min_by_key(|candidate| distance(word, candidate))
 }
+
+/// A few names, or for many their number and the first ones.
+pub fn named_or_counted(names: Vec<String>) -> String {
+    const MOST_NAMED: usize = 8;
+    match &names[..] {
+        [first, second, third, rest @ ..] if names.len() > MOST_NAMED => {
+            format!("{first}, {second}, {third} and {} more", rest.len())
+        }
+        _ => names.join(", "),
+    }
+}

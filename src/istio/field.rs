@@ -102,6 +102,18 @@ impl Field {
         )
     }
 
+    /// Whether a change to it replaces the pods.
+    pub fn is_in_pod_template(self) -> bool {
+        !matches!(
+            self,
+            Self::Replicas
+                | Self::Strategy
+                | Self::UpdateStrategy
+                | Self::Autoscaling
+                | Self::Service
+        )
+    }
+
     /// Whether its first level is the container's name.
     pub fn is_per_container(self) -> bool {
         matches!(self, Self::Resources | Self::Env | Self::Image)

@@ -206,12 +206,12 @@ fn leaves_of(
             || (field == Field::Replicas && workload.count == Count::Autoscaled);
         for (path, leaf) in workload.leaves(field).into_iter().filter(|_| !is_left_out) {
             let value = if workload.count == Count::DroppedZero && field == Field::Replicas {
-                "1".into()
+                Leaf::new(field, &"1".into()).canonical().to_owned()
             } else {
-                leaf.node
+                leaf.canonical().to_owned()
             };
             if field != Field::Autoscaling || path[0].ends_with("Replicas") {
-                leaves.insert(format!("{field} {}", path.join(".")), canonical(&value));
+                leaves.insert(format!("{field} {}", path.join(".")), value);
             }
         }
     }

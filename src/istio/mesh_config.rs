@@ -323,7 +323,7 @@ fn is_domain(text: &str) -> bool {
 }
 
 /// Istio's own test allows capitals.
-pub fn is_dns_label(text: &str) -> bool {
+fn is_dns_label(text: &str) -> bool {
     (1..=63).contains(&text.len())
         && !text.starts_with('-')
         && !text.ends_with('-')

@@ -24,6 +24,7 @@ pub mod sail;
 mod tables;
 #[cfg(test)]
 pub mod tests;
+mod timing;
 pub mod upgrade;
 pub mod validity;
 mod version;
@@ -33,7 +34,7 @@ use crate::install::Install;
 
 pub use charts::{ChartRelease, bundle, chosen};
 pub use component::{Component, Role};
-pub use effects::{Effect, Effects, OverlayMiss, Reason, Unused};
+pub use effects::{Effect, Effects, FedLeaf, OverlayMiss, Reason, Unused};
 pub use facts::{embedded, is_main_container, modelled_as, profile_names, profiles_of};
 pub use field::{Field, ManifestStep, overlay_path_to};
 pub use helm::on_version;
@@ -41,6 +42,7 @@ pub use leaves::{Leaf, LeafPath, Leaves, add_server_defaults, leaves_along};
 pub use mesh::Mesh;
 pub use operator::{MAX_VALUES, first_past_limit, patch_segments, patch_value};
 pub use tables::{RELEASES, is_read_on_any_version, other_readers};
+pub use timing::Timing;
 pub use version::{MeshVersion, Versions, WITH_CONTROLLER, WITH_MERGE_PATCH, is_rewritten};
 pub use workload::{Count, VALUE_DROPPED, Workload};
 

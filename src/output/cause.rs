@@ -5,10 +5,49 @@ use indexmap::{IndexMap, IndexSet};
 use super::Report;
 use super::text::{printable, printable_lines};
 use crate::analysis::Reported;
-use crate::finding::wording::{counted, first_few};
+use crate::finding::ShellCommand;
+use crate::finding::wording::{counted, first_few, named_or_counted};
 use crate::rules::Tag;
 
 const MAX_WORKLOADS_LISTED: usize = 20;
+/// Of the commands under one piece of advice, and of the clusters that differ from the first.
+const MAX_VARIANTS: usize = 3;
+
+/// The commands of all clusters under one piece of advice.
+#[derive(Default)]
+struct Commands {
+    all: IndexSet<String>,
+    /// The same with a word in place of the context.
+    patterns: IndexSet<String>,
+}
+
+impl Commands {
+    fn add(&mut self, command: &ShellCommand, context: Option<&str>) {
+        self.all.insert(printable(&command.line(context)));
+        self.patterns
+            .insert(printable(&command.line(context.map(|_| "CONTEXT"))));
+    }
+
+    fn lines(&self) -> Vec<String> {
+        let is_pattern = self.all.len() > MAX_VARIANTS && self.patterns.len() < self.all.len();
+        let shown = if is_pattern {
+            &self.patterns
+        } else {
+            &self.all
+        };
+        let mut lines: Vec<String> = shown
+            .iter()
+            .take(MAX_VARIANTS)
+            .map(|command| format!("    {command}"))
+            .collect();
+        if is_pattern || shown.len() > MAX_VARIANTS {
+            lines.push(
+                "(and so on for each cluster; --cluster NAME shows the command for one)".into(),
+            );
+        }
+        lines
+    }
+}
 
 /// Findings that people see as one.
 pub struct Cause<'a> {
@@ -121,7 +160,10 @@ impl<'a> Cause<'a> {
             let Some(name) = cluster else { continue };
             names.insert(printable(name));
             if finding.label != self.first().finding.label {
-                others.insert(format!("on {}", printable(name)), printable(&finding.label));
+                others
+                    .entry(printable(&finding.label))
+                    .or_insert_with(Vec::new)
+                    .push(printable(name));
             }
         }
         let word = if self.all.iter().all(|one| one.word_for_cluster() == "root") {
@@ -130,33 +172,36 @@ impl<'a> Cause<'a> {
             "cluster"
         };
         let word = format!("{word}{}", if names.len() > 1 { "s" } else { "" });
-        let all = (!names.is_empty()).then(|| (word, Vec::from_iter(names).join(", ")));
-        all.into_iter().chain(others).collect()
+        let all = (!names.is_empty()).then(|| (word, named_or_counted(Vec::from_iter(names))));
+        let differing = others
+            .into_iter()
+            .take(MAX_VARIANTS)
+            .map(|(label, names)| (format!("on {}", named_or_counted(names)), label));
+        all.into_iter().chain(differing).collect()
     }
 
     /// Each piece of advice once, with the commands of every cluster under it.
     pub fn help(&self) -> String {
-        let mut lines: IndexMap<&str, IndexSet<String>> = IndexMap::new();
+        let mut lines: IndexMap<&str, Commands> = IndexMap::new();
         for one in &self.all {
             let mut next = 0;
             for remedy in &one.finding.remedies {
                 // Advice that only this cluster has follows what it comments on.
                 let at = lines.get_index_of(&*remedy.advice).unwrap_or_else(|| {
-                    lines.insert_before(next, &remedy.advice, IndexSet::new()).0
+                    lines
+                        .insert_before(next, &remedy.advice, Commands::default())
+                        .0
                 });
-                lines[at].extend(
-                    remedy
-                        .commands
-                        .iter()
-                        .map(|command| printable(&command.line(remedy.context.as_deref()))),
-                );
+                for command in &remedy.commands {
+                    lines[at].add(command, remedy.context.as_deref());
+                }
                 next = at + 1;
             }
         }
         let mut text = Vec::new();
         for (advice, commands) in lines {
             text.push(printable_lines(advice));
-            text.extend(commands.iter().map(|command| format!("    {command}")));
+            text.extend(commands.lines());
         }
         text.extend(self.missing_contexts());
         text.join("\n")

@@ -11,13 +11,21 @@ pub fn full(report: &Report, palette: Palette) -> String {
         .as_ref()
         .map(|edits| history::human(edits, palette));
     let (mut out, mut last_help) = (table.unwrap_or_default(), String::new());
-    for cause in report.causes() {
+    let causes = report.causes();
+    for cause in &causes {
         let (reported, own_help) = (cause.first(), cause.help());
         let finding = &reported.finding;
+        // The colours would count as width, so the tag is painted after the line is broken.
+        let plain_tag = tag(reported, Palette::PLAIN);
+        let headline = palette.wrap(&format!("{plain_tag}: {}", cause.message), 2);
+        let message = headline
+            .strip_prefix(&plain_tag)
+            .and_then(|rest| rest.strip_prefix(": "))
+            .unwrap_or(&cause.message);
         out += &format!(
             "{}: {}\n",
             tag(reported, palette),
-            palette.paint(Color::Bold, &cause.message)
+            palette.paint(Color::Bold, message)
         );
         out.extend(cause.details.iter().map(|line| format!("  - {line}\n")));
         out.extend(
@@ -71,12 +79,23 @@ pub fn full(report: &Report, palette: Palette) -> String {
         }
         out += "\n";
     }
-    out + &closing(report, palette)
+    out + &closing(
+        report,
+        &report.verdict_on(causes.iter().map(|cause| cause.first().severity)),
+        palette,
+    )
 }
 
 /// Further lines of the text are aligned with its first.
 fn entry(word: &str, text: &str, palette: Palette) -> String {
-    let text = text.replace('\n', &format!("\n{:1$}", "", word.len() + 4));
+    let indent = word.len() + 4;
+    let narrowed = Palette {
+        width: palette.width.saturating_sub(indent).max(1),
+        ..palette
+    };
+    let text = narrowed
+        .wrap(text, 0)
+        .replace('\n', &format!("\n{:indent$}", ""));
     format!(
         "  {} {text}\n",
         palette.paint(Color::Cyan, &format!("{word}:"))
@@ -88,7 +107,9 @@ pub fn short(report: &Report, palette: Palette) -> String {
         let (place, headline) = (reported.location(), reported.headline());
         format!("{place}: {}: {headline}\n", tag(reported, palette))
     });
-    lines.chain([closing(report, palette)]).collect()
+    lines
+        .chain([closing(report, &report.verdict(), palette)])
+        .collect()
 }
 
 fn tag(reported: &Reported, palette: Palette) -> String {
@@ -98,10 +119,10 @@ fn tag(reported: &Reported, palette: Palette) -> String {
     )
 }
 
-fn closing(report: &Report, palette: Palette) -> String {
+fn closing(report: &Report, verdict: &str, palette: Palette) -> String {
     format!(
         "{}\n{}",
-        palette.paint(Color::Bold, &report.verdict()),
-        report.summary.closing_lines()
+        palette.paint(Color::Bold, &palette.wrap(verdict, 2)),
+        palette.wrap(&report.summary.closing_lines(), 2)
     )
 }

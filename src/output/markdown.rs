@@ -26,7 +26,10 @@ pub fn render(report: &Report, max_bytes: usize) -> String {
     let history = report.summary.history.as_ref().map(history::markdown);
     let sections = causes.iter().map(|cause| section(cause, &report.links));
     let body = history.unwrap_or_default() + &within_limit(sections, max_bytes);
-    format!("## iop-lint\n\n**{}**\n\n{notes}{body}", report.verdict())
+    format!(
+        "## iop-lint\n\n**{}**\n\n{notes}{body}",
+        report.verdict_on(report.causes().iter().map(|cause| cause.first().severity))
+    )
 }
 
 fn section(cause: &Cause, links: &Links) -> String {

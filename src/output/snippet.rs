@@ -11,9 +11,8 @@ use miette::{
 use super::text::{Palette, is_unprintable, printable};
 use crate::yaml::{Position, Span};
 
-const CHARS_BEFORE: usize = 80;
-const CHARS_UNDERLINED: usize = 80;
-const CHARS_AFTER: usize = 60;
+/// Of a long line, about this many characters are shown, of which up to half come before the span.
+const WINDOW: usize = 100;
 
 #[derive(Debug, thiserror::Error)]
 #[error("")]
@@ -60,12 +59,18 @@ pub fn draw(span: &Span, path: &str, label: &str, palette: Palette) -> String {
     let line = source.line_range(position.line - 1);
     let start = span.range().start.clamp(line.start, line.end);
     let end = span.range().end.clamp(start, line.end);
-    let before: String = clipped(source.slice(line.start..start).chars().rev(), CHARS_BEFORE)
+    let before: String = clipped(source.slice(line.start..start).chars().rev(), WINDOW / 2)
         .chars()
         .rev()
         .collect();
-    let underlined = clipped(source.slice(start..end).chars(), CHARS_UNDERLINED);
-    let after = clipped(source.slice(end..line.end).chars(), CHARS_AFTER);
+    let underlined = clipped(
+        source.slice(start..end).chars(),
+        WINDOW - WINDOW / 10 - before.chars().count(),
+    );
+    let after = clipped(
+        source.slice(end..line.end).chars(),
+        WINDOW.saturating_sub(before.chars().count() + underlined.chars().count()),
+    );
     let label = LabeledSpan::new(
         Some(printable(label)).filter(|label| !label.is_empty()),
         before.len(),

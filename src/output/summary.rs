@@ -128,7 +128,8 @@ impl Summary {
         }
         if self.counts.only_audited > 0 {
             notes.push(COMMITTED_EDITS.into());
-        } else if self.mode == Mode::Audit && operators > 0 {
+        } else if self.mode == Mode::Audit && operators > 0 && self.has_key_fields {
+            // Only there can an edit that is merged be without effect in a way that an audit does not show.
             if self.has_baseline {
                 notes.push(COMMITTED_EDITS.into());
             } else {
@@ -210,13 +211,23 @@ fn as_lines(notes: impl IntoIterator<Item = String>) -> String {
 
 impl Report {
     pub(super) fn verdict(&self) -> String {
+        self.verdict_on(self.findings.iter().map(|reported| reported.severity))
+    }
+
+    /// `shown` has the level of each thing that is shown, which may stand for several findings.
+    pub(super) fn verdict_on(&self, shown: impl Iterator<Item = Severity> + Clone) -> String {
         if let Some(history) = &self.summary.history {
             return history.verdict();
         }
         let suppressed = self.summary.counts.suppressed;
         let found = [Severity::Error, Severity::Warning]
             .into_iter()
-            .map(|severity| (self.count(severity), severity.name()));
+            .map(|severity| {
+                (
+                    shown.clone().filter(|own| *own == severity).count(),
+                    severity.name(),
+                )
+            });
         let found: Vec<String> = found
             .filter(|&(count, _)| count > 0)
             .map(|(count, noun)| counted(count, noun))

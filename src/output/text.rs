@@ -6,10 +6,12 @@ use unicode_width::UnicodeWidthStr;
 use crate::finding::Severity;
 use crate::secret;
 
-/// Colours text, if colour is on.
+/// Colours text, if colour is on, and breaks its lines.
 #[derive(Clone, Copy)]
 pub struct Palette {
     pub is_colored: bool,
+    /// In columns.
+    pub width: usize,
 }
 
 /// A colour or weight on a terminal.
@@ -34,6 +36,35 @@ impl From<Severity> for Color {
 }
 
 impl Palette {
+    /// For a file or a pipe. A wider terminal gets no longer lines.
+    pub const PLAIN: Self = Self {
+        is_colored: false,
+        width: 120,
+    };
+
+    /// Breaks long lines between words, and indents what follows. A command is left whole, so that it can be copied.
+    pub(super) fn wrap(self, text: &str, indent: usize) -> String {
+        let indent = " ".repeat(indent);
+        let options = textwrap::Options::new(self.width)
+            .subsequent_indent(&indent)
+            .break_words(false)
+            .word_separator(textwrap::WordSeparator::AsciiSpace)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        let is_command = |line: &str| {
+            line.starts_with(' ')
+                && ["kubectl ", "iop-lint "]
+                    .iter()
+                    .any(|word| line.trim_start().starts_with(word))
+        };
+        let wrap = |line: &str| {
+            if line.width() <= self.width || is_command(line) {
+                line.into()
+            } else {
+                textwrap::fill(line, &options)
+            }
+        };
+        Vec::from_iter(text.split('\n').map(wrap)).join("\n")
+    }
     pub(super) fn paint(self, color: impl Into<Color>, text: &str) -> String {
         let style = match color.into() {
             Color::Red => AnsiColor::Red.on_default().bold(),

@@ -2,6 +2,7 @@
 //!
 //! The rules, `plan` and `adopt` all read these outcomes.
 
+pub mod changes;
 mod cluster_context;
 mod compare;
 mod edits;

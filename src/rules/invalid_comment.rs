@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::finding::OffendingValue;
-use crate::finding::comments::{self, Comment, Directive};
+use crate::finding::comments::{self, Comment, CommentFault, Directive, REASON_PLACEHOLDER};
 use crate::rules::{Finding, Rule, RuleContext};
 use crate::yaml::{Origin, Span};
 
@@ -39,6 +39,17 @@ fn finding(comment: Comment) -> Option<Finding> {
         })?,
         Directive::Malformed(fault) => {
             (fault.to_string(), OffendingValue::MalformedComment(*fault))
+        }
+        Directive::Accept { reason, .. } if reason == REASON_PLACEHOLDER => {
+            let finding = Finding::new(
+                &Origin::rendered(comment.span),
+                format!("this comment says nothing: {}", CommentFault::Placeholder),
+            );
+            return Some(
+                finding
+                    .help("write why this change is meant")
+                    .offending(OffendingValue::MalformedComment(CommentFault::Placeholder)),
+            );
         }
         Directive::Accept { .. } => return None,
     };

@@ -1,7 +1,8 @@
 use super::context::{InstallChange, RuleContext, Successors};
-use crate::finding::wording::{brief, contrasted};
+use crate::finding::wording::{brief, contrasted, listed};
 use crate::finding::{Finding, OffendingValue};
 use crate::istio::migration::{Loss, LossKind, Strictness, losses};
+use crate::yaml::Node;
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
     findings(context, |kind| kind != LossKind::Selector)
@@ -28,6 +29,16 @@ fn findings(context: &RuleContext, is_wanted: fn(LossKind) -> bool) -> Vec<Findi
             .filter(move |loss| is_wanted(loss.kind))
             .map(|loss| finding(iop, successors, &loss))
     })
+}
+
+/// Such as `80:8080, 443:8443`.
+fn routes(ports: Option<&Node>) -> String {
+    let route = |port: &Node| {
+        ["port", "targetPort"]
+            .map(|key| port.text_at(key).unwrap_or_default())
+            .join(":")
+    };
+    listed(ports.map_or(&[][..], Node::items).iter().map(route), ", ")
 }
 
 fn finding(iop: &InstallChange, successors: &Successors, loss: &Loss) -> Finding {
@@ -57,8 +68,12 @@ fn finding(iop: &InstallChange, successors: &Successors, loss: &Loss) -> Finding
             "the chart selects by `app` and `istio` alone, so patch the label into the selector and the pod template".into(),
         ),
         LossKind::Selector => (format!("the selector of {subject} cannot change: {} was {before}, and would be {after}", loss.path), advice),
+        LossKind::Setting if loss.path == "service.ports" => {
+            let [before, after] = [Some(&loss.before), loss.after.as_ref()].map(routes);
+            (format!("the ports of {subject} change from {before} to {after}"), advice)
+        }
         LossKind::Setting if loss.after.is_none() => (format!("{subject} loses {}, which was {before}", loss.path), advice),
-        LossKind::Setting => (format!("{} of {subject} changes from {before} to {after}", loss.path), advice),
+        LossKind::Setting => (format!("{subject} would have {after} for {}, which was {before}", loss.path), advice),
     };
     let mut finding = Finding::new(&release.get("kind").unwrap_or(release).origin, message)
         .label("this release takes over")

@@ -142,8 +142,12 @@ fn actions_fix_and_accept_once_for_all_clusters() {
             .collect()
     };
     let comment = "          # iop-lint: accept write the reason here\n";
-    assert_eq!(inserted("replicaCount"), [comment]);
-    assert_eq!(inserted("resorces"), ["resources", comment]);
+    let ignore = |rule| format!("          # iop-lint: ignore[{rule}]\n");
+    assert_eq!(inserted("replicaCount"), [comment, &ignore("ignored-edit")]);
+    assert_eq!(
+        inserted("resorces"),
+        ["resources", comment, &ignore("unknown-field")]
+    );
 }
 
 #[test]
@@ -319,4 +323,136 @@ fn a_keystroke_does_not_read_the_history_again() {
         );
     }
     assert_eq!(walks, [1, 1, 1]);
+}
+
+#[test]
+fn each_repository_in_a_folder_has_its_own_baseline() {
+    let sandbox = Sandbox::with(&[("one/iop.yaml", &gateway(2)), ("two/iop.yaml", &gateway(2))]);
+    for name in ["one", "two"] {
+        for command in ["init -q", "add -A", "commit -qm first"] {
+            sandbox.git(&format!("-C {name} {command}"));
+        }
+    }
+    let mut client = Client::start(&sandbox, "utf-16");
+    client.type_in("two/iop.yaml", &gateway(3));
+    assert_eq!(client.of_rule("ignored-edit")[0].0, "two/iop.yaml");
+}
+
+#[test]
+fn a_folder_that_is_added_later_is_served() {
+    let sandbox = Sandbox::committed(&[("one/notes.yaml", "a: b"), ("two/iop.yaml", &gateway(2))]);
+    let mut client = Client::start(&sandbox, "utf-16");
+    let [top, one, two] = ["", "one", "two"].map(|path| json!({"uri": client.uri(path)}));
+    client.notify(
+        "workspace/didChangeWorkspaceFolders",
+        json!({"event": {"removed": [top], "added": [one, two]}}),
+    );
+    client.type_in("two/iop.yaml", &gateway(3));
+    assert_eq!(client.of_rule("ignored-edit").len(), 1);
+}
+
+#[test]
+fn a_fix_comes_first_and_a_placeholder_is_no_reason() {
+    let sandbox = Sandbox::committed(&[("iop.yaml", &pilot("priorityClassName: high"))]);
+    let mut client = Client::start(&sandbox, "utf-16");
+    client.type_in(
+        "iop.yaml",
+        "kind: IstioOperator\nspec:\n  components:\n    pilot:\n      k8s: {replicaCoun: 3}\n",
+    );
+    let actions = client.ask_at("codeAction", "iop.yaml", "replicaCoun");
+    let titles = Vec::from_iter(
+        actions
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|action| text(&action["title"])),
+    );
+    assert!(
+        titles[0].starts_with("Fix") && titles.contains(&"Ignore unknown-field here".into()),
+        "{titles:?}"
+    );
+    client.type_in(
+        "iop.yaml",
+        &format!(
+            "# iop-lint: accept write the reason here\n{}",
+            pilot("priorityClassName: high")
+        ),
+    );
+    assert_eq!(client.of_rule("invalid-comment").len(), 1);
+}
+
+#[test]
+fn what_other_programs_move_and_add_is_seen_without_a_save() {
+    let clean = pilot("priorityClassName: high");
+    let sandbox = Sandbox::committed(&[
+        ("mesh/iop.yaml", &clean),
+        ("mesh/kustomization.yaml", "resources: [iop.yaml]"),
+    ]);
+    let mut client = Client::start(&sandbox, "utf-16");
+    client.type_in("mesh/iop.yaml", &clean);
+    assert!(client.all().is_empty());
+    sandbox.git("mv mesh/iop.yaml mesh/moved.yaml");
+    client.type_in("mesh/moved.yaml", &clean);
+    client.all();
+    sandbox.write("mesh/kustomization.yaml", "resources: [moved.yaml]");
+    client.type_in("mesh/kustomization.yaml", "resources: [moved.yaml]");
+    assert_eq!(client.all(), []);
+    sandbox.write("added.yaml", pilot("replicaCoun: 3"));
+    client.type_in("added.yaml", &pilot("replicaCoun: 3"));
+    assert_eq!(client.of_rule("unknown-field")[0].0, "added.yaml");
+}
+
+#[test]
+fn completion_gives_a_colon_profiles_and_the_values_of_a_chart() {
+    let release = "apiVersion: sailoperator.io/v1\nkind: Istio\nmetadata: {name: default}\nspec:\n  version: v1.26.8\n  values:\n    pilot:\n      autoscaleMin: 2\n";
+    let sandbox = Sandbox::committed(&[("iop.yaml", &gateway(2)), ("sail/istio.yaml", release)]);
+    let mut client = Client::start(&sandbox, "utf-16");
+    for (path, typed, needle, wanted) in [
+        (
+            "iop.yaml",
+            "kind: IstioOperator\nspec:\n  pro\n",
+            "  pro",
+            "profile: ",
+        ),
+        (
+            "iop.yaml",
+            "kind: IstioOperator\nspec:\n  profile: \n",
+            "profile: ",
+            "minimal",
+        ),
+        (
+            "iop.yaml",
+            "kind: IstioOperator\nspec:\n  meshConfig:\n    accessLogEncoding: \n",
+            "Encoding: ",
+            "JSON",
+        ),
+        (
+            "sail/istio.yaml",
+            &format!("{release}      trace\n"),
+            "trace",
+            "traceSampling: ",
+        ),
+    ] {
+        client.type_in(path, typed);
+        let items = client.ask_at("completion", path, needle);
+        assert!(
+            items
+                .as_array()
+                .unwrap()
+                .iter()
+                .any(|item| item["insertText"] == wanted),
+            "{wanted}: {items}"
+        );
+    }
+}
+
+#[test]
+fn the_hover_says_when_an_edit_takes_effect() {
+    let sandbox = Sandbox::committed(&[("iop.yaml", &pilot("priorityClassName: low"))]);
+    let mut client = Client::start(&sandbox, "utf-16");
+    client.type_in("iop.yaml", &pilot("priorityClassName: high"));
+    assert_holds(
+        &text(&client.ask_at("hover", "iop.yaml", "priority")["contents"]["value"]),
+        &["with a rollout of deployment/istiod"],
+    );
 }

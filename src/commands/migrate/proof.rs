@@ -105,7 +105,7 @@ fn render(request: &Request, release: &NewRelease, charts: &Path) -> Result<Vec<
     arguments.push("--kube-version=1.28.0".into());
     arguments.extend(
         release
-            .has_broken_schema()
+            .skips_schema()
             .then(|| "--skip-schema-validation".into()),
     );
     let invocation = Invocation {

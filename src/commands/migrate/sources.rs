@@ -12,7 +12,8 @@ use crate::plan::Live;
 use crate::policy::PolicySource;
 use crate::rules::InstallChange;
 use crate::secret;
-use crate::yaml::{Node, Provenance, Value};
+use crate::yaml::{Node, Value};
+use foldhash::HashMap;
 
 /// One IstioOperator, with its releases.
 pub struct Source {
@@ -123,21 +124,23 @@ fn source(
         MeshVersion::patch(stated.minor_number(), patch)
     });
     let mut translation = Translation::of(&mesh, version);
+    // Flux has filled these in, and will do so in the new files too.
+    let variables = if target == Target::Flux {
+        result.variables(iop)
+    } else {
+        HashMap::default()
+    };
     for tree in translation
         .releases
         .iter_mut()
         .flat_map(|release| release.trees_mut())
     {
-        if target == Target::Flux {
-            restore_variables(tree);
-        }
+        restore_variables(tree, &variables);
         drop_secrets(tree);
     }
     for (setting, fate, reason) in &mut translation.fates {
         let mut kept = setting.clone();
-        if target == Target::Flux {
-            restore_variables(&mut kept);
-        }
+        restore_variables(&mut kept, &variables);
         if matches!(fate, Fate::Value | Fate::Patch | Fate::Manifest) && secret::is_in(&kept) {
             (*fate, *reason) = (
                 Fate::Lost,
@@ -177,24 +180,18 @@ fn source(
     })
 }
 
-/// Flux has put values in the place of `${NAME}`, and will do so in the new files too.
-fn restore_variables(node: &mut Node) {
-    let written = node
-        .origin
-        .span
-        .as_ref()
-        .filter(|_| node.origin.provenance == Provenance::Rendered)
-        .map(|span| span.text().trim_matches(['"', '\'']));
-    match written {
-        _ if node.is_collection() => node.children_mut().for_each(restore_variables),
-        Some(text)
-            if text.contains("${")
-                && !text.contains(['\n', '\\'])
-                && !matches!(node.value, Value::Bool(_)) =>
-        {
-            node.value = Node::from(text).value
+/// A switch stays as it is, since it decides what else is written.
+fn restore_variables(node: &mut Node, variables: &HashMap<String, Node>) {
+    if variables.is_empty() || matches!(node.value, Value::Bool(_)) {
+        return;
+    }
+    match variables.get(&node.origin.key.to_string()) {
+        Some(written) if !node.is_collection() && node.origin.is_declared() => {
+            *node = written.clone()
         }
-        _ => {}
+        _ => node
+            .children_mut()
+            .for_each(|child| restore_variables(child, variables)),
     }
 }
 

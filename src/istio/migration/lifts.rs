@@ -65,6 +65,17 @@ pub fn candidates(missing: &Node, have: &Node) -> Vec<Lift> {
         if let Some(mut value) = missing.at(part).cloned() {
             // A chart prints a null, so only a patch can take a default away.
             strip_nulls(&mut value);
+            // The gateway's schema takes an amount only as a text.
+            for amount in value
+                .children_mut()
+                .flat_map(Node::children_mut)
+                .filter(|_| part == "resources")
+            {
+                amount
+                    .text()
+                    .map(|text| Node::from(&*text))
+                    .inspect(|text| amount.value = text.value.clone());
+            }
             lifts.push(vec![(path, value)]);
         }
     }

@@ -54,6 +54,16 @@ impl NewRelease {
             && matches!(number, (21..=24, _) | (25, ..=4) | (26, ..=3) | (27, 0))
     }
 
+    /// That schema also refuses a target port that is given by its name.
+    pub fn skips_schema(&self) -> bool {
+        self.has_broken_schema()
+            || self
+                .values
+                .items_at("service.ports")
+                .iter()
+                .any(|port| port.str_at("targetPort").is_some())
+    }
+
     /// The path of a value as one writes it. One that starts with a dot gets the chart's prefix, which beats a profile.
     pub fn spelt(role: Role, path: &str) -> String {
         match (path.strip_prefix('.'), role) {

@@ -59,7 +59,7 @@ fn of_chart(release: &NewRelease, destination: &Destination) -> Node {
             "helm",
             present([
                 ("releaseName", release.name.as_str().into()),
-                ("skipSchemaValidation", switch(release.has_broken_schema())),
+                ("skipSchemaValidation", switch(release.skips_schema())),
                 ("valuesObject", release.values.clone()),
             ]),
         ),

@@ -95,12 +95,7 @@ fn helm_release(cluster: &MigratedCluster, release: &NewRelease, home: &str) -> 
     let renderer = Some(patches(release))
         .filter(|all| !all.is_empty())
         .map(|all| Node::map([("kustomize", Node::map([("patches", Node::list(all))]))]));
-    let skips_schema = || {
-        (
-            "disableSchemaValidation",
-            switch(release.has_broken_schema()),
-        )
-    };
+    let skips_schema = || ("disableSchemaValidation", switch(release.skips_schema()));
     let spec = present([
         ("interval", "1h".into()),
         ("chart", Node::map([("spec", chart)])),

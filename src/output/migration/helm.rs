@@ -110,7 +110,7 @@ pub fn files(clusters: &[MigratedCluster], destination: &Destination) -> Files {
             let (names, own) = values_of(&stem, release, &shared);
             own.map(|values| add(&format!("{stem}.values.yaml"), values_file(&values)));
             script += &format!("\n{}", command(release, &destination.chart_repo));
-            if release.has_broken_schema() {
+            if release.skips_schema() {
                 script += " --skip-schema-validation";
             }
             script.extend(names.iter().map(|name| format!(" \\\n  --values {name}")));

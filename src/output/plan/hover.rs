@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::InstallPlan;
 use super::rows::HEADINGS;
-use crate::finding::wording::first_few;
+use crate::finding::wording::{first_few, named_or_counted};
 use crate::output::markup::{self, escape};
 use crate::plan::LeafPlan;
 use crate::yaml::KeyPath;
@@ -21,6 +21,32 @@ pub struct Hovered {
 
 /// `None` if the key feeds nothing.
 pub fn hover(installs: &[Hovered]) -> Option<String> {
+    let mut timings: indexmap::IndexMap<String, Vec<String>> = indexmap::IndexMap::new();
+    for Hovered { plan, key, .. } in installs {
+        for change in plan
+            .changes
+            .iter()
+            .filter(|change| key.ancestors().any(|own| *own == change.key))
+        {
+            timings
+                .entry(super::changes::sentence(change))
+                .or_default()
+                .push(plan.cluster_or_path().into());
+        }
+    }
+    let line = |(when, clusters): (String, Vec<String>)| {
+        format!(
+            "In {}, this edit {}.\n\n",
+            escape(&named_or_counted(clusters)),
+            escape(&when)
+        )
+    };
+    let text =
+        timings.into_iter().map(line).collect::<String>() + &fed(installs).unwrap_or_default();
+    (!text.is_empty()).then_some(text)
+}
+
+fn fed(installs: &[Hovered]) -> Option<String> {
     let mut rows = Vec::new();
     for Hovered {
         plan: operator,

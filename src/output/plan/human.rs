@@ -10,7 +10,27 @@ use crate::output::text::{Color, Palette, padded, printable};
 /// A wider value goes on a line of its own, so that one list does not widen every row.
 const MAX_CELL_WIDTH: usize = 32;
 
-pub(super) fn table(operator: &InstallPlan, palette: Palette) -> String {
+/// Clusters that have the same plan of a change share one table.
+pub(super) fn tables(installs: &[InstallPlan], palette: Palette) -> String {
+    let mut groups: indexmap::IndexMap<_, Vec<&InstallPlan>> = indexmap::IndexMap::new();
+    for install in installs {
+        let sameness = (
+            &install.name,
+            &install.path,
+            install.plan.is_enforced,
+            table(install, palette),
+        );
+        groups.entry(sameness).or_default().push(install);
+    }
+    let mut out = String::new();
+    for ((.., table), group) in groups {
+        out += &palette.paint(Color::Bold, &palette.wrap(&group[0].title(&group), 4));
+        out += &format!("\n{table}");
+    }
+    out
+}
+
+fn table(operator: &InstallPlan, palette: Palette) -> String {
     let tables = operator.tables();
     let headings = HEADINGS.map(str::to_uppercase);
     let mut widths = HEADINGS.map(str::len);
@@ -20,14 +40,15 @@ pub(super) fn table(operator: &InstallPlan, palette: Palette) -> String {
         }
     }
 
-    let mut out = palette.paint(Color::Bold, &operator.title()) + "\n";
-    out += &format!("  {}\n", palette.paint(Color::Dim, &operator.subtitle()));
-    out.extend(
-        operator
-            .change_of_owner()
-            .map(|line| format!("  {}\n", palette.paint(Color::Yellow, line))),
-    );
+    let mut out = format!("  {}\n", palette.paint(Color::Dim, &operator.subtitle()));
+    out.extend(operator.change_of_owner().map(|line| {
+        format!(
+            "  {}\n",
+            palette.paint(Color::Yellow, &palette.wrap(line, 4))
+        )
+    }));
     out += &settings(operator.settings(), palette);
+    out += &super::changes::human(operator, palette);
     if tables.iter().any(|(_, rows)| !rows.is_empty()) {
         out += &format!(
             "      {}\n",

@@ -6,6 +6,7 @@ use super::upgrade::UpgradePlan;
 use crate::analysis::RootName;
 use crate::files::Places;
 use crate::finding::ManualStep;
+use crate::plan::changes::SettingChange;
 use crate::plan::{Plan, StatedVersion};
 use crate::policy::PolicyChoice;
 
@@ -24,6 +25,7 @@ pub struct InstallPlan {
     pub snapshot_age: Option<Duration>,
     /// What it takes to carry out the ignored edits by hand.
     pub steps: Vec<Step>,
+    pub changes: Vec<SettingChange>,
     pub has_baseline: bool,
     /// Whether it is the plan of a change, which lists only what that does.
     pub is_of_change: bool,

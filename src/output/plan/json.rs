@@ -38,6 +38,7 @@ pub(super) struct OperatorRecord<'a> {
     upgrade: Option<&'a UpgradePlan>,
     enforced: bool,
     was_enforced: bool,
+    changes: Vec<super::changes::ChangeRecord<'a>>,
     workloads: Vec<WorkloadRecord<'a>>,
     removed: &'a [WorkloadId],
 }
@@ -91,6 +92,7 @@ pub(super) fn record(operator: &InstallPlan) -> OperatorRecord<'_> {
         upgrade: operator.upgrade.as_ref(),
         enforced: operator.plan.is_enforced,
         was_enforced: operator.plan.was_enforced,
+        changes: super::changes::records(operator),
         workloads: operator.plan.workloads.iter().map(workload).collect(),
         removed: &operator.plan.removed,
     }

@@ -10,7 +10,7 @@ use crate::output::markup::{escape, heading, row};
 pub(super) fn table(operator: &InstallPlan, links: &Links) -> String {
     let mut out = format!(
         "**{}**, {}\n\n",
-        escape(&operator.title()),
+        escape(&operator.title(&[operator])),
         escape(&operator.subtitle())
     );
     out.extend(
@@ -29,6 +29,7 @@ pub(super) fn table(operator: &InstallPlan, links: &Links) -> String {
         }
         out += "\n";
     }
+    out += &super::changes::markdown(operator, links);
     let tables = operator.tables();
     if tables.is_empty() && operator.plan.removed.is_empty() {
         return out;

@@ -1,5 +1,6 @@
 //! `iop-lint plan`: what happens to each workload field.
 
+mod changes;
 mod clusters;
 mod hover;
 mod human;
@@ -56,11 +57,11 @@ impl PlanReport {
                 let mut out = if self.is_summary {
                     clusters::human(&self.operators, summary, palette)
                 } else {
-                    let operators = self.operators.iter();
-                    let tables = operators.map(|operator| human::table(operator, palette));
-                    tables.collect::<String>() + &palette.paint(Color::Bold, &self.totals()) + "\n"
+                    human::tables(&self.operators, palette)
+                        + &palette.paint(Color::Bold, &palette.wrap(&self.totals(), 2))
+                        + "\n"
                 };
-                out += &summary.closing_lines();
+                out += &palette.wrap(&summary.closing_lines(), 2);
                 out.extend(unplanned.map(|line| format!("Not planned: {line}\n")));
                 out
             }
@@ -74,7 +75,10 @@ impl PlanReport {
         self.operators.iter().any(|operator| {
             let mut tables = operator.tables().into_iter();
             let has_rows = tables.any(|(workload, rows)| workload.is_created || !rows.is_empty());
-            has_rows || !operator.plan.removed.is_empty() || operator.change_of_owner().is_some()
+            has_rows
+                || !operator.changes.is_empty()
+                || !operator.plan.removed.is_empty()
+                || operator.change_of_owner().is_some()
         })
     }
 
@@ -166,10 +170,11 @@ impl PlanReport {
         parts.extend(
             (owner_changes > 0).then(|| format!("{} of owner", counted(owner_changes, "change"))),
         );
-        let parts = if parts.is_empty() {
-            "no values to change".into()
-        } else {
-            parts.join(", ")
+        let parts = match (changes::totals(&self.operators), parts.join(", ")) {
+            (Some(edits), values) if values.is_empty() => edits,
+            (Some(edits), values) => format!("{edits}; of the workloads' values, {values}"),
+            (None, values) if values.is_empty() => "no values to change".into(),
+            (None, values) => values,
         };
         let releases = self
             .operators

@@ -2,7 +2,7 @@
 
 use super::InstallPlan;
 use super::upgrade::SettingRow;
-use crate::finding::wording::{leaf_name, values};
+use crate::finding::wording::{leaf_name, named_or_counted, values};
 use crate::istio::{Field, modelled_as};
 use crate::output::text::{Color, printable};
 use crate::plan::{
@@ -37,8 +37,18 @@ pub(super) fn look(outcome: Outcome) -> (&'static str, Color, &'static str) {
 }
 
 impl InstallPlan {
-    pub(super) fn title(&self) -> String {
+    /// `group` has all that share its table.
+    pub(super) fn title(&self, group: &[&Self]) -> String {
         let root = match (&self.cluster, self.root.as_ref().map(ToString::to_string)) {
+            _ if group.len() > 1 => format!(
+                ", clusters {}",
+                named_or_counted(
+                    group
+                        .iter()
+                        .map(|one| one.cluster_or_path().into())
+                        .collect()
+                )
+            ),
             (Some(name), root) if root.as_ref() != Some(name) => format!(", cluster {name}"),
             (_, root) => root
                 .map(|root| format!(", root {root}"))

@@ -2,7 +2,6 @@
 //! (`operator/pkg/validate/validate.go`; `operator/pkg/apis/validation/validation.go` at 1.28.10).
 
 use crate::finding::{Finding, OffendingValue};
-use crate::istio::mesh_config::is_dns_label;
 use crate::istio::{Mesh, MeshVersion, Versions, WITH_CONTROLLER};
 use crate::kube::template::{has_stand_in, is_on, is_placeholder, is_truthy};
 use crate::yaml::{Node, Value};
@@ -21,7 +20,7 @@ pub fn findings(spec: &Node, mesh: &Mesh, version: Option<MeshVersion>) -> Vec<F
         version,
         findings: Vec::new(),
     };
-    refusals.tag_and_revision(spec);
+    refusals.tag(spec);
     for addon in ADDONS {
         let switch = spec
             .get("addonComponents")
@@ -86,7 +85,7 @@ impl Refusals {
         }
     }
 
-    fn tag_and_revision(&mut self, spec: &Node) {
+    fn tag(&mut self, spec: &Node) {
         let text = |key| {
             spec.get(key)
                 .filter(|node| is_truthy(node))
@@ -100,18 +99,6 @@ impl Refusals {
                 Versions::default(),
                 "is no tag of an image",
                 "write a version, such as 1.23.6",
-            );
-        }
-        if let Some((revision, _)) = text("revision").filter(|(_, name)| !is_dns_label(name)) {
-            let versions = Versions {
-                since: Some(MeshVersion::minor(10)),
-                until: None,
-            };
-            self.add(
-                revision,
-                versions,
-                "is no DNS label",
-                "use only letters, digits and hyphens, as in 1-23-6",
             );
         }
     }

@@ -53,7 +53,7 @@ fn an_audit_needs_no_git_program_and_says_that_edits_went_unchecked() {
     assert_holds(
         &outcome.stdout,
         &[
-            "2 warnings in 1 IstioOperator.",
+            "1 warning in 1 IstioOperator.",
             "Not checked: edits, with no baseline",
         ],
     );

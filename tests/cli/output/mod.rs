@@ -4,3 +4,5 @@ mod formats;
 mod plan;
 mod remedies;
 mod wording;
+
+mod timing;

@@ -5,4 +5,5 @@ mod fix;
 #[cfg(unix)]
 mod fleet_adopt;
 mod harmless;
+mod init;
 mod migrate;
