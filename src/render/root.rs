@@ -58,6 +58,8 @@ pub struct Root {
     pub is_shared: bool,
     /// The releases of charts that can give an install.
     pub releases: Vec<HelmRelease>,
+    /// Whether it is a root only for its releases of Istio's charts, so that no operator has a part in it.
+    pub gives_only_releases: bool,
     pub(super) sources: Vec<ObjectSource>,
     anchors: Vec<TreePath>,
     doubts: Vec<Unchecked>,
@@ -132,9 +134,11 @@ impl Root {
                     .filter_map(|(_, release)| release.clone()),
             );
         }
+        targets_install |= releases.iter().any(HelmRelease::has_install_in_values);
+        let gives_only_releases = install_files.is_empty() && !targets_install;
         targets_install |= releases
             .iter()
-            .any(|release| release.has_install_in_values() || !release.chart.published.is_empty());
+            .any(|release| !release.chart.published.is_empty());
         if install_files.is_empty() && !targets_install {
             return None;
         }
@@ -178,6 +182,7 @@ impl Root {
             unknown_fields,
             is_shared: false,
             releases,
+            gives_only_releases,
             sources,
             anchors,
             doubts,

@@ -42,7 +42,13 @@ impl Analysis {
             let is_unchecked = !rendered.unchecked.is_empty();
             (root, Vec::from_iter(policies), is_unchecked)
         };
-        let rendered: Vec<_> = today.new.roots.all().par_iter().map(outline).collect();
+        let watched = today
+            .new
+            .roots
+            .all()
+            .par_iter()
+            .filter(|root| walk.watches(root));
+        let rendered: Vec<_> = watched.map(outline).collect();
         for (root, policies, is_unchecked) in rendered {
             for (index, policy) in policies.into_iter().enumerate() {
                 let key = InstallKey {

@@ -10,7 +10,7 @@ use crate::analysis::side::Side;
 use crate::error::Result;
 use crate::files::{Amendments, LogEntry};
 use crate::prefilter::{Replaced, Watched};
-use crate::render::{Inputs, RootKind, Use};
+use crate::render::{Inputs, Root, RootKind, Use};
 
 /// The old files of this many commits are read in one batch.
 const BATCH: usize = 240;
@@ -43,10 +43,14 @@ impl RelevantCommits {
         }
     }
 
-    /// The next that may matter to the roots of `side`, with a diff that starts at `side`. Also says whether
-    /// the clone lacks a file that it replaced.
-    pub fn next_from(&mut self, side: &Side) -> Result<Option<(LogEntry, bool)>> {
-        let (watched, mut skipped) = (watched(side), Amendments::new());
+    /// The next that may matter to the watched roots of `side`, with a diff that starts at `side`. Also says
+    /// whether the clone lacks a file that it replaced.
+    pub fn next_from(
+        &mut self,
+        side: &Side,
+        is_watched: impl Fn(&Root) -> bool,
+    ) -> Result<Option<(LogEntry, bool)>> {
+        let (watched, mut skipped) = (watched(side, is_watched), Amendments::new());
         let files = side.files();
         while let Some((mut entry, replaced)) = self.entries.next().transpose()? {
             self.count += 1;
@@ -66,9 +70,9 @@ impl RelevantCommits {
     }
 }
 
-fn watched(side: &Side) -> Watched {
+fn watched(side: &Side, is_watched: impl Fn(&Root) -> bool) -> Watched {
     let (mut watched, mut inputs) = (Watched::default(), Inputs::default());
-    for root in side.roots.all() {
+    for root in side.roots.all().iter().filter(|root| is_watched(root)) {
         inputs.extend(&root.inputs);
         watched.has_charts |= !root.releases.is_empty();
         watched.takes_config |= root.kind == RootKind::Flux;

@@ -85,6 +85,11 @@ impl<'a> Walk<'a> {
         self.follows_vanished = true;
     }
 
+    /// The list of ignored edits has no use for Helm releases, since no operator stands in their way.
+    pub fn watches(&self, root: &Root) -> bool {
+        !(self.follows_vanished && root.gives_only_releases)
+    }
+
     pub fn doubt(&mut self, root: &Root) {
         self.doubted.insert(root.id.clone());
         self.history.unjudged_roots += usize::from(root.inputs.lie_in(self.scope));
@@ -100,7 +105,7 @@ impl<'a> Walk<'a> {
         let mut has_judged = false;
         while (self.follows_vanished || !self.followed.is_empty() || !self.waiting.is_empty())
             && let Some((LogEntry { commit, diff }, is_incomplete)) =
-                relevant.next_from(&self.side)?
+                relevant.next_from(&self.side, |root| self.watches(root))?
         {
             let old = OldSide::before_commit(&self.side, diff);
             // A clone that lacks even the newest of an install's old files has no history to speak of.
@@ -237,7 +242,10 @@ impl<'a> Walk<'a> {
         }
         let mut gaps = result.findings.gaps.iter();
         let is_unjudged = gaps.any(|gap| gap.finding.offending != OffendingValue::OldSide);
-        (effects, is_unjudged && names.is_some())
+        (
+            effects,
+            is_unjudged && names.is_some() && self.watches(result.root),
+        )
     }
 
     /// From the plan, so that neither the config nor an `ignore` comment hides one. Each has the reason if it was accepted.

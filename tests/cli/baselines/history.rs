@@ -484,3 +484,25 @@ fn each_commit_has_the_layers_of_its_own_config() {
     sandbox.commit();
     assert_eq!(fates(&sandbox, "--since HEAD~1"), ["2>3 pending"]);
 }
+
+#[test]
+fn the_history_of_helm_releases_is_left_alone() {
+    let release = |values: &str| {
+        format!(
+            "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {{name: edge}}\nspec:\n  \
+             chart: {{spec: {{chart: gateway, version: 1.26.8, sourceRef: {{kind: HelmRepository, name: istio}}}}}}\n  \
+             {values}\n"
+        )
+    };
+    let sandbox = repository(&[
+        ("iop.yaml", &gateway(2)),
+        ("edge.yaml", &release("values: {replicaCount: 2}")),
+    ]);
+    commit(&sandbox, 9, &[("edge.yaml", &release("valuez: {}"))]);
+    assert_eq!(sandbox.report("edge.yaml").rules(), ["unchecked"]);
+    scale(&sandbox, 8, 3);
+
+    assert_eq!(fates(&sandbox, "--since start"), ["2>3 pending"]);
+    let report = sandbox.report("--since start").json();
+    assert_eq!(report["summary"]["unjudged_commits"], 0);
+}
