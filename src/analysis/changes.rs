@@ -41,12 +41,9 @@ impl RootResult<'_, '_> {
             .among(&old.changed)
             .filter(|(file, _)| file.is_manifest())
         {
-            let before = self.written(&old.side, old.path_of(file), install);
+            let before = HashMap::from_iter(self.written(&old.side, old.path_of(file), install));
             for (key, edited) in self.written(self.new_side, file, install) {
-                let was = before
-                    .iter()
-                    .find(|(other, _)| *other == key)
-                    .map(|(_, node)| node);
+                let was = before.get(&key);
                 let winner = built
                     .get(&key)
                     .filter(|winner| ***winner != edited && was != Some(&edited));

@@ -72,12 +72,14 @@ impl Mesh {
             .zip(&self.charts)
     }
 
-    /// The workload of a component.
-    pub fn workload_of(&self, component: &Component) -> Option<&Workload> {
-        let is_it = |own: &Component| own.role == component.role && own.name == component.name;
+    /// The workload that the chart of this index renders.
+    pub fn workload_of(&self, chart: usize) -> Option<&Workload> {
+        let first = self
+            .workloads
+            .partition_point(|workload| workload.chart < chart);
         self.workloads
-            .iter()
-            .find(|workload| !workload.assumed && workload.component.as_ref().is_some_and(is_it))
+            .get(first)
+            .filter(|workload| workload.chart == chart && !workload.assumed)
     }
 
     /// The path of a setting below `values`. Empty for any other setting.

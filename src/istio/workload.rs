@@ -26,6 +26,8 @@ pub enum Count {
 pub struct Workload {
     pub id: WorkloadId,
     pub manifest: Node,
+    /// The index of its chart among those of the mesh.
+    pub chart: usize,
     pub count: Count,
     /// False if the count of replicas is only declared, and the manifest has none.
     pub is_count_rendered: bool,
@@ -82,6 +84,7 @@ impl Workload {
                 Count::Fixed
             },
             is_count_rendered: true,
+            chart: 0,
             component: None,
             labels: Node::default(),
             service: None,

@@ -100,21 +100,21 @@ fn time(
         return leaves.first().and_then(stuck).map(String::from);
     }
     for (index, workload) in mesh.workloads.iter().enumerate() {
-        let (Some(was), Some(now)) = (old.counterpart(&workload.id), new.counterpart(&workload.id))
-        else {
-            continue;
-        };
         let own_leaves: Vec<&&FedLeaf> = leaves
             .iter()
             .filter(|leaf| leaf.workload == index)
             .collect();
-        let chart = mesh.rendered_components().position(|(component, _)| {
-            mesh.workload_of(component)
-                .is_some_and(|own| own.id == workload.id)
-        });
         let mut own_targets = targets
             .iter()
-            .filter(|target| target.chart.is_none_or(|own| own == chart.unwrap_or(0)));
+            .filter(|target| target.chart.is_none_or(|own| own == workload.chart))
+            .peekable();
+        if own_leaves.is_empty() && own_targets.peek().is_none() {
+            continue;
+        }
+        let (Some(was), Some(now)) = (old.counterpart(&workload.id), new.counterpart(&workload.id))
+        else {
+            continue;
+        };
         let has_other_pods = || {
             was.manifest.at("spec.template") != now.manifest.at("spec.template")
                 || old.mesh.version() != new.mesh.version()

@@ -224,11 +224,7 @@ fn add_policy(
             }
             None => match files.list(top).into_iter().find(names_operator) {
                 Some(path) => ("istio", format!("upstream's operator in {path}")),
-                None => return draft.add(
-                    "Nothing shows the vendor. For upstream Istio, change the policy to `istio`.",
-                    "policy",
-                    "huawei-asm".into(),
-                ),
+                None => return draft.remark("Nothing shows the vendor, so huawei-asm is assumed. For upstream Istio, add `policy: istio`."),
             },
         };
     draft.add(

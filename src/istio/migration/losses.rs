@@ -70,8 +70,10 @@ pub fn losses(
     strictness: Strictness,
 ) -> Vec<Loss> {
     let pairs: Vec<_> = old
-        .rendered_components()
-        .map(|(component, chart)| (chart, old.workload_of(component)))
+        .charts
+        .iter()
+        .enumerate()
+        .map(|(index, chart)| (chart, old.workload_of(index)))
         .collect();
     let successors: Vec<Option<usize>> = pairs
         .iter()

@@ -30,7 +30,8 @@ impl Translation {
     pub fn of(mesh: &Mesh, version: MeshVersion) -> Self {
         let carriers: Vec<Carrier> = mesh
             .rendered_components()
-            .map(|(component, chart)| carry(mesh, component, chart, version))
+            .enumerate()
+            .map(|(index, (component, _))| carry(mesh, component, index, version))
             .collect();
         let fates = fates::of(mesh, &carriers);
         let (mut releases, extras): (Vec<NewRelease>, _) = carriers
@@ -49,7 +50,8 @@ impl Translation {
     }
 }
 
-fn carry(mesh: &Mesh, component: &Component, old: &ChartRelease, version: MeshVersion) -> Carrier {
+fn carry(mesh: &Mesh, component: &Component, index: usize, version: MeshVersion) -> Carrier {
+    let old = &mesh.charts[index];
     let role = if old.role.is_gateway() {
         Role::Gateway
     } else {
@@ -60,7 +62,7 @@ fn carry(mesh: &Mesh, component: &Component, old: &ChartRelease, version: MeshVe
         Role::Pilot | Role::RemotePilot => old.revisioned(role.chart()),
         _ => old.name.clone(),
     };
-    let workload = mesh.workload_of(component);
+    let workload = mesh.workload_of(index);
     let mut carrier = Carrier {
         chart: ChartRelease::new(role, &name, &old.namespace, old.release, Vec::new()),
         release: NewRelease {

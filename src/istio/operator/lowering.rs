@@ -41,6 +41,7 @@ pub fn mesh(iop: &Install, version: Option<MeshVersion>) -> Mesh {
             .chain(assumed)
             .filter_map(charts::Objects::into_workload)
         {
+            workload.chart = mesh.charts.len() - 1;
             workload.component = Some(component.clone());
             workload.k8s_missed_by = missed_by.map(|revision| revision.origin.clone());
             mesh.workloads.push(workload);

@@ -11,6 +11,9 @@ use crate::kube::template::{is_placeholder, may_be_placeholder};
 use crate::yaml::Node;
 
 pub fn note_misses(component: &Component, chart: &ChartRelease, effects: &mut Effects) {
+    if component.declared.items_at("k8s.overlays").is_empty() {
+        return;
+    }
     // All that can add an item to a list of the chart's.
     let mut given = vec![chart.values.clone()];
     given.extend(

@@ -83,7 +83,7 @@ pub fn note_switched_off(mesh: &Mesh, effects: &mut Effects) {
 
 /// `k8s` patches what the chart renders, and creates nothing.
 fn note_absent_objects(mesh: &Mesh, component: &Component, chart: usize, effects: &mut Effects) {
-    let Some(workload) = mesh.workload_of(component) else {
+    let Some(workload) = mesh.workload_of(chart) else {
         return;
     };
     let is_deployment = workload.id.kind == WorkloadKind::Deployment;

@@ -25,11 +25,14 @@ impl PublishedChart {
     }
 }
 
-/// The releases, each with the file that names its chart, and what is not known of their values.
+/// A release, and the file that names its chart.
+type ReleaseInFile = (Release, TreePath);
+
+/// The releases, and what is not known of their values.
 pub fn releases(
     workspace: &Workspace,
     helm: &HelmRelease,
-) -> Result<(Vec<(Release, TreePath)>, Vec<Unchecked>), Unchecked> {
+) -> Result<(Vec<ReleaseInFile>, Vec<Unchecked>), Unchecked> {
     let (chart, mut releases) = (&helm.chart, Vec::new());
     if chart.published.is_empty() {
         return Ok(Default::default());
