@@ -233,7 +233,7 @@ def fleet(root: Path, size: int) -> None:
 
 def clusters_in_a_plan(root: Path, size: int) -> Work:
     fleet(root, size)
-    return Work(["plan", "--summary"], "1.18.7-r3", size)
+    return Work(["plan", "--summary"], "1.18.7-r3  off", size)
 
 
 def adopted_clusters(root: Path, size: int) -> Work:
@@ -251,6 +251,58 @@ def adopted_variables(root: Path, size: int) -> Work:
     write(root / "iop.yaml", with_variables(size, "git"))
     write(root / "live.yaml", running(0, "console", size))
     return Work(["adopt", "--live", "live.yaml", "--diff"], "value: console", size)
+
+
+def fleet_with_history(root: Path, size: int) -> None:
+    """Each cluster has had one commit of its own."""
+    fleet(root, size)
+    for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "Add the fleet"]):
+        monorepo.git(root, *words)
+    edits = [(f"clusters/c{n}/kustomization.yaml", "resources: [../../base]\n# Seen.\n") for n in range(size)]
+    monorepo.add_commits(root, edits)
+
+
+def clusters_and_commits_in_a_plan(root: Path, size: int) -> Work:
+    fleet_with_history(root, size)
+    return Work(["plan", "--summary"], "1.18.7-r3  off", size)
+
+
+def clusters_and_commits_in_adopt(root: Path, size: int) -> Work:
+    fleet_with_history(root, size)
+    return Work(["adopt", "--patch", "--console-only", "--diff"], "console-", size)
+
+
+def migrated_clusters(root: Path, size: int) -> Work:
+    fleet(root, size)
+    (root / ".iop-lint.yaml").write_text("policy: istio\n")
+    return Work(["migrate", "--to", "flux", "--out", "new", "--diff"], "- '../base'", size)
+
+
+def audited_operators(root: Path, size: int) -> Work:
+    for n in range(size):
+        write(root / f"c{n}/mesh.yaml", operator(gateway(n, "nodeSelectr: {pool: a}"), n))
+    return Work(["--format", "short"], "[unknown-field]", size)
+
+
+def audited_releases(root: Path, size: int) -> Work:
+    source = {"kind": "HelmRepository", "name": "istio"}
+    spec = {"chart": {"spec": {"chart": "gateway", "version": "1.26.8", "sourceRef": source}}}
+    for n in range(size):
+        head = f"apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {{name: edge-{n}}}\n"
+        values = {"values": {"service": {"typ": "NodePort"}}}
+        write(root / f"c{n}/mesh.yaml", f"{head}spec: {json.dumps(spec | values)}\n")
+    return Work(["--format", "short"], "[unknown-field]", size)
+
+
+def charts_beside_one_file(root: Path, size: int) -> Work:
+    """Each chart can give an IOP, and none is asked about."""
+    write(root / "iop.yaml", operator(in_pool(0, "git")))
+    for n in range(size):
+        write(root / f"source/c{n}/Chart.yaml", f"apiVersion: v2\nname: c{n}\nversion: 1.0.0\n")
+        write(root / f"source/c{n}/templates/iop.yaml", operator(in_pool(n, "'{{ .Values.pool }}'")))
+        for index in range(20):
+            write(root / f"source/c{n}/code/f{index}.go", "package code\n")
+    return Work(["iop.yaml", "--format", "short"], "[unenforced-field]", 1)
 
 
 # Each with its usual size.
@@ -277,4 +329,10 @@ ALL: list[tuple[Callable[[Path, int], Work], int]] = [
     (adopted_clusters, 200),
     (adopted_gateways, 200),
     (adopted_variables, 1_000),
+    (clusters_and_commits_in_a_plan, 50),
+    (clusters_and_commits_in_adopt, 50),
+    (migrated_clusters, 200),
+    (audited_operators, 500),
+    (audited_releases, 500),
+    (charts_beside_one_file, 100),
 ]

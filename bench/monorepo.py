@@ -112,3 +112,14 @@ def write(root: Path, files: int, kustomize: bool) -> None:
         )
     for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "Add manifests"], ["repack", "-adq"]):
         git(root, *words)
+
+
+def add_commits(root: Path, edits: list[tuple[str, str]]) -> None:
+    """One commit for each path and its new text."""
+    stream = ["reset refs/heads/long\nfrom HEAD^0\n"]
+    for name, text in edits:
+        header = "commit refs/heads/long\ncommitter bench <bench@example.com> now\ndata 4\nEdit"
+        stream.append(f"{header}\nM 644 inline {name}\ndata {len(text.encode())}\n{text}\n")
+    importer = ["git", "fast-import", "--quiet", "--date-format=now"]
+    subprocess.run(importer, cwd=root, input="".join(stream), text=True, check=True)
+    git(root, "checkout", "-q", "long")
