@@ -78,6 +78,7 @@ fn each_page_shows_real_output() {
         ("docs/helm.md", 2),
         ("docs/migration.md", 1),
         ("docs/plan.md", 1),
+        ("docs/upstream.md", 1),
     ];
     for (page, commands) in pages {
         assert_eq!(run_examples(page), commands, "{page}");
