@@ -22,8 +22,7 @@ def main() -> None:
     version = options.wheel.name.split("-")[1]
     if options.tag != f"v{version}":
         sys.exit(f"the tag is {options.tag}, but Cargo.toml's version is {version}")
-    is_windows = "windows" in options.target
-    program = "iop-lint.exe" if is_windows else "iop-lint"
+    program = "iop-lint"
     # cargo-binstall finds an archive by this name.
     name = f"iop-lint-{options.target}"
 
@@ -36,9 +35,7 @@ def main() -> None:
         (folder / program).chmod(0o755)
         for document in ("README.md", "LICENSE"):
             shutil.copy(PROJECT / document, folder)
-        shutil.make_archive(
-            str(options.out.resolve() / name), "zip" if is_windows else "gztar", scratch, name
-        )
+        shutil.make_archive(str(options.out.resolve() / name), "gztar", scratch, name)
 
 
 if __name__ == "__main__":

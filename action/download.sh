@@ -11,7 +11,6 @@ case $RUNNER_OS-$RUNNER_ARCH in
   Linux-ARM64) archive=iop-lint-aarch64-unknown-linux-gnu.tar.gz ;;
   macOS-X64) archive=iop-lint-x86_64-apple-darwin.tar.gz ;;
   macOS-ARM64) archive=iop-lint-aarch64-apple-darwin.tar.gz ;;
-  Windows-X64) archive=iop-lint-x86_64-pc-windows-msvc.zip ;;
   *) exit 0 ;;
 esac
 # Whoever pins a commit wants that very source, and a release's files can be replaced.
@@ -42,10 +41,10 @@ if [[ $(checksum "$archive") != "$expected" ]]; then
   exit 2
 fi
 
-if [[ $archive == *.zip ]]; then unzip -q "$archive"; else tar -xzf "$archive"; fi
-programs=("${archive%%.*}"/iop-lint*)
+tar -xzf "$archive"
+program=${archive%%.*}/iop-lint
 # A container may have another C library than the release was built for.
-"${programs[0]}" --version >/dev/null 2>&1 || build_instead "The release's binary does not run here"
+"$program" --version >/dev/null 2>&1 || build_instead "The release's binary does not run here"
 mkdir -p "$IOP_LINT_FOLDER/bin"
-mv "${programs[0]}" "$IOP_LINT_FOLDER/bin/"
+mv "$program" "$IOP_LINT_FOLDER/bin/"
 set_output found true

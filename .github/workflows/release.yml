@@ -28,7 +28,6 @@ jobs:
           - {target: aarch64-unknown-linux-gnu, runner: ubuntu-24.04-arm}
           - {target: x86_64-apple-darwin, runner: macos-15}
           - {target: aarch64-apple-darwin, runner: macos-15}
-          - {target: x86_64-pc-windows-msvc, runner: windows-latest}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
