@@ -27,7 +27,7 @@ use crate::output::{Format, Palette};
 use crate::rules::{RULES, Rule};
 use args::{Check, Cli, Command, InputArgs, Migrate};
 use outputs::Output;
-use terminal::{print, print_verbatim, tell, with_progress};
+use terminal::{print, print_row, print_verbatim, tell, with_progress};
 
 enum Verdict {
     Passed,
@@ -132,12 +132,8 @@ fn execute(cli: Cli) -> Result<Verdict> {
         Command::Explain { rule: Some(id) } => print(Rule::named(&id).map_err(Error::new)?.page)?,
         Command::Explain { rule: None } => {
             for rule in RULES {
-                print(&format!(
-                    "{:27}{:9}{}\n",
-                    rule.id,
-                    rule.level.name(),
-                    rule.summary()
-                ))?;
+                let start = format!("{:27}{:9}", rule.id, rule.level.name());
+                print_row(&format!("{start}{}", rule.summary()), start.len(), palette)?;
             }
         }
         Command::Completions { shell } => {

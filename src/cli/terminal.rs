@@ -58,6 +58,15 @@ pub fn print_verbatim(text: &str) -> Result<()> {
     }
 }
 
+/// A row of a table. On a terminal its last column, which starts at `indent`, wraps. A pipe gets one line.
+pub fn print_row(row: &str, indent: usize, palette: Palette) -> Result<()> {
+    if io::stdout().is_terminal() {
+        print(&(palette.wrap(row, indent) + "\n"))
+    } else {
+        print(&format!("{row}\n"))
+    }
+}
+
 /// There is nowhere left to report a failure to write here.
 pub fn tell(line: &str) {
     let _ = writeln!(io::stderr(), "{}", printable_lines(line));

@@ -43,7 +43,7 @@ impl Palette {
     };
 
     /// Breaks long lines between words, and indents what follows. A command is left whole, so that it can be copied.
-    pub(super) fn wrap(self, text: &str, indent: usize) -> String {
+    pub fn wrap(self, text: &str, indent: usize) -> String {
         let indent = " ".repeat(indent);
         let options = textwrap::Options::new(self.width)
             .subsequent_indent(&indent)
