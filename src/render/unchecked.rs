@@ -23,6 +23,8 @@ pub enum UncheckedKind {
     InvalidValues,
     /// Some of the values of such a chart are not to be had. The others are judged.
     UnseenValues,
+    /// The source of a chart cannot be found, and its name suggests one of Istio's.
+    UnknownChart,
     Template,
     /// A chart, and Helm is not installed or is turned off.
     ChartNotRun,
@@ -69,7 +71,7 @@ impl UncheckedKind {
             Self::Template => "template",
             Self::ChartNotRun => "chart-not-run",
             Self::Fails | Self::GaveUp => "fails",
-            Self::Unapplied | Self::NoSuchPath => "unapplied",
+            Self::Unapplied | Self::NoSuchPath | Self::UnknownChart => "unapplied",
             Self::UnknownField => "unknown-field",
             Self::Redirected => "redirected",
             Self::Lookalike => "lookalike",

@@ -30,8 +30,8 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
 
 /// `was_sound` says that the root built before the change.
 pub fn finding(unchecked: &Unchecked, root: Option<&Root>, was_sound: bool) -> Finding {
-    let is_of_releases =
-        root.is_some_and(|root| root.install_files.is_empty() && root.has_releases());
+    let is_of_releases = unchecked.kind == UncheckedKind::UnknownChart
+        || root.is_some_and(|root| root.install_files.is_empty() && root.has_releases());
     let (root, iop) = (
         root.map_or(RootKind::File, |root| root.kind),
         if is_of_releases {
@@ -76,6 +76,7 @@ pub fn finding(unchecked: &Unchecked, root: Option<&Root>, was_sound: bool) -> F
             "this edit",
             "list the renderer under `commands:` in .iop-lint.yaml, or ",
         ),
+        UncheckedKind::UnknownChart => (iop, "add that object to the repository, or "),
         UncheckedKind::Redirected => ("this edit", ""),
         UncheckedKind::CommandNotRun => (iop, "run with --exec, or "),
         UncheckedKind::Fails | UncheckedKind::GaveUp => (iop, "correct that, or "),

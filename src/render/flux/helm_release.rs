@@ -18,6 +18,9 @@ pub fn helm_release(context: &DeployerContext, object: &Node) -> Deployment {
     let renderers = spec.get("postRenderers");
     deployment.targets_install = renderers.is_some_and(mentions_install);
     let Some(mut release) = chart_of(context, object, spec, &mut deployment) else {
+        if !deployment.sources.is_empty() {
+            return deployment;
+        }
         let cause = "its chart is not in this repository";
         let mut unchecked = Unchecked::unapplied(renderers.unwrap_or(spec), cause);
         if deployment.inputs.files().any(|(_, how)| how == Use::Sought) {
@@ -96,7 +99,11 @@ fn chart_of(
                 chart.get("spec")?.clone()
             }
             _ => {
-                deployment.targets_install |= reference.str_at("name").is_some_and(hints_at_chart);
+                let name = reference.get("name")?;
+                if name.as_str().is_some_and(hints_at_chart) && !deployment.targets_install {
+                    let unchecked = unknown_chart(reference, name);
+                    deployment.sources = vec![ObjectSource::Unbuilt(unchecked, Vec::new())];
+                }
                 return None;
             }
         },
@@ -209,5 +216,15 @@ fn set_at(path: &str, value: &str, at: &Node) -> HelmValues {
         assignment: format!("{path}={value}"),
         as_string: quote.is_some(),
         at: at.origin.clone(),
+    }
+}
+
+fn unknown_chart(reference: &Node, name: &Node) -> Unchecked {
+    let kind = reference.str_at("kind").unwrap_or("HelmChart");
+    let text = name.text().unwrap_or_default();
+    let cause = format!("the {kind} `{text}`, which names its chart, was not found");
+    Unchecked {
+        kind: UncheckedKind::UnknownChart,
+        ..Unchecked::unapplied(name, cause)
     }
 }

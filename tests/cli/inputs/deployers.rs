@@ -155,3 +155,17 @@ fn a_broken_file_above_a_deployer_is_reported_for_itself() {
         "this file mentions IstioOperator and cannot be read: unclosed bracket '['"
     );
 }
+
+#[test]
+fn a_release_whose_source_is_missing_is_not_called_an_operator() {
+    let release = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: edge}
+spec:\n  chartRef:\n    kind: OCIRepository\n    name: istio-gateway\n";
+    let finding = Sandbox::with(&[("edge.yaml", release)])
+        .report("")
+        .only_finding();
+    assert_eq!(
+        finding["message"],
+        "a release of Istio was not checked: the OCIRepository `istio-gateway`, which names its chart, was not found"
+    );
+    assert_eq!(finding["line"], 7);
+}
