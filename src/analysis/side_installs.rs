@@ -109,6 +109,9 @@ impl SideInstalls {
             return false;
         };
         let readers = self.by_file.get(file).map_or(&[][..], Vec::as_slice);
+        if readers.len() < 2 {
+            return false;
+        }
         let used = self.used.get_or_make(&file.to_owned(), || {
             let mut used = HashSet::new();
             for mesh in readers.iter().map(|&index| self.all[index].mesh()) {
@@ -124,6 +127,6 @@ impl SideInstalls {
             }
             Arc::new(used)
         });
-        readers.len() > 1 && used.contains(&place)
+        used.contains(&place)
     }
 }

@@ -131,9 +131,9 @@ pub fn is_read_on_any_version(keys: &[&str]) -> bool {
 
 /// Whether any release of the chart has this default at this dotted path.
 pub fn was_ever_default(role: Role, path: &str, value: &Node) -> bool {
-    let json = value.to_json().to_string();
-    rows(of_chart(role))
-        .any(|row| row.section == "default" && row.path == path && row.value == json)
+    // Every unread value is looked up, and one search is far quicker than splitting each row.
+    let end_of_row = format!("\tdefault\t{path}\t{}\n", value.to_json());
+    memchr::memmem::find(of_chart(role).as_bytes(), end_of_row.as_bytes()).is_some()
 }
 
 /// What one version of one chart has.
