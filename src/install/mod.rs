@@ -11,6 +11,8 @@ mod reports;
 mod search;
 mod unpacked;
 
+use crate::yaml::Node;
+
 pub use kinds::CHARTS;
 pub use kinds::{
     API_VERSIONS, Install, InstallKind, NAMING_KEYS, NOUN, OPERATOR_KIND, is_install, is_operator,
@@ -21,3 +23,8 @@ pub use release::{Release, chart_named_in, hints_at_chart, istio_chart};
 pub use reports::is_report;
 pub use search::ByteSigns;
 pub use unpacked::is_part_of_release;
+
+/// Whether an object is an install, names the kind of one, or has something in it that looks like one.
+pub fn is_about_install(object: &Node) -> bool {
+    mentions_install(object) || !lookalike::in_object(object).is_empty()
+}

@@ -10,6 +10,8 @@ use super::hints::ContentHints;
 use super::index::{IndexedFiles, Prefilter};
 use super::kustomization::paths_in;
 use crate::files::{Content, Diff, FileSummary, LogEntry, ReadError, SOURCE_IGNORE_NAME, TreePath};
+use crate::install::{is_about_install, shape_in};
+use crate::kube::object::deployed;
 use crate::yaml::{Dialect, Node, Source, parse};
 
 /// What a commit's old files may have held.
@@ -81,7 +83,7 @@ impl Replaced {
                 return;
             }
         };
-        self.install |= hints.install.may_concern || hints.is_opaque;
+        self.install |= hints.is_opaque || may_hold_install(path, &hints);
         if hints.deployer
             && hints
                 .content()
@@ -126,6 +128,21 @@ impl Replaced {
             || self.named.iter().any(leads_to_input)
             || diff.old.keys().any(is_input)
     }
+}
+
+/// Many files have a word such as `istiod` or `components`. Parsing one costs far less than judging its commit.
+fn may_hold_install(path: &TreePath, hints: &ContentHints) -> bool {
+    if !hints.install.may_concern {
+        return false;
+    }
+    let Some(bytes) = hints.content().filter(|_| !hints.install.names_kind) else {
+        return true;
+    };
+    let source = Source::new(path.as_str(), bytes.to_vec());
+    let Ok(documents) = parse(&source, Dialect::Kubectl) else {
+        return true;
+    };
+    shape_in(source.text()).is_some() || deployed(documents).any(|object| is_about_install(&object))
 }
 
 /// Every string in a kustomization, as a path. `None` if it may read others too.

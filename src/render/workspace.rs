@@ -11,7 +11,7 @@ use super::name_index::NameIndex;
 use super::programs::{Invocation, ProgramFiles, Programs, RunError, Scratch};
 use super::unchecked::{Unchecked, UncheckedKind, span_of, start_of};
 use crate::files::{Amendments, Cache, Globs, ReadError, ScannedFile, TreePath};
-use crate::install::{install_kind_in, is_report, lookalike, mentions_install, shape_in};
+use crate::install::{install_kind_in, is_about_install, is_report, shape_in};
 use crate::kube::object::{deployed, is_config};
 use crate::prefilter::IndexedFiles;
 use crate::yaml::{Dialect, Node, Source, Span, parse, parse_embedded, scan_tokens};
@@ -237,9 +237,7 @@ impl Workspace {
         }
         match self.documents(path, Dialect::Kubectl) {
             Ok(documents) if documents.iter().any(Node::is_collection) => {
-                deployed(documents).any(|object| {
-                    mentions_install(&object) || !lookalike::in_object(&object).is_empty()
-                })
+                deployed(documents).any(|object| is_about_install(&object))
             }
             _ => self
                 .files
