@@ -130,7 +130,7 @@ impl Replaced {
     }
 }
 
-/// Many files have a word such as `istiod` or `components`. Parsing one costs far less than judging its commit.
+/// Many files have one of the words that may mean an install. Parsing one costs far less than judging its commit.
 fn may_hold_install(path: &TreePath, hints: &ContentHints) -> bool {
     if !hints.install.may_concern {
         return false;

@@ -11,7 +11,7 @@ use super::kustomize::{self, BuildFilter, Kustomizer};
 use super::rendered::{Rendered, RenderedInstall};
 use super::root_id::RootId;
 use super::source::ObjectSource;
-use super::unchecked::{Unchecked, UncheckedKind};
+use super::unchecked::Unchecked;
 use super::workspace::Workspace;
 use super::{command, layers, plain};
 use crate::files::TreePath;
@@ -92,7 +92,6 @@ impl Root {
         } = deployment;
         let (mut install_files, mut kustomizations, mut releases) =
             (BTreeSet::new(), Vec::new(), Vec::new());
-        let mut has_unknown_chart = false;
         for source in ObjectSource::flatten(&sources) {
             match source {
                 ObjectSource::Files(files) => {
@@ -123,9 +122,7 @@ impl Root {
                 ObjectSource::Layers(layers) => {
                     install_files.extend(with_targets(workspace, &layers.files))
                 }
-                ObjectSource::Unbuilt(unchecked, _) => {
-                    has_unknown_chart |= unchecked.kind == UncheckedKind::UnknownChart
-                }
+                ObjectSource::Unbuilt(..) => {}
             }
         }
         for kustomization in &kustomizations {
@@ -139,7 +136,7 @@ impl Root {
         }
         targets_install |= releases.iter().any(HelmRelease::has_install_in_values);
         let gives_only_releases = install_files.is_empty() && !targets_install;
-        targets_install |= has_unknown_chart
+        targets_install |= sources.iter().any(ObjectSource::is_unknown_chart)
             || releases
                 .iter()
                 .any(|release| !release.chart.published.is_empty());

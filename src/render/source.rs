@@ -6,7 +6,7 @@ use super::helm::{Chart, HelmRelease};
 use super::kustomize::Kustomization;
 use super::listed::Layers;
 use super::post_build::PostBuild;
-use super::unchecked::Unchecked;
+use super::unchecked::{Unchecked, UncheckedKind};
 use super::workspace::RenderCommand;
 use crate::files::TreePath;
 use crate::yaml::Node;
@@ -39,5 +39,9 @@ impl ObjectSource {
             }
         }
         flat
+    }
+
+    pub fn is_unknown_chart(&self) -> bool {
+        matches!(self, Self::Unbuilt(unchecked, _) if unchecked.kind == UncheckedKind::UnknownChart)
     }
 }
