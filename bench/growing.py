@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,7 +51,7 @@ def with_list(key: str, items: str) -> str:
     )
 
 
-def running(n: int, pool: str, variables: int = 0) -> str:
+def running(n: int, pool: str, variables: int = 0, annotations: dict[str, str] | None = None) -> str:
     """The gateway as a cluster has it."""
     resources = {"limits": {"cpu": "2", "memory": "1Gi"}, "requests": {"cpu": "100m", "memory": "128Mi"}}
     env = [{"name": f"V{n}", "value": pool} for n in range(variables)]
@@ -58,7 +59,7 @@ def running(n: int, pool: str, variables: int = 0) -> str:
         "nodeSelector": {"pool": pool},
         "containers": [{"name": "istio-proxy", "resources": resources, "env": env}],
     }
-    metadata = {"name": f"edge-{n}", "namespace": "istio-system"}
+    metadata = {"name": f"edge-{n}", "namespace": "istio-system", "annotations": annotations or {}}
     spec = {"strategy": {"rollingUpdate": {"maxSurge": "100%"}}, "template": {"spec": pod}}
     return "---\n" + json.dumps(
         {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": spec}
@@ -256,6 +257,9 @@ def adopted_variables(root: Path, size: int) -> Work:
 def fleet_with_history(root: Path, size: int) -> None:
     """Each cluster has had one commit of its own."""
     fleet(root, size)
+    stamp = {"iop-lint/snapshot-format": "1", "iop-lint/snapshot-time": datetime.now(UTC).strftime("%FT%TZ")}
+    for n in range(size):
+        write(root / f"live/c{n}.yaml", running(0, f"console-{n}", annotations=stamp))
     for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "Add the fleet"]):
         monorepo.git(root, *words)
     edits = [(f"clusters/c{n}/kustomization.yaml", "resources: [../../base]\n# Seen.\n") for n in range(size)]
