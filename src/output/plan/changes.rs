@@ -13,6 +13,9 @@ use crate::output::text::{Color, Palette, printable};
 use crate::plan::changes::SettingChange;
 use crate::yaml::Node;
 
+/// A longer table would not fit in a pull request's comment, and the whole plan would be left out.
+const MAX_MARKDOWN_ROWS: usize = 30;
+
 #[derive(Serialize)]
 pub(super) struct ChangeRecord<'a> {
     key: String,
@@ -95,14 +98,27 @@ pub(super) fn human(install: &InstallPlan, palette: Palette) -> String {
 }
 
 pub(super) fn markdown(install: &InstallPlan, links: &Links) -> String {
+    let mut changes = Vec::from_iter(&install.changes);
+    let left_out = changes.len().saturating_sub(MAX_MARKDOWN_ROWS);
+    if left_out > 0 {
+        // A reviewer most needs the edits that replace pods, or wait for somebody to.
+        changes.sort_by_key(|change| !matches!(change.timing, Timing::Rollout | Timing::Restart));
+        changes.truncate(MAX_MARKDOWN_ROWS);
+    }
     let mut rows = String::new();
-    for change in &install.changes {
+    for change in changes {
         let mut cells = cells(change).map(|cell| escape(&cell));
         if let Some(span) = change.at.focus().filter(|_| change.after.is_some()) {
             let path = install.places.in_repository(&TreePath::new(span.path()));
             cells[0] = links.around(cells[0].clone(), &path, span.start().line);
         }
         rows += &row(cells.into_iter().chain([escape(&when(change))]));
+    }
+    if left_out > 0 {
+        rows += &format!(
+            "\n`iop-lint plan` lists {}.\n",
+            counted(left_out, "more edited setting")
+        );
     }
     if rows.is_empty() {
         rows

@@ -168,6 +168,13 @@ fn a_long_report_is_cut_between_findings_and_keeps_its_plan() {
     let typos: String = (0..500).map(|n| format!("  typo{n}: 1\n")).collect();
     pull_request.run(&(gateway(3) + &typos), &[]);
     let body = pull_request.only_body();
-    assert_holds(&body, &["more are left out here", "| ignored |"]);
+    assert_holds(
+        &body,
+        &[
+            "more are left out here",
+            "| ignored |",
+            "471 more edited settings",
+        ],
+    );
     assert_eq!(body.matches("```").count() % 2, 0);
 }
