@@ -104,15 +104,15 @@ fn a_gateway_alone_says_what_to_set_on_istiod() {
 
 #[test]
 fn a_fleet_writes_what_its_clusters_share_once() {
-    let patch = "resources: [../shared]\npatches:\n- target: {kind: IstioOperator}\n  patch: '[{op: replace, path: /spec/components/pilot/k8s/hpaSpec/minReplicas, value: 4}]'\n";
+    let patch = "resources: [../common]\npatches:\n- target: {kind: IstioOperator}\n  patch: '[{op: replace, path: /spec/components/pilot/k8s/hpaSpec/minReplicas, value: 4}]'\n";
     for target in ["flux", "argocd", "helm"] {
         let sandbox = Sandbox::with(&[
             (
-                "shared/iop.yaml",
+                "common/iop.yaml",
                 &*MESH.replace("        tolerations: [{key: mesh, operator: Exists}]\n", ""),
             ),
-            ("shared/kustomization.yaml", "resources: [iop.yaml]"),
-            ("dev/kustomization.yaml", "resources: [../shared]"),
+            ("common/kustomization.yaml", "resources: [iop.yaml]"),
+            ("dev/kustomization.yaml", "resources: [../common]"),
             ("prod/kustomization.yaml", patch),
         ]);
         let written = sandbox
