@@ -49,11 +49,7 @@ impl RootResult<'_, '_> {
                     .filter(|winner| ***winner != edited && was != Some(&edited));
                 if let Some((winner, span)) =
                     winner.and_then(|winner| Some((winner, winner.origin.span.as_ref()?)))
-                    && edited
-                        .origin
-                        .span
-                        .as_ref()
-                        .is_some_and(|own| own.path() != span.path())
+                    && edited.origin.path().is_some_and(|own| own != span.path())
                     && all.iter().all(|change| change.key != winner.origin.key)
                 {
                     let place = format!(

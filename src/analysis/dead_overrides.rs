@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use super::comparison::Comparison;
-use super::settings::Settings;
 use super::state::Analysis;
 use crate::files::TreePath;
 use crate::finding::wording::listed;
@@ -19,12 +18,8 @@ pub fn find(analysis: &Analysis, comparison: &Comparison) -> Option<Vec<(TreePat
         return None;
     }
     let (files, roots) = (side.files(), side.roots.all());
-    let Settings {
-        overrides,
-        override_paths,
-        ..
-    } = &*analysis.settings;
-    let mut dead: BTreeSet<usize> = (0..overrides.len()).collect();
+    let override_paths = &analysis.settings.override_paths;
+    let mut dead: BTreeSet<usize> = (0..analysis.settings.overrides.len()).collect();
     dead = &dead - &override_paths.matching(places, roots.iter().flat_map(Root::anchors));
     // An entry for a cluster that is excluded is no mistake.
     if !dead.is_empty() && files.selection().excludes_any() {

@@ -54,17 +54,10 @@ pub fn run_rules(settings: &Settings, context: &RuleContext, tag: Option<Tag>) -
             finding.is_doubtful |= context.root.is_guess;
             let install = finding.iop.and_then(|index| context.installs.get(index));
             if install.is_none_or(|install| rule.kinds.contains(&install.document().kind())) {
-                let release =
-                    install.and_then(|install| install.name().zip(install.document().chart()));
-                found.push(Found {
-                    release,
-                    ..Found::new(
-                        settings,
-                        rule,
-                        finding,
-                        install.and_then(|install| install.document().identity()),
-                    )
-                });
+                let name = install.and_then(|install| install.document().identity());
+                let mut one = Found::new(settings, rule, finding, name);
+                one.release = install.and_then(|own| own.name().zip(own.document().chart()));
+                found.push(one);
             }
         }
     }
@@ -90,14 +83,11 @@ struct Known(HashMap<Identity, Severity>);
 impl Known {
     fn in_contexts(settings: &Settings, contexts: &[RuleContext]) -> Self {
         let mut known = HashMap::new();
-        for Found {
-            identity, severity, ..
-        } in contexts
-            .iter()
-            .flat_map(|context| run_rules(settings, context, None))
-        {
-            let gravest = known.entry(identity).or_insert(severity);
-            *gravest = severity.max(*gravest);
+        for context in contexts {
+            for found in run_rules(settings, context, None) {
+                let gravest = known.entry(found.identity).or_insert(found.severity);
+                *gravest = found.severity.max(*gravest);
+            }
         }
         Self(known)
     }

@@ -17,10 +17,7 @@ fn installs_of(analysis: &Analysis, side: &Side) -> SideInstalls {
         root.kind != RootKind::Command && (root.releases.is_empty() || root.has_releases())
     };
     for root in side.roots.all().iter().filter(takes_no_program) {
-        let stated = analysis
-            .settings
-            .cluster(&analysis.places, root.anchors())
-            .version;
+        let stated = analysis.settings_of(root).version;
         let cluster = cluster_key(analysis, root);
         for rendered in side.render(root).installs {
             installs.add(
@@ -36,11 +33,7 @@ fn installs_of(analysis: &Analysis, side: &Side) -> SideInstalls {
 
 /// Roots with the same key go to one cluster: by the config, else by what deploys them, else by their folder.
 pub fn cluster_key(analysis: &Analysis, root: &Root) -> String {
-    if let Some(name) = analysis
-        .settings
-        .cluster(&analysis.places, root.anchors())
-        .name
-    {
+    if let Some(name) = analysis.settings_of(root).name {
         return format!("cluster {name}");
     }
     let folder = |file: Option<&TreePath>| file.unwrap_or(&root.id.file).folder().to_owned();

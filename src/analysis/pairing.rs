@@ -5,6 +5,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::hash::Hash;
 
 use rayon::prelude::*;
 
@@ -117,45 +118,43 @@ impl<'a> Pairing<'a> {
     /// For a folder that deploys an install on both sides, but by other means: a cluster's own file has made way for
     /// a kustomization, say. That holds whatever git calls a rename.
     fn by_folder(&self, new: &[RenderedRoot]) -> Vec<(InstallIndex, InstallIndex)> {
-        let mut by_place: HashMap<_, [Vec<InstallIndex>; 2]> = HashMap::new();
-        for (side, installs) in [self.unpaired_new(new), self.unpaired_old().collect()]
-            .into_iter()
-            .enumerate()
-        {
-            for (index, install) in installs {
-                let root = if side == 0 {
-                    new[index.root].root
-                } else {
-                    self.old[index.root].root
-                };
-                if matches!(root.kind, RootKind::File | RootKind::Kustomization) {
-                    let place = (root.id.file.parent(), install.document.identity());
-                    by_place.entry(place).or_default()[side].push(index);
-                }
-            }
-        }
-        only_pairs(by_place.into_values())
+        self.by_key(new, |root, install| {
+            let is_folder = matches!(root.kind, RootKind::File | RootKind::Kustomization);
+            is_folder.then(|| (root.id.file.parent(), install.document.identity()))
+        })
     }
 
     /// For an install that leaves one file for another, when no other could be meant.
     fn by_elimination(&self, new: &[RenderedRoot]) -> Vec<(InstallIndex, InstallIndex)> {
-        let mut by_name: HashMap<String, [Vec<InstallIndex>; 2]> = HashMap::new();
-        for (side, installs) in [self.unpaired_new(new), self.unpaired_old().collect()]
-            .into_iter()
-            .enumerate()
-        {
-            // A base that only gains or loses its last user has not moved.
-            for (place, iop) in installs
-                .into_iter()
-                .filter(|(_, iop)| self.old_side.changed.contains(&iop.file))
-            {
-                by_name
-                    .entry(iop.document.identity().unwrap_or_default())
-                    .or_default()[side]
-                    .push(place);
+        // A base that only gains or loses its last user has not moved.
+        self.by_key(new, |_, install| {
+            let has_moved = self.old_side.changed.contains(&install.file);
+            has_moved.then(|| install.document.identity().unwrap_or_default())
+        })
+    }
+
+    /// Pairs a new and an old install that are both unpaired, if they alone have some key.
+    fn by_key<K: Eq + Hash>(
+        &self,
+        new: &[RenderedRoot],
+        key_of: impl Fn(&Root, &RenderedInstall) -> Option<K>,
+    ) -> Vec<(InstallIndex, InstallIndex)> {
+        let mut groups: HashMap<K, [Vec<InstallIndex>; 2]> = HashMap::new();
+        let (arrived, left) = (self.unpaired_new(new), self.unpaired_old().collect());
+        for (side, roots, installs) in [(0, new, arrived), (1, &self.old, left)] {
+            for (index, install) in installs {
+                if let Some(key) = key_of(roots[index.root].root, install) {
+                    groups.entry(key).or_default()[side].push(index);
+                }
             }
         }
-        only_pairs(by_name.into_values())
+        let mut pairs = Vec::new();
+        for [arrived, left] in groups.into_values() {
+            if let ([arrived], [left]) = (&arrived[..], &left[..]) {
+                pairs.push((*arrived, *left));
+            }
+        }
+        pairs
     }
 
     /// For a file that moves under kustomize, or a root that is renamed or wrapped. An install
@@ -213,14 +212,11 @@ impl<'a> Pairing<'a> {
 
     fn unpaired_old(&self) -> impl Iterator<Item = IndexedInstall<'_>> {
         let taken: HashSet<InstallIndex> = self.pairs.values().copied().collect();
-        (0..self.old.len())
-            .flat_map(|index| placed(&self.old, index))
-            .filter(move |(place, _)| !taken.contains(place))
+        all_placed(&self.old).filter(move |(place, _)| !taken.contains(place))
     }
 
     fn unpaired_new<'n>(&self, new: &'n [RenderedRoot]) -> Vec<IndexedInstall<'n>> {
-        (0..new.len())
-            .flat_map(|index| placed(new, index))
+        all_placed(new)
             .filter(|(place, _)| !self.pairs.contains_key(place))
             .collect()
     }
@@ -250,15 +246,12 @@ impl<'a> Pairing<'a> {
         for (place, old) in &self.pairs {
             successors.entry(*old).or_default().push(&new[place.root]);
         }
-        let all = (0..self.old.len()).flat_map(|index| placed(&self.old, index));
-        all.map(|(place, iop)| {
-            (
-                self.old[place.root].root,
-                iop,
-                successors.remove(&place).unwrap_or_default(),
-            )
-        })
-        .collect()
+        let mut all = Vec::new();
+        for (place, iop) in all_placed(&self.old) {
+            let own = successors.remove(&place).unwrap_or_default();
+            all.push((self.old[place.root].root, iop, own));
+        }
+        all
     }
 
     /// Whether the new root of this index gave an install before the change, and built without fault.
@@ -333,6 +326,10 @@ impl<'a> Pairing<'a> {
     }
 }
 
+fn all_placed<'a>(roots: &'a [RenderedRoot]) -> impl Iterator<Item = IndexedInstall<'a>> {
+    (0..roots.len()).flat_map(|index| placed(roots, index))
+}
+
 fn placed<'a>(
     roots: &'a [RenderedRoot],
     root: usize,
@@ -343,19 +340,6 @@ fn placed<'a>(
         .iter()
         .enumerate()
         .map(move |(index, iop)| (InstallIndex { root, iop: index }, iop))
-}
-
-/// From groups of new and old installs, those that hold just one of each.
-fn only_pairs(
-    groups: impl Iterator<Item = [Vec<InstallIndex>; 2]>,
-) -> Vec<(InstallIndex, InstallIndex)> {
-    let mut pairs = Vec::new();
-    for [arrived, left] in groups {
-        if let ([arrived], [left]) = (&arrived[..], &left[..]) {
-            pairs.push((*arrived, *left));
-        }
-    }
-    pairs
 }
 
 /// By namespace and name; those left over, nameless or renamed, by position among those of their chart.

@@ -35,9 +35,7 @@ pub struct Before<'a> {
 
 impl<'a> Planner<'a> {
     pub fn new(analysis: &'a Analysis, task: Task, new: &RenderedRoot) -> Result<Self> {
-        let cluster = analysis
-            .settings
-            .cluster(&analysis.places, new.root.anchors());
+        let cluster = analysis.settings_of(new.root);
         let is_needed = !cluster.live.is_empty() && !new.rendered.installs.is_empty();
         let snapshot = if is_needed {
             Some(analysis.services.snapshots.get(&cluster.live)?)

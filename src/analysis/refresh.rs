@@ -41,10 +41,7 @@ pub fn old_snapshot(
 }
 
 fn files_of(analysis: &Analysis, root: &Root) -> Vec<TreePath> {
-    let live = analysis
-        .settings
-        .cluster(&analysis.places, root.anchors())
-        .live;
+    let live = analysis.settings_of(root).live;
     live.iter()
         .filter_map(|file| analysis.places.in_tree(file))
         .collect()

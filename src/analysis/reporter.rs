@@ -98,16 +98,8 @@ impl<'a> Reporter<'a> {
     }
 
     /// With the comment that covers it. `None` if it lies in a file that is excluded.
-    pub fn place(
-        &mut self,
-        Found {
-            rule,
-            severity,
-            identity,
-            mut finding,
-            release,
-        }: Found,
-    ) -> Option<(Reported, Option<Suppression>)> {
+    pub fn place(&mut self, found: Found) -> Option<(Reported, Option<Suppression>)> {
+        let (rule, identity, mut finding) = (found.rule, found.identity, found.finding);
         let (side, places, mut suppression) = (&self.comparison.new, &self.analysis.places, None);
         if let (Some(old), Some((root, _))) = (self.comparison.parents.first(), &self.root)
             && rule.has(Tag::PointsAtEdit)
@@ -132,7 +124,7 @@ impl<'a> Reporter<'a> {
         finding.aim_commands_at(self.cluster.context.as_deref());
         let reported = Reported {
             rule,
-            severity,
+            severity: found.severity,
             path: places.shown(&path),
             repository_path: places.in_repository(&path),
             start,
@@ -147,8 +139,8 @@ impl<'a> Reporter<'a> {
             root: self.root.as_ref().and_then(|(_, name)| name.clone()),
             cluster: self.cluster.name.clone(),
             fingerprint: identity.fingerprint(&places.in_repository(self.file), &self.object),
-            operator: identity.operator.filter(|_| release.is_none()),
-            release,
+            operator: identity.operator.filter(|_| found.release.is_none()),
+            release: found.release,
             finding,
         };
         Some((

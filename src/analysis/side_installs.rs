@@ -34,14 +34,9 @@ pub struct Entry {
 type SettingPlace = (usize, Option<String>);
 
 fn place_of(setting: &Node) -> Option<(&str, SettingPlace)> {
-    let span = setting.origin.span.as_ref()?;
-    Some((
-        span.path(),
-        (
-            span.range().start,
-            setting.origin.key.last_key().map(String::from),
-        ),
-    ))
+    let (path, range) = setting.origin.place()?;
+    let key = setting.origin.key.last_key().map(String::from);
+    Some((path, (range.start, key)))
 }
 
 impl Entry {
@@ -68,9 +63,7 @@ impl SideInstalls {
         self.operators += usize::from(install.is_operator());
         let values = install.at("spec.values").filter(|_| !install.is_operator());
         let nodes = values.into_iter().flat_map(Node::descendants);
-        let files: HashSet<&str> = nodes
-            .filter_map(|node| Some(node.origin.span.as_ref()?.path()))
-            .collect();
+        let files: HashSet<&str> = nodes.filter_map(|node| node.origin.path()).collect();
         for file in files {
             self.by_file.entry(file.into()).or_default().push(index);
         }

@@ -67,15 +67,17 @@ impl Analysis {
         })
     }
 
+    pub fn settings_of(&self, root: &Root) -> Cluster {
+        self.settings.cluster(&self.places, root.anchors())
+    }
+
     /// Its settings. Unless the config names it, it has the root's name.
     pub fn cluster_of(&self, root: &Root) -> Cluster {
-        let cluster = self.settings.cluster(&self.places, root.anchors());
-        Cluster {
-            name: cluster
-                .name
-                .or_else(|| Some(self.root_name(root)?.to_string())),
-            ..cluster
+        let mut cluster = self.settings_of(root);
+        if cluster.name.is_none() {
+            cluster.name = self.root_name(root).map(|name| name.to_string());
         }
+        cluster
     }
 
     /// The cluster's name, or for a plain file with none its path.

@@ -34,7 +34,7 @@ pub fn check(run: &Run, plans: &[InstallPlan]) -> Result<()> {
         // Two roots are two clusters if the config calls them so, or if they have an IstioOperator of one name.
         let (mut names, mut operators) = (HashMap::new(), HashMap::new());
         for root in side.roots.all() {
-            let cluster = analysis.settings.cluster(&analysis.places, root.anchors());
+            let cluster = analysis.settings_of(root);
             let Some(context) = cluster.context.filter(|context| used.contains(context)) else {
                 continue;
             };

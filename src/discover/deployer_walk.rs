@@ -38,8 +38,8 @@ pub struct DeployerWalk<'a> {
     home: &'a TreePath,
     known_builds: Vec<Arc<Deployed>>,
     builds: Vec<Arc<Deployed>>,
-    pub found: Vec<Candidate>,
-    pub reached: HashSet<ObjectKey>,
+    found: Vec<Candidate>,
+    reached: HashSet<ObjectKey>,
 }
 
 impl<'a> DeployerWalk<'a> {
@@ -48,30 +48,27 @@ impl<'a> DeployerWalk<'a> {
     pub fn from_top(
         tree: &'a DeployerTree<'a>,
         home: &'a TreePath,
+        reached: &mut HashSet<ObjectKey>,
         start: impl Fn(&mut DeployerWalk),
-    ) -> Self {
-        let mut walk = Self::new(tree, home, Vec::new());
-        start(&mut walk);
-        if walk.builds.len() > 1 {
-            walk = Self::new(tree, home, walk.builds);
+    ) -> Vec<Candidate> {
+        let go_down = |known_builds| {
+            let mut walk = Self {
+                tree,
+                home,
+                known_builds,
+                builds: Vec::new(),
+                found: Vec::new(),
+                reached: HashSet::new(),
+            };
             start(&mut walk);
+            walk
+        };
+        let mut walk = go_down(Vec::new());
+        if walk.builds.len() > 1 {
+            walk = go_down(walk.builds);
         }
-        walk
-    }
-
-    fn new(
-        tree: &'a DeployerTree<'a>,
-        home: &'a TreePath,
-        known_builds: Vec<Arc<Deployed>>,
-    ) -> Self {
-        Self {
-            tree,
-            home,
-            known_builds,
-            builds: Vec::new(),
-            found: Vec::new(),
-            reached: HashSet::new(),
-        }
+        reached.extend(walk.reached);
+        walk.found
     }
 
     pub fn visit(&mut self, resource: &Resource, above: &Ancestry) {

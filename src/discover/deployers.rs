@@ -98,19 +98,15 @@ pub fn all(
         );
     }
     for outermost in outermosts {
-        let walk = DeployerWalk::from_top(&tree, &outermost.id.file, |walk| {
-            walk.enter(&outermost, &Ancestry::default())
-        });
-        reached.extend(walk.reached);
-        found.extend(walk.found);
+        let home = &outermost.id.file;
+        let enter = |walk: &mut DeployerWalk| walk.enter(&outermost, &Ancestry::default());
+        found.extend(DeployerWalk::from_top(&tree, home, &mut reached, enter));
     }
     for top in tops {
+        let home = &top.file;
+        let visit = |walk: &mut DeployerWalk| walk.visit(top, &Ancestry::default());
         if !reached.contains(&key_of(top)) {
-            let walk = DeployerWalk::from_top(&tree, &top.file, |walk| {
-                walk.visit(top, &Ancestry::default())
-            });
-            reached.extend(walk.reached);
-            found.extend(walk.found);
+            found.extend(DeployerWalk::from_top(&tree, home, &mut reached, visit));
         }
     }
     app_of_apps::inherit(&mut found);

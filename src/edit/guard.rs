@@ -169,9 +169,8 @@ impl Guard {
         let is_edited = || {
             object
                 .origin
-                .span
-                .as_ref()
-                .is_some_and(|span| self.edited.contains(span.path()))
+                .path()
+                .is_some_and(|path| self.edited.contains(path))
         };
         is_install(object) || (DeployerKind::of(object).is_some() && is_edited())
     }

@@ -217,6 +217,11 @@ impl<S: FileSummary> Files<S> {
         self.tree.read(path)
     }
 
+    /// Whether the file can be read, and its text passes the test.
+    pub fn has_text(&self, path: &TreePath, test: impl FnOnce(&str) -> bool) -> bool {
+        self.source(path).is_ok_and(|source| test(source.text()))
+    }
+
     /// The decoded file. It is read once, however many roots use it.
     pub fn source(&self, path: &TreePath) -> Result<Arc<Source>, ReadError> {
         match self.sources.get(path) {

@@ -30,7 +30,7 @@ pub const API_VERSIONS: [&str; 3] = [
 ];
 
 /// The keys whose values say which thing is meant. Without them there would be nothing to judge.
-pub const NAMING_KEYS: [&str; 8] = [
+const NAMING_KEYS: [&str; 8] = [
     "apiVersion",
     "kind",
     "name",
@@ -238,12 +238,15 @@ fn conceal_ignored(node: &mut Node) {
     } else if !node.is_collection() {
         *node = secret::conceal(node);
     }
-    for (key, child) in node.map_mut().into_iter().flat_map(|map| &mut map.entries) {
+    for_each_but_names(node, conceal_ignored);
+}
+
+/// Visits each child, apart from the single values that only name something.
+pub fn for_each_but_names(node: &mut Node, mut visit: impl FnMut(&mut Node)) {
+    for (key, child) in node.entries_mut() {
         if child.is_collection() || !NAMING_KEYS.contains(&&**key) {
-            conceal_ignored(child);
+            visit(child);
         }
     }
-    for item in node.items_mut().into_iter().flatten() {
-        conceal_ignored(item);
-    }
+    node.items_mut().into_iter().flatten().for_each(visit);
 }

@@ -15,8 +15,8 @@ use crate::yaml::Node;
 
 pub use kinds::CHARTS;
 pub use kinds::{
-    API_VERSIONS, Install, InstallKind, NAMING_KEYS, NOUN, OPERATOR_KIND, is_install, is_operator,
-    mistaken_kind,
+    API_VERSIONS, Install, InstallKind, NOUN, OPERATOR_KIND, for_each_but_names, is_install,
+    is_operator, mistaken_kind,
 };
 pub use mention::{definition_in, install_kind_in, mentions_install, names_install_kind, shape_in};
 pub use release::{Release, chart_named_in, hints_at_chart, istio_chart};

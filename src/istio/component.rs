@@ -98,6 +98,15 @@ impl Role {
         matches!(self, Self::Ingress | Self::Egress)
     }
 
+    /// The published chart that takes its place.
+    pub fn successor(self) -> Self {
+        if self.is_gateway() {
+            Self::Gateway
+        } else {
+            self
+        }
+    }
+
     pub fn kind(self) -> WorkloadKind {
         if matches!(self, Self::Cni | Self::Ztunnel) {
             WorkloadKind::DaemonSet

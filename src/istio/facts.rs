@@ -209,6 +209,11 @@ pub fn modelled_as(version: Option<MeshVersion>) -> MeshVersion {
     MeshVersion::minor(minor.clamp(oldest.minor_number(), newest.minor_number()))
 }
 
+/// Whether the version is newer than any that the tables know.
+pub fn is_past_tables(version: Option<MeshVersion>) -> bool {
+    version.is_some_and(|own| modelled_as(version).is_before(own))
+}
+
 pub fn profiles_of(version: Option<MeshVersion>) -> impl Iterator<Item = &'static str> {
     let profiles = &IstioRelease::modelling(version).profiles;
     profile_names().filter(move |name| version.is_none() || profiles.get(name).is_some())

@@ -56,12 +56,8 @@ impl Mesh {
     pub fn is_from_profile(&self, setting: &Node) -> bool {
         let keys = setting.origin.key.keys();
         let mut profiles = self.release.profiles.children();
-        profiles.any(|profile| {
-            keys.iter()
-                .skip(1)
-                .try_fold(profile, |node, key| node.entry(key))
-                == Some(setting)
-        })
+        let in_spec = keys.get(1..).unwrap_or_default();
+        profiles.any(|profile| profile.entry_at(in_spec) == Some(setting))
     }
 
     /// Each component of an IstioOperator that is on, with its chart.

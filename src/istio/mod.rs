@@ -35,7 +35,9 @@ use crate::install::Install;
 pub use charts::{ChartRelease, bundle, chosen};
 pub use component::{Component, Role};
 pub use effects::{Effect, Effects, FedLeaf, OverlayMiss, Reason, Unused};
-pub use facts::{embedded, is_main_container, modelled_as, profile_names, profiles_of};
+pub use facts::{
+    embedded, is_main_container, is_past_tables, modelled_as, profile_names, profiles_of,
+};
 pub use field::{Field, ManifestStep, overlay_path_to};
 pub use helm::on_version;
 pub use leaves::{Leaf, LeafPath, Leaves, add_server_defaults, leaves_along};

@@ -58,11 +58,13 @@ impl Row {
             Some((minor.parse().ok()?, patch.parse().ok()))
         };
         let own = Some((release.minor_number(), release.patch_number()));
-        let mut ranges = self
-            .versions
-            .split(',')
-            .filter_map(|range| range.split_once('-'));
-        ranges.any(|(first, last)| order(first) <= own && (last.is_empty() || own <= order(last)))
+        self.bounds()
+            .any(|(first, last)| order(first) <= own && (last.is_empty() || own <= order(last)))
+    }
+
+    fn bounds(&self) -> impl Iterator<Item = (&'static str, &'static str)> + use<> {
+        let ranges = self.versions.split(',');
+        ranges.filter_map(|range| range.split_once('-'))
     }
 
     fn reads(&self, path: &str) -> bool {
@@ -74,12 +76,9 @@ impl Row {
     }
 
     /// The first and the last release of each range. The newest has no last.
-    fn ranges(&self) -> impl Iterator<Item = (MeshVersion, Option<MeshVersion>)> {
-        let ranges = self
-            .versions
-            .split(',')
-            .filter_map(|range| range.split_once('-'));
-        ranges.filter_map(|(first, last)| Some((first.parse().ok()?, last.parse().ok())))
+    fn ranges(&self) -> impl Iterator<Item = (MeshVersion, Option<MeshVersion>)> + use<> {
+        self.bounds()
+            .filter_map(|(first, last)| Some((first.parse().ok()?, last.parse().ok())))
     }
 
     /// For a row whose value is JSON.
@@ -107,7 +106,7 @@ pub fn other_readers(role: Role, release: MeshVersion, path: &str) -> [Option<Me
     let order = |version: &MeshVersion| (version.minor_number(), version.patch_number());
     let ranges: Vec<_> = rows(of_chart(role))
         .filter(|row| row.reads(path))
-        .flat_map(|row| row.ranges().collect::<Vec<_>>())
+        .flat_map(|row| row.ranges())
         .collect();
     let later = ranges
         .iter()
@@ -233,9 +232,7 @@ impl Reads {
             .fold(self, |reads, key| reads.below.entry(key).or_default())
     }
 
-    pub fn at(&self, path: &str) -> Option<&Self> {
-        path.split(['.'])
-            .filter(|key| !key.is_empty())
-            .try_fold(self, |reads, key| reads.below.get(key))
+    pub fn at<'k>(&self, mut keys: impl Iterator<Item = &'k str>) -> Option<&Self> {
+        keys.try_fold(self, |reads, key| reads.below.get(key))
     }
 }

@@ -8,7 +8,7 @@ use super::component::Role;
 use super::effects::Target;
 use super::facts::embedded;
 use super::mesh::Mesh;
-use super::operator::value_keys;
+use super::operator::chart_keys;
 use crate::yaml::Node;
 
 static AT_INJECTION: LazyLock<Vec<String>> =
@@ -43,11 +43,7 @@ impl Target {
 impl Mesh {
     /// Whether istiod gives this setting to the proxies that it injects.
     pub fn injects(&self, setting: &Node, targets: &[&Target]) -> bool {
-        let keys = if self.install.is_operator() {
-            value_keys(setting)
-        } else {
-            Self::value_keys(setting)
-        };
+        let keys = chart_keys(setting);
         let path = keys.join(".") + ".";
         let is_listed = AT_INJECTION
             .iter()

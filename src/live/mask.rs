@@ -81,7 +81,7 @@ fn name_of(item: &Node) -> Option<&str> {
 
 fn mask_variables(node: &mut Node, names: &HashSet<&str>, hide: fn(&Node) -> Node) {
     let is_named = node.str_at("name").is_some_and(|name| names.contains(name));
-    for (key, value) in node.map_mut().into_iter().flat_map(|map| &mut map.entries) {
+    for (key, value) in node.entries_mut() {
         if !value.is_collection() && (names.contains(&**key) || (is_named && &**key == "value")) {
             *value = hide(value);
         }

@@ -8,14 +8,14 @@ use std::time::SystemTime;
 use super::managers::trim_record;
 use super::mask::mask;
 use super::snapshot::{FORMAT, is_owned_pod};
-use crate::install::{Install, NAMING_KEYS, is_operator};
+use crate::install::{Install, for_each_but_names, is_operator};
 use crate::istio::{
     Field, LeafPath, Mesh, MeshVersion, VALUE_DROPPED, Workload, is_main_container,
 };
 use crate::kube::WorkloadId;
 use crate::kube::object::{SNAPSHOT_FORMAT_KEY, SNAPSHOT_TIME_KEY};
 use crate::policy::Policy;
-use crate::yaml::{Node, Text, Value, to_block};
+use crate::yaml::{Node, Text, to_block};
 
 /// Stands for a value that was left out. It reads as a placeholder, so it is unknown and never drift.
 const DROPPED: &str = "${dropped}";
@@ -136,14 +136,7 @@ fn drop_strings(node: &mut Node, known: &HashSet<&str>) {
     if node.as_str().is_some_and(|text| !known.contains(text)) {
         *node = drop_value(node);
     }
-    for (key, child) in node.map_mut().into_iter().flat_map(|map| &mut map.entries) {
-        if child.is_collection() || !NAMING_KEYS.contains(&&**key) {
-            drop_strings(child, known);
-        }
-    }
-    for item in node.items_mut().into_iter().flatten() {
-        drop_strings(item, known);
-    }
+    for_each_but_names(node, |child| drop_strings(child, known));
 }
 
 impl Trimmer {
@@ -332,7 +325,7 @@ fn trim_container(container: &Node, leaves: &Leaves) -> Node {
         if leaves.is_declared(Field::Env, &path(&variable)) && !is_secret {
             copy(item, &mut entry, &["value", "valueFrom", VALUE_DROPPED]);
         } else {
-            *entry.slot(VALUE_DROPPED) = Node::new(Value::Bool(true));
+            *entry.slot(VALUE_DROPPED) = Node::from(true);
         }
         kept.slot("env").push(entry);
     }

@@ -10,6 +10,7 @@ use super::{Report, history};
 pub fn render(report: &Report, max_bytes: usize) -> String {
     let mut causes = report.causes();
     causes.sort_by_key(|cause| Reverse(cause.first().severity));
+    let verdict = report.verdict_on(causes.iter().map(|cause| cause.first().severity));
     causes.extend(report.accepted_causes());
     let mut notes = String::new();
     for note in report.summary.not_checked() {
@@ -18,18 +19,13 @@ pub fn render(report: &Report, max_bytes: usize) -> String {
     for note in report.summary.policy_notes() {
         notes += &format!("- {}\n", escape(&note));
     }
-    let notes = if notes.is_empty() {
-        notes
-    } else {
-        notes + "\n"
-    };
+    if !notes.is_empty() {
+        notes.push('\n');
+    }
     let history = report.summary.history.as_ref().map(history::markdown);
     let sections = causes.iter().map(|cause| section(cause, &report.links));
     let body = history.unwrap_or_default() + &within_limit(sections, max_bytes);
-    format!(
-        "## iop-lint\n\n**{}**\n\n{notes}{body}",
-        report.verdict_on(report.causes().iter().map(|cause| cause.first().severity))
-    )
+    format!("## iop-lint\n\n**{verdict}**\n\n{notes}{body}")
 }
 
 fn section(cause: &Cause, links: &Links) -> String {

@@ -233,9 +233,8 @@ impl DeployerContext<'_> {
 
     /// The GitRepository that a `sourceRef` names, with its revision and its fields noted. Null if it is not found.
     pub fn git_source(&self, user: &Node, reference: &Node, deployment: &mut Deployment) -> Node {
-        let source = match self.find(user, reference, "GitRepository", deployment) {
-            Lookup::Found(source) if source.str_at("kind") == Some("GitRepository") => source,
-            _ => return Node::default(),
+        let Some(source) = self.git_repository(user, reference, deployment) else {
+            return Node::default();
         };
         // Of several, this one counts (`api/v1/gitrepository_types.go` in fluxcd/source-controller).
         let revision = ["commit", "name", "semver", "tag", "branch"]
@@ -258,10 +257,18 @@ impl DeployerContext<'_> {
         if reference.str_at("name") == Some("flux-system") {
             return Some(true);
         }
+        let source = self.git_repository(user, reference, deployment)?;
+        self.catalog.is_ours(source.str_at("spec.url")?)
+    }
+
+    fn git_repository(
+        &self,
+        user: &Node,
+        reference: &Node,
+        deployment: &mut Deployment,
+    ) -> Option<Node> {
         match self.find(user, reference, "GitRepository", deployment) {
-            Lookup::Found(source) if source.str_at("kind") == Some("GitRepository") => {
-                self.catalog.is_ours(source.str_at("spec.url")?)
-            }
+            Lookup::Found(source) if source.str_at("kind") == Some("GitRepository") => Some(source),
             _ => None,
         }
     }

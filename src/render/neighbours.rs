@@ -56,61 +56,47 @@ impl Root {
         files
     }
 
-    /// The disruption budgets that are written in the root's folder or among its inputs.
-    pub fn budgets(&self, workspace: &Workspace) -> Vec<Node> {
-        const KIND: &str = "PodDisruptionBudget";
-        let (files, folder) = (&workspace.files, self.id.file.parent());
-        let beside = files.find(&folder, |file| file.path.folder() == folder.as_str());
-        let paths = beside
-            .into_iter()
-            .chain(self.inputs.files().map(|(path, _)| path));
-        let with_any = paths.filter(|path| {
-            path.is_manifest()
-                && files
-                    .source(path)
-                    .is_ok_and(|source| source.text().contains(KIND))
-        });
-        with_any
-            .flat_map(|path| workspace.objects(path, Dialect::Kubectl))
-            .filter(|object| object.str_at("kind") == Some(KIND))
-            .collect()
+    /// The objects in the root's folder or among its inputs, from the files that `may_have` picks and that have this word.
+    fn objects_around(
+        &self,
+        workspace: &Workspace,
+        may_have: impl Fn(&TreePath) -> bool,
+        word: &str,
+    ) -> Vec<Node> {
+        let (files, folder) = (&workspace.files, self.id.file.folder());
+        let mut paths = files.find(&TreePath::new(folder), |file| file.path.folder() == folder);
+        paths.extend(self.inputs.files().map(|(path, _)| path));
+        let mut objects = Vec::new();
+        for path in paths {
+            let has_word = || files.has_text(path, |text| text.contains(word));
+            if path.is_manifest() && may_have(path) && has_word() {
+                objects.extend(workspace.objects(path, Dialect::Kubectl));
+            }
+        }
+        objects
     }
 
-    /// The `scaleTargetRef` of an autoscaler for this workload, written in the root's folder or among its inputs.
+    /// The disruption budgets that are written around the root.
+    pub fn budgets(&self, workspace: &Workspace) -> Vec<Node> {
+        const KIND: &str = "PodDisruptionBudget";
+        let mut objects = self.objects_around(workspace, |_| true, KIND);
+        objects.retain(|object| object.str_at("kind") == Some(KIND));
+        objects
+    }
+
+    /// The `scaleTargetRef` of an autoscaler for this workload that is written around the root.
     pub fn autoscaler_of(&self, workspace: &Workspace, id: &WorkloadId) -> Option<Node> {
-        let (files, folder) = (&workspace.files, self.id.file.parent());
-        let beside = files.find(&folder, |file| file.path.folder() == folder.as_str());
-        let inputs = self.inputs.files().map(|(path, _)| path);
-        let may_have = |path: &&TreePath| {
-            path.is_manifest()
-                && files.may_hold_autoscaler(path)
-                && files
-                    .source(path)
-                    .is_ok_and(|source| source.text().contains(&id.name))
-        };
-        let objects = beside
-            .into_iter()
-            .chain(inputs)
-            .filter(may_have)
-            .flat_map(|path| workspace.objects(path, Dialect::Kubectl));
-        let in_namespace = objects.filter(|object| {
-            object
-                .str_at("metadata.namespace")
-                .is_none_or(|own| own == id.namespace)
-        });
-        in_namespace
-            .filter(|object| {
-                matches!(
-                    object.str_at("kind"),
-                    Some("HorizontalPodAutoscaler" | "ScaledObject")
-                )
-            })
-            .find_map(|object| {
-                object
-                    .at("spec.scaleTargetRef")
-                    .filter(|target| target.str_at("name") == Some(&id.name))
-                    .cloned()
-            })
+        let may_have = |path: &TreePath| workspace.files.may_hold_autoscaler(path);
+        for object in self.objects_around(workspace, may_have, &id.name) {
+            let (kind, namespace) = (object.str_at("kind"), object.str_at("metadata.namespace"));
+            if matches!(kind, Some("HorizontalPodAutoscaler" | "ScaledObject"))
+                && namespace.is_none_or(|own| own == id.namespace)
+                && object.str_at("spec.scaleTargetRef.name") == Some(&id.name)
+            {
+                return object.at("spec.scaleTargetRef").cloned();
+            }
+        }
+        None
     }
 
     /// The workloads that are deployed with this root and may have one of these names.

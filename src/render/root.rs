@@ -242,12 +242,8 @@ impl Root {
     pub fn takes_secrets_from(&self, path: &str) -> bool {
         let definition = self.definition.iter();
         let secrets = definition.filter(|object| object.str_at("kind") == Some("Secret"));
-        secrets.flat_map(Node::descendants).any(|node| {
-            node.origin
-                .span
-                .as_ref()
-                .is_some_and(|span| span.path() == path)
-        })
+        let mut nodes = secrets.flat_map(Node::descendants);
+        nodes.any(|node| node.origin.path() == Some(path))
     }
 
     /// The folder or file by which findings name it.

@@ -41,6 +41,14 @@ impl ObjectSource {
         flat
     }
 
+    /// Still an input, but not built if there is an obstacle.
+    pub fn unless(self, obstacle: Option<Unchecked>) -> Self {
+        match obstacle {
+            Some(unchecked) => Self::Unbuilt(unchecked, vec![self]),
+            None => self,
+        }
+    }
+
     pub fn is_unknown_chart(&self) -> bool {
         matches!(self, Self::Unbuilt(unchecked, _) if unchecked.kind == UncheckedKind::UnknownChart)
     }

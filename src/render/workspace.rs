@@ -224,11 +224,8 @@ impl Workspace {
         if !self.files.may_concern_install(path) {
             return false;
         }
-        let is_own_report = !path.has_extension(&["yaml", "yml"])
-            && self
-                .files
-                .source(path)
-                .is_ok_and(|source| is_report(source.text()));
+        let is_own_report =
+            !path.has_extension(&["yaml", "yml"]) && self.files.has_text(path, is_report);
         if is_own_report {
             return false;
         }
@@ -239,10 +236,7 @@ impl Workspace {
             Ok(documents) if documents.iter().any(Node::is_collection) => {
                 deployed(documents).any(|object| is_about_install(&object))
             }
-            _ => self
-                .files
-                .source(path)
-                .is_ok_and(|source| shape_in(source.text()).is_some()),
+            _ => self.files.has_text(path, |text| shape_in(text).is_some()),
         }
     }
 }

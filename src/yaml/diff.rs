@@ -31,97 +31,65 @@ enum Operation<'a> {
 
 /// They are valid one after another. Additions come before removals, so that no mapping is ever left empty on the way.
 pub fn differences<'a>(from: &'a Node, to: &'a Node) -> Vec<Difference<'a>> {
-    let mut differences = Vec::new();
-    compare(from, to, "", &mut differences);
-    differences
+    let mut found = Differences(Vec::new());
+    found.compare(from, to, "");
+    found.0
 }
 
-fn compare<'a>(from: &'a Node, to: &'a Node, pointer: &str, differences: &mut Vec<Difference<'a>>) {
-    // Kustomize may keep a number in the quotes of the value under it, so scalars are compared as text.
-    let is_same_scalar = from.text().is_some() && from.text() == to.text();
-    if from.is_map() && to.is_map() && !to.is_empty() {
-        compare_maps(from, to, pointer, differences);
-    } else if from.is_list() && to.is_list() && !to.is_empty() {
-        compare_lists(from, to, pointer, differences);
-    } else if from != to && !is_same_scalar {
-        let action = Operation::Replace { old: from, new: to };
-        differences.push(Difference {
-            pointer: pointer.into(),
-            action,
-        });
-    }
-}
+struct Differences<'a>(Vec<Difference<'a>>);
 
-fn compare_maps<'a>(
-    from: &'a Node,
-    to: &'a Node,
-    pointer: &str,
-    differences: &mut Vec<Difference<'a>>,
-) {
-    let below = |key: &str| format!("{pointer}/{}", super::pointer::escape(key));
-    for (key, value) in to.entries() {
-        if let Some(old) = from.entry(key) {
-            compare(old, value, &below(key), differences);
-        } else {
-            let action = Operation::Append {
-                parent: from,
-                key: Some(key),
-                value,
-            };
-            differences.push(Difference {
-                pointer: below(key),
-                action,
-            });
-        }
+impl<'a> Differences<'a> {
+    fn add(&mut self, pointer: String, action: Operation<'a>) {
+        self.0.push(Difference { pointer, action });
     }
-    for (key, child) in from.entries() {
-        if to.entry(key).is_none() {
-            differences.push(Difference {
-                pointer: below(key),
-                action: Operation::Remove {
-                    parent: from,
-                    child,
-                },
-            });
-        }
-    }
-}
 
-fn compare_lists<'a>(
-    from: &'a Node,
-    to: &'a Node,
-    pointer: &str,
-    differences: &mut Vec<Difference<'a>>,
-) {
-    let mut surplus = from.items().len().saturating_sub(to.items().len());
-    let mut index = 0;
-    for (position, child) in from.items().iter().enumerate() {
-        let (wanted, pointer) = (to.items().get(index), format!("{pointer}/{index}"));
-        let later = &from.items()[position + 1..];
-        if surplus > 0 && wanted.is_none_or(|wanted| wanted != child && later.contains(wanted)) {
-            surplus -= 1;
-            differences.push(Difference {
-                pointer,
-                action: Operation::Remove {
-                    parent: from,
-                    child,
-                },
-            });
-        } else if let Some(wanted) = wanted {
-            compare(child, wanted, &pointer, differences);
-            index += 1;
+    fn compare(&mut self, old: &'a Node, new: &'a Node, pointer: &str) {
+        // Kustomize may keep a number in the quotes of the value under it, so scalars are compared as text.
+        let is_same_scalar = old.text().is_some() && old.text() == new.text();
+        if old.is_map() && new.is_map() && !new.is_empty() {
+            self.compare_maps(old, new, pointer);
+        } else if old.is_list() && new.is_list() && !new.is_empty() {
+            self.compare_lists(old, new, pointer);
+        } else if old != new && !is_same_scalar {
+            self.add(pointer.into(), Operation::Replace { old, new });
         }
     }
-    for value in to.items().iter().skip(index) {
-        let action = Operation::Append {
-            parent: from,
-            key: None,
-            value,
-        };
-        differences.push(Difference {
-            pointer: format!("{pointer}/-"),
-            action,
-        });
+
+    fn compare_maps(&mut self, parent: &'a Node, new: &'a Node, pointer: &str) {
+        let below = |key: &str| format!("{pointer}/{}", super::pointer::escape(key));
+        for (name, value) in new.entries() {
+            let key = Some(&**name);
+            match parent.entry(name) {
+                Some(old) => self.compare(old, value, &below(name)),
+                None => self.add(below(name), Operation::Append { parent, key, value }),
+            }
+        }
+        for (key, child) in parent.entries() {
+            if new.entry(key).is_none() {
+                self.add(below(key), Operation::Remove { parent, child });
+            }
+        }
+    }
+
+    fn compare_lists(&mut self, parent: &'a Node, new: &'a Node, pointer: &str) {
+        let mut surplus = parent.items().len().saturating_sub(new.items().len());
+        let mut index = 0;
+        for (position, child) in parent.items().iter().enumerate() {
+            let (wanted, pointer) = (new.items().get(index), format!("{pointer}/{index}"));
+            let later = &parent.items()[position + 1..];
+            if surplus > 0 && wanted.is_none_or(|wanted| wanted != child && later.contains(wanted))
+            {
+                surplus -= 1;
+                self.add(pointer, Operation::Remove { parent, child });
+            } else if let Some(wanted) = wanted {
+                self.compare(child, wanted, &pointer);
+                index += 1;
+            }
+        }
+        for value in new.items().iter().skip(index) {
+            let (end, key) = (format!("{pointer}/-"), None);
+            self.add(end, Operation::Append { parent, key, value });
+        }
     }
 }
 

@@ -87,6 +87,11 @@ impl Node {
         })))
     }
 
+    /// A mapping of those entries that are not empty.
+    pub fn present<const N: usize>(entries: [(&str, Self); N]) -> Self {
+        Self::map(entries.into_iter().filter(|(_, value)| !value.is_empty()))
+    }
+
     pub fn empty_map() -> Self {
         Self::new(Value::Map(Arc::default()))
     }
@@ -125,6 +130,11 @@ impl Node {
     /// Follows a dotted path of keys.
     pub fn at(&self, path: &str) -> Option<&Self> {
         keys(path).try_fold(self, |node, key| node.get(key))
+    }
+
+    /// Follows these keys, to a value that may be null.
+    pub fn entry_at(&self, keys: &[&str]) -> Option<&Self> {
+        keys.iter().try_fold(self, |node, key| node.entry(key))
     }
 
     pub fn str_at(&self, path: &str) -> Option<&str> {
@@ -291,6 +301,19 @@ impl Node {
         }
     }
 
+    pub fn entries_mut(&mut self) -> impl Iterator<Item = (&Text, &mut Self)> {
+        self.map_mut().into_iter().flat_map(|map| &mut map.entries)
+    }
+
+    /// For a mapping that `over` was merged into. That is the more specific place to report at, and to write to.
+    pub fn take_origin_of(&mut self, over: &Self) {
+        self.origin = over.origin.clone();
+        if let Some(map) = self.map_mut() {
+            map.removed_entries
+                .extend_from_slice(over.removed_entries());
+        }
+    }
+
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Self> {
         self.map_mut()?.entries.get_mut(key)
     }
@@ -365,14 +388,15 @@ impl Node {
     pub fn replace(&mut self, key: &str, value: Self) {
         let origin = value.origin.clone();
         let old = std::mem::replace(self.slot(key), value);
-        if !old.items().is_empty()
-            && let Some(map) = self.map_mut()
-        {
-            map.removed_entries.push(RemovedEntry {
-                key: key.into(),
-                kind: Removal::Replaced(old),
-                origin,
-            });
+        if !old.items().is_empty() {
+            self.remember(key, Removal::Replaced(old), origin);
+        }
+    }
+
+    fn remember(&mut self, key: &str, kind: Removal, origin: Origin) {
+        if let Some(map) = self.map_mut() {
+            let key = key.into();
+            map.removed_entries.push(RemovedEntry { key, kind, origin });
         }
     }
 
@@ -388,14 +412,8 @@ impl Node {
 
     /// Removes `key` and remembers who asked.
     pub fn delete(&mut self, key: &str, by: &Origin) {
-        if self.remove(key).is_some()
-            && let Some(map) = self.map_mut()
-        {
-            map.removed_entries.push(RemovedEntry {
-                key: key.into(),
-                kind: Removal::Deleted,
-                origin: by.clone(),
-            });
+        if self.remove(key).is_some() {
+            self.remember(key, Removal::Deleted, by.clone());
         }
     }
 }
@@ -414,5 +432,11 @@ impl From<&str> for Node {
 impl From<String> for Node {
     fn from(text: String) -> Self {
         Self::new(Value::Str(text.into()))
+    }
+}
+
+impl From<bool> for Node {
+    fn from(value: bool) -> Self {
+        Self::new(Value::Bool(value))
     }
 }

@@ -74,6 +74,16 @@ impl Origin {
         }
     }
 
+    /// The file that it is written in.
+    pub fn path(&self) -> Option<&str> {
+        self.span.as_ref().map(Span::path)
+    }
+
+    /// What tells one written value from every other.
+    pub fn place(&self) -> Option<(&str, Range<usize>)> {
+        self.span.as_ref().map(|span| (span.path(), span.range()))
+    }
+
     pub fn is_declared(&self) -> bool {
         self.provenance != Provenance::Default
     }

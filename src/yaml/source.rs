@@ -215,6 +215,10 @@ impl Span {
         self.start as usize..self.end as usize
     }
 
+    pub fn is_at(&self, other: &Self) -> bool {
+        self.path() == other.path() && self.range() == other.range()
+    }
+
     pub fn text(&self) -> &str {
         self.source.slice(self.range())
     }

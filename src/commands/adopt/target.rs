@@ -317,7 +317,7 @@ impl Editor<'_> {
         }
         let entry = entry.named_slot(&self.component.name);
         if self.component.declared.is_null() {
-            *entry.slot("enabled") = Node::new(Value::Bool(true));
+            *entry.slot("enabled") = Node::from(true);
         }
         entry.slot("k8s")
     }

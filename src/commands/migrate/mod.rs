@@ -17,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::files::relative_path;
 use crate::host::{Repository, absolute};
 use crate::istio::Role;
+use crate::output::SettingPlace;
 use crate::output::migration::{
     self, Destination, Difference, MigratedCluster, Migration, MigrationReport, SettingFate,
     Target, file_name,
@@ -159,19 +160,10 @@ fn account(source: &Source, differences: Vec<Difference>, files: Vec<String>) ->
         .translation
         .fates
         .iter()
-        .map(|(setting, fate, reason)| {
-            let span = setting.origin.focus();
-            SettingFate {
-                key: setting.origin.key.to_string(),
-                path: span.as_ref().map(|span| {
-                    source
-                        .places
-                        .shown(&crate::files::TreePath::new(span.path()))
-                }),
-                line: span.map(|span| span.start().line),
-                fate: *fate,
-                reason: reason.clone(),
-            }
+        .map(|(setting, fate, reason)| SettingFate {
+            place: SettingPlace::new(&source.places, &setting.origin.key, &setting.origin),
+            fate: *fate,
+            reason: reason.clone(),
         });
     Migration {
         operator: source.name.clone(),

@@ -72,12 +72,7 @@ pub fn over(base: &mut Node, layer: &Node, path: &str, engine: Engine) {
             _ => base.replace(key, value.clone()),
         }
     }
-    // The later file is the more specific place to report at, and to write to.
-    base.origin = layer.origin.clone();
-    if let Some(map) = base.map_mut() {
-        map.removed_entries
-            .extend_from_slice(layer.removed_entries());
-    }
+    base.take_origin_of(layer);
 }
 
 fn is_at(path: &str, known: &str) -> bool {

@@ -77,6 +77,11 @@ impl ChartRelease {
         Self { values, ..chart }
     }
 
+    /// With no values, to ask what the chart reads and what its defaults are.
+    pub fn bare(role: Role, release: &'static IstioRelease) -> Self {
+        Self::new(role, "", "", release, Vec::new())
+    }
+
     pub fn table(&self) -> &'static ChartTable {
         self.release.table(self.role)
     }
@@ -125,6 +130,21 @@ impl ChartRelease {
         .flatten()
     }
 
+    /// For a value that is given under one of those keys, the keys at which the templates see its copy.
+    fn copy_of<'k>(&self, keys: &'k [&'k str]) -> Option<&'k [&'k str]> {
+        let (first, rest) = keys.split_first()?;
+        self.copied_keys().any(|key| key == *first).then_some(rest)
+    }
+
+    /// The keys of a path as [`Self::get`] takes it.
+    fn keys_of<'p>(&self, path: &'p str) -> impl Iterator<Item = &'p str> + use<'p> {
+        let prefix = path.starts_with('.').then(|| self.own_prefix());
+        let parts = prefix.into_iter().chain([path]);
+        parts
+            .flat_map(|part| part.split(['.']))
+            .filter(|key| !key.is_empty())
+    }
+
     /// Whether a template uses the value that is given at these keys, or something in it.
     pub fn takes(&self, keys: &[&str]) -> bool {
         let is_read = |keys: &[&str]| {
@@ -137,10 +157,7 @@ impl ChartRelease {
             }
             true
         };
-        is_read(keys)
-            || keys.split_first().is_some_and(|(first, rest)| {
-                self.copied_keys().any(|key| key == *first) && is_read(rest)
-            })
+        is_read(keys) || self.copy_of(keys).is_some_and(is_read)
     }
 
     /// Whether the value at these keys goes into the pods that istiod injects.
@@ -166,25 +183,14 @@ impl ChartRelease {
     /// Whether the templates only ask whether the value at these keys is set, and never print it.
     pub fn only_tests(&self, keys: &[&str]) -> bool {
         let start = usize::from(keys.first().copied() == self.copied_prefix());
-        self.table()
-            .reads
-            .at(&keys[start.min(keys.len())..].join("."))
-            .is_some_and(|reads| reads.prints.is_empty() && !reads.tests.is_empty())
+        let reads = self.table().reads.at(keys.iter().copied().skip(start));
+        reads.is_some_and(|reads| reads.prints.is_empty() && !reads.tests.is_empty())
     }
 
     /// Whether the value that the templates see at these keys lies at or below a path as [`Self::get`] takes it.
     pub fn is_at_or_below(&self, keys: &[&str], path: &str) -> bool {
-        let prefix = if path.starts_with('.') {
-            self.own_prefix()
-        } else {
-            ""
-        };
         let mut keys = keys.iter();
-        prefix
-            .split(['.'])
-            .chain(path.split(['.']))
-            .filter(|key| !key.is_empty())
-            .all(|key| keys.next() == Some(&key))
+        self.keys_of(path).all(|key| keys.next() == Some(&key))
     }
 
     /// From 1.28 a chart renders no disruption budget unless the values ask for several pods.
@@ -216,36 +222,24 @@ impl ChartRelease {
     }
 
     fn reads_at(&self, path: &str) -> Option<&'static Reads> {
-        let prefix = if path.starts_with('.') {
-            self.own_prefix()
-        } else {
-            ""
-        };
-        self.table().reads.at(prefix)?.at(path)
+        self.table().reads.at(self.keys_of(path))
     }
 
     /// What the templates see of a value that is given at these keys.
     pub fn seen_at(&self, keys: &[&str]) -> Option<&Node> {
-        let at = |keys: &[&str]| {
-            keys.iter()
-                .try_fold(&self.values, |node, key| node.entry(key))
-        };
-        let copied = keys
-            .split_first()
-            .filter(|(first, _)| self.copied_keys().any(|key| key == **first));
-        copied.and_then(|(_, rest)| at(rest)).or_else(|| at(keys))
+        let copy = self
+            .copy_of(keys)
+            .and_then(|keys| self.values.entry_at(keys));
+        copy.or_else(|| self.values.entry_at(keys))
     }
 
     /// The chart's default for a value that is given at these keys.
     pub fn default_at(&self, keys: &[&str]) -> Option<&'static Node> {
-        let at = |keys: &[&str]| {
-            keys.iter()
-                .try_fold(&self.table().defaults, |node, key| node.entry(key))
-        };
-        let (first, rest) = keys.split_first()?;
-        let is_copied = self.copied_keys().any(|key| key == *first)
-            || (*first == "ztunnel" && self.role == Role::Ztunnel);
-        at(keys).or_else(|| at(rest).filter(|_| is_copied))
+        let (defaults, (first, rest)) = (&self.table().defaults, keys.split_first()?);
+        let is_copied =
+            self.copy_of(keys).is_some() || (*first == "ztunnel" && self.role == Role::Ztunnel);
+        let copy = || defaults.entry_at(rest).filter(|_| is_copied);
+        defaults.entry_at(keys).or_else(copy)
     }
 
     /// Whether a value that is given at these keys comes from the `values.yaml` of another release.
@@ -257,19 +251,11 @@ impl ChartRelease {
 
     /// The keys that the templates read under these keys, in order.
     pub fn keys_at(&self, keys: &[&str]) -> Vec<&'static str> {
-        let at = |keys: &[&str]| {
-            keys.iter()
-                .try_fold(&self.table().reads, |reads, key| reads.below.get(*key))
-        };
-        let copied = keys
-            .split_first()
-            .filter(|(first, _)| self.copied_keys().any(|key| key == **first))
-            .and_then(|(_, rest)| at(rest));
-        let mut names: Vec<&str> = at(keys)
-            .into_iter()
-            .chain(copied)
-            .flat_map(|reads| reads.below.keys().copied())
-            .collect();
+        let mut names = Vec::new();
+        for keys in self.copy_of(keys).into_iter().chain([keys]) {
+            let reads = self.table().reads.at(keys.iter().copied());
+            names.extend(reads.iter().flat_map(|reads| reads.below.keys()));
+        }
         names.extend(self.copied_prefix().filter(|_| keys.is_empty()));
         names.sort_unstable();
         names.dedup();

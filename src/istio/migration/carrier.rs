@@ -1,15 +1,14 @@
 //! Builds the release for one component: by values where they give the same object, and else by patches.
 
-use super::lifts;
 use super::release::NewRelease;
-use super::shape;
+use super::{lifts, shape};
 use crate::istio::charts::ChartRelease;
 use crate::istio::component::Role;
 use crate::istio::field::Field;
 use crate::kube::WorkloadId;
 use crate::kube::template::is_truthy;
+use crate::yaml::Node;
 use crate::yaml::merge::merge;
-use crate::yaml::{Node, Value};
 
 /// Stands for the container that `k8s` applies to.
 pub const CONTAINER: &str = "container";
@@ -118,7 +117,7 @@ impl Carrier {
             self.try_values(
                 &[(
                     "global.defaultPodDisruptionBudget.enabled",
-                    Node::new(Value::Bool(false)),
+                    Node::from(false),
                 )],
                 want,
                 &mut missing,

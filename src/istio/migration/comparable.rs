@@ -87,13 +87,8 @@ fn parse_data(config_map: &mut Node, release: &NewRelease) {
         };
         // The injector is given whole sections of the values, and reads only some.
         if key == "values" {
-            let istiod = ChartRelease::new(
-                Role::Pilot,
-                "",
-                "",
-                IstioRelease::modelling(Some(release.version)),
-                Vec::new(),
-            );
+            let istiod =
+                ChartRelease::bare(Role::Pilot, IstioRelease::modelling(Some(release.version)));
             let keyed = parsed.clone().with_keys();
             for leaf in keyed.leaves() {
                 let keys = leaf.origin.key.keys();
@@ -108,7 +103,7 @@ fn parse_data(config_map: &mut Node, release: &NewRelease) {
 
 /// Lists that are merged by a key become mappings by that key, and amounts become numbers.
 fn normalise(node: &mut Node, kind: &str) {
-    for (key, child) in node.map_mut().into_iter().flat_map(|map| &mut map.entries) {
+    for (key, child) in node.entries_mut() {
         if let Some(by) = merge_key(kind, key).filter(|_| child.is_list()) {
             let mut items = Node::empty_map();
             for item in child.items() {

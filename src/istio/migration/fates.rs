@@ -9,7 +9,7 @@ use crate::istio::charts::ChartRelease;
 use crate::istio::component::Role;
 use crate::istio::effects::{Effect, Reason};
 use crate::istio::mesh::Mesh;
-use crate::istio::operator::value_keys;
+use crate::istio::operator::chart_keys;
 use crate::yaml::{KeyPath, Node};
 
 /// Where a setting ends.
@@ -97,7 +97,7 @@ pub fn of(mesh: &Mesh, carriers: &[Carrier]) -> Vec<(Node, Fate, String)> {
 
 /// For a setting that stands in no file.
 fn unwritten(mesh: &Mesh, setting: &Node) -> (Fate, String) {
-    let (key, keys) = (&setting.origin.key, value_keys(setting));
+    let (key, keys) = (&setting.origin.key, chart_keys(setting));
     let default = (Fate::Default, "the chart gives this anyway".into());
     let Some(Effect::Feeds { targets, leaves }) = mesh.effects().of(setting) else {
         return default;
@@ -123,7 +123,7 @@ fn unwritten(mesh: &Mesh, setting: &Node) -> (Fate, String) {
     });
     let is_in_shape = leaves.iter().any(|leaf| leaf.field.is_compared_whole());
     let has_istiod = mesh.charts.iter().any(|chart| chart.role == Role::Pilot);
-    let istiod = || ChartRelease::new(Role::Pilot, "", "", mesh.release, Vec::new());
+    let istiod = || ChartRelease::bare(Role::Pilot, mesh.release);
     match keys[..] {
         [] => default,
         _ if !feeds_gateway || is_in_shape || mesh.default_at(&keys) == Some(setting) => default,

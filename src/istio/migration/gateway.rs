@@ -72,7 +72,7 @@ pub fn carry(carrier: &mut Carrier, old: &ChartRelease, workload: &Workload) {
         None => release.set("service.type", &"None".into()),
     }
     if workload.count != Count::Autoscaled {
-        release.set("autoscaling.enabled", &Node::new(Value::Bool(false)));
+        release.set("autoscaling.enabled", &Node::from(false));
     }
     // The name is the gateway's identity in the mesh, which policies refer to.
     release.set(
@@ -133,7 +133,7 @@ fn as_rendered(port: &Node, old: &ChartRelease) -> Node {
 /// The chart's default secrets count too, since a Gateway may name the files that they give.
 fn carry_volumes(carrier: &mut Carrier, old: &ChartRelease) {
     let (mut volumes, mut mounts) = (Vec::new(), Vec::new());
-    let yes = || Node::new(Value::Bool(true));
+    let yes = || Node::from(true);
     for (path, source, from, to) in [
         (".secretVolumes", "secret", "secretName", "secretName"),
         (".configVolumes", "configMap", "configMapName", "name"),

@@ -9,7 +9,7 @@ use crate::istio::component::Role;
 use crate::istio::effects::Effect;
 use crate::istio::field::Field;
 use crate::istio::mesh::Mesh;
-use crate::istio::operator::value_keys;
+use crate::istio::operator::chart_keys;
 use crate::istio::workload::Workload;
 use crate::kube::WorkloadId;
 use crate::kube::equality::covers;
@@ -144,11 +144,7 @@ fn successor(
     }) {
         return Some(index);
     }
-    let role = if chart.role.is_gateway() {
-        Role::Gateway
-    } else {
-        chart.role
-    };
+    let role = chart.role.successor();
     let mut free: Vec<usize> = (0..releases.len()).collect();
     free.retain(|&index| {
         releases[index].charts[0].role == role
@@ -265,7 +261,7 @@ impl Search<'_> {
 fn lost_values(old: &Mesh, index: usize, new: &ChartRelease, release: usize) -> Vec<Loss> {
     let (was, mut losses) = (&old.charts[index], Vec::new());
     for setting in old.settings() {
-        let keys = value_keys(setting);
+        let keys = chart_keys(setting);
         let Some(Effect::Feeds { targets, leaves }) = old.effects().of(setting) else {
             continue;
         };

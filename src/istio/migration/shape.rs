@@ -39,7 +39,7 @@ pub const BEHAVIOR: [&str; 2] = [".autoscaleBehavior", "autoscaling.autoscaleBeh
 
 /// A mapping with the name of each [`Field`], and `selector`, `sidecars`, `budget` and `serviceAnnotations`.
 pub fn of(workload: &Workload, chart: &ChartRelease) -> Node {
-    let is_gateway = chart.role.is_gateway() || chart.role == Role::Gateway;
+    let is_gateway = chart.role.successor() == Role::Gateway;
     let mut shape = Node::empty_map();
     let mut set = |part: &str, value: Option<Node>| {
         if let Some(mut value) = value.filter(|value| pruned(value).is_some()) {

@@ -52,11 +52,7 @@ impl Translation {
 
 fn carry(mesh: &Mesh, component: &Component, index: usize, version: MeshVersion) -> Carrier {
     let old = &mesh.charts[index];
-    let role = if old.role.is_gateway() {
-        Role::Gateway
-    } else {
-        old.role
-    };
+    let role = old.role.successor();
     let name = match role {
         Role::Base | Role::Cni => format!("istio-{}", role.chart()),
         Role::Pilot | Role::RemotePilot => old.revisioned(role.chart()),
@@ -64,7 +60,7 @@ fn carry(mesh: &Mesh, component: &Component, index: usize, version: MeshVersion)
     };
     let workload = mesh.workload_of(index);
     let mut carrier = Carrier {
-        chart: ChartRelease::new(role, &name, &old.namespace, old.release, Vec::new()),
+        chart: ChartRelease::bare(role, old.release),
         release: NewRelease {
             role,
             version,

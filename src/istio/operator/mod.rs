@@ -17,6 +17,6 @@ mod unused;
 pub use lowering::mesh;
 pub use overlay::{keys_of, patch_segments, patch_value};
 pub use places::{note_displaced, note_places};
-pub use releases::value_keys;
+pub use releases::chart_keys;
 pub use size_limit::{MAX_VALUES, first_past_limit};
 pub use unused::{note_switched_off, note_unused};

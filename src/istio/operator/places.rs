@@ -29,52 +29,42 @@ const OWN_VALUES: [&str; 10] = [
     "revision",
     "sidecarInjectorWebhook.enableNamespacesByDefault",
 ];
-/// Stands for a Deployment or a DaemonSet, whichever the chart renders.
-const WORKLOAD: &str = "";
-
-/// Each key of `k8s`, with the kind and the path that it patches (`KubernetesMapping` in `operator/pkg/translate/translate.go`).
-const K8S: [(&str, &str, &str); 16] = [
-    ("affinity", WORKLOAD, "spec.template.spec.affinity"),
-    ("env", WORKLOAD, "spec.template.spec.containers.env"),
-    ("hpaSpec", "HorizontalPodAutoscaler", "spec"),
+/// The keys of `k8s` that patch the workload, each with its path (`KubernetesMapping` in `operator/pkg/translate/translate.go`).
+const OF_WORKLOAD: [(&str, &str); 12] = [
+    ("affinity", "spec.template.spec.affinity"),
+    ("env", "spec.template.spec.containers.env"),
     (
         "imagePullPolicy",
-        WORKLOAD,
         "spec.template.spec.containers.imagePullPolicy",
     ),
-    ("nodeSelector", WORKLOAD, "spec.template.spec.nodeSelector"),
-    (
-        "podAnnotations",
-        WORKLOAD,
-        "spec.template.metadata.annotations",
-    ),
-    ("podDisruptionBudget", "PodDisruptionBudget", "spec"),
-    (
-        "priorityClassName",
-        WORKLOAD,
-        "spec.template.spec.priorityClassName",
-    ),
+    ("nodeSelector", "spec.template.spec.nodeSelector"),
+    ("podAnnotations", "spec.template.metadata.annotations"),
+    ("priorityClassName", "spec.template.spec.priorityClassName"),
     (
         "readinessProbe",
-        WORKLOAD,
         "spec.template.spec.containers.readinessProbe",
     ),
-    ("replicaCount", WORKLOAD, "spec.replicas"),
-    (
-        "resources",
-        WORKLOAD,
-        "spec.template.spec.containers.resources",
-    ),
-    (
-        "securityContext",
-        WORKLOAD,
-        "spec.template.spec.securityContext",
-    ),
+    ("replicaCount", "spec.replicas"),
+    ("resources", "spec.template.spec.containers.resources"),
+    ("securityContext", "spec.template.spec.securityContext"),
+    ("strategy", "spec.strategy"),
+    ("tolerations", "spec.template.spec.tolerations"),
+];
+/// The other keys, each with the kind and the path that it patches.
+const OF_COMPANIONS: [(&str, &str, &str); 4] = [
+    ("hpaSpec", "HorizontalPodAutoscaler", "spec"),
+    ("podDisruptionBudget", "PodDisruptionBudget", "spec"),
     ("service", "Service", "spec"),
     ("serviceAnnotations", "Service", "metadata.annotations"),
-    ("strategy", WORKLOAD, "spec.strategy"),
-    ("tolerations", WORKLOAD, "spec.template.spec.tolerations"),
 ];
+
+/// Each key of a component's `k8s`, with the place that it patches.
+fn k8s_places(component: &Component) -> impl Iterator<Item = (&'static str, Place)> {
+    let kind = component.role.kind().name();
+    let of_workload = OF_WORKLOAD.map(|(key, path)| (key, kind, path));
+    let all = of_workload.into_iter().chain(OF_COMPANIONS);
+    all.map(|(key, kind, path)| (key, Place::new(kind, "*", path)))
+}
 
 pub fn note_places(mesh: &Mesh, effects: &mut Effects) {
     let Some(spec) = mesh.install.get("spec") else {
@@ -101,14 +91,9 @@ pub fn note_places(mesh: &Mesh, effects: &mut Effects) {
         let Some(k8s) = entry.get("k8s") else {
             continue;
         };
-        for (key, kind, path) in K8S {
-            let kind = if kind == WORKLOAD {
-                component.role.kind().name()
-            } else {
-                kind
-            };
+        for (key, place) in k8s_places(component) {
             for setting in field(k8s, key).into_iter().flat_map(Node::leaves) {
-                effects.feed(setting, Some(index), [Place::new(kind, "*", path)]);
+                effects.feed(setting, Some(index), [place.clone()]);
             }
         }
         for overlay in k8s.items_at("overlays") {
@@ -163,20 +148,10 @@ pub fn note_displaced(mesh: &Mesh, effects: &mut Effects) {
 
 /// What `k8s` puts at the place where a chart prints a setting.
 fn patched_over<'a>(component: &'a Component, place: &Place, setting: &Node) -> Option<&'a Node> {
-    let (key, below) = K8S.iter().find_map(|&(key, kind, path)| {
-        let kind = if kind == WORKLOAD {
-            component.role.kind().name()
-        } else {
-            kind
-        };
+    let (key, below) = k8s_places(component).find_map(|(key, patched)| {
+        let below = place.path.strip_prefix(&*patched.path)?;
         // Variables are merged by name, so they replace no more than their own.
-        Some((
-            key,
-            place
-                .path
-                .strip_prefix(path)
-                .filter(|_| kind == place.kind && key != "env")?,
-        ))
+        (patched.kind == place.kind && key != "env").then_some((key, below))
     })?;
     let mut node = field(&component.k8s, key)?;
     for step in below.split('.').filter(|step| !step.is_empty()) {

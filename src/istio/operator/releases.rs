@@ -2,6 +2,7 @@
 //! `operator/pkg/translate/translate.go`, and `operator/pkg/render/manifest.go` from 1.24).
 
 use super::spelling::field;
+use crate::istio::Mesh;
 use crate::istio::charts::ChartRelease;
 use crate::istio::component::{Component, Role};
 use crate::istio::facts::IstioRelease;
@@ -44,17 +45,14 @@ pub fn shared_layers(spec: &Node, release: &IstioRelease) -> Vec<Node> {
         .collect()
 }
 
-/// The keys under which the charts are given a setting. Empty if it is no value.
-pub fn value_keys(setting: &Node) -> Vec<&str> {
-    match &setting.origin.key.keys()[..] {
-        ["spec", "values" | "unvalidatedValues", keys @ ..] => keys.to_vec(),
-        ["spec", first, below @ ..] => {
-            let path = SHORTHANDS.iter().find(|(key, _)| key == first);
-            path.map(|(_, path)| path.split('.').chain(below.iter().copied()).collect())
-                .unwrap_or_default()
-        }
-        _ => Vec::new(),
+/// The keys under which the charts are given a setting, be it a value or a shorthand for one. Empty for any other.
+pub fn chart_keys(setting: &Node) -> Vec<&str> {
+    if let ["spec", first, below @ ..] = &setting.origin.key.keys()[..]
+        && let Some((_, path)) = SHORTHANDS.iter().find(|(key, _)| key == first)
+    {
+        return path.split('.').chain(below.iter().copied()).collect();
     }
+    Mesh::value_keys(setting)
 }
 
 pub fn values_blocks(spec: &Node) -> impl Iterator<Item = &Node> {

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use super::declarations::Declaration;
-use super::releases::value_keys;
+use super::releases::chart_keys;
 use crate::istio::charts::ChartRelease;
 use crate::istio::component::{Component, Role};
 use crate::istio::effects::{Effect, Effects, Reason, Unused};
@@ -47,20 +47,11 @@ pub fn note_unused(mesh: &Mesh, effects: &mut Effects) {
 /// Notes the values that no chart has taken, and that the chart of a component which is off would.
 pub fn note_switched_off(mesh: &Mesh, effects: &mut Effects) {
     let charts = LazyCell::new(|| {
-        let off = mesh
-            .components
-            .iter()
-            .enumerate()
-            .filter(|(_, component)| !component.enabled);
-        Vec::from_iter(off.map(|(index, one)| {
-            (
-                index,
-                ChartRelease::new(one.role, &one.name, "", mesh.release, Vec::new()),
-            )
-        }))
+        let off = (0..).zip(&mesh.components).filter(|(_, one)| !one.enabled);
+        Vec::from_iter(off.map(|(index, one)| (index, ChartRelease::bare(one.role, mesh.release))))
     });
     for setting in mesh.settings() {
-        let keys = value_keys(setting);
+        let keys = chart_keys(setting);
         if keys.is_empty() || effects.of(setting).is_some() {
             continue;
         }
@@ -68,15 +59,11 @@ pub fn note_switched_off(mesh: &Mesh, effects: &mut Effects) {
             chart.takes(&keys) || (chart.role == Role::Ztunnel && keys[0] == "ztunnel")
         };
         if let Some((index, chart)) = charts.iter().find(|(_, chart)| takes(chart)) {
-            let is_default = chart.default_at(&keys) == Some(setting);
-            effects.note(Unused::new(
-                setting,
-                if is_default {
-                    Reason::Redundant
-                } else {
-                    Reason::ComponentOff(*index)
-                },
-            ));
+            let reason = match chart.default_at(&keys) {
+                Some(default) if default == setting => Reason::Redundant,
+                _ => Reason::ComponentOff(*index),
+            };
+            effects.note(Unused::new(setting, reason));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Applications, in a kustomization. One whose release needs a patch points at a kustomization in this repository.
 
 use super::kustomize;
-use super::layout::{BASE, Destination, Files, MigratedCluster, object, present, switch, texts};
+use super::layout::{BASE, Destination, Files, MigratedCluster, object, switch, texts};
 use super::sharing::{Objects, identical, kustomizations};
 use crate::istio::migration::NewRelease;
 use crate::yaml::Node;
@@ -57,7 +57,7 @@ fn of_chart(release: &NewRelease, destination: &Destination) -> Node {
         ("targetRevision", release.version.to_string().into()),
         (
             "helm",
-            present([
+            Node::present([
                 ("releaseName", release.name.as_str().into()),
                 ("skipSchemaValidation", switch(release.skips_schema())),
                 ("valuesObject", release.values.clone()),

@@ -1,6 +1,6 @@
 //! HelmReleases, in a kustomization.
 
-use super::layout::{Destination, Files, MigratedCluster, object, patches, present, switch};
+use super::layout::{Destination, Files, MigratedCluster, object, patches, switch};
 use super::sharing::{Objects, kustomizations};
 use crate::istio::Role;
 use crate::istio::migration::NewRelease;
@@ -28,7 +28,7 @@ fn objects(cluster: &MigratedCluster, url: &str) -> Objects {
     } else {
         Node::default()
     };
-    let spec = present([
+    let spec = Node::present([
         ("type", kind),
         ("url", url.into()),
         ("interval", "1h".into()),
@@ -67,7 +67,7 @@ fn helm_release(cluster: &MigratedCluster, release: &NewRelease, home: &str) -> 
             namespace.into()
         }
     };
-    let source = present([
+    let source = Node::present([
         ("kind", "HelmRepository".into()),
         ("name", REPOSITORY.into()),
         ("namespace", elsewhere(home)),
@@ -87,7 +87,7 @@ fn helm_release(cluster: &MigratedCluster, release: &NewRelease, home: &str) -> 
         .iter()
         .filter(|other| other.role == needed && release.role != Role::Base);
     let earlier = earlier.map(|other| {
-        present([
+        Node::present([
             ("name", other.name.as_str().into()),
             ("namespace", elsewhere(&other.namespace)),
         ])
@@ -96,14 +96,14 @@ fn helm_release(cluster: &MigratedCluster, release: &NewRelease, home: &str) -> 
         .filter(|all| !all.is_empty())
         .map(|all| Node::map([("kustomize", Node::map([("patches", Node::list(all))]))]));
     let skips_schema = || ("disableSchemaValidation", switch(release.skips_schema()));
-    let spec = present([
+    let spec = Node::present([
         ("interval", "1h".into()),
         ("chart", Node::map([("spec", chart)])),
         ("dependsOn", Node::list(earlier)),
         // Before each retry Flux uninstalls, which would delete the objects that it has just adopted.
         (
             "install",
-            present([
+            Node::present([
                 (
                     "remediation",
                     Node::map([("retries", Node::new(Value::Int(0)))]),
@@ -111,7 +111,7 @@ fn helm_release(cluster: &MigratedCluster, release: &NewRelease, home: &str) -> 
                 skips_schema(),
             ]),
         ),
-        ("upgrade", present([skips_schema()])),
+        ("upgrade", Node::present([skips_schema()])),
         ("values", release.values.clone()),
         ("postRenderers", Node::list(renderer)),
     ]);

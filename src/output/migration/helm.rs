@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::kustomize;
 use super::layout::{
-    BASE, Destination, Files, MigratedCluster, kustomization, patches, present, texts, values_file,
+    BASE, Destination, Files, MigratedCluster, kustomization, patches, texts, values_file,
 };
 use super::sharing::{beyond, common};
 use crate::finding::quote;
@@ -115,7 +115,7 @@ pub fn files(clusters: &[MigratedCluster], destination: &Destination) -> Files {
             }
             script.extend(names.iter().map(|name| format!(" \\\n  --values {name}")));
             if !release.patches.is_empty() {
-                let parts = present([
+                let parts = Node::present([
                     ("resources", texts(["rendered.yaml"])),
                     ("patches", Node::list(patches(release))),
                 ]);
@@ -166,7 +166,7 @@ pub fn kustomizations(clusters: &[MigratedCluster], destination: &Destination) -
                 texts(values_of(&cluster.stem(release), release, &shared).0);
             entry
         };
-        let parts = present([
+        let parts = Node::present([
             ("helmCharts", Node::list(cluster.published().map(chart))),
             (
                 "patches",

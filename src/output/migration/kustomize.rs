@@ -1,8 +1,7 @@
 //! A kustomization with `helmCharts`.
 
 use super::layout::{
-    BASE, Destination, Files, MigratedCluster, kustomization, patches, present, switch, texts,
-    values_file,
+    BASE, Destination, Files, MigratedCluster, kustomization, patches, switch, texts, values_file,
 };
 use super::sharing::identical;
 use crate::istio::Role;
@@ -59,7 +58,7 @@ pub fn folder(
             .iter()
             .flat_map(|release| aimed_patches(cluster, release)),
     );
-    let parts = present([
+    let parts = Node::present([
         ("resources", texts(resources)),
         ("helmCharts", Node::list(charts)),
         ("patches", all_patches),
@@ -79,7 +78,7 @@ pub fn aimed_patches(cluster: &MigratedCluster, release: &NewRelease) -> Vec<Nod
 
 /// An item of `helmCharts`, with no values.
 pub fn entry(release: &NewRelease, destination: &Destination) -> Node {
-    present([
+    Node::present([
         ("name", release.role.chart().into()),
         ("repo", destination.chart_repo.as_str().into()),
         ("version", release.version.to_string().into()),

@@ -121,15 +121,10 @@ pub fn object(version: &str, kind: &str, name: &str, namespace: &str, spec: Node
     ])
 }
 
-/// Leaves out the entries that are empty.
-pub fn present<const N: usize>(entries: [(&str, Node); N]) -> Node {
-    Node::map(entries.into_iter().filter(|(_, value)| !value.is_empty()))
-}
-
 /// `true`, or else nothing.
 pub fn switch(is_on: bool) -> Node {
     if is_on {
-        Node::new(crate::yaml::Value::Bool(true))
+        Node::from(true)
     } else {
         Node::default()
     }

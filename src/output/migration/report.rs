@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::finding::wording::{brief, counted};
 use crate::istio::migration::Fate;
+use crate::output::setting::SettingPlace;
 use crate::output::text::{Color, Palette, pretty_json, printable};
 use crate::yaml::Node;
 
@@ -44,9 +45,8 @@ pub struct Migration {
 /// One leaf of its `spec`.
 #[derive(Serialize)]
 pub struct SettingFate {
-    pub key: String,
-    pub path: Option<String>,
-    pub line: Option<usize>,
+    #[serde(flatten)]
+    pub place: SettingPlace,
     pub fate: Fate,
     pub reason: String,
 }
@@ -110,16 +110,12 @@ impl Migration {
             (Fate::NoEffect, Color::Dim, "left out"),
         ] {
             for setting in self.settings.iter().filter(|setting| setting.fate == fate) {
-                let place = setting
-                    .path
-                    .as_ref()
-                    .zip(setting.line)
-                    .map(|(path, line)| format!(" ({path}:{line})"))
-                    .unwrap_or_default();
+                let mut name = setting.place.key.clone();
+                name.extend(setting.place.location().map(|at| format!(" ({at})")));
                 out += &format!(
                     "  {} {}\n      {}\n",
                     palette.paint(color, &format!("{word}:")),
-                    printable(&(setting.key.clone() + &place)),
+                    printable(&name),
                     printable(&setting.reason)
                 );
             }

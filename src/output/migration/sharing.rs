@@ -1,6 +1,6 @@
 //! What all clusters of a fleet share is written once.
 
-use super::layout::{BASE, Files, MigratedCluster, kustomization, present, texts};
+use super::layout::{BASE, Files, MigratedCluster, kustomization, texts};
 use crate::istio::migration::NewRelease;
 use crate::yaml::{Node, to_commented_block};
 
@@ -77,7 +77,7 @@ pub fn kustomizations(clusters: &[MigratedCluster], objects: &[Objects]) -> File
     if !shared.is_empty() {
         files.insert(
             format!("{BASE}kustomization.yaml"),
-            kustomization(present([(
+            kustomization(Node::present([(
                 "resources",
                 texts(shared.iter().map(|(name, _)| name)),
             )])),

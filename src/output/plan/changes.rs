@@ -9,6 +9,7 @@ use crate::istio::Timing;
 use crate::kube::WorkloadId;
 use crate::output::Links;
 use crate::output::markup::{escape, heading, row};
+use crate::output::setting::SettingPlace;
 use crate::output::text::{Color, Palette, printable};
 use crate::plan::changes::SettingChange;
 use crate::yaml::Node;
@@ -18,9 +19,8 @@ const MAX_MARKDOWN_ROWS: usize = 30;
 
 #[derive(Serialize)]
 pub(super) struct ChangeRecord<'a> {
-    key: String,
-    path: Option<String>,
-    line: Option<usize>,
+    #[serde(flatten)]
+    place: SettingPlace,
     before: Option<&'a Node>,
     after: Option<&'a Node>,
     takes_effect: Timing,
@@ -31,13 +31,8 @@ pub(super) struct ChangeRecord<'a> {
 pub(super) fn records(install: &InstallPlan) -> Vec<ChangeRecord<'_>> {
     let mut records = Vec::new();
     for change in &install.changes {
-        let span = change.at.focus();
         records.push(ChangeRecord {
-            key: change.key.to_string(),
-            path: span
-                .as_ref()
-                .map(|span| install.places.shown(&TreePath::new(span.path()))),
-            line: span.map(|span| span.start().line),
+            place: SettingPlace::new(&install.places, &change.key, &change.at),
             before: change.before.as_ref(),
             after: change.after.as_ref(),
             takes_effect: change.timing,

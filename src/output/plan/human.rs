@@ -105,7 +105,7 @@ fn settings(rows: &[SettingRow], palette: Palette) -> String {
         };
         let verdict = palette.paint(color, &format!("{sign} {:width$}", row.verdict));
         let location = palette.paint(Color::Dim, &format!("{location:location_width$}"));
-        out += &format!("    {verdict}  {location}  {}\n", printable(&row.key));
+        out += &format!("    {verdict}  {location}  {}\n", printable(&row.place.key));
     }
     out
 }

@@ -22,7 +22,7 @@ pub(super) fn table(operator: &InstallPlan, links: &Links) -> String {
         out += &heading(&["setting", "at", "on the upgrade"]);
         for setting in operator.settings() {
             out += &row([
-                escape(&setting.key),
+                escape(&setting.place.key),
                 escape(&setting.location()),
                 setting.verdict.into(),
             ]);

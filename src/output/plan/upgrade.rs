@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
-use crate::files::{Places, TreePath};
+use crate::files::Places;
 use crate::finding::wording::counted;
+use crate::output::setting::SettingPlace;
 use crate::plan::{Upgrade, UpgradeOutcome};
 
 /// The rows of an upgrade's plan.
@@ -16,9 +17,8 @@ pub struct UpgradePlan {
 
 #[derive(Serialize)]
 pub(super) struct SettingRow {
-    pub key: String,
-    pub path: Option<String>,
-    pub line: Option<usize>,
+    #[serde(flatten)]
+    pub place: SettingPlace,
     /// `kept`, `may-be-lost` or `lost`.
     pub fate: &'static str,
     #[serde(skip)]
@@ -41,18 +41,13 @@ impl UpgradePlan {
                 UpgradeOutcome::MayBeLost => ("may-be-lost", "may be lost"),
                 UpgradeOutcome::Lost(_) => ("lost", "loses its effect"),
             };
-            let span = setting.origin.focus();
             settings.push(SettingRow {
-                key: setting.origin.key.to_string(),
-                path: span
-                    .as_ref()
-                    .map(|span| places.shown(&TreePath::new(span.path()))),
-                line: span.map(|span| span.start().line),
+                place: SettingPlace::new(places, &setting.origin.key, &setting.origin),
                 fate,
                 verdict,
             });
         }
-        settings.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
+        settings.sort_by_key(|row| (row.place.path.clone(), row.place.line));
         Self {
             from: upgrade.from.to_string(),
             to: upgrade.to.to_string(),
@@ -67,11 +62,7 @@ impl SettingRow {
     }
 
     pub fn location(&self) -> String {
-        self.path
-            .as_ref()
-            .zip(self.line)
-            .map(|(path, line)| format!("{path}:{line}"))
-            .unwrap_or_default()
+        self.place.location().unwrap_or_default()
     }
 }
 

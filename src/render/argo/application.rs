@@ -63,10 +63,7 @@ fn add_source(
     {
         let built = helm_source(context, chart.into_release(), application, source);
         let obstacle = deployment.check_fields("ApplicationSource", source).err();
-        deployment.sources.push(match obstacle {
-            Some(unchecked) => ObjectSource::Unbuilt(unchecked, vec![built]),
-            None => built,
-        });
+        deployment.sources.push(built.unless(obstacle));
         return Ok(());
     }
     let foreign_url =
@@ -134,10 +131,7 @@ fn add_source(
         deployment.inputs.add_folder(&folder);
         obstacle = Some(unchecked);
     }
-    deployment.sources.push(match obstacle {
-        Some(unchecked) => ObjectSource::Unbuilt(unchecked, vec![built]),
-        None => built,
-    });
+    deployment.sources.push(built.unless(obstacle));
     Ok(())
 }
 

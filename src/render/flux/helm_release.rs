@@ -26,7 +26,7 @@ pub fn helm_release(context: &DeployerContext, object: &Node) -> Deployment {
         if deployment.inputs.files().any(|(_, how)| how == Use::Sought) {
             unchecked.kind = UncheckedKind::NoSuchPath;
         }
-        deployment.sources = vec![ObjectSource::Unbuilt(unchecked, Vec::new())];
+        deployment.give_up(unchecked);
         return deployment;
     };
     // `GetReleaseName` in `api/v2/helmrelease_types.go` of fluxcd/helm-controller.
@@ -60,12 +60,8 @@ pub fn helm_release(context: &DeployerContext, object: &Node) -> Deployment {
         patches.extend_from_slice(kustomize.items_at("patchesJson6902"));
     }
     patches.extend(spec.get("commonMetadata").map(metadata_patch));
-    deployment
-        .sources
-        .push(ObjectSource::Helm(Box::new(release), patches));
-    if let Some(unchecked) = obstacle {
-        deployment.give_up(unchecked);
-    }
+    let source = ObjectSource::Helm(Box::new(release), patches);
+    deployment.sources.push(source.unless(obstacle));
     deployment
 }
 
@@ -101,8 +97,7 @@ fn chart_of(
             _ => {
                 let name = reference.get("name")?;
                 if name.as_str().is_some_and(hints_at_chart) && !deployment.targets_install {
-                    let unchecked = unknown_chart(reference, name);
-                    deployment.sources = vec![ObjectSource::Unbuilt(unchecked, Vec::new())];
+                    deployment.give_up(unknown_chart(reference, name));
                 }
                 return None;
             }

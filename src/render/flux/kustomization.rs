@@ -70,17 +70,11 @@ pub fn kustomization(context: &DeployerContext, object: &Node) -> Deployment {
             "its `path` is not in this repository"
         }
         _ => {
-            deployment.sources.push(ObjectSource::Unbuilt(
-                Unchecked::no_such_path(at),
-                Vec::new(),
-            ));
+            deployment.give_up(Unchecked::no_such_path(at));
             return deployment;
         }
     };
-    deployment.sources.push(ObjectSource::Unbuilt(
-        Unchecked::unapplied(at, cause),
-        Vec::new(),
-    ));
+    deployment.give_up(Unchecked::unapplied(at, cause));
     deployment
 }
 

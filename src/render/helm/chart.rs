@@ -80,9 +80,7 @@ impl Chart {
         // Through `.Files`, a template can read any file of its chart.
         let reads_files = |path: &TreePath| {
             path.is_within(&folder.child("templates"))
-                && files
-                    .source(path)
-                    .is_ok_and(|source| source.text().contains(".Files"))
+                && files.has_text(path, |text| text.contains(".Files"))
         };
         let others = files
             .list(folder)
@@ -186,10 +184,7 @@ impl Chart {
             path.is_within(&self.folder.child("templates"))
                 && path.is_manifest()
                 && !path.file_name().starts_with('_')
-                && workspace
-                    .files
-                    .source(path)
-                    .is_ok_and(|source| !source.text().contains("{{"))
+                && workspace.files.has_text(path, |text| !text.contains("{{"))
         };
         (!self.install_files.is_empty() && self.install_files.iter().all(is_static))
             .then_some(&self.install_files)
@@ -205,8 +200,7 @@ fn gives_deployer(workspace: &Workspace, template: &TreePath) -> bool {
         && workspace.files.mentions_deployer(template)
         && workspace
             .files
-            .source(template)
-            .is_ok_and(|source| source.text().lines().any(names_one))
+            .has_text(template, |text| text.lines().any(names_one))
 }
 
 fn is_vendored(workspace: &Workspace, chart: &TreePath, name: &str) -> bool {

@@ -70,11 +70,7 @@ pub fn releases(
             }
             narrow_to_dependency(&mut release, entry, &uses);
         }
-        let file = name
-            .origin
-            .span
-            .as_ref()
-            .map(|span| TreePath::new(span.path()));
+        let file = name.origin.path().map(TreePath::new);
         releases.push((release, file.unwrap_or_default()));
     }
     Ok((releases, merged.unseen))

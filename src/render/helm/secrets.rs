@@ -68,7 +68,7 @@ pub fn conceal_differences(real: &mut Node, decoy: Option<&Node>) {
     } else if !real.is_collection() {
         *real = secret::conceal(real);
     }
-    for (key, child) in real.map_mut().into_iter().flat_map(|map| &mut map.entries) {
+    for (key, child) in real.entries_mut() {
         conceal_differences(child, decoy.and_then(|decoy| decoy.entry(key)));
     }
     for (index, item) in real.items_mut().into_iter().flatten().enumerate() {

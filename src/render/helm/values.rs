@@ -200,9 +200,5 @@ pub(super) fn lay(base: &mut Node, over: &Node) {
             base.replace(key, value.clone());
         }
     }
-    base.origin = over.origin.clone();
-    if let Some(map) = base.map_mut() {
-        map.removed_entries
-            .extend_from_slice(over.removed_entries());
-    }
+    base.take_origin_of(over);
 }

@@ -62,12 +62,7 @@ impl Merger {
                 base.replace(key, value);
             }
         }
-        // The patch is the more specific place to report at, and to write to.
-        base.origin = patch.origin.clone();
-        if let Some(map) = base.map_mut() {
-            map.removed_entries
-                .extend_from_slice(patch.removed_entries());
-        }
+        base.take_origin_of(patch);
         Ok(())
     }
 

@@ -120,24 +120,14 @@ pub struct Built {
 impl Built {
     /// Adds something unchecked, unless it came in by another path already.
     pub fn note(&mut self, new: Unchecked) {
-        if !self
-            .unchecked
-            .iter()
-            .any(|known| known.at.path() == new.at.path() && known.at.range() == new.at.range())
-        {
+        if self.unchecked.iter().all(|known| !known.at.is_at(&new.at)) {
             self.unchecked.push(new);
         }
     }
 
     pub fn note_mistaken_kind(&mut self, kind: &Origin) {
-        let place = |origin: &Origin| {
-            origin
-                .span
-                .as_ref()
-                .map(|span| (span.path().to_owned(), span.range()))
-        };
         let mut mistaken_kinds = self.mistaken_kinds.iter();
-        if !mistaken_kinds.any(|known| place(known) == place(kind)) {
+        if !mistaken_kinds.any(|known| known.place() == kind.place()) {
             self.mistaken_kinds.push(kind.clone());
         }
     }
