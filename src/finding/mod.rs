@@ -7,6 +7,8 @@ mod remedy;
 mod strategic_patch;
 pub mod wording;
 
+use std::fmt::Display;
+
 use serde::Serialize;
 
 use crate::istio::Field;
@@ -73,11 +75,15 @@ impl Finding {
         }
     }
 
-    pub fn label(self, label: impl Into<String>) -> Self {
-        Self {
-            label: label.into(),
-            ..self
-        }
+    /// With a message that starts with the setting's key.
+    pub fn about(setting: &Node, predicate: impl Display) -> Self {
+        let at = &setting.origin;
+        Self::new(at, format!("{} {predicate}", at.key))
+    }
+
+    pub fn label(mut self, label: impl Into<String>) -> Self {
+        self.label = label.into();
+        self
     }
 
     /// Adds a remedy that is only advice.
@@ -113,17 +119,21 @@ impl Finding {
     }
 
     pub fn doubtful(self) -> Self {
-        Self {
-            is_doubtful: true,
-            ..self
-        }
+        self.doubtful_if(true)
+    }
+
+    pub fn doubtful_if(mut self, is_doubtful: bool) -> Self {
+        self.is_doubtful |= is_doubtful;
+        self
     }
 
     pub fn grave(self) -> Self {
-        Self {
-            is_grave: true,
-            ..self
-        }
+        self.grave_if(true)
+    }
+
+    pub fn grave_if(mut self, is_grave: bool) -> Self {
+        self.is_grave |= is_grave;
+        self
     }
 
     /// Lets `--fix` carry out the last remedy, if its text can be edited.
@@ -137,43 +147,37 @@ impl Finding {
         self
     }
 
-    pub fn related(self, origin: &Origin, label: impl Into<String>) -> Self {
-        Self {
-            related: origin.focus().map(|span| (span, label.into())),
-            ..self
-        }
+    pub fn related(mut self, origin: &Origin, label: impl Into<String>) -> Self {
+        self.related = origin.focus().map(|span| (span, label.into()));
+        self
     }
 
     pub fn offending(self, offending: OffendingValue) -> Self {
         Self { offending, ..self }
     }
 
-    pub fn rests_on_policy(self, rests_on_policy: bool) -> Self {
-        Self {
-            rests_on_policy,
-            ..self
-        }
+    pub fn offending_value(self, value: &Node) -> Self {
+        self.offending(OffendingValue::value(value))
     }
 
-    pub fn always_reported(self) -> Self {
-        Self {
-            always_report: true,
-            ..self
-        }
+    pub fn rests_on_policy(mut self, rests_on_policy: bool) -> Self {
+        self.rests_on_policy = rests_on_policy;
+        self
     }
 
-    pub fn workload(self, workload: &WorkloadId) -> Self {
-        Self {
-            workload: Some(workload.clone()),
-            ..self
-        }
+    pub fn always_reported(mut self) -> Self {
+        self.always_report = true;
+        self
     }
 
-    pub fn field(self, workload: &WorkloadId, field: Field) -> Self {
-        Self {
-            field: Some(field),
-            ..self.workload(workload)
-        }
+    pub fn workload(mut self, workload: &WorkloadId) -> Self {
+        self.workload = Some(workload.clone());
+        self
+    }
+
+    pub fn field(mut self, workload: &WorkloadId, field: Field) -> Self {
+        self.field = Some(field);
+        self.workload(workload)
     }
 
     /// About these leaves of a field in the plan. The first of them gives the certainty.
@@ -196,11 +200,7 @@ impl Finding {
     }
 
     pub fn key(&self) -> Option<String> {
-        if self.at.key.is_empty() {
-            None
-        } else {
-            Some(self.at.key.to_string())
-        }
+        (!self.at.key.is_empty()).then(|| self.at.key.to_string())
     }
 
     pub fn aim_commands_at(&mut self, context: Option<&str>) {

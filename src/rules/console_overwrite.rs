@@ -49,9 +49,6 @@ fn finding(install: &InstallChange, workload: &WorkloadPlan, plan: &FieldPlan) -
             "keep the cluster's value by writing it into git{how},"
         ))
         .help("or let git win, and say so with `# iop-lint: accept <reason>`");
-    Some(
-        finding
-            .planned(&workload.id, plan, &leaves)
-            .always_reported(),
-    )
+    let finding = finding.always_reported();
+    Some(finding.planned(&workload.id, plan, &leaves))
 }

@@ -84,7 +84,7 @@ fn values(context: &RuleContext, iop: &InstallChange) -> Vec<Finding> {
             )
             .label("has no effect")
             .help("remove it, or set `enabled: true` on the component")
-            .offending(OffendingValue::value(setting));
+            .offending_value(setting);
             findings.entry(index).or_insert(finding);
         }
     }

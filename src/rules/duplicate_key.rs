@@ -14,12 +14,7 @@ fn findings(iop: &InstallChange) -> Vec<Finding> {
     for map in iop.document().descendants() {
         for removed in map.removed_entries() {
             // An alias repeats a mapping, and with it its duplicates.
-            let place = removed
-                .origin
-                .span
-                .as_ref()
-                .map(|span| (span.path(), span.range()));
-            if removed.kind != Removal::Duplicate || !seen.insert(place) {
+            if removed.kind != Removal::Duplicate || !seen.insert(removed.origin.place()) {
                 continue;
             }
             let winner = map.entry(&removed.key).unwrap_or(map);

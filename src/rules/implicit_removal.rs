@@ -262,6 +262,5 @@ fn lost_items<'a>(old: &'a Node, new: &Node, displaced: &[&Node], key: &str) -> 
 
 /// Whether what supplied something on the old side still says so, and is only covered up. A default always does.
 fn is_displaced<'a>(supplier: &Origin, mut displaced: impl Iterator<Item = &'a Node>) -> bool {
-    let file = |origin: &Origin| origin.span.as_ref().map(|span| span.path().to_owned());
-    !supplier.is_declared() || displaced.any(|node| file(&node.origin) == file(supplier))
+    !supplier.is_declared() || displaced.any(|node| node.origin.path() == supplier.path())
 }

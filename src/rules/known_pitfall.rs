@@ -1,5 +1,5 @@
 use super::context::{InstallChange, RuleContext};
-use crate::finding::{Finding, OffendingValue};
+use crate::finding::Finding;
 use crate::yaml::Node;
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
@@ -23,14 +23,11 @@ fn findings(install: &InstallChange) -> Vec<Finding> {
                 .iter()
                 .all(|known| known.at.key != setting.origin.key)
             {
-                let finding = Finding::new(
-                    &setting.origin,
-                    format!("{} {}", setting.origin.key, pitfall.happens),
-                )
-                .label("does not do what it says")
-                .help(mesh.with_prefix(chart, &pitfall.help))
-                .help(format!("(reported in {})", pitfall.report));
-                findings.push(finding.offending(OffendingValue::value(setting)));
+                let finding = Finding::about(setting, format!("{}", pitfall.happens))
+                    .label("does not do what it says")
+                    .help(mesh.with_prefix(chart, &pitfall.help))
+                    .help(format!("(reported in {})", pitfall.report));
+                findings.push(finding.offending_value(setting));
             }
         }
     }

@@ -1,6 +1,6 @@
 use super::context::{InstallChange, RuleContext};
+use crate::finding::Finding;
 use crate::finding::wording::conflicts;
-use crate::finding::{Finding, OffendingValue};
 use crate::istio::upgrade::Loss;
 use crate::istio::{Field, Mesh, MeshVersion};
 use crate::kube::WorkloadId;
@@ -97,5 +97,5 @@ fn lost(mesh: &Mesh, setting: &Node, loss: &Loss, to: MeshVersion) -> Option<Fin
 }
 
 fn about(setting: &Node, message: String) -> Finding {
-    Finding::new(&setting.origin, message).offending(OffendingValue::value(setting))
+    Finding::new(&setting.origin, message).offending_value(setting)
 }

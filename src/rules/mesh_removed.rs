@@ -11,15 +11,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
         .successors
         .as_ref()
         .is_some_and(|successors| !successors.releases.is_empty());
-    context.each(|iop| {
-        finding(iop, context.pruning.as_ref()?).map(|finding| {
-            if is_migration {
-                finding.grave()
-            } else {
-                finding
-            }
-        })
-    })
+    context.each(|iop| Some(finding(iop, context.pruning.as_ref()?)?.grave_if(is_migration)))
 }
 
 /// The finalizer in `operator/pkg/controller/istiocontrolplane/istiocontrolplane_controller.go` does the deleting.

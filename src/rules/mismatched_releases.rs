@@ -122,7 +122,7 @@ fn unknown_revision(chart: &ChartRelease, istiods: &[&Mesh]) -> Option<Finding> 
         finding
             .label("nothing would serve this release")
             .help(help)
-            .offending(OffendingValue::value(revision)),
+            .offending_value(revision),
     )
 }
 

@@ -16,10 +16,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
             .label("the cluster still has an earlier value from git")
             .help("if git's value is still wanted, say so with `# iop-lint: accept <reason>`,")
             .help("or keep the cluster's value by writing it into git");
-        Some(
-            finding
-                .planned(&workload.id, plan, &leaves)
-                .always_reported(),
-        )
+        let finding = finding.always_reported();
+        Some(finding.planned(&workload.id, plan, &leaves))
     })
 }

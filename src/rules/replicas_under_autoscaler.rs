@@ -1,4 +1,3 @@
-use crate::finding::OffendingValue;
 use crate::finding::wording::brief;
 use crate::istio::{Count, Field, Role, Workload};
 use crate::rules::{Finding, InstallChange, RuleContext};
@@ -34,11 +33,7 @@ fn beside_own_autoscaler(
     .label("two writers of one count")
     .related(&target.origin, "this autoscaler scales it")
     .help("remove the count");
-    Some(
-        finding
-            .field(id, Field::Replicas)
-            .offending(OffendingValue::value(count)),
-    )
+    Some(finding.field(id, Field::Replicas).offending_value(count))
 }
 
 fn finding(context: &RuleContext, iop: &InstallChange, workload: &Workload) -> Option<Finding> {
@@ -100,6 +95,6 @@ fn finding(context: &RuleContext, iop: &InstallChange, workload: &Workload) -> O
         ..finding
             .help(help)
             .field(&workload.id, Field::Replicas)
-            .offending(OffendingValue::value(count))
+            .offending_value(count)
     })
 }

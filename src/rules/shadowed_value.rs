@@ -2,8 +2,8 @@ use std::collections::HashSet;
 
 use super::context::{InstallChange, RuleContext};
 use super::unknown_field::chart_advice;
+use crate::finding::Finding;
 use crate::finding::wording::{brief, value};
-use crate::finding::{Finding, OffendingValue};
 use crate::istio::{ChartRelease, Field, Mesh, Reason, Role, Unused, is_read_on_any_version};
 use crate::kube::{WorkloadId, WorkloadKind};
 
@@ -14,11 +14,7 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
         let mesh = &iop.new.mesh;
         let unused = mesh.effects().unused();
         let findings = unused.filter_map(|unused| match unused.workload {
-            Some(index) if !iop.document().is_operator() => Some(zero_count(
-                unused,
-                &mesh.workloads[index].id,
-                &mesh.charts[0],
-            )),
+            Some(index) if !iop.document().is_operator() => Some(zero_count(unused, mesh, index)),
             Some(index) => of_workload(unused, &mesh.workloads[index].id),
             None if unused.is_about_chart() => of_chart(context, unused, iop),
             None => of_install(unused, iop),
@@ -58,14 +54,10 @@ fn of_operators_chart(
     // With no version, only what holds on every version is said.
     let may_be_read = || iop.cluster.version.is_none() && is_read_on_any_version(&keys);
     // People paste a whole profile, and keep it through upgrades.
-    let is_pasted = || {
-        mesh.charts
-            .iter()
-            .any(|chart| chart.is_former_default(&keys, setting))
-    };
+    let is_pasted = |chart: &ChartRelease| chart.is_former_default(&keys, setting);
     if keys.is_empty()
         || !context.is_wasted_in_operator(iop, setting)
-        || (is_unread && (may_be_read() || is_pasted()))
+        || (is_unread && (may_be_read() || mesh.charts.iter().any(is_pasted)))
     {
         return None;
     }
@@ -100,22 +92,12 @@ fn of_operators_chart(
 }
 
 /// Why the charts do not use a setting. `verdict` follows its key.
-pub(super) fn explained(
-    mesh: &Mesh,
-    Unused {
-        setting, reason, ..
-    }: &Unused,
-    verdict: &str,
-) -> Option<Finding> {
-    let because = |why: &str| {
-        Finding::new(
-            &setting.origin,
-            format!("{} {verdict}: {why}", setting.origin.key),
-        )
-        .offending(OffendingValue::value(setting))
-    };
+pub(super) fn explained(mesh: &Mesh, unused: &Unused, verdict: &str) -> Option<Finding> {
+    let setting = &unused.setting;
+    let because =
+        |why: &str| Finding::about(setting, format!("{verdict}: {why}")).offending_value(setting);
     let keys = Mesh::value_keys(setting);
-    Some(match reason {
+    Some(match &unused.reason {
         Reason::Gated { gate, chart } => {
             let chart = &mesh.charts[*chart];
             let finding = because(&mesh.with_prefix(chart, &gate.because))
@@ -176,8 +158,9 @@ pub(super) fn explained(
     })
 }
 
-fn zero_count(unused: &Unused, id: &WorkloadId, chart: &ChartRelease) -> Finding {
-    let help = if chart.role == Role::Gateway {
+fn zero_count(unused: &Unused, mesh: &Mesh, workload: usize) -> Finding {
+    let id = &mesh.workloads[workload].id;
+    let help = if mesh.charts[0].role == Role::Gateway {
         "move to 1.26, or patch `spec.replicas` after rendering"
     } else {
         "patch `spec.replicas` after rendering"
@@ -189,15 +172,8 @@ fn zero_count(unused: &Unused, id: &WorkloadId, chart: &ChartRelease) -> Finding
     finding.help(help).field(id, Field::Replicas)
 }
 
-fn of_workload(
-    Unused {
-        setting,
-        reason,
-        field,
-        ..
-    }: &Unused,
-    id: &WorkloadId,
-) -> Option<Finding> {
+fn of_workload(unused: &Unused, id: &WorkloadId) -> Option<Finding> {
+    let (setting, reason) = (&unused.setting, &unused.reason);
     let (at, key) = (&setting.origin, &setting.origin.key);
     if let Reason::SecondBudgetLimit(winner) = reason {
         let message = format!(
@@ -210,10 +186,9 @@ fn of_workload(
                 .workload(id),
         );
     }
-    let field = (*field)?;
+    let field = unused.field?;
     let because = |why: &str| {
-        Finding::new(at, format!("{key} does not reach {id}: {why}"))
-            .offending(OffendingValue::value(setting))
+        Finding::new(at, format!("{key} does not reach {id}: {why}")).offending_value(setting)
     };
     let finding = match reason {
         Reason::ZeroCount => Finding::new(at, format!("{id} is not scaled to 0: the operator reads a count of 0 as no count"))
@@ -239,14 +214,9 @@ fn set_in_k8s(field: Field) -> String {
     }
 }
 
-fn of_install(
-    Unused {
-        setting, reason, ..
-    }: &Unused,
-    iop: &InstallChange,
-) -> Option<Finding> {
-    let at = &setting.origin;
-    let because = |why: &str| Finding::new(at, format!("{} reaches no workload: {why}", at.key));
+fn of_install(unused: &Unused, iop: &InstallChange) -> Option<Finding> {
+    let (setting, reason, at) = (&unused.setting, &unused.reason, &unused.setting.origin);
+    let because = |why: &str| Finding::about(setting, format!("reaches no workload: {why}"));
     Some(match reason {
         Reason::PatchReplaced(winner) => Finding::new(&setting.get("path").unwrap_or(setting).origin, "a later patch replaces all that this one sets")
             .related(winner, "this wins")

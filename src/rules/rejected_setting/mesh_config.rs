@@ -34,10 +34,9 @@ pub fn findings(install: &InstallChange, mesh: &Mesh) -> Vec<Finding> {
             .help(format!("it must {}", fault.must))
             .offending(OffendingValue::tree(fault.setting));
         let is_unsure = fault.depends_on_version && install.version_of_names().is_none();
-        findings.push(Finding {
-            is_doubtful: is_unsure || fault.setting.as_str().is_some_and(has_stand_in),
-            ..finding
-        });
+        findings.push(
+            finding.doubtful_if(is_unsure || fault.setting.as_str().is_some_and(has_stand_in)),
+        );
     }
     findings
 }

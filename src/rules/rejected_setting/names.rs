@@ -70,7 +70,7 @@ impl Refusals {
     fn add(&mut self, setting: &Node, versions: Versions, fault: &str, help: &str) {
         let is_certain = versions.contains(self.version);
         if is_certain != Some(false) && !is_placeholder(setting) {
-            let finding = Finding::new(&setting.origin, format!("{} {fault}", setting.origin.key))
+            let finding = Finding::about(setting, format!("{fault}"))
                 .label(if is_certain.is_some() {
                     "the mesh cannot be installed"
                 } else {
@@ -78,10 +78,11 @@ impl Refusals {
                 })
                 .help(help)
                 .offending(OffendingValue::tree(setting));
-            self.findings.push(Finding {
-                is_doubtful: is_certain.is_none() || setting.as_str().is_some_and(has_stand_in),
-                ..finding
-            });
+            self.findings.push(
+                finding.doubtful_if(
+                    is_certain.is_none() || setting.as_str().is_some_and(has_stand_in),
+                ),
+            );
         }
     }
 

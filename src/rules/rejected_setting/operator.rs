@@ -1,6 +1,6 @@
 //! What the operator or istioctl refuses before anything reaches the API server.
 
-use crate::finding::{Finding, OffendingValue};
+use crate::finding::Finding;
 use crate::istio::{Component, Mesh, WITH_CONTROLLER};
 use crate::kube::template::is_truthy;
 use crate::render::{Root, RootKind};
@@ -95,7 +95,7 @@ fn privileged_ports(spec: &Node, gateway: &Component) -> Vec<Finding> {
                 Finding::new(&target.origin, message)
                     .label("istioctl refuses the file")
                     .help(help)
-                    .offending(OffendingValue::value(target)),
+                    .offending_value(target),
             );
         }
     }

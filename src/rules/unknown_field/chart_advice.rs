@@ -1,8 +1,8 @@
 //! What to write in place of a value that a chart does not read: the right key, level, chart or version.
 
-use super::suggestion::is_near;
+use super::suggestion::respelling;
 use crate::finding::Finding;
-use crate::finding::wording::{distance, first_few, nearest};
+use crate::finding::wording::first_few;
 use crate::istio::{ChartRelease, Mesh, Role, other_readers};
 use crate::schema::SchemaPath;
 use crate::yaml::{Node, Splice};
@@ -57,13 +57,7 @@ pub fn add(finding: Finding, chart: &ChartRelease, parent: &Node, node: &Node) -
         return finding.help("remove it");
     };
     let names = chart.keys_at(above);
-    let near: Vec<&str> = names
-        .iter()
-        .copied()
-        .filter(|name| is_near(key, name) && name != key)
-        .collect();
-    if let Some(name) = nearest(key, near.iter().copied()) {
-        let is_sure = near.len() == 1 && parent.entry(name).is_none() && distance(key, name) <= 2;
+    if let Some((name, is_sure)) = respelling(key, &names, parent) {
         let rename = Splice::rename_key(node, name).filter(|_| is_sure);
         return finding
             .help(format!("write `{name}`"))
@@ -189,9 +183,8 @@ fn other_chart(chart: &ChartRelease, keys: &[&str]) -> Option<String> {
             | "revisionTags"
             | "defaultRevision"
     );
-    let is_reader = |&role: &Role| {
-        role != chart.role && ChartRelease::new(role, "", "", chart.release, Vec::new()).takes(keys)
-    };
+    let is_reader =
+        |&role: &Role| role != chart.role && ChartRelease::bare(role, chart.release).takes(keys);
     let role = [Role::Pilot, Role::Cni, Role::Base]
         .into_iter()
         .filter(|_| is_shared)

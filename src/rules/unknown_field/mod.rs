@@ -5,10 +5,11 @@ mod release;
 mod suggestion;
 
 use super::context::{InstallChange, RuleContext};
+use crate::finding::Finding;
 use crate::finding::wording::{brief, distance, nearest};
-use crate::finding::{Finding, OffendingValue};
 use crate::istio::{
-    ChartRelease, MeshVersion, is_rewritten, modelled_as, profile_names, profiles_of,
+    ChartRelease, MeshVersion, is_past_tables, is_rewritten, modelled_as, profile_names,
+    profiles_of,
 };
 use crate::kube::template::may_be_placeholder;
 use crate::policy::Policy;
@@ -24,22 +25,16 @@ pub fn check(context: &RuleContext) -> Vec<Finding> {
             above: Vec::new(),
             findings: Vec::new(),
         };
-        if let Some(chart) = iop
-            .new
-            .mesh
-            .charts
-            .first()
-            .filter(|_| !iop.document().is_operator())
+        if !iop.document().is_operator()
+            && let Some(chart) = iop.new.mesh.charts.first()
         {
             walk.findings = release::findings(context, iop, chart);
             walk.printed_values(chart);
             return walk.findings;
         }
         // With no operator, nothing is left to refuse a name.
-        if let Some(spec) = iop
-            .document()
-            .get("spec")
-            .filter(|_| iop.plan.has_operator())
+        if iop.plan.has_operator()
+            && let Some(spec) = iop.document().get("spec")
         {
             walk.value(spec, &SchemaPath::of_spec(version), Area::Spec);
             walk.copied_values(spec);
@@ -197,42 +192,27 @@ impl<'a> Walk<'a> {
                 .iter()
                 .any(|name| name.eq_ignore_ascii_case(key));
         let is_ignored_when_new = area == Area::MeshConfig || is_miscased;
-        let is_past_the_schema = self
-            .version
-            .is_some_and(|version| modelled_as(Some(version)).is_before(version));
-        let (consequence, is_certain) = if may_be_vendors {
-            (
-                "upstream lacks it, and the vendor's charts may not read it".into(),
-                false,
-            )
+        let is_past_the_schema = is_past_tables(self.version);
+        let unknown_so_far = format!("it is unknown up to {}", modelled_as(self.version));
+        let doubt = if may_be_vendors {
+            Some("upstream lacks it, and the vendor's charts may not read it")
         } else if is_past_the_schema {
-            (
-                format!("it is unknown up to {}", modelled_as(self.version)),
-                false,
-            )
+            Some(unknown_so_far.as_str())
         } else if area == Area::ReleaseMeshConfig {
-            ("istiod drops it without a word".into(), false)
+            Some("istiod drops it without a word")
         } else if area == Area::Object {
-            (
-                "it is dropped or refused on its way to the cluster".into(),
-                false,
-            )
+            Some("it is dropped or refused on its way to the cluster")
         } else if is_ignored_when_new && is_new {
-            ("istioctl silently ignores it".into(), false)
+            Some("istioctl silently ignores it")
         } else if self.version.is_none() && (area == Area::MeshConfig || !place.is_always_closed())
         {
-            (
-                "some versions refuse it, and others ignore it".into(),
-                false,
-            )
+            Some("some versions refuse it, and others ignore it")
         } else {
-            (self.refusal(area).to_owned(), true)
+            None
         };
+        let (parent, consequence) = (&map.origin.key, doubt.unwrap_or(self.refusal(area)));
         let suggestion = suggestion::for_key(key, child, &self.above);
-        let message = format!(
-            "`{key}` is not a field of {}: {consequence}",
-            map.origin.key
-        );
+        let message = format!("`{key}` is not a field of {parent}: {consequence}");
         let finding = Finding::new(&child.origin.at_label(), message)
             .label("unknown here")
             .help(suggestion.advice)
@@ -249,11 +229,7 @@ impl<'a> Walk<'a> {
             ),
             None => finding,
         };
-        Some(if is_certain {
-            finding
-        } else {
-            finding.doubtful()
-        })
+        Some(finding.doubtful_if(doubt.is_some()))
     }
 
     fn wrong_value(
@@ -279,12 +255,9 @@ impl<'a> Walk<'a> {
             _ => expected.describe().into(),
         };
         let (advice, respelt) = suggestion::for_value(node, place);
-        let mut finding = Finding::new(
-            &node.origin,
-            format!("{} must be {wanted}", node.origin.key),
-        )
-        .label(consequence)
-        .help(advice);
+        let mut finding = Finding::about(node, format!("must be {wanted}"))
+            .label(consequence)
+            .help(advice);
         if let Some(respelt) = respelt {
             finding = finding.fix(
                 Splice::replace(node, &respelt),
@@ -302,13 +275,9 @@ impl<'a> Walk<'a> {
         );
         let is_shape = node.is_collection() || is_container || is_bare;
         if !is_shape {
-            finding = finding.offending(OffendingValue::value(node));
+            finding = finding.offending_value(node);
         }
-        if is_certain {
-            finding
-        } else {
-            finding.doubtful()
-        }
+        finding.doubtful_if(!is_certain)
     }
 
     fn refusal(&self, area: Area) -> &'static str {
@@ -338,7 +307,7 @@ fn misspelt_profile(spec: &Node) -> Option<Finding> {
         .label("no such profile")
         .help(format!("write `{known}`"))
         .fix(splice, format!("`{known}` for `{name}`"));
-    Some(finding.offending(OffendingValue::value(profile)))
+    Some(finding.offending_value(profile))
 }
 
 /// `lost-on-upgrade` has a profile that an upgrade takes away.
@@ -361,11 +330,8 @@ fn absent_profile(spec: &Node, iop: &InstallChange) -> Option<Finding> {
         "its profiles are {}",
         Vec::from_iter(profiles_of(Some(version))).join(", ")
     ))
-    .offending(OffendingValue::value(profile));
-    Some(Finding {
-        is_doubtful: iop.cluster.policy.has_own_charts(),
-        ..finding
-    })
+    .offending_value(profile);
+    Some(finding.doubtful_if(iop.cluster.policy.has_own_charts()))
 }
 
 /// istiod's chart writes the level `networks` itself (its `templates/configmap.yaml`).

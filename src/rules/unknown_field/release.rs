@@ -1,10 +1,10 @@
 //! The values of a release that its chart does not read, or refuses.
 
 use super::chart_advice;
+use crate::finding::Finding;
 use crate::finding::wording::listed;
-use crate::finding::{Finding, OffendingValue};
 use crate::install::{Install, InstallKind};
-use crate::istio::{ChartRelease, Effect, Mesh, Reason, bundle, chosen, modelled_as, sail};
+use crate::istio::{ChartRelease, Effect, Mesh, Reason, bundle, chosen, is_past_tables, sail};
 use crate::kube::template::{is_truthy, may_be_placeholder};
 use crate::rules::{InstallChange, RuleContext};
 use crate::yaml::{Node, Splice, Style, Value};
@@ -30,11 +30,7 @@ pub fn findings(
         against_schema(values, "", chart, &mut findings);
     }
     // A newer chart may have more profiles and keys.
-    if release
-        .cluster
-        .version
-        .is_some_and(|version| modelled_as(Some(version)).is_before(version))
-    {
+    if is_past_tables(release.cluster.version) {
         findings = findings.into_iter().map(Finding::doubtful).collect();
     }
     let mut search = Search {
@@ -91,7 +87,7 @@ fn unknown_choices(values: &Node, chart: &ChartRelease) -> Vec<Finding> {
                 listed(chart.release.bundles_for(choice).map(String::from), ", ")
             )),
         };
-        findings.push(finding.offending(OffendingValue::value(name)));
+        findings.push(finding.offending_value(name));
     }
     findings
 }
@@ -157,10 +153,7 @@ fn against_schema(node: &Node, path: &str, chart: &ChartRelease, findings: &mut 
                 }
                 _ => "write it as that type",
             };
-            let mut finding = finding
-                .label(REFUSED)
-                .help(help)
-                .offending(OffendingValue::value(child));
+            let mut finding = finding.label(REFUSED).help(help).offending_value(child);
             // Some deployers drop a null on the way.
             finding.is_doubtful = child.is_null();
             findings.push(finding);
@@ -195,32 +188,16 @@ fn quoted_switches(mesh: &Mesh, chart: &ChartRelease) -> Vec<Finding> {
         .filter(|setting| setting.as_str() == Some("false"))
     {
         let keys = Mesh::value_keys(setting);
-        if matches!(
-            chart.default_at(&keys),
-            Some(Node {
-                value: Value::Bool(_),
-                ..
-            })
-        ) && chart.only_tests(&keys)
+        let default = chart.default_at(&keys).map(|default| &default.value);
+        if matches!(default, Some(Value::Bool(_)))
+            && chart.only_tests(&keys)
             && chart.table().schema.is_empty()
         {
-            let finding = Finding::new(
-                &setting.origin,
-                format!(
-                    "{} is a text, which the chart takes for true",
-                    setting.origin.key
-                ),
-            )
-            .label("this turns it on")
-            .help("write `false` without quotes");
-            findings.push(
-                finding
-                    .fix(
-                        Splice::replace(setting, &Node::new(Value::Bool(false))),
-                        "false without quotes",
-                    )
-                    .doubtful(),
-            );
+            let finding = Finding::about(setting, "is a text, which the chart takes for true")
+                .label("this turns it on")
+                .help("write `false` without quotes");
+            let unquoted = Splice::replace(setting, &Node::from(false));
+            findings.push(finding.fix(unquoted, "false without quotes").doubtful());
         }
     }
     findings
@@ -281,13 +258,10 @@ impl Search<'_> {
 
     fn unread(&self, node: &Node, parent: &Node) -> Finding {
         let (chart, path) = (self.chart, Mesh::value_keys(node).join("."));
-        let version = self
-            .release
-            .cluster
-            .version
-            .map_or("on any version".into(), |_| {
-                format!("on {}", chart.release.version)
-            });
+        let version = match self.release.cluster.version {
+            Some(_) => format!("on {}", chart.release.version),
+            None => "on any version".into(),
+        };
         let finding = Finding::new(
             &node.origin.at_label(),
             format!(

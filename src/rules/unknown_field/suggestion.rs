@@ -53,17 +53,9 @@ pub fn for_key(key: &str, value: &Node, above: &[(&Node, SchemaPath)]) -> Sugges
     } else if let Some(advice) = meant {
         return advise(advice);
     }
-    let near: Vec<&str> = names
-        .iter()
-        .copied()
-        .filter(|name| is_near(key, name))
-        .collect();
-    if let Some(name) = nearest(key, near.iter().copied()) {
-        let fits = place
-            .under(name)
-            .is_some_and(|below| below.mismatch(value).is_none());
-        let is_sure =
-            near.len() == 1 && fits && map.entry(name).is_none() && distance(key, name) <= 2;
+    if let Some((name, is_sure)) = respelling(key, &names, map) {
+        let below = place.under(name);
+        let is_sure = is_sure && below.is_some_and(|below| below.mismatch(value).is_none());
         return Suggestion {
             advice: format!("write `{name}`"),
             rename: is_sure.then_some(name),
@@ -92,6 +84,15 @@ fn target_type(field: &str) -> &'static str {
 }
 
 /// A typo, or a long name that was cut short.
+/// The name that a key of `map` is a slip for, and whether that is sure enough to rename it.
+pub fn respelling<'a>(key: &str, names: &[&'a str], map: &Node) -> Option<(&'a str, bool)> {
+    let mut near = names.to_vec();
+    near.retain(|&name| name != key && is_near(key, name));
+    let name = nearest(key, near.iter().copied())?;
+    let is_sure = near.len() == 1 && map.entry(name).is_none() && distance(key, name) <= 2;
+    Some((name, is_sure))
+}
+
 pub fn is_near(key: &str, name: &str) -> bool {
     distance(key, name) <= 1 + name.len() / 8
         || (key.len() >= 2 * DISTINCTIVE_LENGTH && name.starts_with(key))
