@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::comparison::{Comparison, Task};
 use super::departures::{Departure, broken_roots, departures};
 use super::findings::{Found, run_rules};
-use super::history_query::{HistoryQuery, KnownEdits};
+use super::history_query::{HistoryQuery, KnownEdits, Tracing};
 use super::judge::{OldRoots, RootJudge};
 use super::other_installs::{Surrounding, successors};
 use super::pairing::{Pairing, RenderedRoot};
@@ -47,7 +47,7 @@ impl Analysis {
     pub fn compare<'c, T: Send>(
         &self,
         comparison: &'c Comparison,
-        history: Option<AskHistory>,
+        history: Option<(Tracing, AskHistory)>,
         keep: impl Fn(RootResult<'c, '_>) -> T + Sync,
     ) -> Result<Compared<T>> {
         let new = &*comparison.new;
@@ -73,12 +73,12 @@ impl Analysis {
         let parents: Vec<Pairing> = comparison.parents.iter().map(pair).collect();
         let shipped = comparison.shipped.as_ref().map(pair);
 
-        let has_history = history.is_some();
+        let tracing = history.map(|(tracing, _)| tracing);
         let judge = |new: &RenderedRoot<'c>, old, edits: Option<&KnownEdits>| {
             let judge = RootJudge::new(self, comparison, new, old, edits)?;
             let context = judge.plan()?;
-            let queries = judge.queries(&context);
-            if has_history && edits.is_none() && !queries.is_empty() {
+            let queries = tracing.map_or(Vec::new(), |tracing| judge.queries(&context, tracing));
+            if edits.is_none() && !queries.is_empty() {
                 return Ok(Progress::Waiting(new.clone(), old, queries));
             }
             let (result, summary) = judge.check(context);
@@ -111,7 +111,7 @@ impl Analysis {
                 queries.append(own);
             }
         }
-        if let Some(ask) = history.filter(|_| !queries.is_empty()) {
+        if let Some((_, ask)) = history.filter(|_| !queries.is_empty()) {
             let edits = ask(queries)?;
             outcomes.par_iter_mut().for_each(|outcome| {
                 if let Ok(Progress::Waiting(new, old, _)) = outcome {

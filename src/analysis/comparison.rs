@@ -49,8 +49,6 @@ pub struct Comparison {
     pub scope: BTreeSet<TreePath>,
     /// In a change, the files whose roots are audited for errors even if the change leaves them alone.
     pub also_audited: BTreeSet<TreePath>,
-    /// Whether to tell console edits from edits that were never applied, also where no finding depends on it.
-    pub traces_drift: bool,
     /// For a commit of the past, the policy that each of its installs shows today.
     pub(super) policies_today: HashMap<InstallKey, PolicyChoice>,
     emptied_roots: OnceLock<Option<Roots>>,
@@ -65,7 +63,6 @@ impl Comparison {
             shipped: None,
             scope,
             also_audited: BTreeSet::new(),
-            traces_drift: false,
             policies_today: HashMap::new(),
             emptied_roots: OnceLock::new(),
         }

@@ -19,6 +19,15 @@ pub struct HistoryQuery {
     pub(super) back_to: SystemTime,
 }
 
+/// Which of a cluster's differences from git are looked up in git's history.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tracing {
+    /// Those on which a finding depends.
+    ForFindings,
+    /// All, to tell each console edit from an edit that was never applied.
+    AllDrift,
+}
+
 /// The answers to such queries.
 pub type KnownEdits = HashMap<InstallKey, Arc<PastEdits>>;
 
@@ -26,14 +35,15 @@ impl HistoryQuery {
     pub(super) fn about(
         change: &InstallChange,
         install: InstallKey,
-        traces_drift: bool,
+        tracing: Tracing,
     ) -> Option<Self> {
-        let (traces_drift, mut back_to) = (traces_drift || change.upgrade.is_some(), None);
+        let traces_all = tracing == Tracing::AllDrift || change.upgrade.is_some();
+        let mut back_to = None;
         for (_, field) in change.plan.fields() {
             let is_kept = field.protection != Protection::None && !change.plan.is_enforced;
             for leaf in &field.leaves {
                 let differs = leaf.outcome == Outcome::Overwrites
-                    || (traces_drift && matches!(leaf.live, Live::Other(_)));
+                    || (traces_all && matches!(leaf.live, Live::Other(_)));
                 if differs && leaf.may_be_from_git() {
                     // Did git ever have the cluster's value?
                     back_to = Some(SystemTime::UNIX_EPOCH);

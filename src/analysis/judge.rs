@@ -8,7 +8,7 @@ use super::comparison::{Comparison, Task};
 use super::findings::{
     Found, add_newly_shown, drop_known, keep_common, keep_for_upgrade, run_rules,
 };
-use super::history_query::{HistoryQuery, KnownEdits};
+use super::history_query::{HistoryQuery, KnownEdits, Tracing};
 use super::other_installs::Surrounding;
 use super::pairing::{InstallIndex, Pairing, RenderedRoot};
 use super::planner::{Before, Planner};
@@ -91,16 +91,10 @@ impl<'c, 'a> RootJudge<'c, 'a> {
     }
 
     /// What git's history could add to these plans.
-    pub fn queries(&self, context: &RuleContext) -> Vec<HistoryQuery> {
-        let about = |(index, install)| {
-            HistoryQuery::about(install, self.key(index), self.comparison.traces_drift)
-        };
-        context
-            .installs
-            .iter()
-            .enumerate()
-            .filter_map(about)
-            .collect()
+    pub fn queries(&self, context: &RuleContext, tracing: Tracing) -> Vec<HistoryQuery> {
+        let about = |(index, install)| HistoryQuery::about(install, self.key(index), tracing);
+        let installs = context.installs.iter().enumerate();
+        installs.filter_map(about).collect()
     }
 
     pub fn check(&self, context: RuleContext<'a>) -> (RootResult<'c, 'a>, Summary) {

@@ -40,7 +40,7 @@ pub use compare::Compared;
 pub use comparison::{Comparison, Task};
 pub use coverage::{Coverage, CoveredFile, JudgedRoot};
 pub use history::{EditStatus, History, IgnoredEdit, IgnoredLeaf};
-pub use history_query::{HistoryQuery, KnownEdits};
+pub use history_query::{HistoryQuery, KnownEdits, Tracing};
 pub use other_installs::cluster_key;
 pub use resize::resizes;
 pub use result::{Accepted, Findings, Reported, RootName, RootResult};

@@ -86,11 +86,7 @@ fn execute(cli: Cli) -> Result<Verdict> {
             if summary && format == Some(PlanFormat::Script) {
                 return Err(Error::new("--summary cannot be printed as a script"));
             }
-            let request = Request {
-                traces_drift: summary,
-                ..inputs.into_request()?
-            };
-            let report = within(&request, |run| {
+            let report = within(&inputs.into_request()?, |run| {
                 let report = plan::report(run, summary)?;
                 if format == Some(PlanFormat::Script) {
                     contexts::check(run, &report.operators)?;
@@ -111,10 +107,7 @@ fn execute(cli: Cli) -> Result<Verdict> {
                     "--upgrade-to is for a check or a plan, and adopt writes for today's version",
                 ));
             }
-            let request = Request {
-                traces_drift: console_only,
-                ..inputs.into_request()?
-            };
+            let request = inputs.into_request()?;
             let options = adopt::Options {
                 enforce,
                 patch,

@@ -8,7 +8,9 @@ use super::plan::plans_of;
 use super::project::Project;
 use super::request::Request;
 use super::session::Session;
-use crate::analysis::{Compared, Comparison, Findings, OldSide, Reported, Side, Summary, Task};
+use crate::analysis::{
+    Compared, Comparison, Findings, OldSide, Reported, Side, Summary, Task, Tracing,
+};
 use crate::error::Result;
 use crate::files::{CONFIG_NAME, Content, Places, TreePath};
 use crate::host::UnsavedFiles;
@@ -147,11 +149,13 @@ impl CachedAudit {
             roots: judged,
             loose,
             summary,
-        } = self.session.judge(&comparison, |_, result| {
-            let version = result.installs.iter().find_map(|iop| iop.cluster.version);
-            let findings = result.findings.reported;
-            (result.root, KnownRoot { findings, version })
-        })?;
+        } = self
+            .session
+            .judge(&comparison, Tracing::ForFindings, |_, result| {
+                let version = result.installs.iter().find_map(|iop| iop.cluster.version);
+                let findings = result.findings.reported;
+                (result.root, KnownRoot { findings, version })
+            })?;
         // Whether a snapshot fits its clusters can be told only from all of them.
         if !is_partial {
             summary.check_snapshots()?;
@@ -245,35 +249,38 @@ impl CachedAudit {
     /// The plan of each IstioOperator that has a key or a value written at this offset, with that key.
     pub fn plans_at(&self, path: &TreePath, offset: usize) -> Result<Vec<Hovered>> {
         let comparison = self.comparison([path.clone()].into());
-        let plans = self.session.judge(&comparison, |analysis, mut result| {
-            let mut settings = Vec::new();
-            for install in &result.installs {
-                let setting = setting_at(install.document(), path, offset);
-                settings.push(setting.map(|node| {
-                    (
-                        node.origin.key.clone(),
-                        install.new.mesh.places_fed_by(node),
-                    )
-                }));
-            }
-            let mut hovered = Vec::new();
-            for (plan, setting) in plans_of(analysis, &mut result, Mode::Audit)
-                .into_iter()
-                .zip(settings)
-            {
-                // An edit that a patch overrides is no part of the install.
-                let is_here = |span: Span| {
-                    span.path() == path.as_str()
-                        && span.source().line_index(offset) + 1 == span.start().line
-                };
-                let masked = plan.changes.iter().find(|change| {
-                    change.after.is_some() && change.at.focus().is_some_and(is_here)
-                });
-                let setting = setting.or_else(|| Some((masked?.key.clone(), BTreeSet::new())));
-                hovered.extend(setting.map(|(key, places)| Hovered { plan, key, places }));
-            }
-            hovered
-        })?;
+        let plans =
+            self.session
+                .judge(&comparison, Tracing::ForFindings, |analysis, mut result| {
+                    let mut settings = Vec::new();
+                    for install in &result.installs {
+                        let setting = setting_at(install.document(), path, offset);
+                        settings.push(setting.map(|node| {
+                            (
+                                node.origin.key.clone(),
+                                install.new.mesh.places_fed_by(node),
+                            )
+                        }));
+                    }
+                    let mut hovered = Vec::new();
+                    for (plan, setting) in plans_of(analysis, &mut result, Mode::Audit)
+                        .into_iter()
+                        .zip(settings)
+                    {
+                        // An edit that a patch overrides is no part of the install.
+                        let is_here = |span: Span| {
+                            span.path() == path.as_str()
+                                && span.source().line_index(offset) + 1 == span.start().line
+                        };
+                        let masked = plan.changes.iter().find(|change| {
+                            change.after.is_some() && change.at.focus().is_some_and(is_here)
+                        });
+                        let setting =
+                            setting.or_else(|| Some((masked?.key.clone(), BTreeSet::new())));
+                        hovered.extend(setting.map(|(key, places)| Hovered { plan, key, places }));
+                    }
+                    hovered
+                })?;
         Ok(plans.roots.into_iter().flatten().collect())
     }
 }

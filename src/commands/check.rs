@@ -3,7 +3,7 @@
 use super::plan::plans_of;
 use super::request::Request;
 use super::run::{Judged, Run};
-use crate::analysis::{Coverage, Findings, JudgedRoot};
+use crate::analysis::{Coverage, Findings, JudgedRoot, Tracing};
 use crate::config::FailOn;
 use crate::error::Result;
 use crate::finding::Severity;
@@ -15,7 +15,7 @@ pub use super::hook::brief_report;
 
 /// The plan comes from the same pass, so that no chart or command is run again for it.
 pub fn report(run: &Run, with_plan: bool) -> Result<(Report, Option<PlanReport>)> {
-    let (judged, mut summary) = run.judge(|analysis, mut result| {
+    let (judged, mut summary) = run.judge(Tracing::ForFindings, |analysis, mut result| {
         let root = JudgedRoot::of(&result);
         let plans = if with_plan {
             plans_of(analysis, &mut result, run.mode)

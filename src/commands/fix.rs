@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::Proposal;
 use super::proposal::{Rewrite, is_sealed};
 use super::run::{Judged, Run};
-use crate::analysis::Reported;
+use crate::analysis::{Reported, Tracing};
 use crate::edit::{self, Draft, InstallEdit, Refusal};
 use crate::error::Result;
 use crate::finding::Fix;
@@ -14,7 +14,10 @@ use crate::yaml::{Dialect, Node, Position, Source, Span, Splice, diff, parse, pa
 
 pub fn propose(run: &Run) -> Result<Proposal> {
     let mut proposal = Proposal::default();
-    for Judged { session, roots, .. } in run.judge(|_, result| result.findings.reported)?.0 {
+    for Judged { session, roots, .. } in run
+        .judge(Tracing::ForFindings, |_, result| result.findings.reported)?
+        .0
+    {
         let (splices, changes) = safe_splices(roots.iter().flatten(), &mut proposal.warnings);
         let (analysis, side) = (&session.analysis, &session.comparison.new);
         let draft = Draft::of(side).with(splices.iter().cloned());

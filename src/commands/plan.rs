@@ -1,7 +1,7 @@
 //! `iop-lint plan`: what happens to each workload field.
 
 use super::run::{Judged, Run};
-use crate::analysis::{Analysis, RootResult};
+use crate::analysis::{Analysis, RootResult, Tracing};
 use crate::error::Result;
 use crate::output::Report;
 use crate::output::plan::{InstallPlan, PlanReport, Step, UpgradePlan};
@@ -10,7 +10,12 @@ use crate::policy::PolicyChoice;
 use crate::rules::{InstallChange, Mode};
 
 pub fn report(run: &Run, is_summary: bool) -> Result<PlanReport> {
-    let (judged, summary) = run.judge(|analysis, mut result| {
+    let tracing = if is_summary {
+        Tracing::AllDrift
+    } else {
+        Tracing::ForFindings
+    };
+    let (judged, summary) = run.judge(tracing, |analysis, mut result| {
         let plans = plans_of(analysis, &mut result, run.mode);
         (plans, result.findings.gaps)
     })?;

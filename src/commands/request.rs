@@ -61,8 +61,6 @@ pub struct Request {
     pub is_verbose: bool,
     /// Whether to scan the tree even for a change that cannot concern an IstioOperator.
     pub needs_roots: bool,
-    /// Whether to ask git's history about every value in which a cluster differs.
-    pub traces_drift: bool,
     pub progress: Arc<Progress>,
 }
 
@@ -110,7 +108,6 @@ impl Request {
             services,
             is_verbose: false,
             needs_roots: false,
-            traces_drift: false,
             progress: Arc::default(),
         })
     }

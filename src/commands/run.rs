@@ -7,7 +7,7 @@ use super::hook;
 use super::project::Project;
 use super::request::{Baseline, Request};
 use super::session::Session;
-use crate::analysis::{Analysis, Compared, Findings, RootResult, Summary};
+use crate::analysis::{Analysis, Compared, Findings, RootResult, Summary, Tracing};
 use crate::error::{Error, Result};
 use crate::files::TreePath;
 use crate::finding::wording::first_few;
@@ -61,9 +61,10 @@ impl Run {
     /// What `keep` takes of each root's result, by session.
     pub(super) fn judge<'s, T: Send>(
         &'s self,
+        tracing: Tracing,
         keep: impl Fn(&Analysis, RootResult<'s, '_>) -> T + Sync,
     ) -> Result<(Vec<Judged<'s, T>>, Summary)> {
-        self.judge_each(|session| session.judge(&session.comparison, &keep))
+        self.judge_each(|session| session.judge(&session.comparison, tracing, &keep))
     }
 
     /// The sessions, and what they cover.
@@ -100,22 +101,12 @@ impl Run {
 fn check_chosen_clusters(request: &Request, sessions: &[Session]) -> Result<()> {
     let chosen = &request.config.settings.chosen;
     let mut known = BTreeSet::new();
-    for Session {
-        analysis,
-        comparison,
-        ..
-    } in sessions.iter().filter(|_| !chosen.is_empty())
-    {
-        let sides = comparison
-            .parents
-            .iter()
-            .map(|old| &old.side)
-            .chain([&comparison.new]);
-        known.extend(
-            sides
-                .flat_map(|side| side.roots.all())
-                .map(|root| analysis.describe_cluster(root)),
-        );
+    for session in sessions.iter().filter(|_| !chosen.is_empty()) {
+        let olds = session.comparison.parents.iter().map(|old| &old.side);
+        for side in olds.chain([&session.comparison.new]) {
+            let roots = side.roots.all().iter();
+            known.extend(roots.map(|root| session.analysis.describe_cluster(root)));
+        }
     }
     match chosen.iter().find(|name| !known.contains(*name)) {
         Some(name) => {

@@ -10,7 +10,8 @@ use super::project::Project;
 use super::request::{Baseline, Request};
 use super::{hook, when};
 use crate::analysis::{
-    Analysis, Compared, Comparison, HistoryQuery, KnownEdits, OldSide, RootResult, Side, resizes,
+    Analysis, Compared, Comparison, HistoryQuery, KnownEdits, OldSide, RootResult, Side, Tracing,
+    resizes,
 };
 use crate::error::{Error, Result};
 use crate::files::{Cache, Diff, LogEntry, ReadError, Selection, TrackedFile, Tree, TreePath};
@@ -64,13 +65,14 @@ impl Session {
     pub fn judge<'c, T: Send>(
         &self,
         comparison: &'c Comparison,
+        tracing: Tracing,
         keep: impl Fn(&Analysis, RootResult<'c, '_>) -> T + Sync,
     ) -> Result<Compared<T>> {
         let ask = self
             .past
             .as_ref()
             .map(|past| move |queries| self.ask_history(past, comparison, queries));
-        let ask = ask.as_ref().map(|ask| ask as _);
+        let ask = ask.as_ref().map(|ask| (tracing, ask as _));
         self.analysis
             .compare(comparison, ask, |result| keep(&self.analysis, result))
     }
@@ -289,11 +291,9 @@ impl Session {
             services: request.services.clone(),
         };
         let new = Arc::new(analysis.open(tree, selection));
-        let mut comparison = Comparison::new(request.task(), new, project.scope.clone());
-        comparison.traces_drift = request.traces_drift;
         let session = Self {
             analysis,
-            comparison,
+            comparison: Comparison::new(request.task(), new, project.scope.clone()),
             has_baseline: false,
             past: None,
             answers: Cache::default(),

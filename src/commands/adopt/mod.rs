@@ -17,6 +17,7 @@ use super::Proposal;
 use super::proposal::Rewrite;
 use super::run::{Judged, Run};
 use super::session::Session;
+use crate::analysis::Tracing;
 use crate::edit::Draft;
 use crate::error::{Error, Result};
 use crate::files::TreePath;
@@ -25,14 +26,20 @@ use crate::render::{Root, Unchecked};
 use crate::rules::InstallChange;
 use crate::yaml::Node;
 use adopter::Adopter;
-pub use goal::Options;
 use goal::{AdoptionGoal, Method};
 use ownership::Ownership;
+
+pub use goal::Options;
 
 type PlannedRoot<'a> = (&'a Root, Vec<Unchecked>, Vec<InstallChange>);
 
 pub fn propose(run: &Run, options: Options) -> Result<Proposal> {
-    let (judged, summary) = run.judge(|_, result| {
+    let tracing = if options.console_only {
+        Tracing::AllDrift
+    } else {
+        Tracing::ForFindings
+    };
+    let (judged, summary) = run.judge(tracing, |_, result| {
         (
             result.root,
             result.rendered.unchecked.clone(),

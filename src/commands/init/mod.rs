@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::proposal::NewFiles;
 use super::request::Request;
 use super::run::Run;
-use crate::analysis::{Analysis, RootResult, cluster_key};
+use crate::analysis::{Analysis, RootResult, Tracing, cluster_key};
 use crate::error::{Error, Result};
 use crate::files::{CONFIG_NAME, TreePath};
 use crate::finding::wording::{counted, named_or_counted};
@@ -78,7 +78,7 @@ pub fn propose(request: &Request, run: &Run) -> Result<(NewFiles, String)> {
                 .help("edit it, or delete it and run `iop-lint init` again"),
         );
     }
-    let (judged, summary) = run.judge(seen)?;
+    let (judged, summary) = run.judge(Tracing::ForFindings, seen)?;
     let mut draft = Draft::default();
     draft.say(&format!("Found {}.", summary.counts.describe_installs()));
     for judged in judged {
@@ -210,7 +210,7 @@ fn add_policy(
             .iter()
             .any(|sign| text.contains(sign))
         };
-        path.is_manifest() && files.source(path).is_ok_and(|source| has(source.text()))
+        path.is_manifest() && files.has_text(path, has)
     };
     let (policy, evidence) =
         match signs.first_key_value() {
@@ -337,5 +337,5 @@ fn entry(line: &InstallLine, shown: impl Fn(&TreePath) -> String) -> Node {
             ),
         ),
     ];
-    Node::map(entries.into_iter().filter(|(_, value)| !value.is_empty()))
+    Node::present(entries)
 }

@@ -1,6 +1,8 @@
 //! The IstioOperators to migrate, and what rules a migration out.
 
-use crate::analysis::{Analysis, RootResult, cluster_key};
+use foldhash::HashMap;
+
+use crate::analysis::{Analysis, RootResult, Tracing, cluster_key};
 use crate::commands::run::Run;
 use crate::error::{Error, Result};
 use crate::files::Places;
@@ -13,7 +15,6 @@ use crate::policy::PolicySource;
 use crate::rules::InstallChange;
 use crate::secret;
 use crate::yaml::{Node, Value};
-use foldhash::HashMap;
 
 /// One IstioOperator, with its releases.
 pub struct Source {
@@ -30,7 +31,7 @@ pub struct Source {
 
 /// With the obstacles: what could not be read, and the edits in a cluster that git lacks.
 pub fn find(run: &Run, target: Target) -> Result<(Vec<Source>, Vec<String>)> {
-    let (judged, _) = run.judge(|analysis, result| {
+    let (judged, _) = run.judge(Tracing::ForFindings, |analysis, result| {
         let operators = (0..result.installs.len())
             .filter(|&index| result.installs[index].document().is_operator());
         let sources: Result<Vec<Source>> = operators
