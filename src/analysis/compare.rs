@@ -51,10 +51,9 @@ impl Analysis {
         keep: impl Fn(RootResult<'c, '_>) -> T + Sync,
     ) -> Result<Compared<T>> {
         let new = &*comparison.new;
-        let (touched, untouched): (Vec<&Root>, Vec<&Root>) = new
-            .roots
-            .all()
-            .par_iter()
+        let (touched, untouched): (Vec<&Root>, Vec<&Root>) = comparison
+            .roots()
+            .into_par_iter()
             .partition(|root| comparison.touches(root));
         // All touched roots are paired, in scope or not, since an install can move from one to another.
         let mut touched: Vec<RenderedRoot> = touched

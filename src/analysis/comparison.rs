@@ -68,6 +68,16 @@ impl Comparison {
         }
     }
 
+    /// The roots of the new side that may have to be judged.
+    pub(super) fn roots(&self) -> Vec<&Root> {
+        match &self.parents[..] {
+            [old] if old.shares_roots_with(&self.new) => {
+                self.new.roots.reading(&old.changed).collect()
+            }
+            _ => self.new.roots.all().iter().collect(),
+        }
+    }
+
     pub(super) fn emptied_roots(&self) -> Option<&Roots> {
         self.emptied_roots
             .get_or_init(|| emptied_roots(&self.new, self.parents.first()?))

@@ -14,9 +14,7 @@ use super::redirects;
 use super::result::InstallKey;
 use super::side::{OldSide, Side};
 use crate::files::{Located, TreePath};
-use crate::render::{
-    Rendered, RenderedInstall, Root, RootId, RootKind, Unchecked, UncheckedKind, Use,
-};
+use crate::render::{Rendered, RenderedInstall, Root, RootKind, Unchecked, UncheckedKind, Use};
 use crate::yaml::Dialect;
 
 /// A root with what it deploys.
@@ -65,20 +63,22 @@ impl<'a> Pairing<'a> {
                 return None;
             }
             if let Some(old) = redirects::predecessor(new.root, new_side, old_side) {
-                return Some(&old.id);
+                return Some(old);
             }
-            let old = &old_side.counterpart(&new.root.id)?.id;
-            (old.via == new.root.id.via || new_side.roots.get(old).is_none()).then_some(old)
+            let old = old_side.counterpart(&new.root.id)?;
+            let is_its_past =
+                old.id.via == new.root.id.via || new_side.roots.get(&old.id).is_none();
+            is_its_past.then_some(old)
         };
-        let wanted: HashSet<&RootId> = new.iter().filter_map(counterpart).collect();
-        let is_needed =
-            |old: &&Root| wanted.contains(&old.id) || new_side.roots.get(&old.id).is_none();
-        let needed = old_side.side.roots.all().par_iter().filter(is_needed);
-        let old: Vec<RenderedRoot> = needed
-            .map(|root| RenderedRoot::of(&old_side.side, root))
-            .collect();
-        let index_of = |id: &RootId| old.binary_search_by(|old| old.root.id.cmp(id)).ok();
-        let counterparts: Vec<_> = new.iter().map(|new| index_of(counterpart(new)?)).collect();
+        let befores: Vec<Option<&Root>> = new.iter().map(counterpart).collect();
+        let mut needed = old_side.gone_roots(new_side);
+        needed.extend(befores.iter().flatten());
+        needed.sort_by(|a, b| a.id.cmp(&b.id));
+        needed.dedup_by(|a, b| a.id == b.id);
+        let render = |root| RenderedRoot::of(&old_side.side, root);
+        let old: Vec<RenderedRoot> = needed.into_par_iter().map(render).collect();
+        let index_of = |root: &Root| old.binary_search_by(|old| old.root.id.cmp(&root.id)).ok();
+        let counterparts: Vec<_> = befores.iter().map(|before| index_of((*before)?)).collect();
 
         let mut pairs = HashMap::new();
         for (index, old_index) in counterparts.iter().enumerate() {

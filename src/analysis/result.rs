@@ -1,6 +1,7 @@
 //! What an analysis gives for each root.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 
 use super::side::{OldSide, Side};
 use crate::finding::{Finding, Severity};
@@ -93,5 +94,16 @@ impl fmt::Display for RootName {
         } else {
             write!(out, "{} ({})", self.path, self.object)
         }
+    }
+}
+
+impl InstallKey {
+    /// The keys of all the installs of one root.
+    pub fn all_of(root: &RootId) -> RangeInclusive<Self> {
+        let key = |index| Self {
+            root: root.clone(),
+            index,
+        };
+        key(0)..=key(usize::MAX)
     }
 }

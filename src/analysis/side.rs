@@ -17,14 +17,15 @@ use crate::yaml::{Dialect, Node};
 /// One tree with its roots. It never changes, so it can take part in any number of comparisons.
 pub struct Side {
     pub kustomizer: Kustomizer,
-    pub roots: Roots,
+    /// The sides of a history share them for as long as they stay the same.
+    pub roots: Arc<Roots>,
     pub(super) installs: OnceLock<super::side_installs::SideInstalls>,
 }
 
 impl Side {
     pub(super) fn new(kustomizer: Kustomizer) -> Self {
         Self {
-            roots: Roots::discover(&kustomizer),
+            roots: Arc::new(Roots::discover(&kustomizer)),
             kustomizer,
             installs: OnceLock::new(),
         }
@@ -89,19 +90,48 @@ pub struct OldSide {
 
 impl OldSide {
     pub fn from_diff(new: &Side, diff: Diff) -> Self {
-        let mut old = Self::before_commit(new, diff);
+        let (changed, side) = (diff.paths(), Arc::new(new.amend(diff.old)));
+        let mut old = Self::new(side, changed, diff.renamed);
+        old.unreadable = diff.unreadable;
         old.resized = old.find_resized(new);
         old
     }
 
-    /// For a commit of the past, in which a second writer is of no interest.
-    pub(super) fn before_commit(new: &Side, diff: Diff) -> Self {
-        let old = diff.old.keys();
-        let changed = old.chain(diff.unreadable.keys()).cloned().collect();
+    /// For a commit of the past, in which a second writer is of no interest. `passed` undoes the commits
+    /// between `new` and this one, which change no root that is watched.
+    pub(super) fn before_commit(new: &Side, diff: Diff, mut passed: Amendments) -> Self {
+        let changed = diff.paths();
+        passed.extend(diff.old);
+        let kustomizer = new.kustomizer.amend(passed);
+        let side = if new.roots.hold_for(&new.kustomizer, &kustomizer, &changed) {
+            Side {
+                kustomizer,
+                roots: Arc::clone(&new.roots),
+                installs: OnceLock::new(),
+            }
+        } else {
+            Side::new(kustomizer)
+        };
         Self {
             unreadable: diff.unreadable,
-            ..Self::new(Arc::new(new.amend(diff.old)), changed, diff.renamed)
+            ..Self::new(Arc::new(side), changed, diff.renamed)
         }
+    }
+
+    /// Whether no root is found anew, so that only those which read a changed file can differ.
+    pub(super) fn shares_roots_with(&self, new: &Side) -> bool {
+        Arc::ptr_eq(&self.side.roots, &new.roots)
+    }
+
+    /// Its roots that the new side lacks.
+    pub(super) fn gone_roots(&self, new: &Side) -> Vec<&Root> {
+        if self.shares_roots_with(new) {
+            return Vec::new();
+        }
+        let roots = self.side.roots.all().iter();
+        roots
+            .filter(|root| new.roots.get(&root.id).is_none())
+            .collect()
     }
 
     /// `changed` holds every path at which the two sides differ.
@@ -224,6 +254,9 @@ impl OldSide {
 /// The new side again, with the roots and deployers that led to an install only on the old one. `None` if
 /// there are none.
 pub fn emptied_roots(new: &Side, old: &OldSide) -> Option<Roots> {
+    if old.shares_roots_with(new) {
+        return None;
+    }
     let mut ids: HashSet<&RootId> = HashSet::new();
     for root in old.side.roots.all() {
         let is_gone = new.roots.get(&root.id).is_none();

@@ -95,6 +95,7 @@ fn unreadable(path: &TreePath, new: &Side, old: &OldSide) -> Option<Unchecked> {
             _ => false,
         };
         let is_hidden = !workspace.files.names_install_kind(path)
+            && workspace.files.has_text(path, |text| !text.contains(": "))
             && is_ciphertext(new)
             && (is_ciphertext(&old.side)
                 || old.side.files().source(path).is_err()

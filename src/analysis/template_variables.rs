@@ -31,6 +31,10 @@ impl<'a> Templates<'a> {
         Self(templates)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// The first edited line with one of a template's variables, if the file names that template.
     pub fn variables_in(&self, path: &TreePath, new: &Side, old: &OldSide) -> Option<Unchecked> {
         if self.0.is_empty() {

@@ -67,11 +67,11 @@ impl Run {
         self.judge_each(|session| session.judge(&session.comparison, tracing, &keep))
     }
 
-    /// The sessions, and what they cover.
-    pub(super) fn survey(&self) -> Result<(&[Session], Summary)> {
+    /// What the sessions cover.
+    pub(super) fn survey(&self) -> Result<Summary> {
         let (_, summary) =
             self.judge_each(|session| session.analysis.compare(&session.comparison, None, |_| ()))?;
-        Ok((&self.sessions, summary))
+        Ok(summary)
     }
 
     fn judge_each<'s, T>(

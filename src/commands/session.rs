@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::{iter, thread};
 
 use super::baseline::{GitChange, GitHistory, copy_diff};
@@ -281,7 +281,7 @@ impl Session {
                     .map(|repository| repository.remote_urls())
                     .unwrap_or_default()
             };
-            options.remote_urls = Some(Box::new(ask_git));
+            options.remote_urls = Some(LazyLock::new(Box::new(ask_git)));
         }
         let analysis = Analysis {
             places: places.clone(),

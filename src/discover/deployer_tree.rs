@@ -7,9 +7,9 @@ use rayon::prelude::*;
 
 use super::candidate::Candidate;
 use crate::files::TreePath;
-use crate::kube::object::{DeployerKind, is_flux_source, qualified_name};
+use crate::kube::object::{DeployerKind, is_config, qualified_name};
 use crate::render::argo::Generated;
-use crate::render::kustomize::{Kustomizer, Resource};
+use crate::render::kustomize::{Kustomization, Kustomizer, Resource};
 use crate::render::{
     Catalog, Deployed, Deployer, DeployerContext, FieldTable, Inputs, RootId, Workspace, argo, flux,
 };
@@ -33,9 +33,8 @@ pub fn as_written(workspace: &Workspace) -> Vec<Resource> {
         .map(|file| workspace.files.real_path(file))
         .collect();
     let in_file = |file: TreePath| {
-        let objects = workspace
-            .objects(&file, Dialect::Kubectl)
-            .filter(|object| DeployerKind::of(object).is_some() || is_flux_source(object));
+        let settings = workspace.deployer_settings(&file, Dialect::Kubectl);
+        let objects = settings.into_iter().filter(|object| !is_config(object));
         objects.map(move |object| Resource::new(object, &file))
     };
     files.into_par_iter().flat_map_iter(in_file).collect()
@@ -69,9 +68,10 @@ pub fn numbered(name: String, uses: &mut HashMap<String, usize>) -> String {
 /// The Flux and Argo CD objects of a tree, before any build.
 pub struct DeployerTree<'a> {
     pub kustomizer: &'a Kustomizer,
-    pub catalog: Catalog,
+    pub catalog: Catalog<'a>,
     /// Whether Helm is to be run on charts of Flux and Argo CD objects.
     pub renders_charts: bool,
+    /// In the order of their files.
     pub written: &'a [&'a Resource],
     pub names: HashMap<ObjectKey, String>,
 }
@@ -82,7 +82,7 @@ impl DeployerTree<'_> {
         &self,
         resource: &Resource,
         home: &TreePath,
-        builds: &[Arc<Deployed>],
+        builds: [&[Arc<Deployed>]; 2],
     ) -> Vec<Candidate> {
         let context = DeployerContext {
             workspace: &self.kustomizer.workspace,
@@ -147,12 +147,23 @@ impl DeployerTree<'_> {
         vec![Candidate::of_deployer(deployer(name), deployment)]
     }
 
+    /// The kustomizations that it builds, with their bases.
+    pub fn kustomizations_of(&self, candidate: &Candidate) -> Vec<Arc<Kustomization>> {
+        let tops = candidate.kustomizations();
+        tops.flat_map(|top| self.kustomizer.with_bases(top))
+            .collect()
+    }
+
+    /// The Flux and Argo CD objects that are written in this file.
+    pub fn written_in(&self, file: &TreePath) -> &[&Resource] {
+        let start = self.written.partition_point(|one| one.file < *file);
+        let count = self.written[start..].partition_point(|one| one.file == *file);
+        &self.written[start..start + count]
+    }
+
     pub fn inputs_of(&self, candidate: &Candidate) -> Inputs {
         let mut inputs = Inputs::default();
-        for kustomization in candidate
-            .kustomizations()
-            .flat_map(|top| self.kustomizer.with_bases(top))
-        {
+        for kustomization in self.kustomizations_of(candidate) {
             inputs.extend(&kustomization.inputs);
         }
         for release in candidate.deployer_charts() {

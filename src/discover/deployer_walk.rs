@@ -1,14 +1,16 @@
 //! Goes down from one outermost object, building each level to find the objects of the next.
 
 use std::collections::HashSet;
+use std::mem;
 use std::sync::Arc;
 
 use super::candidate::Candidate;
 use super::deployer_tree::{DeployerTree, ObjectKey, key_of};
+use super::steering::Steering;
 use crate::files::{KUSTOMIZATION_NAMES, TreePath};
 use crate::kube::object::DeployerKind;
 use crate::render::helm::HelmRelease;
-use crate::render::kustomize::{self, BuildFilter, Kustomizer, Resource};
+use crate::render::kustomize::{self, BuildFilter, Resource};
 use crate::render::{
     Deployed, ObjectSource, RootKind, Unchecked, UncheckedKind, UnknownField, Use, helm,
 };
@@ -40,35 +42,48 @@ pub struct DeployerWalk<'a> {
     builds: Vec<Arc<Deployed>>,
     found: Vec<Candidate>,
     reached: HashSet<ObjectKey>,
+    steering: &'a mut Steering,
 }
 
 impl<'a> DeployerWalk<'a> {
-    /// Everything below one outermost object. An object may refer to one that a sibling deploys, so if
-    /// there are siblings it goes down a second time, knowing all of the cluster's builds.
+    /// Everything below one outermost object. An object may refer to one that a sibling deploys. If a sibling
+    /// has one of a name that was not found, it goes down a second time, knowing all of the cluster's builds.
     pub fn from_top(
         tree: &'a DeployerTree<'a>,
         home: &'a TreePath,
         reached: &mut HashSet<ObjectKey>,
+        steering: &'a mut Steering,
         start: impl Fn(&mut DeployerWalk),
     ) -> Vec<Candidate> {
-        let go_down = |known_builds| {
-            let mut walk = Self {
-                tree,
-                home,
-                known_builds,
-                builds: Vec::new(),
-                found: Vec::new(),
-                reached: HashSet::new(),
-            };
-            start(&mut walk);
-            walk
+        let mut walk = Self {
+            tree,
+            home,
+            known_builds: Vec::new(),
+            builds: Vec::new(),
+            found: Vec::new(),
+            reached: HashSet::new(),
+            steering,
         };
-        let mut walk = go_down(Vec::new());
-        if walk.builds.len() > 1 {
-            walk = go_down(walk.builds);
+        start(&mut walk);
+        if walk.needs_siblings() {
+            walk.known_builds = mem::take(&mut walk.builds);
+            walk.found.clear();
+            walk.reached.clear();
+            start(&mut walk);
         }
         reached.extend(walk.reached);
         walk.found
+    }
+
+    fn needs_siblings(&self) -> bool {
+        let deployments = self.found.iter().map(|one| &one.deployment);
+        let missed: HashSet<&(String, String)> =
+            deployments.flat_map(|one| &one.not_above).collect();
+        let is_deployed = |(kind, name): &(String, String)| {
+            let mut all = self.builds.iter().flat_map(|build| build.named(name));
+            all.any(|one| one.object.str_at("kind") == Some(kind))
+        };
+        missed.into_iter().any(is_deployed)
     }
 
     pub fn visit(&mut self, resource: &Resource, above: &Ancestry) {
@@ -86,12 +101,12 @@ impl<'a> DeployerWalk<'a> {
         } else {
             None
         };
-        let builds = [&above.builds[..], &self.known_builds].concat();
+        let builds = [&above.builds[..], &self.known_builds];
         let below = Ancestry {
             keys: [&above.keys[..], &[key]].concat(),
             ..above.clone()
         };
-        for mut candidate in self.tree.candidates(resource, self.home, &builds) {
+        for mut candidate in self.tree.candidates(resource, self.home, builds) {
             candidate.inherit(&above.revisions, &above.unknown_fields);
             let deployment = &mut candidate.deployment;
             if let Some(cause) = &dead_end {
@@ -128,23 +143,25 @@ impl<'a> DeployerWalk<'a> {
 
     /// Builds what `parent` deploys, and visits the Flux and Argo CD objects in it.
     pub fn enter(&mut self, parent: &Candidate, above: &Ancestry) {
-        let inputs = self.tree.inputs_of(parent);
-        let files = &self.tree.kustomizer.workspace.files;
-        if !inputs.files().any(|(file, how)| {
-            how != Use::Sought
-                && (files.may_hold_deployer(file)
-                    || files.may_hold_config(file)
-                    || file.is_kustomization())
-        }) {
+        let (tree, files) = (self.tree, &self.tree.kustomizer.workspace.files);
+        let (inputs, kustomizations) = (tree.inputs_of(parent), tree.kustomizations_of(parent));
+        let may_give_any = |(file, how)| {
+            how != Use::Sought && (files.may_hold_deployer(file) || files.may_hold_config(file))
+        };
+        let generates = kustomizations.iter().any(|one| !one.generators.is_empty());
+        if !generates && !inputs.files().any(may_give_any) {
             return;
         }
-        let (unfinished, objects): (Vec<&Resource>, Vec<&Resource>) = self
-            .tree
-            .written
-            .iter()
-            .copied()
-            .filter(|one| inputs.use_of(&one.file).is_some())
-            .partition(|one| self.is_raw_material(parent, &one.file));
+        // A patch or a template for a Flux or Argo CD object looks like one, and is none.
+        let is_raw_material = |one: &&Resource| {
+            kustomizations
+                .iter()
+                .any(|own| own.has_patch_file(&one.file))
+                || self.is_template(parent, &one.file)
+        };
+        let written = inputs.paths().flat_map(|file| tree.written_in(file));
+        let (unfinished, objects): (Vec<&Resource>, Vec<&Resource>) =
+            written.copied().partition(is_raw_material);
         self.reached.extend(unfinished.into_iter().map(key_of));
         let (resources, doubt) = match self.build(parent) {
             Ok(resources) => (resources, above.doubt.clone()),
@@ -158,10 +175,11 @@ impl<'a> DeployerWalk<'a> {
                 (objects.into_iter().cloned().collect(), Some(unchecked))
             }
         };
+        self.steering.add_build(&kustomizations, &resources);
         if resources.is_empty() {
             return;
         }
-        let build = Arc::new(Deployed { resources, inputs });
+        let build = Arc::new(Deployed::new(resources, inputs));
         let mut below = Ancestry {
             doubt,
             unknown_fields: parent.deployment.unknown_fields.clone(),
@@ -187,12 +205,9 @@ impl<'a> DeployerWalk<'a> {
         }
     }
 
-    /// A patch or a template for a Flux or Argo CD object looks like one, and is none.
-    fn is_raw_material(&self, parent: &Candidate, file: &TreePath) -> bool {
-        let is_template = |release: &HelmRelease| {
-            release.chart.inputs.has(file) && self.objects_of(release).is_some()
-        };
-        is_patch(parent, self.tree.kustomizer, file) || parent.deployer_charts().any(is_template)
+    fn is_template(&self, parent: &Candidate, file: &TreePath) -> bool {
+        let mut charts = parent.deployer_charts();
+        charts.any(|release| release.chart.inputs.has(file) && self.objects_of(release).is_some())
     }
 
     /// `None` if the chart cannot be rendered. Those of its templates that are YAML are then read as they are written.
@@ -239,11 +254,4 @@ impl<'a> DeployerWalk<'a> {
         }
         Ok(resources)
     }
-}
-
-fn is_patch(parent: &Candidate, kustomizer: &Kustomizer, file: &TreePath) -> bool {
-    parent
-        .kustomizations()
-        .flat_map(|top| kustomizer.with_bases(top))
-        .any(|one| one.has_patch_file(file))
 }

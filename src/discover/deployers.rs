@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use super::candidate::Candidate;
 use super::deployer_tree::{DeployerTree, as_written, key_of, names_of};
 use super::deployer_walk::{Ancestry, DeployerWalk};
+use super::steering::Steering;
 use super::{app_of_apps, charts, kustomizations};
 use crate::files::TreePath;
 use crate::install::chart_named_in;
@@ -21,12 +22,16 @@ use crate::render::kustomize::{Kustomization, Kustomizer, Resource};
 pub fn all(
     kustomizer: &Kustomizer,
     kustomizations: &[(TreePath, Arc<Kustomization>)],
+    steering: &mut Steering,
 ) -> Vec<Candidate> {
     let objects = as_written(&kustomizer.workspace);
     let written: Vec<&Resource> = objects
         .iter()
         .filter(|one| DeployerKind::of(&one.object).is_some())
         .collect();
+    for resource in &written {
+        steering.add_object(resource);
+    }
     let workspace = &kustomizer.workspace;
     // In a repository without an install, nothing that a chart deploys can matter.
     let files = &workspace.files;
@@ -44,16 +49,10 @@ pub fn all(
     if written.is_empty() && !renders_charts {
         return Vec::new();
     }
-    let remote_urls = kustomizer
-        .workspace
-        .options
-        .remote_urls
-        .as_ref()
-        .map(|ask| ask())
-        .unwrap_or_default();
+    let remote_urls = workspace.options.remote_urls.as_ref();
     let tree = DeployerTree {
         kustomizer,
-        catalog: Catalog::new(&objects, &remote_urls),
+        catalog: Catalog::new(&objects, remote_urls.map_or(&[], |urls| urls)),
         renders_charts,
         names: names_of(&written),
         written: &written,
@@ -61,7 +60,7 @@ pub fn all(
 
     let unpatched: Vec<Candidate> = written
         .par_iter()
-        .flat_map_iter(|one| tree.candidates(one, &one.file, &[]))
+        .flat_map_iter(|one| tree.candidates(one, &one.file, [&[], &[]]))
         .collect();
     let (mut by_others, mut by_itself) = (HashSet::new(), HashSet::new());
     for candidate in &unpatched {
@@ -100,13 +99,25 @@ pub fn all(
     for outermost in outermosts {
         let home = &outermost.id.file;
         let enter = |walk: &mut DeployerWalk| walk.enter(&outermost, &Ancestry::default());
-        found.extend(DeployerWalk::from_top(&tree, home, &mut reached, enter));
+        found.extend(DeployerWalk::from_top(
+            &tree,
+            home,
+            &mut reached,
+            steering,
+            enter,
+        ));
     }
     for top in tops {
         let home = &top.file;
         let visit = |walk: &mut DeployerWalk| walk.visit(top, &Ancestry::default());
         if !reached.contains(&key_of(top)) {
-            found.extend(DeployerWalk::from_top(&tree, home, &mut reached, visit));
+            found.extend(DeployerWalk::from_top(
+                &tree,
+                home,
+                &mut reached,
+                steering,
+                visit,
+            ));
         }
     }
     app_of_apps::inherit(&mut found);

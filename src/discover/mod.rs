@@ -12,6 +12,7 @@ mod deployers;
 mod kustomizations;
 mod releases;
 mod roots;
+mod steering;
 #[cfg(test)]
 mod tests;
 mod unrendered;

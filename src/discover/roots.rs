@@ -2,11 +2,12 @@
 
 use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
 use super::candidate::{Candidate, IsWanted};
+use super::steering::Steering;
 use super::{charts, configured, deployers, kustomizations, unrendered};
 use crate::files::TreePath;
 use crate::install::is_part_of_release;
@@ -24,6 +25,9 @@ pub struct Roots {
     consumed: HashMap<String, BTreeSet<(usize, usize)>>,
     /// By the id of a deployer, the indices of the roots that it deploys or may deploy.
     by_deployer: HashMap<RootId, Vec<usize>>,
+    /// By file or folder, the indices of the roots that have it as an input. Only a walk through history asks.
+    by_input: OnceLock<HashMap<TreePath, Vec<usize>>>,
+    pub steering: Steering,
 }
 
 impl Roots {
@@ -36,8 +40,12 @@ impl Roots {
     pub fn discover_with(kustomizer: &Kustomizer, is_wanted: IsWanted) -> Self {
         let workspace = &kustomizer.workspace;
         let all_kustomizations = kustomizations::worth_reading(kustomizer, is_wanted);
-        let mut candidates = deployers::all(kustomizer, &all_kustomizations);
+        let mut steering = Steering::default();
+        let mut candidates = deployers::all(kustomizer, &all_kustomizations, &mut steering);
         candidates.extend(unrendered::all(workspace));
+        for candidate in &candidates {
+            steering.add_candidate(candidate);
+        }
         candidates.extend(kustomizations::unused(
             kustomizer,
             &all_kustomizations,
@@ -132,7 +140,46 @@ impl Roots {
             all,
             consumed,
             by_deployer,
+            by_input: OnceLock::new(),
+            steering,
         }
+    }
+
+    /// Whether these are the roots of `old` too, which differs from their own side `new` in these files.
+    pub fn hold_for(
+        &self,
+        new: &Kustomizer,
+        old: &Kustomizer,
+        changed: &BTreeSet<TreePath>,
+    ) -> bool {
+        let is_kept = |path| {
+            self.steering
+                .is_kept_by(path, self.reading([path]), [new, old])
+        };
+        new.workspace.files.takes_shortcuts() && changed.iter().all(is_kept)
+    }
+
+    /// The roots that may read one of these files, in order.
+    pub fn reading<'p, P: IntoIterator<Item = &'p TreePath>>(
+        &self,
+        files: P,
+    ) -> impl Iterator<Item = &Root> + use<'_, P> {
+        let by_input = self.by_input.get_or_init(|| {
+            let mut by_input: HashMap<TreePath, Vec<usize>> = HashMap::new();
+            for (index, root) in self.all.iter().enumerate() {
+                for path in root.inputs.paths().chain(root.inputs.folders()) {
+                    by_input.entry(path.clone()).or_default().push(index);
+                }
+            }
+            by_input
+        });
+        let mut indices = BTreeSet::<usize>::new();
+        for file in files {
+            for place in file.ancestors().chain([file.as_str()]) {
+                indices.extend(by_input.get(place).into_iter().flatten());
+            }
+        }
+        indices.into_iter().map(|index| &self.all[index])
     }
 
     /// The roots that a deployer deploys, or may deploy.

@@ -1,8 +1,9 @@
 //! Results that are worked out once, by whichever thread needs them first.
 
-use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use foldhash::HashMap;
 
 use super::path::TreePath;
 
@@ -29,11 +30,8 @@ impl<V: Clone, K: Clone + Eq + Hash> Cache<V, K> {
         self.get(key).unwrap_or_else(|| self.keep(key, make()))
     }
 
-    /// A copy without the entries that `is_outdated` picks.
-    pub fn without(&self, is_outdated: impl Fn(&K) -> bool) -> Self {
-        let mut entries = self.entries().clone();
-        entries.retain(|key, _| !is_outdated(key));
-        Self(Mutex::new(entries))
+    pub fn replace(&self, key: &K, value: V) {
+        self.entries().insert(key.clone(), value);
     }
 
     fn entries(&self) -> MutexGuard<'_, HashMap<K, V>> {

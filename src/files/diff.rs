@@ -27,6 +27,21 @@ impl Diff {
         self.old.is_empty() && self.unreadable.is_empty()
     }
 
+    /// Every path that changed.
+    pub fn paths(&self) -> BTreeSet<TreePath> {
+        self.old
+            .keys()
+            .chain(self.unreadable.keys())
+            .cloned()
+            .collect()
+    }
+
+    /// The paths that only the new side has.
+    pub fn added(&self) -> impl Iterator<Item = &TreePath> {
+        let added = self.old.iter().filter(|(_, old)| old.is_none());
+        added.map(|(path, _)| path)
+    }
+
     /// Whether the file changed, or something in the folder.
     pub fn covers(&self, path: &TreePath) -> bool {
         self.old.contains_key(path)

@@ -12,6 +12,7 @@ mod layer;
 mod path;
 mod places;
 mod scanned;
+mod shared_cache;
 mod tracked;
 mod tree;
 
@@ -26,6 +27,7 @@ pub use path::{
 };
 pub use places::Places;
 pub use scanned::{FileSummary, Files, ScannedFile};
+pub use shared_cache::SharedCache;
 pub use tracked::{Stamp, TrackedFile};
 pub use tree::{
     Entry, IsIgnored, Located, MAX_FILE_BYTES, Progress, ReadError, Selection, Tree, Visit,

@@ -105,8 +105,8 @@ impl TreePath {
             return (Bound::Excluded(self.clone()), Bound::Unbounded);
         }
         // `0` is the character after `/`.
-        let bound = |character: char| Self(format!("{self}{character}").into());
-        (Bound::Included(bound('/')), Bound::Excluded(bound('0')))
+        let bound = |character: &str| Self([self.as_str(), character].concat().into());
+        (Bound::Included(bound("/")), Bound::Excluded(bound("0")))
     }
 
     pub fn has_extension(&self, extensions: &[&str]) -> bool {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::ops::{Bound, RangeBounds};
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
@@ -39,8 +39,18 @@ pub struct Files<S> {
     /// Sorted by path. Lookups come folder by folder, so a binary search stays in the cache and beats a hash.
     scanned: Arc<Vec<ScannedFile<S>>>,
     /// What replaces entries of `scanned`. Kept apart, so that an old side costs only what differs.
-    amended: BTreeMap<TreePath, Option<ScannedFile<S>>>,
+    amended: BTreeMap<TreePath, Amended<S>>,
+    /// How many amended copies have been made of the scanned tree.
+    copies: Arc<AtomicUsize>,
     sources: Cache<Arc<Source>>,
+}
+
+/// What an amended copy has at one path.
+#[derive(Clone)]
+struct Amended<S> {
+    /// The number of the copy that put it there.
+    version: usize,
+    file: Option<Arc<ScannedFile<S>>>,
 }
 
 impl<S: FileSummary> Files<S> {
@@ -51,6 +61,7 @@ impl<S: FileSummary> Files<S> {
             selection: Arc::new(selection),
             scanned,
             amended: BTreeMap::new(),
+            copies: Arc::default(),
             sources: Cache::default(),
         }
     }
@@ -58,12 +69,22 @@ impl<S: FileSummary> Files<S> {
     /// The same tree with some files replaced. Only those are read.
     pub fn amend(&self, amendments: Amendments) -> Self {
         let mut amended = self.amended.clone();
-        amended.extend(amendments.keys().map(|path| (path.clone(), None)));
+        let version = self.copies.fetch_add(1, Ordering::Relaxed) + 1;
+        for path in amendments.keys() {
+            amended.insert(
+                path.clone(),
+                Amended {
+                    version,
+                    file: None,
+                },
+            );
+        }
         let layer = Layer::new(amendments, Some(self.tree.clone()));
         for file in collect(&self.selection, |visit| {
             layer.scan_own(&self.selection, visit)
         }) {
-            amended.insert(file.path.clone(), Some(file));
+            let (path, file) = (file.path.clone(), Some(Arc::new(file)));
+            amended.insert(path, Amended { version, file });
         }
         let (selection, scanned) = (Arc::clone(&self.selection), Arc::clone(&self.scanned));
         Self {
@@ -71,6 +92,7 @@ impl<S: FileSummary> Files<S> {
             selection,
             scanned,
             amended,
+            copies: Arc::clone(&self.copies),
             sources: Cache::default(),
         }
     }
@@ -79,20 +101,25 @@ impl<S: FileSummary> Files<S> {
         &self.selection
     }
 
-    /// Whether a file may differ from the one in the tree that was scanned.
-    pub fn is_amended(&self, path: &TreePath) -> bool {
-        self.amended.contains_key(path)
+    /// Two copies of a scanned tree that give one number for a path have the same thing there.
+    pub(super) fn version(&self, path: &TreePath) -> usize {
+        self.amended.get(path).map_or(0, |one| one.version)
     }
 
     pub fn scanned(&self, path: &TreePath) -> Option<&ScannedFile<S>> {
         match self.amended.get(path) {
-            Some(replacement) => replacement.as_ref(),
+            Some(replacement) => replacement.file.as_deref(),
             None => self.scanned.get(
                 self.scanned
                     .binary_search_by(|file| file.path.cmp(path))
                     .ok()?,
             ),
         }
+    }
+
+    /// Whether the scan took it, and it is no link. A link's content can change though the link does not.
+    pub fn is_regular(&self, path: &TreePath) -> bool {
+        self.scanned(path).is_some_and(|file| !file.is_link)
     }
 
     /// The scanned files at any depth below a folder that `wanted` picks, in order.
@@ -125,7 +152,7 @@ impl<S: FileSummary> Files<S> {
         kept.chain(
             self.amended
                 .range(range)
-                .filter_map(move |(_, file)| file.as_ref().filter(|file| wanted(file))),
+                .filter_map(move |(_, one)| one.file.as_deref().filter(|file| wanted(file))),
         )
     }
 

@@ -1,5 +1,7 @@
 //! The words by which a file's raw bytes show that it may be about an install.
 
+use super::mention::COMPONENTS;
+
 /// What a search of a file's bytes has found.
 #[derive(Clone, Copy, Default)]
 pub struct ByteSigns {
@@ -10,6 +12,8 @@ pub struct ByteSigns {
     /// One of Istio's charts, as what a deployer, a helmfile or Terraform installs. Only this too may be true wrongly.
     pub may_name_chart: bool,
     has_components: bool,
+    has_k8s: bool,
+    names_component: bool,
     names_istio: bool,
 }
 
@@ -49,13 +53,17 @@ impl ByteSigns {
             || bytes[..start].ends_with(b"install.i");
     }
 
-    /// Ends the search of these bytes. `is_whole` says that the file has no more.
+    /// Ends the search of these bytes. `is_whole` says that they are all of the file.
     pub fn finish(&mut self, bytes: &[u8], is_whole: bool) {
         if self.names_istio && !self.may_name_chart {
             self.may_name_chart = !is_whole || memchr::memmem::find(bytes, b"chart").is_some();
         }
-        if self.has_components && !self.may_concern {
-            self.may_concern = !is_whole || memchr::memmem::find(bytes, b"k8s").is_some();
+        // The words of one shape may lie in different pieces.
+        if (self.has_components || !is_whole) && !self.may_concern {
+            let has = |word: &str| memchr::memmem::find(bytes, word.as_bytes()).is_some();
+            self.has_k8s |= has("k8s");
+            self.names_component |= COMPONENTS.into_iter().any(has);
+            self.may_concern = self.has_components && self.has_k8s && self.names_component;
         }
     }
 }

@@ -75,6 +75,17 @@ pub fn is_flux_source(object: &Node) -> bool {
     api_group(object) == "source.toolkit.fluxcd.io"
 }
 
+/// A Flux or Argo CD object, or one that it may refer to.
+pub fn is_deployer_setting(object: &Node) -> bool {
+    DeployerKind::of(object).is_some() || is_flux_source(object) || is_config(object)
+}
+
+/// Whether the text of one document is that of a CRD. Those are most of a Flux repository's bytes, and steer nothing.
+pub fn is_crd_text(document: &str) -> bool {
+    let mut lines = document.lines();
+    lines.any(|line| line.trim_end() == "kind: CustomResourceDefinition")
+}
+
 /// The data of a ConfigMap or a Secret, as text, with the secret values concealed. What SOPS encrypted stays as it is.
 pub fn config_data(object: &Node) -> Node {
     use base64::Engine;

@@ -119,11 +119,7 @@ fn names_in_scripts(diff: &Diff, tree: &dyn Tree) -> BTreeSet<String> {
 
 /// A folder that comes or goes can be the `path` of a deployer, or match a generator.
 fn adds_or_removes_a_folder(diff: &Diff, tracked: &[TrackedFile]) -> bool {
-    let added = diff
-        .old
-        .iter()
-        .filter(|(_, old)| old.is_none())
-        .map(|(path, _)| path);
+    let added = diff.added();
     let mut in_doubt: BTreeSet<TreePath> =
         added.chain(&diff.deleted).map(TreePath::parent).collect();
     for TrackedFile { path, .. } in tracked {

@@ -52,7 +52,7 @@ impl FileSummary for ContentHints {
             let mut filled = fill(content, buffer)?;
             let encoding =
                 Encoding::for_bom(&buffer[..filled]).map_or(UTF_8, |(encoding, _)| encoding);
-            hints.search(&buffer[..filled], encoding);
+            hints.search(&buffer[..filled], encoding, filled < PIECE);
             let start = &buffer[..filled.min(16)];
             hints.is_opaque = encoding == UTF_8
                 && (start.starts_with(b"version https://")
@@ -65,7 +65,7 @@ impl FileSummary for ContentHints {
             while filled == PIECE {
                 buffer.copy_within(PIECE - OVERLAP.., 0);
                 filled = OVERLAP + fill(content, &mut buffer[OVERLAP..])?;
-                hints.search(&buffer[..filled], encoding);
+                hints.search(&buffer[..filled], encoding, false);
                 hints.names = NameFilter::ANY;
             }
             Ok(hints)
@@ -78,9 +78,9 @@ impl FileSummary for ContentHints {
 }
 
 impl ContentHints {
-    fn search(&mut self, bytes: &[u8], encoding: &'static Encoding) {
+    fn search(&mut self, bytes: &[u8], encoding: &'static Encoding, is_whole: bool) {
         if encoding != UTF_8 {
-            return self.search(encoding.decode(bytes).0.as_bytes(), UTF_8);
+            return self.search(encoding.decode(bytes).0.as_bytes(), UTF_8, is_whole);
         }
         if has_hidden_letters(bytes) {
             (self.install.may_concern, self.install.may_name_chart) = (true, true);
@@ -92,12 +92,14 @@ impl ContentHints {
             match &bytes[found.range()] {
                 b"metadata" => self.names.add_block(after),
                 b"fluxcd.io" | b"argoproj.io" => self.deployer = true,
-                b"ConfigMap" | b"Secret" => self.config = true,
+                b"ConfigMap" | b"Secret" => {
+                    self.config |= is_whole_value(&bytes[..found.start()], after)
+                }
                 b"scaleTargetRef" => self.autoscaler = true,
                 _ => self.install.note(bytes, found.start()),
             }
         }
-        self.install.finish(bytes, bytes.len() < PIECE);
+        self.install.finish(bytes, is_whole);
     }
 }
 
@@ -113,6 +115,20 @@ fn fill(content: &mut dyn Read, buffer: &mut [u8]) -> io::Result<usize> {
         }
     }
     Ok(filled)
+}
+
+/// Whether the word between these bytes may be all of a value, and not part of a key or of a sentence.
+fn is_whole_value(before: &[u8], after: &[u8]) -> bool {
+    let is_blank = |byte: &&u8| matches!(byte, b' ' | b'\t');
+    let after = after.strip_prefix(b"List").unwrap_or(after);
+    let next = after.iter().find(|byte| !is_blank(byte));
+    let mut previous_word = before.iter().rev().skip_while(is_blank);
+    // A tag or an anchor can stand before a value.
+    let follows_word = previous_word.next().is_some_and(u8::is_ascii_alphabetic)
+        && previous_word
+            .find(|byte| !byte.is_ascii_alphabetic())
+            .is_some_and(|byte| *byte == b' ');
+    !follows_word && next.is_none_or(|next| !next.is_ascii_alphanumeric() && *next != b':')
 }
 
 /// Whether an escape in double quotes may spell a letter, or join two lines into one word.

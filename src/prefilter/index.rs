@@ -45,6 +45,10 @@ impl IndexedFiles {
         }
     }
 
+    pub fn takes_shortcuts(&self) -> bool {
+        self.prefilter == Prefilter::On
+    }
+
     /// Whether the file has the kind of an install in it. This is a fact and no shortcut: it is all that is
     /// known of a file that is broken or too large to parse.
     pub fn names_install_kind(&self, path: &TreePath) -> bool {
@@ -70,6 +74,11 @@ impl IndexedFiles {
 
     pub fn may_hold_deployer(&self, path: &TreePath) -> bool {
         self.may(path, |hints| hints.deployer)
+    }
+
+    /// Whether the file may hold a Flux or Argo CD object, or name one of Istio's charts.
+    pub fn may_define_deployment(&self, path: &TreePath) -> bool {
+        self.may(path, |hints| hints.deployer || hints.install.may_name_chart)
     }
 
     pub fn may_hold_autoscaler(&self, path: &TreePath) -> bool {

@@ -7,10 +7,8 @@ use crate::files::{ReadError, ScannedFile, TreePath};
 use crate::yaml::Node;
 
 /// The keys whose values are files or mean nothing to us. Any other takes the parser.
-const PLAIN_KEYS: [&str; 12] = [
-    "apiVersion",
+const PLAIN_KEYS: [&str; 10] = [
     "images",
-    "kind",
     "name",
     "namePrefix",
     "namespace",
@@ -83,6 +81,8 @@ fn value_on(line: &str) -> Option<&str> {
     }
     let item = code.strip_prefix("- ");
     let word = match item.unwrap_or(code).split_once(':') {
+        // A Flux object in a file of this name is found as any other is.
+        Some(("apiVersion" | "kind", _)) => "",
         Some((key, value)) if PLAIN_KEYS.contains(&key) => value.trim_ascii_start(),
         Some(_) => return None,
         None => item?,

@@ -12,10 +12,12 @@ mod hints;
 mod index;
 mod kustomization;
 mod names;
+mod watched;
 
 pub use change::may_matter;
-pub use commit::{Replaced, Watched};
+pub use commit::Replaced;
 pub use git_index::{IndexEntry, may_have_unstaged_edits, read_index};
 pub use index::{IndexedFiles, Prefilter};
 pub use kustomization::{COPYING_KEYS, may_lead_anywhere};
 pub use names::NameFilter;
+pub use watched::Watched;

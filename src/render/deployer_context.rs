@@ -15,12 +15,13 @@ use crate::prefilter::may_lead_anywhere;
 use crate::yaml::{Dialect, Node};
 
 /// What is known of the whole tree.
-pub struct Catalog {
+pub struct Catalog<'a> {
     /// The Flux sources, as they are written.
     sources: Vec<Resource>,
     own_urls: BTreeSet<String>,
-    /// Whether some source has exactly one of those URLs. If none has, this may be a fork or a mirror.
-    is_url_used: bool,
+    /// The Flux and Argo CD objects too.
+    objects: &'a [Resource],
+    is_url_used: OnceLock<bool>,
     /// The files of ConfigMaps and Secrets.
     configs: OnceLock<NameIndex>,
     /// By name, the kustomizations that generate one.
@@ -31,9 +32,9 @@ pub struct Catalog {
 pub struct DeployerContext<'a> {
     pub workspace: &'a Workspace,
     pub kustomizer: &'a Kustomizer,
-    pub catalog: &'a Catalog,
-    /// The builds of the object's own cluster, nearest first.
-    pub builds: &'a [Arc<Deployed>],
+    pub catalog: &'a Catalog<'a>,
+    /// The builds above the object, nearest first, and then all those of its cluster.
+    pub builds: [&'a [Arc<Deployed>]; 2],
     /// The file of the outermost object that deploys it, or its own.
     pub home: &'a TreePath,
 }
@@ -47,9 +48,9 @@ pub enum Lookup {
     Ambiguous,
 }
 
-impl Catalog {
+impl<'a> Catalog<'a> {
     /// `objects` are all those in the files that have Flux or Argo CD objects.
-    pub fn new(objects: &[Resource], remote_urls: &[String]) -> Self {
+    pub fn new(objects: &'a [Resource], remote_urls: &[String]) -> Self {
         let sources: Vec<Resource> = objects
             .iter()
             .filter(|one| is_flux_source(&one.object))
@@ -62,23 +63,29 @@ impl Catalog {
             .iter()
             .map(String::as_str)
             .chain(bootstrap.filter_map(|one| one.object.str_at("spec.url")));
-        let own_urls: BTreeSet<String> = urls.filter_map(normalised).collect();
-        let is_own = |node: &Node| {
-            node.as_str()
-                .and_then(normalised)
-                .is_some_and(|url| own_urls.contains(&url))
-        };
-        let is_url_used = objects
-            .iter()
-            .flat_map(|one| one.object.descendants())
-            .any(|node| node.get("repoURL").or(node.get("url")).is_some_and(is_own));
         Self {
+            own_urls: urls.filter_map(normalised).collect(),
             sources,
-            own_urls,
-            is_url_used,
+            objects,
+            is_url_used: OnceLock::new(),
             configs: OnceLock::new(),
             generated: OnceLock::new(),
         }
+    }
+
+    /// Whether some source has exactly one of our URLs. If none has, this may be a fork or a mirror.
+    fn is_url_used(&self) -> bool {
+        let has_own_url = |node: &Node| {
+            let url = node.str_at("repoURL").or(node.str_at("url"));
+            url.and_then(normalised)
+                .is_some_and(|url| self.own_urls.contains(&url))
+        };
+        let search = || {
+            self.objects
+                .iter()
+                .any(|one| one.object.has_any(has_own_url))
+        };
+        *self.is_url_used.get_or_init(search)
     }
 
     /// `None` if that cannot be told.
@@ -89,7 +96,7 @@ impl Catalog {
             return Some(true);
         }
         let may_be_fork =
-            !self.is_url_used && self.own_urls.iter().any(|own| name(own) == name(&url));
+            self.own_urls.iter().any(|own| name(own) == name(&url)) && !self.is_url_used();
         // A mirror on another host keeps the owner and the name.
         let path = |url: &str| url.split_once('/').map(|(_, path)| path.to_owned());
         let may_be_mirror = self.own_urls.iter().any(|own| path(own) == path(&url));
@@ -156,19 +163,26 @@ impl DeployerContext<'_> {
             .str_at("namespace")
             .or(user.str_at("metadata.namespace"));
         let is_meant = |resource: &&Resource| {
-            let own_namespace = resource.object.str_at("metadata.namespace");
+            let is_in = |namespace| {
+                let own = resource.object.str_at("metadata.namespace");
+                own.is_none_or(|own| own == namespace)
+            };
             resource.object.str_at("kind") == Some(kind)
-                && (Resource::place(&resource.object).1 == name
-                    || resource.former.iter().any(|(_, former)| *former == name))
-                && (namespace.is_none() || own_namespace.is_none() || namespace == own_namespace)
+                && resource.names().any(|own| own == name)
+                && namespace.is_none_or(is_in)
         };
-        for build in self.builds {
-            if let Some(found) = build.resources.iter().find(is_meant) {
+        deployment.sought_names.push(name.to_string());
+        for build in self.builds.into_iter().flatten() {
+            if let Some(found) = build.named(&name).find(is_meant) {
+                deployment
+                    .sought_names
+                    .extend(found.names().map(String::from));
                 deployment.context.push(Arc::clone(build));
                 deployment.definition.push(found.object.clone());
                 return Lookup::Found(found.object.clone());
             }
         }
+        deployment.not_above.push((kind.into(), name.to_string()));
         let written = if matches!(kind, "ConfigMap" | "Secret") {
             &self.configs_named(&name, deployment)
         } else {
@@ -201,7 +215,11 @@ impl DeployerContext<'_> {
     /// The ConfigMaps and Secrets that may have this name, written or generated anywhere in the tree.
     fn configs_named(&self, name: &str, deployment: &mut Deployment) -> Vec<Resource> {
         let (workspace, mut found) = (&self.kustomizer.workspace, Vec::new());
-        let objects = |file: &TreePath| workspace.objects(file, Dialect::Kustomize);
+        let objects = |file: &TreePath| {
+            workspace
+                .deployer_settings(file, Dialect::Kustomize)
+                .into_iter()
+        };
         let configs = self.catalog.configs.get_or_init(|| {
             let mut paths = workspace.files.config_candidates();
             paths.retain(|path| path.is_manifest());

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use super::deployer::{Deployer, SourceChoice};
 use super::fields::{FieldTable, UnknownField};
 use super::inputs::Inputs;
@@ -13,10 +15,32 @@ use crate::kube::template::is_truthy;
 use crate::yaml::Node;
 
 /// What one build deploys.
-#[derive(Default)]
 pub struct Deployed {
     pub resources: Vec<Resource>,
     pub inputs: Inputs,
+    /// The indices of the resources that have a name, or had it before a kustomization renamed them.
+    by_name: HashMap<String, Vec<usize>>,
+}
+
+impl Deployed {
+    pub fn new(resources: Vec<Resource>, inputs: Inputs) -> Self {
+        let mut by_name: HashMap<String, Vec<usize>> = HashMap::default();
+        for (index, resource) in resources.iter().enumerate() {
+            for name in resource.names() {
+                by_name.entry(name.into()).or_default().push(index);
+            }
+        }
+        Self {
+            resources,
+            inputs,
+            by_name,
+        }
+    }
+
+    pub fn named(&self, name: &str) -> impl Iterator<Item = &Resource> + use<'_> {
+        let indices = self.by_name.get(name).into_iter().flatten();
+        indices.map(|&index| &self.resources[index])
+    }
 }
 
 /// The sources of a root, and all that was read to find them.
@@ -29,6 +53,10 @@ pub struct Deployment {
     pub context: Vec<Arc<Deployed>>,
     /// Those objects. A change to the context matters only if it changes them.
     pub definition: Vec<Node>,
+    /// The names that it refers to, and any others that those objects have had.
+    pub sought_names: Vec<String>,
+    /// The kind and name of each object that it refers to, and that no build above it gives.
+    pub not_above: Vec<(String, String)>,
     pub deployer: Option<Deployer>,
     /// Whether the object itself aims something at an install.
     pub targets_install: bool,

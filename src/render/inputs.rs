@@ -22,7 +22,7 @@ pub enum Use {
 }
 
 /// The files and folders that a result rests on.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Inputs {
     files: BTreeMap<TreePath, Use>,
     /// Any file in these but documentation can change the result, as in a chart.
@@ -82,6 +82,10 @@ impl Inputs {
 
     pub fn files(&self) -> impl Iterator<Item = (&TreePath, Use)> {
         self.files.iter().map(|(path, how)| (path, *how))
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &TreePath> {
+        self.files.keys()
     }
 
     pub fn folders(&self) -> &BTreeSet<TreePath> {

@@ -46,6 +46,14 @@ impl PostBuild {
     }
 
     fn substitute(&self, node: &mut Node) -> Result<(), Unchecked> {
+        let has_variable = |node: &Node| {
+            node.as_str().is_some_and(|text| text.contains("${"))
+                || node.entries().any(|(key, _)| key.contains("${"))
+        };
+        // Trees are shared until they are changed, so one without a variable is left alone.
+        if !node.has_any(has_variable) {
+            return Ok(());
+        }
         if node.entries().any(|(key, _)| key.contains("${")) {
             let mut entries = Vec::new();
             for (key, value) in node.entries() {

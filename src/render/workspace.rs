@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use sha2::{Digest, Sha256};
 
@@ -10,11 +10,11 @@ use super::listed::Listed;
 use super::name_index::NameIndex;
 use super::programs::{Invocation, ProgramFiles, Programs, RunError, Scratch};
 use super::unchecked::{Unchecked, UncheckedKind, span_of, start_of};
-use crate::files::{Amendments, Cache, Globs, ReadError, ScannedFile, TreePath};
+use crate::files::{Amendments, Cache, Globs, ReadError, ScannedFile, SharedCache, TreePath};
 use crate::install::{install_kind_in, is_about_install, is_report, shape_in};
-use crate::kube::object::{deployed, is_config};
+use crate::kube::object::{deployed, is_crd_text, is_deployer_setting};
 use crate::prefilter::IndexedFiles;
-use crate::yaml::{Dialect, Node, Source, Span, parse, parse_embedded, scan_tokens};
+use crate::yaml::{Dialect, Node, Source, Span, parse_embedded, parse_except, scan_tokens};
 
 /// What the user has said about roots.
 #[derive(Default)]
@@ -28,9 +28,12 @@ pub struct RenderOptions {
     pub listed: Listed,
     /// The config's path, and how to read the entries of another revision of it.
     pub config: Option<(TreePath, ReadListed)>,
-    /// Gives the URLs of git's remotes. It is called only for a tree that has Flux or Argo CD objects.
-    pub remote_urls: Option<Box<dyn Fn() -> Vec<String> + Send + Sync>>,
+    /// Git is asked for them only if a tree has Flux or Argo CD objects.
+    pub remote_urls: Option<RemoteUrls>,
 }
+
+/// The URLs of git's remotes.
+pub type RemoteUrls = LazyLock<Vec<String>, Box<dyn FnOnce() -> Vec<String> + Send>>;
 
 /// Gives `None` for a config that is not valid.
 pub type ReadListed = Box<dyn Fn(Vec<u8>) -> Option<Listed> + Send + Sync>;
@@ -50,12 +53,20 @@ pub struct Workspace {
     pub options: Arc<RenderOptions>,
     pub listed: Listed,
     pub programs: Arc<dyn Programs>,
-    /// The files that finding the roots reads again and again. An amended copy starts with those that it shares.
-    parsed: Cache<Vec<Node>, (TreePath, Dialect)>,
-    /// Every amended copy shares it.
-    outputs: Arc<ProgramOutputs>,
+    shared: Arc<Shared>,
     /// By folder, the manifests directly in it.
     pub(super) siblings: Cache<Arc<NameIndex>>,
+}
+
+/// What every amended copy of a workspace shares. Finding the roots asks for the first three again and again.
+#[derive(Default)]
+struct Shared {
+    documents: SharedCache<Vec<Node>, (TreePath, Dialect)>,
+    /// By dialect.
+    settings: [SharedCache<Vec<Node>>; 2],
+    concerns_install: SharedCache<bool>,
+    /// What each program printed, by the digest of all that it was given.
+    outputs: Cache<Result<Arc<str>, RunError>, [u8; 32]>,
 }
 
 impl Workspace {
@@ -69,17 +80,13 @@ impl Workspace {
             listed: options.listed.clone(),
             options,
             programs,
-            parsed: Cache::default(),
-            outputs: Arc::default(),
+            shared: Arc::default(),
             siblings: Cache::default(),
         }
     }
 
     /// The same files with some replaced.
     pub(super) fn amend(&self, amendments: Amendments) -> Self {
-        let parsed = self
-            .parsed
-            .without(|(path, _)| amendments.contains_key(path));
         let own = self.listed_in(&amendments);
         let files = self.files.amend(amendments);
         let mut listed = self.listed.clone();
@@ -88,9 +95,8 @@ impl Workspace {
             listed.add_missing(&self.listed, |path| files.tree().entry(path).is_some());
         }
         Self {
-            parsed,
             listed,
-            outputs: Arc::clone(&self.outputs),
+            shared: Arc::clone(&self.shared),
             ..Self::new(files, Arc::clone(&self.options), Arc::clone(&self.programs))
         }
     }
@@ -119,42 +125,47 @@ impl Workspace {
             digest.update(format!("\0{path}\0{}\0", content.len()));
             digest.update(content);
         }
-        self.outputs.get_or_make(&digest.finalize().into(), || {
-            let scratch = self.programs.scratch()?;
-            prepare(&*scratch)?;
-            for (path, content) in files {
-                scratch.write(path, &mut content.as_slice())?;
-            }
-            Ok(scratch.run(invocation)?.into())
-        })
+        self.shared
+            .outputs
+            .get_or_make(&digest.finalize().into(), || {
+                let scratch = self.programs.scratch()?;
+                prepare(&*scratch)?;
+                for (path, content) in files {
+                    scratch.write(path, &mut content.as_slice())?;
+                }
+                Ok(scratch.run(invocation)?.into())
+            })
     }
 
     /// The documents of a file, or why there are none to be had.
     pub fn documents(&self, path: &TreePath, dialect: Dialect) -> Result<Vec<Node>, Unchecked> {
         let key = (path.clone(), dialect);
-        if let Some(known) = self.parsed.get(&key) {
+        if let Some(known) = self.shared.documents.get(&key, &self.files) {
             return Ok(known);
         }
-        let documents = self.parse(path, dialect)?;
-        if self.is_worth_keeping(path, &documents) {
-            return Ok(self.parsed.keep(&key, documents));
+        let (files, documents) = (&self.files, self.parse(path, dialect, |_| false)?);
+        // Keeping every file would take memory for little, since most are parsed only for their own root.
+        let is_read_often = path.is_kustomization() || files.mentions_deployer(path);
+        if is_read_often && files.is_regular(path) && !files.names_install_kind(path) {
+            self.shared.documents.keep(&key, &documents, files, [path]);
         }
         Ok(documents)
     }
 
-    /// Keeping every file would take memory for little, since most are parsed only for their own root.
-    fn is_worth_keeping(&self, path: &TreePath, documents: &[Node]) -> bool {
-        let files = &self.files;
-        // A link's content can change though the link does not.
-        let is_regular = files.scanned(path).is_some_and(|file| !file.is_link);
-        is_regular
-            && !files.names_install_kind(path)
-            && (path.is_kustomization()
-                || files.mentions_deployer(path)
-                || documents.iter().all(is_config))
+    /// The Flux and Argo CD objects of a file, and those that they can refer to.
+    pub fn deployer_settings(&self, path: &TreePath, dialect: Dialect) -> Vec<Node> {
+        self.shared.settings[dialect as usize].of_file(path, &self.files, || {
+            let documents = self.parse(path, dialect, is_crd_text).unwrap_or_default();
+            deployed(documents).filter(is_deployer_setting).collect()
+        })
     }
 
-    fn parse(&self, path: &TreePath, dialect: Dialect) -> Result<Vec<Node>, Unchecked> {
+    fn parse(
+        &self,
+        path: &TreePath,
+        dialect: Dialect,
+        is_left_out: fn(&str) -> bool,
+    ) -> Result<Vec<Node>, Unchecked> {
         let unreadable = |at: Span, cause: String| {
             if self.files.names_install_kind(path) {
                 return Unchecked::new(UncheckedKind::Invalid, at, cause);
@@ -179,7 +190,7 @@ impl Workspace {
         if let Some(marker) = template_marker(path, &source) {
             return Err(template(marker));
         }
-        parse(&source, dialect).map_err(|error| {
+        parse_except(&source, dialect, is_left_out).map_err(|error| {
             // Quotes inside a quoted action, as in "{{ include "name" . }}", hide it from the search above.
             let line = source.line(error.span.start().line - 1);
             if line.contains("\"{{") || line.contains("'{{") {
@@ -221,9 +232,12 @@ impl Workspace {
 
     /// Whether a rule may have something to say about the file itself.
     pub fn concerns_install(&self, path: &TreePath) -> bool {
-        if !self.files.may_concern_install(path) {
-            return false;
-        }
+        let (files, known) = (&self.files, &self.shared.concerns_install);
+        files.may_concern_install(path)
+            && known.of_file(path, files, || self.is_about_install(path))
+    }
+
+    fn is_about_install(&self, path: &TreePath) -> bool {
         let is_own_report =
             !path.has_extension(&["yaml", "yml"]) && self.files.has_text(path, is_report);
         if is_own_report {
@@ -273,6 +287,3 @@ pub fn embedded_documents(inline: &Node, dialect: Dialect) -> Result<Vec<Node>, 
         )
     })
 }
-
-/// What each program printed, by the digest of all that it was given.
-type ProgramOutputs = Cache<Result<Arc<str>, RunError>, [u8; 32]>;

@@ -24,6 +24,20 @@ pub fn parse(source: &Arc<Source>, dialect: Dialect) -> Result<Vec<Node>, ParseE
     parse_text(source.text(), &Placement::File(source), dialect)
 }
 
+/// The same, without even reading the documents whose text `is_left_out` picks.
+pub fn parse_except(
+    source: &Arc<Source>,
+    dialect: Dialect,
+    is_left_out: fn(&str) -> bool,
+) -> Result<Vec<Node>, ParseError> {
+    parse_chunks(
+        source.text(),
+        &Placement::File(source),
+        dialect,
+        is_left_out,
+    )
+}
+
 /// The documents inside a string, such as an inline patch. Their spans lie in the string's own file.
 pub fn parse_embedded(text: &str, host: &Span, dialect: Dialect) -> Result<Vec<Node>, ParseError> {
     match verbatim_lines(text, host) {
@@ -125,6 +139,15 @@ fn parse_text(
     placement: &Placement,
     dialect: Dialect,
 ) -> Result<Vec<Node>, ParseError> {
+    parse_chunks(text, placement, dialect, |_| false)
+}
+
+fn parse_chunks(
+    text: &str,
+    placement: &Placement,
+    dialect: Dialect,
+    is_left_out: fn(&str) -> bool,
+) -> Result<Vec<Node>, ParseError> {
     let error = |fault: Fault| {
         let next = text.get(fault.at..).and_then(|rest| rest.chars().next());
         let width = next.filter(|next| !next.is_control());
@@ -141,7 +164,9 @@ fn parse_text(
         let raw = text.get(range.clone()).unwrap_or_default();
         let chunk = raw.trim_start_matches(BOM);
         let offset = range.end - chunk.len();
-        if let Some(at) = break_in_comment(chunk) {
+        if is_left_out(chunk) {
+            continue;
+        } else if let Some(at) = break_in_comment(chunk) {
             let cause = "kubectl takes this character for a line break, so the comment ends here; remove it";
             return Err(error(Fault::syntax(offset + at, cause)));
         }

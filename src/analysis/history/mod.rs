@@ -7,6 +7,7 @@ mod lineage;
 mod relevant;
 mod today;
 mod walk;
+mod watched;
 
 use std::collections::HashMap;
 use std::time::SystemTime;

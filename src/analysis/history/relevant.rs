@@ -1,4 +1,4 @@
-//! The commits that can change an install. The others only add to the next one's diff.
+//! The commits that can change an install. The others are only undone, on the way to the next one.
 
 use std::iter::Flatten;
 use std::sync::Arc;
@@ -6,11 +6,13 @@ use std::sync::atomic::Ordering;
 use std::sync::mpsc::{IntoIter, SyncSender, sync_channel};
 use std::thread::Scope;
 
+use super::watched::watched;
 use crate::analysis::side::Side;
+use crate::discover::Roots;
 use crate::error::Result;
 use crate::files::{Amendments, LogEntry};
 use crate::prefilter::{Replaced, Watched};
-use crate::render::{Inputs, Root, RootKind, Use};
+use crate::render::Root;
 
 /// The old files of this many commits are read in one batch.
 const BATCH: usize = 240;
@@ -24,8 +26,19 @@ type Batch = Vec<Result<(LogEntry, Replaced)>>;
 /// The log, without the commits that cannot matter.
 pub struct RelevantCommits {
     entries: Flatten<IntoIter<Batch>>,
+    /// The roots that were last asked about, with what they rest on.
+    watched: Option<(Arc<Roots>, Watched)>,
     /// How many commits have been passed over or given.
     pub count: usize,
+}
+
+/// A commit that may matter.
+pub struct RelevantCommit {
+    pub entry: LogEntry,
+    /// What undoes the commits that were passed over before it.
+    pub passed: Amendments,
+    /// Whether the clone lacks a file that it replaced.
+    pub is_incomplete: bool,
 }
 
 impl RelevantCommits {
@@ -39,54 +52,38 @@ impl RelevantCommits {
         scope.spawn(move || send_batches(log, &side, &sender));
         Self {
             entries: batches.into_iter().flatten(),
+            watched: None,
             count: 0,
         }
     }
 
-    /// The next that may matter to the watched roots of `side`, with a diff that starts at `side`. Also says
-    /// whether the clone lacks a file that it replaced.
+    /// The next that may matter to the watched roots of `side`.
     pub fn next_from(
         &mut self,
         side: &Side,
         is_watched: impl Fn(&Root) -> bool,
-    ) -> Result<Option<(LogEntry, bool)>> {
-        let (watched, mut skipped) = (watched(side, is_watched), Amendments::new());
-        let files = side.files();
-        while let Some((mut entry, replaced)) = self.entries.next().transpose()? {
+    ) -> Result<Option<RelevantCommit>> {
+        self.watched
+            .take_if(|(roots, _)| !Arc::ptr_eq(roots, &side.roots));
+        let find = || (Arc::clone(&side.roots), watched(side, is_watched));
+        let (_, watched) = self.watched.get_or_insert_with(find);
+        let (files, mut passed) = (side.files(), Amendments::new());
+        let progress = &files.selection().progress.commits;
+        while let Some((entry, replaced)) = self.entries.next().transpose()? {
             self.count += 1;
-            files
-                .selection()
-                .progress
-                .commits
-                .fetch_add(1, Ordering::Relaxed);
-            let may_matter = replaced.may_matter(&entry.diff, &watched, files);
-            skipped.extend(entry.diff.old);
-            if may_matter {
-                entry.diff.old = skipped;
-                return Ok(Some((entry, replaced.is_incomplete)));
+            progress.fetch_add(1, Ordering::Relaxed);
+            if replaced.may_matter(&entry.diff, watched, files) {
+                let is_incomplete = replaced.is_incomplete;
+                return Ok(Some(RelevantCommit {
+                    entry,
+                    passed,
+                    is_incomplete,
+                }));
             }
+            passed.extend(entry.diff.old);
         }
         Ok(None)
     }
-}
-
-fn watched(side: &Side, is_watched: impl Fn(&Root) -> bool) -> Watched {
-    let (mut watched, mut inputs) = (Watched::default(), Inputs::default());
-    for root in side.roots.all().iter().filter(|root| is_watched(root)) {
-        inputs.extend(&root.inputs);
-        watched.has_charts |= !root.releases.is_empty();
-        watched.takes_config |= root.kind == RootKind::Flux;
-        watched.has_patterns |= matches!(root.kind, RootKind::Argo | RootKind::Command);
-        // A file that is a mere resource of one root can be the context of another.
-        let files = root.inputs.files().filter(|&(_, how)| how != Use::Resource);
-        watched.files.extend(files.map(|(path, _)| path.clone()));
-    }
-    let context = inputs.files().filter(|&(_, how)| how <= Use::Resource);
-    watched
-        .context
-        .extend(context.map(|(path, _)| path.clone()));
-    watched.folders.clone_from(inputs.folders());
-    watched
 }
 
 fn send_batches(
@@ -106,7 +103,7 @@ fn send_batches(
             }
         }
         let is_last = entries.len() < BATCH;
-        let replaced = Replaced::by(&entries, side.files());
+        let replaced = Replaced::by(&mut entries, side.files());
         let batch = entries
             .into_iter()
             .zip(replaced)

@@ -97,17 +97,19 @@ impl<'a> Walk<'a> {
 
     pub fn through(&mut self, log: impl Iterator<Item = Result<LogEntry>> + Send) -> Result<()> {
         thread::scope(|scope| {
-            self.through_relevant(RelevantCommits::read(scope, log, Arc::clone(&self.side)))
+            let relevant = RelevantCommits::read(scope, log, Arc::clone(&self.side));
+            // From outside rayon's threads, each small step would be handed to one of them and waited for.
+            rayon::scope(|_| self.through_relevant(relevant))
         })
     }
 
     fn through_relevant(&mut self, mut relevant: RelevantCommits) -> Result<()> {
         let mut has_judged = false;
         while (self.follows_vanished || !self.followed.is_empty() || !self.waiting.is_empty())
-            && let Some((LogEntry { commit, diff }, is_incomplete)) =
-                relevant.next_from(&self.side, |root| self.watches(root))?
+            && let Some(next) = relevant.next_from(&self.side, |root| self.watches(root))?
         {
-            let old = OldSide::before_commit(&self.side, diff);
+            let (LogEntry { commit, diff }, is_incomplete) = (next.entry, next.is_incomplete);
+            let old = OldSide::before_commit(&self.side, diff, next.passed);
             // A clone that lacks even the newest of an install's old files has no history to speak of.
             if !has_judged {
                 refuse_unfetched(&self.side, &old, &commit)?;
@@ -148,13 +150,14 @@ impl<'a> Walk<'a> {
 
     fn judge(&mut self, mut step: Step, old: &Arc<Side>) -> Result<()> {
         let mut comparison = step.comparison(old);
-        for (key, lineages) in &step.followed {
-            if let Some(&first) = lineages.first() {
-                comparison
-                    .policies_today
-                    .insert(key.clone(), self.lineages[first].policy.clone());
+        let mut policies = HashMap::new();
+        for root in comparison.roots() {
+            for (key, lineages) in step.followed.range(InstallKey::all_of(&root.id)) {
+                let first = lineages.first().map(|&first| &self.lineages[first]);
+                policies.extend(first.map(|first| (key.clone(), first.policy.clone())));
             }
         }
+        comparison.policies_today = policies;
         let Compared { roots, loose, .. } = self.analysis.compare(&comparison, None, |result| {
             self.effects_of(&comparison, result)
         })?;
@@ -189,14 +192,8 @@ impl<'a> Walk<'a> {
                 still_waiting.insert(effect.key, lineages);
             }
         }
-        // The rest are in roots that the commit leaves alone.
-        for (key, lineages) in mem::replace(&mut step.followed, still_waiting) {
-            if let Some(root) = comparison.parents[0].counterpart(&key.root) {
-                let root = root.id.clone();
-                let followed = self.followed.entry(InstallKey { root, ..key });
-                followed.or_default().extend(lineages);
-            }
-        }
+        let rest = mem::replace(&mut step.followed, still_waiting);
+        self.follow_unchanged(rest, &step.new, &comparison.parents[0]);
         if !step.followed.is_empty() {
             self.waiting.push(Step {
                 is_repeat: true,
@@ -204,6 +201,21 @@ impl<'a> Walk<'a> {
             });
         }
         Ok(())
+    }
+
+    /// For the installs in the roots that a step leaves alone.
+    fn follow_unchanged(&mut self, mut installs: Followed, new: &Side, old: &OldSide) {
+        // With the same roots all keys stay, so the many are kept and the few others are added to them.
+        if old.shares_roots_with(new) && installs.len() > self.followed.len() {
+            mem::swap(&mut installs, &mut self.followed);
+        }
+        for (key, lineages) in installs {
+            if let Some(root) = old.counterpart(&key.root) {
+                let root = root.id.clone();
+                let followed = self.followed.entry(InstallKey { root, ..key });
+                followed.or_default().extend(lineages);
+            }
+        }
     }
 
     fn start_vanished(&mut self, effect: &CommitEffect) -> usize {
@@ -311,11 +323,7 @@ fn doubted_before(doubted: &HashSet<RootId>, new: &Side, old: &OldSide) -> HashS
     for id in doubted {
         match old.counterpart(id) {
             Some(root) => before.extend([root.id.clone()]),
-            None => {
-                let roots = old.side.roots.all().iter();
-                let went = roots.filter(|root| new.roots.get(&root.id).is_none());
-                before.extend(went.map(|root| root.id.clone()));
-            }
+            None => before.extend(old.gone_roots(new).iter().map(|root| root.id.clone())),
         }
     }
     before

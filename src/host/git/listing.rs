@@ -30,9 +30,15 @@ impl Repository {
     pub fn tree(&self, state: &GitState) -> Result<Arc<dyn Tree>> {
         if *state == GitState::WorkingTree {
             return Ok(Arc::new(Disk::new(self.root.clone())));
-        } else if *state == GitState::Index
-            && let Some(staged) = self.staged()
-        {
+        }
+        // In a fresh checkout, the commit that is asked about is the one on the disk.
+        let is_staged = match state {
+            GitState::Commit(commit) => self
+                .diff(commit, &GitState::Index)
+                .is_ok_and(|diff| diff.is_empty()),
+            _ => true,
+        };
+        if is_staged && let Some(staged) = self.staged() {
             return Ok(Arc::new(staged));
         }
         Ok(Arc::new(Layer::new(

@@ -183,11 +183,7 @@ impl Log<'_> {
 fn may_rename_a_manifest(diff: &Diff) -> bool {
     let exact: HashSet<&TreePath> = diff.renamed.iter().flat_map(<[_; 2]>::from).collect();
     let is_open = |path: &&TreePath| path.is_manifest() && !exact.contains(path);
-    let mut added = diff
-        .old
-        .iter()
-        .filter(|(_, old)| old.is_none())
-        .map(|(path, _)| path);
+    let mut added = diff.added();
     diff.deleted.iter().any(|path| is_open(&path)) && added.any(|path| is_open(&path))
 }
 

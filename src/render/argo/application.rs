@@ -117,7 +117,7 @@ fn add_source(
             deployment
                 .sources
                 .extend(release.map(|release| ObjectSource::PassedOver(release.chart)));
-            ObjectSource::Kustomize(Arc::new(overridden(kustomizer, &file, &source)), None)
+            ObjectSource::Kustomize(overridden(kustomizer, &file, &source), None)
         }
         (Some(release), _) => helm_source(context, release, application, &source),
         _ => ObjectSource::Files(directory(
@@ -185,11 +185,13 @@ fn merge_json(base: &mut Node, patch: &Node) {
 
 /// Argo CD edits the kustomization and then builds it (`Build` in `util/kustomize/kustomize.go`). So
 /// the prefix, suffix and namespace replace the file's own, and patches and components follow its own.
-fn overridden(kustomizer: &Kustomizer, file: &TreePath, source: &Node) -> Kustomization {
-    let mut kustomization = Kustomization::clone(&kustomizer.kustomization(file));
+fn overridden(kustomizer: &Kustomizer, file: &TreePath, source: &Node) -> Arc<Kustomization> {
+    let mut written = kustomizer.kustomization(file);
     let Some(overrides) = source.get("kustomize") else {
-        return kustomization;
+        return written;
     };
+    let kustomization = Arc::make_mut(&mut written);
+    kustomization.is_edited = true;
     for key in ["namePrefix", "nameSuffix", "namespace"] {
         if let Some(value) = overrides.get(key) {
             *kustomization.settings.slot(key) = value.clone();
@@ -209,7 +211,7 @@ fn overridden(kustomizer: &Kustomizer, file: &TreePath, source: &Node) -> Kustom
     }
     kustomization.add_patches(&kustomizer.workspace, overrides.items_at("patches"));
     kustomization.add_components(&kustomizer.workspace, overrides);
-    kustomization
+    written
 }
 
 fn directory(

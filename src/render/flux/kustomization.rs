@@ -18,6 +18,20 @@ use crate::render::post_build::PostBuild;
 use crate::render::{DeployerContext, Deployment, Inputs, ObjectSource, Unchecked, Use, Workspace};
 use crate::yaml::{Node, Source};
 
+/// The keys of `spec` whose items follow the kustomization's own.
+const APPENDED: [&str; 4] = [
+    "components",
+    "patches",
+    "patchesStrategicMerge",
+    "patchesJson6902",
+];
+/// The keys of `spec` that replace one of the kustomization's, each with that key.
+const REPLACED: [(&str, &str); 3] = [
+    ("targetNamespace", "namespace"),
+    ("namePrefix", "namePrefix"),
+    ("nameSuffix", "nameSuffix"),
+];
+
 pub fn kustomization(context: &DeployerContext, object: &Node) -> Deployment {
     let (kustomizer, mut deployment) = (context.kustomizer, Deployment::default());
     let Some(spec) = object.get("spec") else {
@@ -48,7 +62,7 @@ pub fn kustomization(context: &DeployerContext, object: &Node) -> Deployment {
             let post_build = post_build(context, object, spec, &mut deployment);
             deployment
                 .sources
-                .push(ObjectSource::Kustomize(Arc::new(edited), Some(post_build)));
+                .push(ObjectSource::Kustomize(edited, Some(post_build)));
             return deployment;
         }
         Some(Ok(Located::Folder(_))) => {
@@ -132,19 +146,25 @@ fn edited(
     spec: &Node,
     ignore: &str,
     inputs: &mut Inputs,
-) -> Kustomization {
+) -> Arc<Kustomization> {
     let workspace = &kustomizer.workspace;
-    let mut kustomization = match kustomization_in(&workspace.files, folder, inputs) {
-        Ok(Some(file)) => Kustomization::clone(&kustomizer.kustomization(&file)),
-        Ok(None) => generated(workspace, folder, spec, ignore),
+    let mut top = match kustomization_in(&workspace.files, folder, inputs) {
+        Ok(Some(file)) => kustomizer.kustomization(&file),
+        Ok(None) => Arc::new(generated(workspace, folder, spec, ignore)),
         Err(cause) => {
             let defect = Unchecked::fails(spec, format!("`{folder}` cannot be built: {cause}"));
-            Kustomization {
+            Arc::new(Kustomization {
                 defect: Some(defect),
                 ..generated(workspace, folder, spec, ignore)
-            }
+            })
         }
     };
+    let mut keys = APPENDED.into_iter().chain(REPLACED.map(|(key, _)| key));
+    if !keys.any(|key| spec.get(key).is_some()) {
+        return top;
+    }
+    let kustomization = Arc::make_mut(&mut top);
+    kustomization.is_edited = true;
     kustomization.add_components(workspace, spec);
     kustomization.add_patches(workspace, spec.items_at("patches"));
     // The fields of v1beta2, which hold a patch as YAML instead of a string.
@@ -152,16 +172,12 @@ fn edited(
         kustomization.add_patches(workspace, &[Node::map([("patch", patch.clone())])]);
     }
     kustomization.add_patches(workspace, spec.items_at("patchesJson6902"));
-    for (from, to) in [
-        ("targetNamespace", "namespace"),
-        ("namePrefix", "namePrefix"),
-        ("nameSuffix", "nameSuffix"),
-    ] {
+    for (from, to) in REPLACED {
         if let Some(value) = spec.get(from) {
             *kustomization.settings.slot(to) = value.clone();
         }
     }
-    kustomization
+    top
 }
 
 /// For a folder without a kustomization, Flux lists every YAML file below it. A subfolder that has one

@@ -4,10 +4,11 @@
 //! matches the path or a folder above it decides. So `*` and then `!istio/` keeps `istio/iop.yaml`.
 
 use std::collections::BTreeSet;
+use std::sync::{Arc, LazyLock};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::files::{SOURCE_IGNORE_NAME, TreePath};
+use crate::files::{Cache, SOURCE_IGNORE_NAME, TreePath};
 use crate::render::{Inputs, Use, Workspace};
 
 /// `last` holds the patterns of the GitRepository's `spec.ignore`.
@@ -43,10 +44,13 @@ pub fn drop_ignored(
     });
 }
 
-fn compile(line: &str) -> Option<Gitignore> {
-    GitignoreBuilder::new("")
-        .add_line(None, line)
-        .ok()?
-        .build()
-        .ok()
+/// Every build of a plain folder has the same few lines, and compiling one takes far longer than matching it.
+fn compile(line: &str) -> Option<Arc<Gitignore>> {
+    static COMPILED: LazyLock<Cache<Option<Arc<Gitignore>>, String>> =
+        LazyLock::new(Cache::default);
+    COMPILED.get_or_make(&line.to_owned(), || {
+        let mut builder = GitignoreBuilder::new("");
+        builder.add_line(None, line).ok()?;
+        builder.build().ok().map(Arc::new)
+    })
 }

@@ -25,7 +25,7 @@ pub fn build(
     top: &Arc<Kustomization>,
     filter: BuildFilter,
 ) -> Result<Built, Unchecked> {
-    let mut source_kinds = Vec::new();
+    let (top, mut source_kinds) = (&kustomizer.current(top), Vec::new());
     for kustomization in kustomizer.with_bases(top) {
         let sources = kustomization
             .replacements
@@ -342,7 +342,15 @@ impl Builder<'_> {
                 built.note(obstacle.clone());
             }
             built.unseen.get_or_insert(obstacle);
-        } else if self.focus.reads(workspace, path) {
+        } else if !self.focus.reads(workspace, path) {
+            return Ok(());
+        } else if matches!(self.focus.filter, BuildFilter::Deployers)
+            && self.focus.source_kinds.is_empty()
+        {
+            for object in workspace.deployer_settings(path, Dialect::Kustomize) {
+                self.take(object, path, built)?;
+            }
+        } else {
             // A broken file that is about something else is not our business.
             let is_ours = matches!(self.focus.filter, BuildFilter::Installs)
                 && workspace.concerns_install(path);

@@ -21,6 +21,8 @@ pub struct Kustomization {
     pub folder: TreePath,
     /// `None` for the one that Flux makes up for a plain folder.
     pub file: Option<TreePath>,
+    /// Whether this is a copy in which Flux or Argo CD has set something.
+    pub is_edited: bool,
     /// The document, less its lists of paths. Flux and Argo CD set keys in it.
     pub settings: Node,
     pub resources: Vec<Reference>,
@@ -138,6 +140,25 @@ impl Kustomization {
         }
     }
 
+    /// It does not if a path was not found, which may become a folder, or if it has a chart, which may gain a file.
+    pub(super) fn rests_on_inputs_alone(&self) -> bool {
+        let mut targets = self.references().map(|one| &one.target);
+        self.charts.is_empty() && self.defect.is_none() && targets.all(ResolvedReference::is_found)
+    }
+
+    /// Whether it reads the same files as `other`, and to the same ends.
+    pub fn has_layout_of(&self, other: &Self) -> bool {
+        let is_simple =
+            |one: &Self| one.charts.is_empty() && one.generators.is_empty() && !one.copies();
+        is_simple(self)
+            && is_simple(other)
+            && self.inputs == other.inputs
+            && self.install_files == other.install_files
+            && self.bases().eq(other.bases())
+            && self.is_component() == other.is_component()
+            && self.may_rename() == other.may_rename()
+    }
+
     /// Whether it can copy from one resource into another.
     pub fn copies(&self) -> bool {
         COPYING_KEYS
@@ -152,10 +173,7 @@ impl Kustomization {
         let words = defect.at.source().text().split(is_separator);
         for word in words.filter(|word| !word.is_empty()) {
             let reference = self.refer(workspace, &word.into(), Use::Resource);
-            if matches!(
-                reference.target,
-                ResolvedReference::File(_) | ResolvedReference::Kustomization(_)
-            ) {
+            if reference.target.is_found() {
                 self.resources.push(reference);
             }
         }

@@ -4,17 +4,16 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::kustomization::Kustomization;
-use super::reference::ResolvedReference;
 use super::resource::Built;
-use crate::files::{Amendments, Cache, TreePath};
+use crate::files::{Amendments, Cache, SharedCache, TreePath};
 use crate::render::Workspace;
 
 /// Reads kustomizations and builds bases, each at most once.
 pub struct Kustomizer {
     pub workspace: Workspace,
-    kustomizations: Arc<Cache<Arc<Kustomization>>>,
-    /// Those of the tree that was scanned, if this one is an amended copy of it.
-    inherited: Option<Arc<Cache<Arc<Kustomization>>>>,
+    kustomizations: Cache<Arc<Kustomization>>,
+    /// Those that any amended copy of the workspace has read.
+    shared: Arc<SharedCache<Arc<Kustomization>>>,
     pub(super) install_bases: Cache<Arc<Built>>,
     pub(super) deployer_bases: Cache<Arc<Built>>,
 }
@@ -23,8 +22,8 @@ impl Kustomizer {
     pub fn new(workspace: Workspace) -> Self {
         Self {
             workspace,
-            kustomizations: Arc::default(),
-            inherited: None,
+            kustomizations: Cache::default(),
+            shared: Arc::default(),
             install_bases: Cache::default(),
             deployer_bases: Cache::default(),
         }
@@ -32,43 +31,31 @@ impl Kustomizer {
 
     /// The same files with some replaced.
     pub fn amend(&self, amendments: Amendments) -> Self {
-        let workspace = self.workspace.amend(amendments);
-        let inherited = Arc::clone(self.inherited.as_ref().unwrap_or(&self.kustomizations));
         Self {
-            inherited: Some(inherited),
-            ..Self::new(workspace)
+            shared: Arc::clone(&self.shared),
+            ..Self::new(self.workspace.amend(amendments))
         }
     }
 
     pub fn kustomization(&self, file: &TreePath) -> Arc<Kustomization> {
-        self.kustomizations.get_or_make(file, || {
-            match self
-                .inherited
-                .as_ref()
-                .and_then(|inherited| inherited.get(file))
-            {
-                Some(inherited) if self.still_holds(&inherited) => inherited,
-                _ => Arc::new(Kustomization::read(&self.workspace, file)),
+        let files = &self.workspace.files;
+        let read = || {
+            let read = Arc::new(Kustomization::read(&self.workspace, file));
+            if read.rests_on_inputs_alone() {
+                self.shared.keep(file, &read, files, read.inputs.paths());
             }
-        })
+            read
+        };
+        let find = || self.shared.get(file, files).unwrap_or_else(read);
+        self.kustomizations.get_or_make(file, find)
     }
 
-    /// A path that was not found may be a folder now, and a chart may have gained a file.
-    fn still_holds(&self, inherited: &Kustomization) -> bool {
-        let has_missed = inherited.references().any(|one| {
-            matches!(
-                one.target,
-                ResolvedReference::Broken(_)
-                    | ResolvedReference::Unreadable(_)
-                    | ResolvedReference::Remote
-            )
-        });
-        !has_missed
-            && inherited.charts.is_empty()
-            && !inherited
-                .inputs
-                .files()
-                .any(|(path, _)| self.workspace.files.is_amended(path))
+    /// A root can outlive the side that it was found on. What it builds as written is then this side's.
+    pub fn current(&self, top: &Arc<Kustomization>) -> Arc<Kustomization> {
+        match &top.file {
+            Some(file) if !top.is_edited => self.kustomization(file),
+            _ => Arc::clone(top),
+        }
     }
 
     /// `top`, and every kustomization below it, each once.

@@ -215,6 +215,7 @@ fn change(
         resource.remember_place();
     }
     if document.is_list() {
+        resource.has_json_patch = true;
         json_patch::apply(&mut resource.object, document)?;
         merge_patch::settle_empty_values(&mut resource.object);
     } else if document.text_at("metadata.name").is_none() {

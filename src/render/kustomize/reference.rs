@@ -25,6 +25,12 @@ pub enum ResolvedReference {
     Unreadable(ReadError),
 }
 
+impl ResolvedReference {
+    pub fn is_found(&self) -> bool {
+        matches!(self, Self::File(_) | Self::Kustomization(_))
+    }
+}
+
 /// The kustomization in a folder, if it has one.
 pub fn kustomization_in(
     files: &IndexedFiles,

@@ -1,10 +1,12 @@
 //! The objects of a build, on their way through it.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::iter;
 
 use crate::files::TreePath;
 use crate::install::{Release, is_install};
-use crate::kube::object::{DeployerKind, is_config, is_flux_source, is_workload};
+use crate::kube::object::{is_deployer_setting, is_workload};
 use crate::render::{Unchecked, Workspace};
 use crate::yaml::{Node, Origin};
 
@@ -25,9 +27,7 @@ impl BuildFilter<'_> {
         match self {
             Self::Installs => is_install(object),
             Self::Everything => object.text_at("metadata.name").is_some(),
-            Self::Deployers => {
-                DeployerKind::of(object).is_some() || is_flux_source(object) || is_config(object)
-            }
+            Self::Deployers => is_deployer_setting(object),
             Self::Workloads(_, names) => {
                 is_workload(object)
                     && names.is_none_or(|names| names.contains(&&*Resource::place(object).1))
@@ -77,6 +77,7 @@ pub struct Resource {
     pub file: TreePath,
     /// Each namespace and name that it had before, oldest first. Patches find it by those too.
     pub former: Vec<(String, String)>,
+    pub has_json_patch: bool,
 }
 
 impl Resource {
@@ -85,6 +86,7 @@ impl Resource {
             object,
             file: file.clone(),
             former: Vec::new(),
+            has_json_patch: false,
         }
     }
     /// Kustomize takes no namespace for `default`.
@@ -96,6 +98,12 @@ impl Resource {
             namespace.into(),
             object.text_at("metadata.name").unwrap_or_default().into(),
         )
+    }
+
+    /// Its name, and those that it had before.
+    pub fn names(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        let own = self.object.text_at("metadata.name").unwrap_or_default();
+        iter::once(own).chain(self.former.iter().map(|(_, name)| name.into()))
     }
 
     pub fn remember_place(&mut self) {
