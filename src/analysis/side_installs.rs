@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::files::Cache;
 use crate::install::Install;
-use crate::istio::{Effect, Mesh, MeshVersion};
+use crate::istio::{Mesh, MeshVersion};
 use crate::render::RootId;
 use crate::yaml::Node;
 
@@ -111,7 +111,7 @@ impl SideInstalls {
                 let fed = mesh
                     .settings()
                     .into_iter()
-                    .filter(|one| matches!(mesh.effects().of(one), Some(Effect::Feeds { .. })));
+                    .filter(|one| mesh.effects().feeds(one));
                 used.extend(
                     fed.filter_map(place_of)
                         .filter(|(own, _)| *own == file)

@@ -113,8 +113,8 @@ impl Session {
         let (session, staged) = thread::scope(|scope| {
             let staged = scope.spawn(|| {
                 let head = repository.find_commit("HEAD")?;
-                let diff = repository.diff(&head, &GitState::Index).ok();
-                Some((head, diff, repository.tracked(&GitState::Index).ok()?))
+                let tracked = repository.tracked(&GitState::Index).ok()?;
+                Some((repository.is_staged(&head), head, tracked))
             });
             (
                 Self::scan(request, &project, disk.clone(), selection),
@@ -123,15 +123,16 @@ impl Session {
         });
         let mut session = session?;
         // An audit needs no git, so without a working one there is just no baseline.
-        let Ok(Some((head, staged, tracked))) = staged else {
+        let Ok(Some((is_head_staged, head, tracked))) = staged else {
             return Ok(session);
         };
         let files = session.comparison.new.files();
         let unscanned = files.unscanned(&tracked);
         let is_clean = || !may_have_unstaged_edits(&tracked, disk.stamp_with(&unscanned));
-        let diff = match staged {
-            Some(staged) if staged.is_empty() && is_clean() => Ok(staged),
-            _ => repository.full_diff(&head, &GitState::WorkingTree),
+        let diff = if is_head_staged && is_clean() {
+            Ok(Diff::default())
+        } else {
+            repository.full_diff(&head, &GitState::WorkingTree)
         };
         session.add_hidden_files(repository, &unscanned);
         if let Ok(diff) = diff {

@@ -157,19 +157,15 @@ impl Effects {
         for (index, workload) in workloads.iter().enumerate() {
             for (&field, value) in &workload.fields {
                 for_each_leaf(field, value, &mut Vec::new(), &mut |path, leaf| {
-                    // The origin of a merged map says nothing of its entries.
-                    for part in leaf
-                        .descendants()
-                        .filter(|part| !part.is_map() && !part.origin.key.is_empty())
-                    {
+                    for_each_source(leaf, &KeyPath::default(), &mut |source| {
                         let fed = FedLeaf {
                             workload: index,
                             field,
                             path: path.clone(),
-                            is_direct: part.origin.is_declared(),
+                            is_direct: source.is_declared(),
                         };
-                        leaves.entry(part.origin.key.clone()).or_default().push(fed);
-                    }
+                        leaves.entry(source.key.clone()).or_default().push(fed);
+                    });
                 });
             }
         }
@@ -200,7 +196,8 @@ impl Effects {
         chart: Option<usize>,
         places: impl IntoIterator<Item = Place>,
     ) {
-        if !matches!(self.of(setting), Some(Effect::None(_))) {
+        let is_lost = self.has_reason(setting) && !self.feeds(setting);
+        if !is_lost {
             let targets = places.into_iter().map(|place| Target { chart, place });
             self.targets
                 .entry(setting.origin.key.clone())
@@ -218,7 +215,7 @@ impl Effects {
     /// Completes the record: a setting that has no entry by now is read by nothing.
     pub(super) fn note_rest(&mut self, settings: &[&Node]) {
         for setting in settings {
-            if self.of(setting).is_none() {
+            if !self.knows(setting) {
                 self.note(Unused::new(setting, Reason::Unread));
             }
         }
@@ -236,6 +233,23 @@ impl Effects {
             _ if known.is_empty() => known.push(unused),
             _ => {}
         }
+    }
+
+    /// Whether [`Self::of`] gives [`Effect::Feeds`]. It takes far less than listing what is fed.
+    pub fn feeds(&self, setting: &Node) -> bool {
+        let has_target = |key: &KeyPath| self.targets.get(key).is_some_and(|all| !all.is_empty());
+        has_entry(setting, |key| {
+            has_target(key) || self.leaves.contains_key(key)
+        })
+    }
+
+    /// Whether [`Self::of`] gives anything.
+    pub(super) fn knows(&self, setting: &Node) -> bool {
+        self.feeds(setting) || self.has_reason(setting)
+    }
+
+    fn has_reason(&self, setting: &Node) -> bool {
+        !self.unused.is_empty() && has_entry(setting, |key| self.unused.contains_key(key))
     }
 
     /// `None` for a node that is no setting of this install. A computed list stands for all that it was made from, so
@@ -259,5 +273,27 @@ impl Effects {
 
     pub fn unused(&self) -> impl Iterator<Item = &Unused> {
         self.unused.values().flatten()
+    }
+}
+
+/// Whether the test holds for the key of a setting, or for one above or below it.
+fn has_entry(setting: &Node, test: impl Fn(&KeyPath) -> bool) -> bool {
+    let mut keys = setting.origin.key.ancestors();
+    let is_known = |node: &Node| test(&node.origin.key);
+    keys.any(&test) || setting.children().any(|child| child.has_any(is_known))
+}
+
+/// The settings that a leaf was made from. One that lies below `covered` needs no entry, since that has one.
+fn for_each_source(part: &Node, covered: &KeyPath, visit: &mut impl FnMut(&Origin)) {
+    let (key, mut covered) = (&part.origin.key, covered);
+    // The origin of a merged map says nothing of its entries.
+    if !part.is_map() && !key.is_empty() && key.ancestors().all(|above| above != covered) {
+        visit(&part.origin);
+        if part.origin.is_declared() {
+            covered = key;
+        }
+    }
+    for child in part.children() {
+        for_each_source(child, covered, visit);
     }
 }

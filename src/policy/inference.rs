@@ -141,9 +141,10 @@ impl Signs {
                 .build(&self.words)
                 .ok()
         });
-        let word = self
-            .words
-            .get(searcher.as_ref()?.find(text)?.pattern().as_usize())?;
+        let searcher = searcher
+            .as_ref()
+            .filter(|one| one.min_pattern_len() <= text.len())?;
+        let word = self.words.get(searcher.find(text)?.pattern().as_usize())?;
         Some(format!("`{}`", word.trim_end_matches(['/', '-'])))
     }
 

@@ -181,10 +181,14 @@ impl Policy {
     /// since other annotations share the domain and a wrong domain is a misspelling too.
     pub fn resembles_annotation(&self, key: &str) -> bool {
         const MAX_TYPOS: usize = 4;
-        let Some(annotation) = &self.annotation else {
+        /// Every key of an install is asked about, and most are shorter than this.
+        const SHORTEST: usize = 10;
+        let Some(annotation) = self.annotation.as_ref().filter(|_| key.len() >= SHORTEST) else {
             return false;
         };
-        let [name, wanted] = [key, annotation].map(|key| key.rsplit(['/']).next().unwrap_or(key));
+        let [name, wanted] = [key, annotation].map(|key| {
+            memchr::memrchr(b'/', key.as_bytes()).map_or(key, |slash| &key[slash + 1..])
+        });
         if name.len() < wanted.len() / 2 {
             return false;
         }

@@ -21,13 +21,20 @@ pub struct IndexEntry<'a> {
     pub stamp: Option<Stamp>,
 }
 
-/// What `keep` takes of each entry. The index was last written at `written`, in seconds and nanoseconds.
+/// What is kept of git's index.
+pub struct Index<T> {
+    pub files: Vec<T>,
+    /// The id of the tree that a commit of it would have, if git has worked that out.
+    pub tree: Option<Vec<u8>>,
+}
+
+/// With what `keep` takes of each entry. The index was last written at `written`, in seconds and nanoseconds.
 pub fn read_index<T>(
     prefilter: Prefilter,
     bytes: &[u8],
     written: [u32; 2],
     keep: impl Fn(IndexEntry) -> T,
-) -> Option<Vec<T>> {
+) -> Option<Index<T>> {
     if prefilter == Prefilter::Off || !bytes.starts_with(b"DIRC\0\0\0\x02") {
         return None;
     }
@@ -57,16 +64,27 @@ pub fn read_index<T>(
         }));
         rest = rest.get((ENTRY_HEAD + name.len() + 1).next_multiple_of(8)..)?;
     }
+    let mut tree = None;
     while rest.len() > CHECKSUM {
         // An extension whose name is in lower case changes what the entries mean.
         if !rest[0].is_ascii_uppercase() {
             return None;
         }
-        rest = rest
-            .get(8..)?
-            .get(usize::try_from(word(rest, 1)?).ok()?..)?;
+        let length = usize::try_from(word(rest, 1)?).ok()?;
+        let (content, after) = rest.get(8..)?.split_at_checked(length)?;
+        if rest.starts_with(b"TREE") {
+            tree = top_tree(content).map(Vec::from);
+        }
+        rest = after;
     }
-    Some(files)
+    Some(Index { files, tree })
+}
+
+/// The first entry of the extension `TREE` is the top's. A count of -1 says that its id is out of date.
+fn top_tree(extension: &[u8]) -> Option<&[u8]> {
+    let counts = extension.strip_prefix(b"\0")?;
+    let id = counts.get(memchr::memchr(b'\n', counts)? + 1..)?;
+    id.get(..CHECKSUM).filter(|_| !counts.starts_with(b"-"))
 }
 
 fn word(bytes: &[u8], index: usize) -> Option<u32> {

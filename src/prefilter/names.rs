@@ -2,6 +2,7 @@
 //! parse every file beside an install.
 
 use std::hash::BuildHasher;
+use std::mem;
 
 /// A Bloom filter of each `metadata.name`.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -28,9 +29,8 @@ impl NameFilter {
 /// The bits of each `name` in the block that follows a `metadata` key; `None` for any but the
 /// plainest layout.
 fn names_under(rest: &[u8]) -> Option<u64> {
-    let mut lines = rest
-        .split(|&byte| byte == b'\n')
-        .map(<[u8]>::trim_ascii_end);
+    let (mut start, ends) = (0, memchr::memchr_iter(b'\n', rest).chain([rest.len()]));
+    let mut lines = ends.map(|end| rest[mem::replace(&mut start, end + 1)..end].trim_ascii_end());
     match lines.next()? {
         b":" => {}
         // A field path, as in `metadata.name`.

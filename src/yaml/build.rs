@@ -383,8 +383,8 @@ fn insert(
     mut node: Node,
 ) -> Result<(), Fault> {
     let fault = || Fault::syntax(key.range.start, "a key must be a string, number or boolean");
-    let name: Text = match &key.node.value {
-        Value::Str(name) => name.clone(),
+    let name: Text = match key.node.value {
+        Value::Str(name) => name,
         _ => key.node.text().ok_or_else(fault)?.into(),
     };
     if key.node.origin.provenance == Provenance::Written
@@ -392,7 +392,8 @@ fn insert(
     {
         node.origin.label = label.range().start as u32..label.range().end as u32;
     }
-    if let Some(loser) = map.entries.insert(name.clone(), node)
+    if let (index, Some(loser)) = map.entries.insert_full(name, node)
+        && let name = map.entries.keys()[index].clone()
         && !merged.remove(&name)
     {
         map.removed_entries.push(RemovedEntry {

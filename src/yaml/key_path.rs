@@ -17,20 +17,29 @@ pub enum Step {
 }
 
 /// Steps from the top of a document. Children share their parent's steps, so it is cheap to keep on every node.
-/// The last part is a hash of all steps, since paths are the keys of several tables.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct KeyPath(Option<Arc<(KeyPath, Step, u64)>>);
+pub struct KeyPath(Option<Arc<Link>>);
+
+/// The hash comes first, so that it alone tells most paths apart.
+#[derive(Debug, PartialEq, Eq)]
+struct Link {
+    /// Of all steps, since paths are the keys of several tables.
+    hash: u64,
+    step: Step,
+    parent: KeyPath,
+}
 
 impl Hash for KeyPath {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(self.0.as_ref().map_or(0, |link| link.2));
+        state.write_u64(self.0.as_ref().map_or(0, |link| link.hash));
     }
 }
 
 impl KeyPath {
     pub fn join(&self, step: Step) -> Self {
         let hash = foldhash::fast::FixedState::default().hash_one((self, &step));
-        Self(Some(Arc::new((self.clone(), step, hash))))
+        let parent = self.clone();
+        Self(Some(Arc::new(Link { hash, step, parent })))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -39,12 +48,12 @@ impl KeyPath {
 
     /// This path, then each shorter one, without the empty path.
     pub fn ancestors(&self) -> impl Iterator<Item = &Self> {
-        std::iter::successors(Some(self), |path| path.0.as_ref().map(|link| &link.0))
+        std::iter::successors(Some(self), |path| path.0.as_ref().map(|link| &link.parent))
             .filter(|path| !path.is_empty())
     }
 
     pub fn last_key(&self) -> Option<&str> {
-        match &self.0.as_ref()?.1 {
+        match &self.0.as_ref()?.step {
             Step::Key(key) => Some(key),
             _ => None,
         }
@@ -59,11 +68,12 @@ impl KeyPath {
     /// Without the steps into lists.
     pub fn keys(&self) -> Vec<&str> {
         let mut keys = Vec::new();
-        for step in self.steps() {
+        for step in self.steps_upward() {
             if let Step::Key(key) = step {
                 keys.push(&**key);
             }
         }
+        keys.reverse();
         keys
     }
 
@@ -75,7 +85,7 @@ impl KeyPath {
 
     fn steps_upward(&self) -> impl Iterator<Item = &Step> {
         self.ancestors()
-            .filter_map(|path| path.0.as_ref().map(|link| &link.1))
+            .filter_map(|path| path.0.as_ref().map(|link| &link.step))
     }
 }
 

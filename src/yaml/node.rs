@@ -29,6 +29,18 @@ pub struct Map {
     pub removed_entries: Vec<RemovedEntry>,
 }
 
+impl Map {
+    /// Most mappings are so small that comparing each key is faster than hashing one.
+    fn index_of(&self, key: &str) -> Option<usize> {
+        const SMALL: usize = 12;
+        if self.entries.len() <= SMALL {
+            self.entries.keys().position(|own| **own == *key)
+        } else {
+            self.entries.get_index_of(key)
+        }
+    }
+}
+
 impl PartialEq for Map {
     fn eq(&self, other: &Self) -> bool {
         self.entries == other.entries
@@ -124,7 +136,8 @@ impl Node {
 
     /// The value under `key`, even if it is null.
     pub fn entry(&self, key: &str) -> Option<&Self> {
-        self.as_map()?.entries.get(key)
+        let map = self.as_map()?;
+        Some(&map.entries[map.index_of(key)?])
     }
 
     /// Follows a dotted path of keys.
@@ -182,27 +195,44 @@ impl Node {
 
     /// This node and all below it, in file order.
     pub fn descendants(&self) -> impl Iterator<Item = &Self> {
-        let mut pending = vec![self];
+        // The list stays empty for a single value, and so allocates nothing.
+        let (mut first, mut pending) = (Some(self), Vec::new());
         std::iter::from_fn(move || {
-            let node = pending.pop()?;
-            let start = pending.len();
-            pending.extend(node.children());
-            pending.get_mut(start..)?.reverse();
+            let node = first.take().or_else(|| pending.pop())?;
+            match &node.value {
+                Value::Map(map) => pending.extend(map.entries.values().rev()),
+                Value::List(items) => pending.extend(items.iter().rev()),
+                _ => {}
+            }
             Some(node)
         })
     }
 
     /// All below it that is not a mapping with entries, in file order. A list is one leaf.
     pub fn leaves(&self) -> Vec<&Self> {
-        if self.entries().next().is_none() {
-            return vec![self];
+        let mut leaves = Vec::new();
+        self.add_leaves(&mut leaves);
+        leaves
+    }
+
+    fn add_leaves<'a>(&'a self, leaves: &mut Vec<&'a Self>) {
+        match self.as_map().filter(|map| !map.entries.is_empty()) {
+            Some(map) => map
+                .entries
+                .values()
+                .for_each(|child| child.add_leaves(leaves)),
+            None => leaves.push(self),
         }
-        self.children().flat_map(Self::leaves).collect()
     }
 
     /// Whether this node or one below it passes the test. It allocates nothing, unlike [`Self::descendants`].
     pub fn has_any(&self, test: impl Fn(&Self) -> bool + Copy) -> bool {
-        test(self) || self.children().any(|child| child.has_any(test))
+        test(self)
+            || match &self.value {
+                Value::Map(map) => map.entries.values().any(|child| child.has_any(test)),
+                Value::List(items) => items.iter().any(|item| item.has_any(test)),
+                _ => false,
+            }
     }
 
     /// Whether a person wrote it, or any part of it.
@@ -340,10 +370,9 @@ impl Node {
         }
         match self.value {
             Value::Map(ref mut map) => {
-                let entries = &mut Arc::make_mut(map).entries;
-                let index = entries
-                    .get_index_of(key)
-                    .unwrap_or_else(|| entries.insert_full(key.into(), Self::default()).0);
+                let (known, entries) = (map.index_of(key), &mut Arc::make_mut(map).entries);
+                let index =
+                    known.unwrap_or_else(|| entries.insert_full(key.into(), Self::default()).0);
                 &mut entries[index]
             }
             _ => self,
@@ -418,9 +447,15 @@ impl Node {
     }
 }
 
-/// On paths this short, testing each character is faster than the search that a `char` pattern sets up.
+/// On paths this short, testing each byte is faster than the search that `split` sets up.
 fn keys(path: &str) -> impl Iterator<Item = &str> {
-    path.split(['.'])
+    let mut rest = Some(path);
+    std::iter::from_fn(move || {
+        let text = rest?;
+        let end = text.bytes().position(|byte| byte == b'.');
+        rest = end.map(|end| &text[end + 1..]);
+        Some(&text[..end.unwrap_or(text.len())])
+    })
 }
 
 impl From<&str> for Node {

@@ -1,7 +1,8 @@
 //! Gives each node of a tree its key path, and follows such a path.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::{HashMap, HashMapExt};
 
 use super::key_path::{KeyPath, Step, Text};
 use super::node::{Node, Value};
@@ -9,7 +10,7 @@ use super::node::{Node, Value};
 impl Step {
     /// The step to each item of a list: its name where that is unique, else its index.
     pub fn for_items(items: &[Node]) -> Vec<Self> {
-        let mut uses: HashMap<&Text, usize> = HashMap::new();
+        let mut uses: HashMap<&Text, usize> = HashMap::with_capacity(items.len());
         for name in items.iter().filter_map(Node::item_name) {
             *uses.entry(name).or_default() += 1;
         }

@@ -33,9 +33,7 @@ impl Repository {
         }
         // In a fresh checkout, the commit that is asked about is the one on the disk.
         let is_staged = match state {
-            GitState::Commit(commit) => self
-                .diff(commit, &GitState::Index)
-                .is_ok_and(|diff| diff.is_empty()),
+            GitState::Commit(commit) => self.is_staged(commit),
             _ => true,
         };
         if is_staged && let Some(staged) = self.staged() {
@@ -45,6 +43,16 @@ impl Repository {
             self.contents(state)?.into_iter().collect(),
             None,
         )))
+    }
+
+    /// Whether the index is known to have just the files of this commit.
+    pub fn is_staged(&self, commit: &str) -> bool {
+        let Some(staged) = self.staged_tree.get() else {
+            let diff = self.diff(commit, &GitState::Index);
+            return diff.is_ok_and(|diff| diff.is_empty());
+        };
+        let tree = self.line(&["rev-parse", "--verify", &format!("{commit}^{{tree}}")]);
+        tree.is_ok_and(|tree| tree == **staged)
     }
 
     /// With the files of each submodule, at the commit that `state` points to.
@@ -165,12 +173,12 @@ impl Repository {
             .join(self.line(&["rev-parse", "--git-path", "index"]).ok()?);
         let modified = location.metadata().ok()?.modified().ok()?;
         let written = modified.duration_since(SystemTime::UNIX_EPOCH).ok()?;
-        read_index(
-            self.prefilter,
-            &fs::read(location).ok()?,
-            [written.as_secs() as u32, written.subsec_nanos()],
-            keep,
-        )
+        let written = [written.as_secs() as u32, written.subsec_nanos()];
+        let index = read_index(self.prefilter, &fs::read(location).ok()?, written, keep)?;
+        if let Some(tree) = index.tree {
+            self.staged_tree.get_or_init(|| hex(&tree));
+        }
+        Some(index.files)
     }
 
     /// Does `work` while another thread lists the index, which most runs need next.
@@ -221,4 +229,12 @@ impl Repository {
             is_link: mode == LINK_MODE,
         })
     }
+}
+
+pub(super) fn hex(id: &[u8]) -> Box<str> {
+    let mut digits = String::with_capacity(2 * id.len());
+    for half in id.iter().flat_map(|byte| [byte >> 4, byte & 0xf]) {
+        digits.extend(char::from_digit(half.into(), 16));
+    }
+    digits.into()
 }

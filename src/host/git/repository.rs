@@ -26,6 +26,8 @@ pub struct Repository {
     pub(super) prefilter: Prefilter,
     is_submodule: bool,
     pub(super) in_index: OnceLock<Result<Vec<TrackedFile>>>,
+    /// The id of the index's tree, once its file has been read and if that has one.
+    pub(super) staged_tree: OnceLock<Box<str>>,
     /// The files and folders that git ignores.
     pub(super) ignored: OnceLock<BTreeSet<TreePath>>,
 }
@@ -52,6 +54,7 @@ impl Repository {
             prefilter,
             is_submodule,
             in_index: OnceLock::new(),
+            staged_tree: OnceLock::new(),
             ignored: OnceLock::new(),
         }
     }

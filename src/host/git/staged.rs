@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use super::listing::{LINK_BITS, SUBMODULE_BITS};
+use super::listing::{LINK_BITS, SUBMODULE_BITS, hex};
 use super::repository::Repository;
 use crate::files::{Content, Entry, Layer, ReadError, Selection, Stamp, Tree, TreePath, Visit};
 use crate::host::opener::{FILES_PER_TASK, Opener};
@@ -60,14 +60,6 @@ impl Repository {
             stamps,
         })
     }
-}
-
-fn hex(id: &[u8]) -> Box<str> {
-    let mut digits = String::with_capacity(2 * id.len());
-    for half in id.iter().flat_map(|byte| [byte >> 4, byte & 0xf]) {
-        digits.extend(char::from_digit(half.into(), 16));
-    }
-    digits.into()
 }
 
 impl Staged {

@@ -29,7 +29,7 @@ pub fn note_values(releases: &[ChartRelease], effects: &mut Effects) {
     }
     // What loses in one chart may still win in another.
     for unused in displaced {
-        if effects.of(&unused.setting).is_none() {
+        if !effects.knows(&unused.setting) {
             effects.note(unused);
         }
     }

@@ -51,8 +51,11 @@ pub fn note_switched_off(mesh: &Mesh, effects: &mut Effects) {
         Vec::from_iter(off.map(|(index, one)| (index, ChartRelease::bare(one.role, mesh.release))))
     });
     for setting in mesh.settings() {
+        if effects.knows(setting) {
+            continue;
+        }
         let keys = chart_keys(setting);
-        if keys.is_empty() || effects.of(setting).is_some() {
+        if keys.is_empty() {
             continue;
         }
         let takes = |chart: &ChartRelease| {
@@ -109,16 +112,8 @@ fn unfed(mesh: &Mesh, workload: &Workload, effects: &Effects) -> Vec<Unused> {
             mesh.default_at(&Vec::from_iter(parent.split('.').chain([key])))
         });
         for (path, node) in declaration.values() {
-            if matches!(
-                effects.of(node),
-                Some(
-                    Effect::Feeds { .. }
-                        | Effect::None(Unused {
-                            reason: Reason::ZeroDropped,
-                            ..
-                        })
-                )
-            ) {
+            let is_dropped_zero = |effect| matches!(effect, Effect::None(unused) if matches!(unused.reason, Reason::ZeroDropped));
+            if effects.feeds(node) || effects.of(node).is_some_and(is_dropped_zero) {
                 continue;
             }
             let below_container = usize::from(field.is_per_container());
