@@ -89,6 +89,7 @@ impl Request {
                 Baseline::Hook => vec![here.clone()],
                 _ => paths.iter().map(|path| absolute(here, path)).collect(),
             },
+            config.settings.snapshot_files().cloned().collect(),
         ));
         // What `--live` names is read at once. The config's snapshots are read when a root needs them,
         // so that other commits do not pay for them.

@@ -6,9 +6,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use super::UnsavedFiles;
+use super::git::FileDates;
 use super::input::{absolute, read_stream};
 use crate::error::Result;
-use crate::files::relative_path;
+use crate::files::{TreePath, relative_path};
 use crate::host::{Repository, work_tree_around};
 use crate::live::snapshot::{Snapshot, Snapshots, unusable};
 use crate::prefilter::Prefilter;
@@ -20,12 +21,23 @@ pub struct SnapshotFiles {
     unsaved: UnsavedFiles,
     /// The paths that are checked, which tell whose history dates a raw export.
     checked: Vec<PathBuf>,
+    /// The files of every snapshot that may be asked for.
+    named: Vec<PathBuf>,
+    /// By the top of each repository that has a raw export.
+    dates: Mutex<HashMap<PathBuf, Option<FileDates>>>,
     loaded: Mutex<HashMap<Vec<PathBuf>, Arc<Snapshot>>>,
 }
 
 impl SnapshotFiles {
-    pub fn new(working_directory: PathBuf, unsaved: UnsavedFiles, checked: Vec<PathBuf>) -> Self {
+    pub fn new(
+        working_directory: PathBuf,
+        unsaved: UnsavedFiles,
+        checked: Vec<PathBuf>,
+        named: Vec<PathBuf>,
+    ) -> Self {
         Self {
+            named,
+            dates: Mutex::default(),
             checked,
             unsaved,
             working_directory,
@@ -36,15 +48,23 @@ impl SnapshotFiles {
     /// A raw export that the checked repository tracks is as old as its last commit.
     fn last_committed(&self, name: &str) -> Option<SystemTime> {
         let file = absolute(&self.working_directory, Path::new(name));
-        let repository = Repository::around(file.parent()?, Prefilter::On)?;
-        let is_checked = self
-            .checked
-            .iter()
-            .any(|path| work_tree_around(path).as_deref() == Some(repository.root()));
-        if name == "-" || !is_checked || self.unsaved.contains_key(&file) {
+        let top = work_tree_around(file.parent()?)?;
+        if name == "-" || self.unsaved.contains_key(&file) {
             return None;
         }
-        repository.last_committed(&file)
+        let in_tree = |file: &PathBuf| TreePath::default().join(&relative_path(&top, file));
+        let start = || {
+            let mut tops = self
+                .checked
+                .iter()
+                .filter_map(|path| work_tree_around(path));
+            tops.find(|checked| *checked == top)?;
+            let files: Vec<TreePath> = self.named.iter().filter_map(in_tree).collect();
+            FileDates::of(Repository::around(&top, Prefilter::On)?, &files)
+        };
+        let mut all = self.dates.lock().unwrap_or_else(PoisonError::into_inner);
+        let dates = all.entry(top.clone()).or_insert_with(start).as_mut()?;
+        dates.last_committed(&in_tree(&file)?)
     }
 }
 

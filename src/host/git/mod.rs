@@ -5,11 +5,14 @@
 mod blobs;
 mod command;
 mod diff;
+mod file_dates;
 mod listing;
 mod log;
+mod records;
 
 mod repository;
 mod staged;
 
+pub use file_dates::FileDates;
 pub use log::Log;
 pub use repository::{GitState, Repository, work_tree_around};

@@ -199,3 +199,41 @@ fn the_hook_lets_main_be_merged() {
         .expect_status(0);
     assert_holds(&merge.stderr, &["passed"]);
 }
+
+#[test]
+fn each_raw_export_of_a_fleet_has_its_own_age() {
+    let export = shipped("examples/live.yaml");
+    let names = ["old", "new", "merged", "edited"];
+    let sandbox = Sandbox::new();
+    let mut config = String::from("overrides:\n");
+    for name in names {
+        sandbox.write(&format!("{name}/iop.yaml"), gateway(2));
+        sandbox.write(&format!("{name}/live.yaml"), &export);
+        config += &format!("- {{paths: [{name}], live: {name}/live.yaml}}\n");
+    }
+    sandbox.write(".iop-lint.yaml", config);
+    let long_ago = |arguments: &str| {
+        let mut git = sandbox.command("git");
+        git.env("GIT_COMMITTER_DATE", "2023-01-01T00:00:00Z");
+        git.words(arguments).run().expect_status(0);
+    };
+    sandbox.git("init -q -b main");
+    sandbox.git("add -A");
+    long_ago("commit -qm start");
+    sandbox.git("checkout -qb topic");
+    sandbox.write("merged/live.yaml", format!("{export}# Again.\n"));
+    long_ago("commit -qam export");
+    sandbox.git("checkout -q main");
+    sandbox.write("new/live.yaml", format!("{export}# Again.\n"));
+    sandbox.commit();
+    sandbox.git("merge -q --no-edit topic");
+    sandbox.write("edited/live.yaml", format!("{export}# Again.\n"));
+
+    let mut stale = sandbox.report("").findings();
+    stale.retain(|finding| finding["rule"] == "stale-snapshot");
+    let paths: Vec<&str> = stale
+        .iter()
+        .map(|one| one["path"].as_str().unwrap())
+        .collect();
+    assert_eq!(paths, ["merged/iop.yaml", "old/iop.yaml"]);
+}
