@@ -13,6 +13,7 @@ pub fn watched(side: &Side, is_watched: impl Fn(&Root) -> bool) -> Watched {
         inputs.extend(&root.inputs);
         for path in steering_files(root) {
             inputs.add(&path, Use::Read);
+            watched.files.insert(path);
         }
         // A file that is a mere resource of one root can be the context of another.
         let files = root.inputs.files().filter(|&(_, how)| how != Use::Resource);
@@ -38,10 +39,9 @@ pub fn watched(side: &Side, is_watched: impl Fn(&Root) -> bool) -> Watched {
 
 /// Those of its inputs that hold its deployers, the objects above them, or what they refer to.
 fn steering_files(root: &Root) -> Vec<TreePath> {
-    // Any edit to its context is then reported.
+    // The build above it fails, and any of its files may be the cause.
     if root.has_doubts() {
-        let context = root.inputs.files().filter(|&(_, how)| how == Use::Context);
-        return context.map(|(path, _)| path.clone()).collect();
+        return root.inputs.paths().cloned().collect();
     }
     let mut files = root.anchors().to_vec();
     files.extend(

@@ -1,5 +1,6 @@
 //! What holds for any generated input.
 
+mod flux_history;
 mod mutated;
 mod planted;
 mod prefilter;
