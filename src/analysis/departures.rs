@@ -3,7 +3,6 @@
 use super::comparison::{Comparison, Task};
 use super::pairing::{Pairing, RenderedRoot};
 use super::side::Side;
-use crate::discover::Roots;
 use crate::render::{Deployer, Rendered, RenderedInstall, Root};
 use crate::rules::Pruning;
 use crate::yaml::Dialect;
@@ -11,14 +10,12 @@ use crate::yaml::Dialect;
 /// Those of the emptied roots that have lost their install because they no longer build.
 pub fn broken_roots(comparison: &Comparison) -> Vec<RenderedRoot<'_>> {
     let mut broken = Vec::new();
-    for root in comparison.emptied_roots().map_or(&[][..], Roots::all) {
-        let old = comparison
-            .parents
-            .first()
-            .and_then(|old| Some((old, old.side.roots.get(&root.id)?)));
-        if let Some((side, old)) = old
-            && comparison.new.roots.get(&root.id).is_none()
-            && !side.side.render(old).installs.is_empty()
+    let Some(old) = comparison.parents.first() else {
+        return broken;
+    };
+    for gone in old.gone_roots(&comparison.new) {
+        if let Some(root) = comparison.emptied_roots().and_then(|all| all.get(&gone.id))
+            && !old.side.render(gone).installs.is_empty()
         {
             let mut emptied = RenderedRoot::of(&comparison.new, root);
             emptied

@@ -16,6 +16,7 @@ use crate::analysis::{
 use crate::error::{Error, Result};
 use crate::files::{Cache, Diff, LogEntry, ReadError, Selection, TrackedFile, Tree, TreePath};
 use crate::host::{Disk, GitState, Repository, absolute, kind_of};
+use crate::istio::load_tables;
 use crate::plan::PastEdits;
 use crate::prefilter::{Prefilter, may_have_unstaged_edits, may_matter};
 use crate::rules::Mode;
@@ -263,6 +264,8 @@ impl Session {
         selection: Selection,
     ) -> Result<Self> {
         check_required_files(request, project, &*tree)?;
+        // Nothing waits for this thread, so a tree without an install is no slower.
+        let _ = thread::Builder::new().spawn(load_tables);
         let (config, places) = (&request.config, &project.places);
         let mut options = config.render_options(places, absolute);
         // The config in use is the one on disk, and a revision has its own entries.

@@ -16,8 +16,8 @@ use super::{app_of_apps, charts, kustomizations};
 use crate::files::TreePath;
 use crate::install::chart_named_in;
 use crate::kube::object::DeployerKind;
-use crate::render::Catalog;
 use crate::render::kustomize::{Kustomization, Kustomizer, Resource};
+use crate::render::{Catalog, helm};
 
 pub fn all(
     kustomizer: &Kustomizer,
@@ -95,6 +95,16 @@ pub fn all(
                 .into_iter()
                 .filter(|chart| chart.deployer_charts().next().is_some()),
         );
+    }
+    // Helm's output is kept, so the walks below need not wait for one chart after another.
+    let releases: Vec<_> = outermosts
+        .iter()
+        .flat_map(Candidate::deployer_charts)
+        .collect();
+    if releases.len() > 1 {
+        releases
+            .par_iter()
+            .for_each(|release| drop(helm::render_all(workspace, release)));
     }
     for outermost in outermosts {
         let home = &outermost.id.file;

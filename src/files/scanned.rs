@@ -1,5 +1,6 @@
 //! A tree whose manifests have each been read once, and a little about each remembered.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::ops::{Bound, RangeBounds};
@@ -36,7 +37,7 @@ pub struct Files<S> {
     /// The scanned tree under its amendments. However often it is amended, there is one layer.
     tree: Arc<Layer>,
     selection: Arc<Selection>,
-    /// Sorted by path. Lookups come folder by folder, so a binary search stays in the cache and beats a hash.
+    /// Sorted by path.
     scanned: Arc<Vec<ScannedFile<S>>>,
     /// What replaces entries of `scanned`. Kept apart, so that an old side costs only what differs.
     amended: BTreeMap<TreePath, Amended<S>>,
@@ -109,12 +110,24 @@ impl<S: FileSummary> Files<S> {
     pub fn scanned(&self, path: &TreePath) -> Option<&ScannedFile<S>> {
         match self.amended.get(path) {
             Some(replacement) => replacement.file.as_deref(),
-            None => self.scanned.get(
-                self.scanned
-                    .binary_search_by(|file| file.path.cmp(path))
-                    .ok()?,
-            ),
+            None => self.scanned.get(self.position(path)?),
         }
+    }
+
+    /// Lookups come file by file through a folder, so the neighbours of this thread's last one are searched first.
+    fn position(&self, path: &TreePath) -> Option<usize> {
+        const NEARBY: usize = 32;
+        thread_local!(static LAST: Cell<usize> = const { Cell::new(0) });
+        let (all, last) = (&self.scanned[..], LAST.get().min(self.scanned.len()));
+        let mut range = last.saturating_sub(NEARBY)..all.len().min(last + NEARBY);
+        if !matches!(&all[range.clone()], [first, .., end] if (&first.path..=&end.path).contains(&path))
+        {
+            range = 0..all.len();
+        }
+        let start = range.start;
+        let found = all[range].binary_search_by(|file| file.path.cmp(path));
+        LAST.set(start + found.unwrap_or_else(|next| next));
+        Some(start + found.ok()?)
     }
 
     /// Whether the scan took it, and it is no link. A link's content can change though the link does not.

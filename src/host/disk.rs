@@ -1,7 +1,6 @@
 //! A folder on disk.
 
 use std::ffi::OsString;
-use std::fs::FileType;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::{fs, io};
@@ -11,7 +10,7 @@ use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use super::input::{absolute, read_file};
-use super::opener::{FILES_PER_TASK, Opener, stamp_at};
+use super::opener::{EntryKind, FILES_PER_TASK, Opener, stamp_at};
 use crate::files::{
     Entry, ReadError, Selection, Stamp, TrackedFile, Tree, TreePath, Visit, relative_path,
 };
@@ -123,7 +122,7 @@ fn is_ignored(ignores: Option<&Ignores>, folder: &Path, entry: &FolderEntry) -> 
     let Some(ignores) = ignores else { return false };
     match ignores
         .own
-        .matched(folder.join(&entry.name), entry.kind.is_dir())
+        .matched(folder.join(&entry.name), entry.kind == EntryKind::Folder)
     {
         ignore::Match::None => is_ignored(ignores.outer, folder, entry),
         verdict => verdict.is_ignore(),
@@ -134,21 +133,17 @@ struct FolderEntry {
     path: TreePath,
     /// As it is on disk, where it need not be UTF-8.
     name: OsString,
-    kind: FileType,
+    kind: EntryKind,
 }
 
 /// In the order of their names.
-fn entries_of(location: &Path, folder: &TreePath) -> io::Result<Vec<FolderEntry>> {
-    let mut entries = Vec::new();
-    for entry in fs::read_dir(location)? {
-        let entry = entry?;
-        let (name, kind) = (entry.file_name(), entry.file_type()?);
-        entries.push(FolderEntry {
-            path: folder.child(&name.to_string_lossy()),
-            name,
-            kind,
-        });
-    }
+fn entries_of(opener: &Opener, folder: &TreePath) -> io::Result<Vec<FolderEntry>> {
+    let entry = |(name, kind): (OsString, EntryKind)| FolderEntry {
+        path: folder.child(&name.to_string_lossy()),
+        name,
+        kind,
+    };
+    let mut entries: Vec<FolderEntry> = opener.list()?.into_iter().map(entry).collect();
     entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
     Ok(entries)
 }
@@ -162,15 +157,17 @@ struct Scan<'a> {
 impl Scan<'_> {
     /// Folders are listed one at a time, so that both listing and reading spread over the threads.
     fn folder(&self, location: &Path, folder: &TreePath, outer: Option<&Ignores>) {
-        let mut files = match entries_of(location, folder) {
+        let opener = Opener::new(location.into());
+        let mut files = match entries_of(&opener, folder) {
             Ok(entries) => entries,
             Err(error) => return (self.visit)(folder.clone(), false, Err(error.into())),
         };
-        let mut folders: Vec<FolderEntry> =
-            files.extract_if(.., |entry| entry.kind.is_dir()).collect();
+        let mut folders: Vec<FolderEntry> = files
+            .extract_if(.., |entry| entry.kind == EntryKind::Folder)
+            .collect();
         let own = files
             .iter()
-            .find(|file| file.name == ".gitignore" && file.kind.is_file())
+            .find(|file| file.name == ".gitignore" && file.kind == EntryKind::File)
             .map(|file| Ignores {
                 // Like git, carry on past a pattern that does not parse.
                 own: Gitignore::new(location.join(&file.name)).0,
@@ -190,17 +187,19 @@ impl Scan<'_> {
         });
         files
             .par_chunks(FILES_PER_TASK)
-            .for_each(|files| self.files(location, files));
+            .for_each(|files| self.files(&opener, files));
+        // A deep tree would otherwise hold a folder open for each level.
+        drop(opener);
         folders
             .par_iter()
             .for_each(|inner| self.folder(&location.join(&inner.name), &inner.path, ignores));
     }
 
-    fn files(&self, folder: &Path, files: &[FolderEntry]) {
-        let (opener, mut stamps) = (Opener::new(folder.into()), Stamp::default());
+    fn files(&self, opener: &Opener, files: &[FolderEntry]) {
+        let mut stamps = Stamp::default();
         for FolderEntry { path, name, kind } in files {
-            let is_link = kind.is_symlink();
-            if !(kind.is_file() || (is_link && folder.join(name).is_file())) {
+            let is_link = *kind == EntryKind::Link;
+            if !(*kind == EntryKind::File || (is_link && opener.location().join(name).is_file())) {
                 continue;
             }
             match opener.open(name) {

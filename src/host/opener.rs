@@ -1,7 +1,7 @@
-//! Opens and reads the files of one folder with little work for the kernel, which is most of what a scan costs.
+//! Lists, opens and reads the files of one folder with little work for the kernel, which is most of what a scan costs.
 
-use std::ffi::OsStr;
-use std::fs::File;
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -20,6 +20,15 @@ pub struct Opener {
     folder: Option<File>,
 }
 
+/// What a name in a folder stands for. A link is not followed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum EntryKind {
+    File,
+    Folder,
+    Link,
+    Other,
+}
+
 /// A regular file that saves the last `read` call, the one that only confirms its end.
 pub struct OpenFile {
     file: File,
@@ -32,6 +41,29 @@ impl Opener {
             folder: File::open(&location).ok(),
             location,
         }
+    }
+
+    pub fn location(&self) -> &Path {
+        &self.location
+    }
+
+    pub fn list(&self) -> io::Result<Vec<(OsString, EntryKind)>> {
+        #[cfg(target_os = "linux")]
+        if let Some(entries) = self.folder.as_ref().and_then(list_open_folder) {
+            return Ok(entries);
+        }
+        let mut entries = Vec::new();
+        for entry in fs::read_dir(&self.location)? {
+            let entry = entry?;
+            let kind = match entry.file_type()? {
+                kind if kind.is_file() => EntryKind::File,
+                kind if kind.is_dir() => EntryKind::Folder,
+                kind if kind.is_symlink() => EntryKind::Link,
+                _ => EntryKind::Other,
+            };
+            entries.push((entry.file_name(), kind));
+        }
+        Ok(entries)
     }
 
     pub fn open(&self, name: &OsStr) -> io::Result<OpenFile> {
@@ -50,6 +82,28 @@ impl Opener {
             is_finished: false,
         })
     }
+}
+
+/// It saves opening the folder a second time. `None` if the file system does not give the kinds.
+#[cfg(target_os = "linux")]
+fn list_open_folder(folder: &File) -> Option<Vec<(OsString, EntryKind)>> {
+    use rustix::fs::{FileType, RawDir};
+    use std::os::unix::ffi::OsStrExt;
+    let (mut buffer, mut entries) = (Vec::with_capacity(8 * PAGE), Vec::new());
+    let mut listing = RawDir::new(folder, buffer.spare_capacity_mut());
+    while let Some(entry) = listing.next().transpose().ok()? {
+        let name = OsStr::from_bytes(entry.file_name().to_bytes());
+        let kind = match entry.file_type() {
+            _ if name == "." || name == ".." => continue,
+            FileType::RegularFile => EntryKind::File,
+            FileType::Directory => EntryKind::Folder,
+            FileType::Symlink => EntryKind::Link,
+            FileType::Unknown => return None,
+            _ => EntryKind::Other,
+        };
+        entries.push((name.into(), kind));
+    }
+    Some(entries)
 }
 
 impl OpenFile {

@@ -49,7 +49,8 @@ impl ByteSigns {
         };
         self.names_kind |= word.starts_with(b"IstioOperator");
         self.may_concern |= starts_with(b"istiooperator")
-            || starts_with(b"istiod")
+            || (starts_with(b"istiod")
+                && may_be_kind(&bytes[..start.saturating_sub(1)], &word[6..]))
             || bytes[..start].ends_with(b"install.i");
     }
 
@@ -66,4 +67,31 @@ impl ByteSigns {
             self.may_concern = self.has_components && self.has_k8s && self.names_component;
         }
     }
+}
+
+/// Whether the word between these bytes may be the value of a `kind`. Far more often it names a pod or a Service.
+fn may_be_kind(before: &[u8], after: &[u8]) -> bool {
+    let mut words = before
+        .rsplit(|byte| b" \t\"'\\".contains(byte))
+        .filter(|word| !word.is_empty());
+    let last = words.next().unwrap_or_default();
+    match last.strip_suffix(b":") {
+        // In JSON, the key's quote stands before the colon.
+        Some(b"") => words.next().is_none_or(ends_like_kind),
+        Some(key) => ends_like_kind(key),
+        // The value has a line of its own, or follows a tag or an anchor.
+        None => {
+            let is_alone = after
+                .first()
+                .is_none_or(|next| !next.is_ascii_alphanumeric() && !b"-./:".contains(next));
+            is_alone
+                && (last.last().is_none_or(u8::is_ascii_whitespace)
+                    || last.iter().any(|byte| b"!&".contains(byte)))
+        }
+    }
+}
+
+fn ends_like_kind(key: &[u8]) -> bool {
+    let end = &key[key.len().saturating_sub(4)..];
+    end.eq_ignore_ascii_case(b"kind") || end.last().is_some_and(u8::is_ascii_whitespace)
 }

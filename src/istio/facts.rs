@@ -26,21 +26,21 @@ pub fn embedded<T: DeserializeOwned>(text: &str) -> T {
     load().expect("a valid file under rules/")
 }
 
-static CHARTS: LazyLock<Charts> =
+pub(super) static CHARTS: LazyLock<Charts> =
     LazyLock::new(|| embedded(include_str!("../../rules/istio/charts.yaml")));
-static ENV: LazyLock<HashMap<String, Vec<Ranged<Variable>>>> =
+pub(super) static ENV: LazyLock<HashMap<String, Vec<Ranged<Variable>>>> =
     LazyLock::new(|| embedded(include_str!("../../rules/istio/env.yaml")));
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
-struct Charts {
+pub(super) struct Charts {
     when_unknown: MeshVersion,
     charts: HashMap<String, Vec<Ranged<Template>>>,
     choices: Vec<Ranged<Choice>>,
 }
 
 #[derive(Deserialize)]
-struct Ranged<T> {
+pub(super) struct Ranged<T> {
     #[serde(flatten)]
     versions: Versions,
     #[serde(flatten)]

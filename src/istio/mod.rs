@@ -32,7 +32,7 @@ mod workload;
 
 use crate::install::Install;
 
-pub use charts::{ChartRelease, bundle, chosen};
+pub use charts::{ChartRelease, bundle, chosen, load_tables};
 pub use component::{Component, Role};
 pub use effects::{Effect, Effects, FedLeaf, OverlayMiss, Reason, Unused};
 pub use facts::{

@@ -1,5 +1,6 @@
 //! The JSON report. Its fields may be added to, but never removed or retyped.
 
+use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
@@ -78,7 +79,7 @@ pub fn render(report: &Report) -> String {
     pretty_json(&Document {
         version: 1,
         history: past.map(|past| past.edits.iter().map(history::json).collect()),
-        findings: report.findings.iter().map(record).collect(),
+        findings: report.findings.par_iter().map(record).collect(),
         accepted: report
             .accepted
             .iter()

@@ -68,12 +68,12 @@ impl Replaced {
         all
     }
 
-    fn add(&mut self, path: &TreePath, mut bytes: &[u8]) {
-        let Ok(hints) = ContentHints::of(path, &mut bytes) else {
+    fn add(&mut self, path: &TreePath, bytes: &[u8]) {
+        let Ok(hints) = ContentHints::of(path, &mut &*bytes) else {
             self.install = true;
             return;
         };
-        self.install |= hints.is_opaque || may_hold_install(path, &hints);
+        self.install |= is_hidden(path, &hints) || may_hold_install(path, &hints, bytes);
         self.manifests += usize::from(hints.names != NameFilter::default());
         if (hints.deployer || hints.config) && (path.is_manifest() || path.has_template_suffix()) {
             self.settings.push(path.clone());
@@ -82,9 +82,17 @@ impl Replaced {
 
     /// False only if the commit leaves every install as it is. `files` are those of the watched roots.
     pub fn may_matter(&self, diff: &Diff, watched: &mut Watched, files: &IndexedFiles) -> bool {
+        // Such a file never passes unjudged, so the side has it as the commit left it.
+        let adds_hidden = diff.old.keys().any(|path| {
+            let summary = files.scanned(path).map(|file| file.summary.as_ref());
+            summary.is_some_and(|hints| hints.map_or(true, |hints| is_hidden(path, hints)))
+        });
+        if self.install || adds_hidden {
+            return true;
+        }
         // Every file about an install is the input of some root, so with none there is nothing to deploy.
-        if self.install || watched.files.is_empty() {
-            return self.install;
+        if watched.files.is_empty() {
+            return false;
         }
         let has_loose_file =
             diff.old.keys().filter(|path| !path.is_prose()).count() > self.manifests;
@@ -135,14 +143,16 @@ fn is_steering(
     !watched.are_bystanders(path, &Vec::from_iter(deployed(old)), files)
 }
 
+/// Whether it may be encrypted, and so hold anything.
+fn is_hidden(path: &TreePath, hints: &ContentHints) -> bool {
+    hints.is_opaque || (hints.is_one_value && path.is_manifest())
+}
+
 /// Many files have one of the words that may mean an install. Parsing one costs far less than judging its commit.
-fn may_hold_install(path: &TreePath, hints: &ContentHints) -> bool {
-    if !hints.install.may_concern {
-        return false;
+fn may_hold_install(path: &TreePath, hints: &ContentHints, bytes: &[u8]) -> bool {
+    if hints.install.names_kind || !hints.install.may_concern {
+        return hints.install.names_kind;
     }
-    let Some(bytes) = hints.content().filter(|_| !hints.install.names_kind) else {
-        return true;
-    };
     let source = Source::new(path.as_str(), bytes.to_vec());
     let Ok(documents) = parse(&source, Dialect::Kubectl) else {
         return true;

@@ -34,6 +34,8 @@ pub struct ContentHints {
     pub(super) install: ByteSigns,
     /// Whether it starts as no text does, or is a pointer of Git LFS. Unlike the other hints, this is exact.
     pub(super) is_opaque: bool,
+    /// Whether it has text and no key, as a file has that is encrypted and in base64.
+    pub(super) is_one_value: bool,
     /// A ConfigMap or a Secret.
     pub(super) config: bool,
     pub(super) autoscaler: bool,
@@ -57,6 +59,7 @@ impl FileSummary for ContentHints {
             hints.is_opaque = encoding == UTF_8
                 && (start.starts_with(b"version https://")
                     || (start.contains(&0) && start.iter().any(|&byte| byte != 0)));
+            hints.is_one_value = filled > 0 && memchr::memchr(b':', &buffer[..filled]).is_none();
             if filled < PIECE
                 && (hints.install.may_concern || hints.deployer || path.is_kustomization())
             {
@@ -163,6 +166,29 @@ mod tests {
         );
         let route = hints("apiVersion: networking.istio.io/v1\nnote: \"a \\u003c b \\\n c\"");
         assert!(!route.install.may_concern && !route.deployer);
+    }
+
+    #[test]
+    fn a_word_counts_only_where_it_may_be_a_kind() {
+        let as_kind = [
+            "kind: @",
+            "{\"kind\":\"@\"}",
+            "{kind : '@', a: b}",
+            "kind:\r\n  @\r\n",
+            "kind: !!str @ # note",
+            "name: &a @\nkind: *a",
+            "? kind\n: @",
+        ];
+        for layout in as_kind {
+            assert!(
+                hints(layout.replace('@', "Istiod")).install.may_concern,
+                "{layout}"
+            );
+            assert!(hints(layout.replace('@', "Secret")).config, "{layout}");
+        }
+        let other =
+            hints("name: istiod\nhost: istiod.mesh\nnote: see the Secret\nimagePullSecrets: []");
+        assert!(!other.install.may_concern && !other.config);
     }
 
     #[test]

@@ -9,7 +9,7 @@ use super::values::ChartRelease;
 use crate::istio::facts::embedded;
 use crate::istio::tables::Place;
 
-static GATES: LazyLock<Vec<Gate>> =
+pub(super) static GATES: LazyLock<Vec<Gate>> =
     LazyLock::new(|| embedded(include_str!("../../../rules/istio/gates.yaml")));
 
 /// An entry of `rules/istio/gates.yaml`, which describes the keys.

@@ -9,7 +9,7 @@ use super::values::ChartRelease;
 use crate::istio::facts::embedded;
 use crate::yaml::Node;
 
-static PITFALLS: LazyLock<Vec<Pitfall>> =
+pub(super) static PITFALLS: LazyLock<Vec<Pitfall>> =
     LazyLock::new(|| embedded(include_str!("../../../rules/istio/pitfalls.yaml")));
 
 /// An entry of `rules/istio/pitfalls.yaml`, which describes the keys.
