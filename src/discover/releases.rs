@@ -10,8 +10,8 @@ use crate::files::{CONFIG_NAME, TreePath};
 use crate::install::chart_named_in;
 use crate::render::helm::{HelmRelease, HelmValues, PublishedChart};
 use crate::render::{
-    ListedRelease, ObjectSource, RootKind, Unchecked, UncheckedKind, Workspace, helmfile, start_of,
-    terraform,
+    ListedRelease, ObjectSource, RootKind, Unchecked, UncheckedKind, Use, Workspace, helmfile,
+    start_of, terraform,
 };
 use crate::yaml::{Dialect, Node, Origin};
 
@@ -75,26 +75,25 @@ fn in_file(workspace: &Workspace, file: &TreePath) -> Vec<Candidate> {
     } else {
         return Vec::new();
     };
-    match releases {
-        Ok(releases) => {
-            let mut names = HashMap::new();
-            releases
-                .into_iter()
-                .map(|(name, release)| candidate(kind, file, numbered(name, &mut names), release))
-                .collect()
-        }
-        Err(unchecked) => {
-            let mut broken = Candidate::of_source(
-                kind,
-                file,
-                "releases".into(),
-                ObjectSource::Unbuilt(unchecked, Vec::new()),
-            );
-            broken.deployment.targets_install = true;
-            broken.deployment.inputs.add(file, crate::render::Use::Read);
-            vec![broken]
-        }
+    let (releases, mut unchecked) = match releases {
+        Ok(releases) => (releases, None),
+        Err(unchecked) => (Vec::new(), Some(unchecked)),
+    };
+    if kind == RootKind::Terraform {
+        unchecked = unchecked.or_else(|| terraform::installing_module(workspace, file));
     }
+    let (mut candidates, mut names) = (Vec::new(), HashMap::new());
+    for (name, release) in releases {
+        candidates.push(candidate(kind, file, numbered(name, &mut names), release));
+    }
+    if let Some(unchecked) = unchecked {
+        let source = ObjectSource::Unbuilt(unchecked, Vec::new());
+        let mut unseen = Candidate::of_source(kind, file, "releases".into(), source);
+        unseen.deployment.targets_install = true;
+        unseen.deployment.inputs.add(file, Use::Read);
+        candidates.push(unseen);
+    }
+    candidates
 }
 
 /// For a Flux or Argo CD object that names one of Istio's charts, and that is broken or a template.

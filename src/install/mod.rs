@@ -19,7 +19,7 @@ pub use kinds::{
     is_operator, mistaken_kind,
 };
 pub use mention::{definition_in, install_kind_in, mentions_install, names_install_kind, shape_in};
-pub use release::{Release, chart_named_in, hints_at_chart, istio_chart};
+pub use release::{Release, chart_named_in, charts_named_in, hints_at_chart, istio_chart};
 pub use reports::is_report;
 pub use search::ByteSigns;
 pub use unpacked::is_part_of_release;

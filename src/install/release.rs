@@ -33,8 +33,12 @@ pub fn istio_chart(
 
 /// The first `chart:` or `chart =` that seems to name one of Istio's, for a file that cannot be parsed.
 pub fn chart_named_in(source: &Arc<Source>) -> Option<Span> {
+    charts_named_in(source).next()
+}
+
+pub fn charts_named_in(source: &Arc<Source>) -> impl Iterator<Item = Span> {
     let text = source.text();
-    text.match_indices("chart").find_map(|(at, key)| {
+    text.match_indices("chart").filter_map(move |(at, key)| {
         let line = text[at + key.len()..].lines().next()?;
         let value = line
             .trim_start_matches([' ', '"'])

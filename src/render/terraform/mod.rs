@@ -12,7 +12,7 @@ use super::inputs::Inputs;
 use super::unchecked::{Unchecked, UncheckedKind};
 use super::workspace::Workspace;
 use crate::files::TreePath;
-use crate::install::chart_named_in;
+use crate::install::{chart_named_in, charts_named_in};
 use crate::kube::template::is_placeholder;
 use crate::yaml::{Node, Span};
 use expressions::TerraformFile;
@@ -50,22 +50,28 @@ pub fn releases(
             found.push((format!("helm_release.{}", name.as_str()), release));
         }
     }
-    // A module may hand its arguments to a `helm_release` in any form.
-    let in_module = |at: &Span| {
-        body.get_blocks("module").any(|module| {
-            module
-                .span()
-                .is_some_and(|own| own.contains(&at.range().start))
-        })
-    };
-    if let Some(at) = chart_named_in(&file.source).filter(|at| found.is_empty() && in_module(at)) {
-        return Err(Unchecked::new(
-            UncheckedKind::UnseenValues,
-            at,
-            "a Terraform module installs it",
-        ));
-    }
     Ok(found)
+}
+
+/// For a module that is given one of Istio's charts. It may hand its arguments to a `helm_release` in any form.
+pub fn installing_module(workspace: &Workspace, path: &TreePath) -> Option<Unchecked> {
+    let source = workspace.files.source(path).ok()?;
+    let charts: Vec<Span> = charts_named_in(&source).collect();
+    let folder = path.parent();
+    let body = charts
+        .first()
+        .and_then(|_| TerraformFile { source, folder }.parse().ok())?;
+    let modules: Vec<_> = body
+        .get_blocks("module")
+        .filter_map(|module| module.span())
+        .collect();
+    let is_in_module = |at: &Span| modules.iter().any(|own| own.contains(&at.range().start));
+    let at = charts.into_iter().find(is_in_module)?;
+    Some(Unchecked::new(
+        UncheckedKind::UnseenValues,
+        at,
+        "a Terraform module installs it",
+    ))
 }
 
 fn release_of(
