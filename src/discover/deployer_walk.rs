@@ -92,9 +92,10 @@ impl<'a> DeployerWalk<'a> {
         if above.keys.last() == Some(&key) {
             return;
         }
+        let is_past_limit = above.keys.len() >= MAX_LEVELS || self.found.len() >= MAX_OBJECTS;
         let dead_end = if above.keys.contains(&key) {
             Some("the Flux or Argo CD objects deploy each other in a cycle".into())
-        } else if above.keys.len() >= MAX_LEVELS || self.found.len() >= MAX_OBJECTS {
+        } else if is_past_limit {
             Some(format!(
                 "the Flux or Argo CD objects go past the limit of {MAX_LEVELS} levels or {MAX_OBJECTS} objects"
             ))
@@ -110,6 +111,8 @@ impl<'a> DeployerWalk<'a> {
             candidate.inherit(&above.revisions, &above.unknown_fields);
             let deployment = &mut candidate.deployment;
             if let Some(cause) = &dead_end {
+                // Nothing below it is built, so an install there would be judged without what lies above.
+                deployment.targets_install |= above.keys.len() >= MAX_LEVELS;
                 let name = resource.object.at("metadata.name");
                 deployment.give_up(Unchecked::gave_up(name.unwrap_or(&resource.object), cause));
             }

@@ -506,3 +506,20 @@ fn the_history_of_helm_releases_is_left_alone() {
     let report = sandbox.report("--since start").json();
     assert_eq!(report["summary"]["unjudged_commits"], 0);
 }
+
+#[test]
+fn a_commit_that_adds_or_edits_an_encrypted_manifest_is_counted() {
+    for ciphertext in ["\0GITCRYPT\0@", &format!("U2FsdGVk{}@\n", "A".repeat(60))] {
+        let sandbox = repository(&[("README.md", "")]);
+        for text in ["a", "b"] {
+            commit(
+                &sandbox,
+                2,
+                &[("mesh.yaml", &ciphertext.replace('@', text))],
+            );
+            commit(&sandbox, 2, &[("README.md", text)]);
+        }
+        let report = sandbox.report("--since start").json();
+        assert_eq!(report["summary"]["unjudged_commits"], 2, "{ciphertext:?}");
+    }
+}

@@ -1,6 +1,6 @@
 //! What the cases in `tests/fixtures/cases/deployers.txt` cannot show: levels, plans, remotes and Helm.
 
-use crate::harness::sandbox::{NOTHING, Sandbox, annotated, gateway};
+use crate::harness::sandbox::{NOTHING, Sandbox, annotated, assert_holds, gateway, text};
 
 const FLUX: &str =
     "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: mesh}
@@ -168,4 +168,19 @@ spec:\n  chartRef:\n    kind: OCIRepository\n    name: istio-gateway\n";
         "a release of Istio was not checked: the OCIRepository `istio-gateway`, which names its chart, was not found"
     );
     assert_eq!(finding["line"], 7);
+}
+
+#[test]
+fn flux_objects_past_the_limit_of_levels_are_unchecked() {
+    let sandbox = Sandbox::with(&[("f20/iop.yaml", &annotated(&gateway(2)))]);
+    for level in 0..20 {
+        let head = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization";
+        let spec = format!("{{path: f{}}}", level + 1);
+        let object = format!("{head}\nmetadata: {{name: n{level}}}\nspec: {spec}");
+        sandbox.write(&format!("f{level}/flux.yaml"), object);
+    }
+    assert_holds(
+        &text(&sandbox.report("").only_finding()["message"]),
+        &["limit of 16 levels"],
+    );
 }
