@@ -254,15 +254,16 @@ def adopted_variables(root: Path, size: int) -> Work:
     return Work(["adopt", "--live", "live.yaml", "--diff"], "value: console", size)
 
 
-def fleet_with_history(root: Path, size: int) -> None:
+def fleet_with_history(root: Path, size: int, is_stamped: bool = True) -> None:
     """Each cluster has had one commit of its own."""
     fleet(root, size)
     stamp = {"iop-lint/snapshot-format": "1", "iop-lint/snapshot-time": datetime.now(UTC).strftime("%FT%TZ")}
-    for n in range(size):
+    for n in range(size if is_stamped else 0):
         write(root / f"live/c{n}.yaml", running(0, f"console-{n}", annotations=stamp))
     for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "Add the fleet"]):
         monorepo.git(root, *words)
-    edits = [(f"clusters/c{n}/kustomization.yaml", "resources: [../../base]\n# Seen.\n") for n in range(size)]
+    edited = "resources: [../../base]\ncommonAnnotations: {example.com/owner: platform}\n"
+    edits = [(f"clusters/c{n}/kustomization.yaml", edited) for n in range(size)]
     monorepo.add_commits(root, edits)
 
 
@@ -274,6 +275,12 @@ def clusters_and_commits_in_a_plan(root: Path, size: int) -> Work:
 def clusters_and_commits_in_adopt(root: Path, size: int) -> Work:
     fleet_with_history(root, size)
     return Work(["adopt", "--patch", "--console-only", "--diff"], "console-", size)
+
+
+def clusters_with_raw_exports(root: Path, size: int) -> Work:
+    """Git is asked how old each export is."""
+    fleet_with_history(root, size, is_stamped=False)
+    return Work(["plan", "--summary"], "1.18.7-r3  off", size)
 
 
 def migrated_clusters(root: Path, size: int) -> Work:
@@ -335,6 +342,7 @@ ALL: list[tuple[Callable[[Path, int], Work], int]] = [
     (adopted_variables, 1_000),
     (clusters_and_commits_in_a_plan, 50),
     (clusters_and_commits_in_adopt, 50),
+    (clusters_with_raw_exports, 50),
     (migrated_clusters, 200),
     (audited_operators, 500),
     (audited_releases, 500),

@@ -5,7 +5,7 @@ use crate::istio::component::Role;
 use crate::istio::facts::IstioRelease;
 use crate::yaml::Node;
 
-/// Within both limits, checking a change takes about 600 MiB at most.
+/// Within both limits, checking a change takes less than 1 GiB.
 const MAX_WORKLOADS: usize = 5_000;
 pub const MAX_VALUES: usize = 150_000;
 /// A workload has its chart's values too, so it counts as this many.
