@@ -23,6 +23,9 @@ use crate::files::TreePath;
 use crate::render::{Rendered, Root, Use};
 use crate::rules::{RuleContext, Successors, Tag, UNCHECKED, unchecked};
 
+/// With larger shares, one thread is left to finish alone.
+const ROOTS_PER_TASK: usize = 4;
+
 /// The answer to a comparison.
 pub struct Compared<T> {
     /// What was kept of each root's result.
@@ -87,14 +90,21 @@ impl Analysis {
                 (!new.rendered.is_empty()).then_some(new.root),
             ))
         };
-        let of_touched = touched.par_iter().enumerate().filter(|(_, new)| {
-            self.is_chosen(new.root)
-                && (comparison.asks_about(new.root) || is_refreshed(self, comparison, new.root))
-        });
-        let of_untouched = untouched.into_par_iter().filter(|root| {
-            self.is_chosen(root)
-                && (comparison.audits(root) || is_refreshed(self, comparison, root))
-        });
+        let of_touched = touched
+            .par_iter()
+            .with_max_len(ROOTS_PER_TASK)
+            .enumerate()
+            .filter(|(_, new)| {
+                self.is_chosen(new.root)
+                    && (comparison.asks_about(new.root) || is_refreshed(self, comparison, new.root))
+            });
+        let of_untouched = untouched
+            .into_par_iter()
+            .with_max_len(ROOTS_PER_TASK)
+            .filter(|root| {
+                self.is_chosen(root)
+                    && (comparison.audits(root) || is_refreshed(self, comparison, root))
+            });
         let old = |index| OldRoots {
             index,
             parents: &parents,
