@@ -107,9 +107,11 @@ impl Replaced {
             let comes_or_goes = old.is_none() || diff.deleted.contains(path);
             if watched.reads(path) && (comes_or_goes || !watched.context.contains(path)) {
                 return true;
-            } else if comes_or_goes && watched.lists(path, is_setting, files) {
+            }
+            if comes_or_goes && watched.lists(path, is_setting, files) {
                 return true;
-            } else if let Some(old) = old
+            }
+            if let Some(old) = old
                 && (is_setting || path.is_kustomization() || watched.reads(path))
                 && documents(path, old).is_none_or(|old| is_steering(path, old, watched, files))
             {

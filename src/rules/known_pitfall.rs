@@ -23,7 +23,7 @@ fn findings(install: &InstallChange) -> Vec<Finding> {
                 .iter()
                 .all(|known| known.at.key != setting.origin.key)
             {
-                let finding = Finding::about(setting, format!("{}", pitfall.happens))
+                let finding = Finding::about(setting, pitfall.happens.clone())
                     .label("does not do what it says")
                     .help(mesh.with_prefix(chart, &pitfall.help))
                     .help(format!("(reported in {})", pitfall.report));

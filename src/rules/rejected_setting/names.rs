@@ -70,7 +70,7 @@ impl Refusals {
     fn add(&mut self, setting: &Node, versions: Versions, fault: &str, help: &str) {
         let is_certain = versions.contains(self.version);
         if is_certain != Some(false) && !is_placeholder(setting) {
-            let finding = Finding::about(setting, format!("{fault}"))
+            let finding = Finding::about(setting, fault)
                 .label(if is_certain.is_some() {
                     "the mesh cannot be installed"
                 } else {
