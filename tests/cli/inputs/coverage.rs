@@ -181,6 +181,8 @@ fn a_manifest_that_git_lacks_is_counted_and_other_missing_blobs_are_not() {
         std::fs::remove_file(repository.path(&format!(".git/objects/{}/{}", &id[..2], &id[2..])))
             .unwrap();
     }
+    // A file that is checked out unchanged would be read from the disk.
+    std::fs::remove_file(repository.path("flux.yaml")).unwrap();
     let outcome = repository
         .lint("--base HEAD~1 --head HEAD")
         .expect_status(1);
