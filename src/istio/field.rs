@@ -181,8 +181,8 @@ impl fmt::Display for Field {
 /// The path of an overlay's patch that takes these steps.
 pub fn overlay_path_to(steps: &[ManifestStep]) -> String {
     let segment = |step: &ManifestStep| match step {
-        ManifestStep::Key(key) => key.replace('.', "\\."),
-        ManifestStep::Named(name) => format!("[name:{}]", name.replace('.', "\\.")),
+        ManifestStep::Key(key) => key.as_str().replace('.', "\\."),
+        ManifestStep::Named(name) => format!("[name:{}]", name.as_str().replace('.', "\\.")),
     };
     steps.iter().map(segment).collect::<Vec<_>>().join(".")
 }

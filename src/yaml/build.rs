@@ -137,7 +137,6 @@ impl<'a> TreeBuilder<'a> {
 
     fn read(&mut self, text: &str) -> Result<(), Fault> {
         let mut options = Options::default();
-        options.set_emit_comments(false);
         options.flow_nesting_limit = MAX_DEPTH;
         options.block_nesting_limit = MAX_DEPTH;
         for event in Parser::new_from_str_with_options(text, options) {
@@ -392,8 +391,7 @@ fn insert(
     {
         node.origin.label = label.range().start as u32..label.range().end as u32;
     }
-    if let (index, Some(loser)) = map.entries.insert_full(name, node)
-        && let name = map.entries.keys()[index].clone()
+    if let Some((name, loser)) = map.entries.insert(name, node)
         && !merged.remove(&name)
     {
         map.removed_entries.push(RemovedEntry {
@@ -424,7 +422,7 @@ fn merge(
         ));
     }
     for (key, node) in donors.iter().rev().flat_map(Node::entries) {
-        let explicit = map.entries.contains_key(key) && !merged.contains(key);
+        let explicit = map.entries.get(key).is_some() && !merged.contains(key);
         if dialect == Dialect::Kubectl || !explicit {
             map.entries.insert(key.clone(), node.clone());
             merged.insert(key.clone());

@@ -4,8 +4,8 @@ use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
-/// A string that is cheap to clone.
-pub type Text = Arc<str>;
+/// A string that is cheap to clone. A short one, as most keys are, takes no allocation.
+pub type Text = ecow::EcoString;
 
 /// One step down a document.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -7,6 +7,7 @@ mod commented;
 mod deserialize;
 pub mod diff;
 mod emit;
+mod entries;
 mod json;
 mod key_path;
 #[cfg(test)]

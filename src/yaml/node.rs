@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
-
+use super::entries::Entries;
 use super::key_path::Text;
 use super::origin::{Origin, Provenance, Style};
 
@@ -25,20 +24,8 @@ pub enum Value {
 /// A mapping in file order. Order does not count for equality.
 #[derive(Clone, Debug, Default)]
 pub struct Map {
-    pub entries: IndexMap<Text, Node, foldhash::fast::RandomState>,
+    pub entries: Entries<Node>,
     pub removed_entries: Vec<RemovedEntry>,
-}
-
-impl Map {
-    /// Most mappings are so small that comparing each key is faster than hashing one.
-    fn index_of(&self, key: &str) -> Option<usize> {
-        const SMALL: usize = 12;
-        if self.entries.len() <= SMALL {
-            self.entries.keys().position(|own| **own == *key)
-        } else {
-            self.entries.get_index_of(key)
-        }
-    }
 }
 
 impl PartialEq for Map {
@@ -136,8 +123,7 @@ impl Node {
 
     /// The value under `key`, even if it is null.
     pub fn entry(&self, key: &str) -> Option<&Self> {
-        let map = self.as_map()?;
-        Some(&map.entries[map.index_of(key)?])
+        self.as_map()?.entries.get(key)
     }
 
     /// Follows a dotted path of keys.
@@ -175,7 +161,7 @@ impl Node {
     }
 
     pub fn entries(&self) -> impl Iterator<Item = (&Text, &Self)> {
-        self.as_map().into_iter().flat_map(|map| &map.entries)
+        self.as_map().into_iter().flat_map(|map| map.entries.iter())
     }
 
     pub fn removed_entries(&self) -> &[RemovedEntry] {
@@ -332,7 +318,9 @@ impl Node {
     }
 
     pub fn entries_mut(&mut self) -> impl Iterator<Item = (&Text, &mut Self)> {
-        self.map_mut().into_iter().flat_map(|map| &mut map.entries)
+        self.map_mut()
+            .into_iter()
+            .flat_map(|map| map.entries.iter_mut())
     }
 
     /// For a mapping that `over` was merged into. That is the more specific place to report at, and to write to.
@@ -359,7 +347,7 @@ impl Node {
             _ => (None, None),
         };
         map.into_iter()
-            .flat_map(|map| map.entries.values_mut())
+            .flat_map(|map| map.entries.iter_mut().map(|(_, child)| child))
             .chain(items.into_iter().flatten())
     }
 
@@ -369,12 +357,7 @@ impl Node {
             self.value = Value::Map(Arc::default());
         }
         match self.value {
-            Value::Map(ref mut map) => {
-                let (known, entries) = (map.index_of(key), &mut Arc::make_mut(map).entries);
-                let index =
-                    known.unwrap_or_else(|| entries.insert_full(key.into(), Self::default()).0);
-                &mut entries[index]
-            }
+            Value::Map(ref mut map) => Arc::make_mut(map).entries.slot(key),
             _ => self,
         }
     }
@@ -410,7 +393,7 @@ impl Node {
 
     pub fn remove(&mut self, key: &str) -> Option<Self> {
         self.entry(key)?;
-        self.map_mut()?.entries.shift_remove(key)
+        self.map_mut()?.entries.remove(key)
     }
 
     /// Sets `key`. If that puts one list in the place of another, it remembers the first.

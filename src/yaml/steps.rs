@@ -32,7 +32,7 @@ impl Node {
     fn record_keys(&mut self, path: KeyPath) {
         match &mut self.value {
             Value::Map(map) => {
-                for (key, child) in &mut Arc::make_mut(map).entries {
+                for (key, child) in Arc::make_mut(map).entries.iter_mut() {
                     child.record_keys(path.join(Step::Key(key.clone())));
                 }
             }

@@ -94,7 +94,7 @@ impl<'a> Outline<'a> {
             self.place(one, parents, item, place);
         }
         let Some(map) = node.map_mut() else { return };
-        for (key, child) in &mut map.entries {
+        for (key, child) in map.entries.iter_mut() {
             let mut found = self.under(parents, item, key);
             let mut duplicates = map
                 .removed_entries
