@@ -4,8 +4,9 @@ use std::borrow::Borrow;
 use std::collections::BTreeSet;
 use std::ops::Bound;
 use std::path::Path;
-use std::sync::Arc;
 use std::{fmt, iter};
+
+use ecow::EcoString;
 
 pub const KUSTOMIZATION_NAMES: [&str; 3] =
     ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -15,7 +16,7 @@ pub const CONFIG_NAME: &str = ".iop-lint.yaml";
 
 /// A path from the top of a tree, with `/` and without `.` or `..`. The top itself is the default.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct TreePath(Arc<str>);
+pub struct TreePath(EcoString);
 
 impl TreePath {
     /// For a path that is in that form already, as git's are. [`Self::join`] takes any other.
@@ -56,8 +57,16 @@ impl TreePath {
         if self.is_top() {
             Self::new(name)
         } else {
-            Self([&self.0, name].join("/").into())
+            Self::of_parts([self.as_str(), "/", name])
         }
+    }
+
+    fn of_parts<const N: usize>(parts: [&str; N]) -> Self {
+        let mut path = EcoString::with_capacity(parts.iter().map(|part| part.len()).sum());
+        for part in parts {
+            path.push_str(part);
+        }
+        Self(path)
     }
 
     /// Resolves `.` and `..`; `None` if the result leaves the tree.
@@ -105,7 +114,7 @@ impl TreePath {
             return (Bound::Excluded(self.clone()), Bound::Unbounded);
         }
         // `0` is the character after `/`.
-        let bound = |character: &str| Self([self.as_str(), character].concat().into());
+        let bound = |character: &str| Self::of_parts([self.as_str(), character]);
         (Bound::Included(bound("/")), Bound::Excluded(bound("0")))
     }
 
@@ -151,6 +160,10 @@ impl TreePath {
 
     /// YAML or JSON, or a template of those.
     pub fn is_manifest(&self) -> bool {
+        // Every file is asked several times, and this is what nearly all are called.
+        if self.0.ends_with(".yaml") {
+            return true;
+        }
         let name = match split_last(self.file_name(), b'.') {
             Some((stem, _)) if self.has_template_suffix() => stem,
             _ => self.file_name(),

@@ -135,7 +135,7 @@ fn descend<'a>(node: &'a mut Node, step: &ManifestStep) -> &'a mut Node {
 /// variables refer to each other, the patch states git's order. `variables` are git's, by container.
 pub fn order_variables(patch: &mut Node, kind: WorkloadKind, variables: &Node) {
     let containers = patch
-        .at_mut(&Field::Env.location(kind))
+        .at_mut(Field::Env.location(kind))
         .and_then(Node::items_mut);
     for container in containers.into_iter().flatten() {
         let Some(all) = container

@@ -138,14 +138,14 @@ struct FolderEntry {
 
 /// In the order of their names.
 fn entries_of(opener: &Opener, folder: &TreePath) -> io::Result<Vec<FolderEntry>> {
+    let mut names = opener.list()?;
+    names.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
     let entry = |(name, kind): (OsString, EntryKind)| FolderEntry {
         path: folder.child(&name.to_string_lossy()),
         name,
         kind,
     };
-    let mut entries: Vec<FolderEntry> = opener.list()?.into_iter().map(entry).collect();
-    entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
-    Ok(entries)
+    Ok(names.into_iter().map(entry).collect())
 }
 
 struct Scan<'a> {

@@ -134,12 +134,23 @@ fn stamp_of(stat: rustix::fs::Stat) -> Stamp {
     Stamp::new(changed, modified, stat.st_size as u32)
 }
 
+/// It goes past the C library, whose `read` does more in a program with several threads.
+#[cfg(unix)]
+fn read(file: &File, buffer: &mut [u8]) -> io::Result<usize> {
+    Ok(rustix::io::read(file, buffer)?)
+}
+
+#[cfg(not(unix))]
+fn read(mut file: &File, buffer: &mut [u8]) -> io::Result<usize> {
+    file.read(buffer)
+}
+
 impl Read for OpenFile {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = if self.is_finished {
             0
         } else {
-            self.file.read(buffer)?
+            read(&self.file, buffer)?
         };
         self.is_finished = count < buffer.len().min(PAGE);
         Ok(count)

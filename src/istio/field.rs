@@ -121,16 +121,21 @@ impl Field {
 
     /// The dotted path of the field, or of its list of containers. For `autoscaling` and `service`
     /// it lies in the object of that kind.
-    pub fn location(self, kind: WorkloadKind) -> String {
+    pub fn location(self, kind: WorkloadKind) -> &'static str {
+        let in_pod = |path: &'static str| match kind {
+            WorkloadKind::Pod => path.trim_start_matches("spec.template."),
+            _ => path,
+        };
         match self {
-            Self::Replicas | Self::Strategy | Self::UpdateStrategy => format!("spec.{self}"),
-            Self::NodeSelector | Self::Affinity | Self::Tolerations => {
-                format!("{}.{self}", kind.pod_spec())
-            }
-            Self::Resources | Self::Env | Self::Image => format!("{}.containers", kind.pod_spec()),
-            Self::PodAnnotations if kind == WorkloadKind::Pod => "metadata.annotations".into(),
-            Self::PodAnnotations => "spec.template.metadata.annotations".into(),
-            Self::Autoscaling | Self::Service => "spec".into(),
+            Self::Replicas => "spec.replicas",
+            Self::Strategy => "spec.strategy",
+            Self::UpdateStrategy => "spec.updateStrategy",
+            Self::NodeSelector => in_pod("spec.template.spec.nodeSelector"),
+            Self::Affinity => in_pod("spec.template.spec.affinity"),
+            Self::Tolerations => in_pod("spec.template.spec.tolerations"),
+            Self::Resources | Self::Env | Self::Image => in_pod("spec.template.spec.containers"),
+            Self::PodAnnotations => in_pod("spec.template.metadata.annotations"),
+            Self::Autoscaling | Self::Service => "spec",
         }
     }
 

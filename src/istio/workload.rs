@@ -66,7 +66,7 @@ impl Workload {
                 Field::Service => service?,
                 _ => manifest,
             };
-            match object.at(&field.location(id.kind))? {
+            match object.at(field.location(id.kind))? {
                 found if field.is_per_container() => Some((field, by_container(field, found))),
                 found => Some((field, found.clone())),
             }

@@ -192,7 +192,7 @@ impl Trimmer {
             let name = self.rendered_name(&namespace, &name);
             self.given.contains(&(namespace.clone(), name.into()))
         } else {
-            let mut containers = object.items_at(&Field::Image.location(kind)).iter();
+            let mut containers = object.items_at(Field::Image.location(kind)).iter();
             containers.any(|one| one.str_at("name").is_some_and(is_main_container))
         };
         is_kept.then_some((namespace, name))
@@ -266,8 +266,8 @@ impl Trimmer {
         let kind = workload.id.kind;
         for field in Field::ALL {
             if field == Field::Resources {
-                let containers = workload.manifest.items_at(&field.location(kind)).iter();
-                *trimmed.slot_at(&field.location(kind)) =
+                let containers = workload.manifest.items_at(field.location(kind)).iter();
+                *trimmed.slot_at(field.location(kind)) =
                     Node::list(containers.map(|one| trim_container(one, leaves)));
             }
             for (path, leaf) in workload.written_leaves(field) {
@@ -285,7 +285,7 @@ impl Trimmer {
         }
         // With no IstioOperator to say which are declared, an annotation that is missing must not count as removed.
         if !self.has_operator && workload.field(Field::PodAnnotations).is_some() {
-            *trimmed.slot_at(&Field::PodAnnotations.location(kind)) = DROPPED.into();
+            *trimmed.slot_at(Field::PodAnnotations.location(kind)) = DROPPED.into();
         }
     }
 }

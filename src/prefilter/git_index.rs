@@ -4,12 +4,18 @@
 //! which adds a third to an audit. The scan has each file open anyway. The format is in git's
 //! `Documentation/gitformat-index.adoc`; for any but its plainest form, git is asked after all.
 
+use std::io::Read;
+
 use super::index::Prefilter;
 use crate::files::{Stamp, TrackedFile, TreePath};
 
 const ENTRY_HEAD: usize = 62;
 const CHECKSUM: usize = 20;
 const ID_START: usize = 40;
+/// The bits of an entry's flags above this length mean something else.
+const MAX_NAME: usize = 0xfff;
+/// A damaged index may claim any number of entries.
+const MAX_RESERVED: usize = 1 << 20;
 
 /// One file in git's index.
 pub struct IndexEntry<'a> {
@@ -31,39 +37,48 @@ pub struct Index<T> {
 /// With what `keep` takes of each entry. The index was last written at `written`, in seconds and nanoseconds.
 pub fn read_index<T>(
     prefilter: Prefilter,
-    bytes: &[u8],
+    mut index: impl Read,
     written: [u32; 2],
     keep: impl Fn(IndexEntry) -> T,
 ) -> Option<Index<T>> {
-    if prefilter == Prefilter::Off || !bytes.starts_with(b"DIRC\0\0\0\x02") {
+    let mut header = [0; 12];
+    index.read_exact(&mut header).ok()?;
+    if prefilter == Prefilter::Off || !header.starts_with(b"DIRC\0\0\0\x02") {
         return None;
     }
-    let mut files = Vec::with_capacity(bytes.len() / ENTRY_HEAD);
-    let mut rest = bytes.get(12..)?;
-    for _ in 0..word(bytes, 2)? {
-        let flags = u16::from_be_bytes(*rest.get(ENTRY_HEAD - 2..)?.first_chunk()?);
-        let name = rest.get(ENTRY_HEAD..)?;
-        let name = &name[..memchr::memchr(0, name)?];
+    let count = usize::try_from(word(&header, 2)?).ok()?;
+    let mut files = Vec::with_capacity(count.min(MAX_RESERVED));
+    let (mut head, mut padded) = ([0; ENTRY_HEAD], Vec::new());
+    for _ in 0..count {
+        index.read_exact(&mut head).ok()?;
         // The flags hold only the name's length, unless there is a conflict or the ids are not SHA-1.
-        if usize::from(flags) != name.len() || name.is_empty() {
+        let length = usize::from(u16::from_be_bytes(*head.last_chunk()?));
+        padded.resize(
+            (ENTRY_HEAD + length + 1).next_multiple_of(8) - ENTRY_HEAD,
+            0,
+        );
+        index.read_exact(&mut padded).ok()?;
+        if !(1..MAX_NAME).contains(&length) || memchr::memchr(0, &padded) != Some(length) {
             return None;
         }
-        let changed = [word(rest, 0)?, word(rest, 1)?];
-        let modified = [word(rest, 2)?, word(rest, 3)?];
+        let changed = [word(&head, 0)?, word(&head, 1)?];
+        let modified = [word(&head, 2)?, word(&head, 3)?];
         // A file that was staged in the instant of its last edit may have been edited again in that instant.
         let stamp = if modified < written {
-            Some(Stamp::new(changed, modified, word(rest, 9)?))
+            Some(Stamp::new(changed, modified, word(&head, 9)?))
         } else {
             None
         };
         files.push(keep(IndexEntry {
-            path: TreePath::new(str::from_utf8(name).ok()?),
-            mode: word(rest, 6)?,
-            id: rest.get(ID_START..ID_START + CHECKSUM)?,
+            path: TreePath::new(str::from_utf8(&padded[..length]).ok()?),
+            mode: word(&head, 6)?,
+            id: &head[ID_START..ID_START + CHECKSUM],
             stamp,
         }));
-        rest = rest.get((ENTRY_HEAD + name.len() + 1).next_multiple_of(8)..)?;
     }
+    let mut extensions = Vec::new();
+    index.read_to_end(&mut extensions).ok()?;
+    let mut rest = &extensions[..];
     let mut tree = None;
     while rest.len() > CHECKSUM {
         // An extension whose name is in lower case changes what the entries mean.

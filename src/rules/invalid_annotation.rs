@@ -45,7 +45,7 @@ fn wrong_keys(iop: &InstallChange) -> Vec<Finding> {
         .at("metadata.annotations")
         .map(|annotations| &annotations.origin.key);
     let mut findings = Vec::new();
-    for map in iop.document().descendants() {
+    iop.document().visit(&mut |map| {
         for (key, value) in map.entries() {
             // `f:` marks the names of fields in `managedFields`.
             if !iop.cluster.policy.resembles_annotation(key) || key.starts_with("f:") {
@@ -67,6 +67,6 @@ fn wrong_keys(iop: &InstallChange) -> Vec<Finding> {
                     .help(help),
             );
         }
-    }
+    });
     findings
 }

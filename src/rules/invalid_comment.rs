@@ -4,20 +4,21 @@ use std::sync::Arc;
 use crate::finding::OffendingValue;
 use crate::finding::comments::{self, Comment, CommentFault, Directive, REASON_PLACEHOLDER};
 use crate::rules::{Finding, Rule, RuleContext};
-use crate::yaml::{Origin, Span};
+use crate::yaml::{Origin, Source, Span};
 
 pub fn check(context: &RuleContext) -> Vec<Finding> {
-    let installs = context.installs.iter();
-    let nodes = installs.flat_map(|iop| iop.document().descendants());
-    let spans = nodes.filter_map(|node| node.origin.span.as_ref()).chain(
-        context
-            .rendered
-            .unchecked
-            .iter()
-            .map(|unchecked| &unchecked.at),
-    );
-    let mut sources: Vec<_> = spans.map(Span::source).collect();
-    sources.dedup_by(|a, b| Arc::ptr_eq(a, b));
+    let mut sources: Vec<&Arc<Source>> = Vec::new();
+    for iop in &context.installs {
+        iop.document().visit(&mut |node| {
+            // Nearly every value is in the same file as the one before it.
+            if let Some(source) = node.origin.span.as_ref().map(Span::source)
+                && sources.last().is_none_or(|last| !Arc::ptr_eq(last, source))
+            {
+                sources.push(source);
+            }
+        });
+    }
+    sources.extend(context.rendered.unchecked.iter().map(|one| one.at.source()));
     let sources: BTreeMap<_, _> = sources
         .into_iter()
         .map(|source| (source.path(), source))

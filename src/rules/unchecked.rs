@@ -109,8 +109,10 @@ fn encrypted(iop: &InstallChange) -> Option<Finding> {
             .filter(|_| model.document.is_operator())?;
         let own = ["components", "profile", "revision"].map(|key| spec.get(key));
         let values = ["pilot", "gateways", "cni"].map(|key| spec.get("values")?.get(key));
-        let sections = own.into_iter().chain(values).flatten();
-        let mut nodes = sections.flat_map(Node::descendants);
+        let mut sections = own.into_iter().chain(values).flatten();
+        let mut nodes = sections
+            .find(|section| section.has_any(is_encrypted))?
+            .descendants();
         Some(nodes.find(|node| is_encrypted(node))?.origin.clone())
     };
     let at = first_in(&iop.new).or_else(|| {
@@ -159,8 +161,14 @@ fn old_side(context: &RuleContext, iop: &InstallChange) -> Option<Finding> {
 /// A placeholder for a value is compared as text, but one for a whole section hides its workloads.
 fn placeholders(iop: &InstallChange) -> impl Iterator<Item = Finding> {
     let document = iop.document();
-    let sections = ["", ".components", ".values", ".values.gateways"].into_iter();
-    let sections = sections.filter_map(|path| document.at(&format!("spec{path}")));
+    let sections = [
+        "spec",
+        "spec.components",
+        "spec.values",
+        "spec.values.gateways",
+    ]
+    .into_iter();
+    let sections = sections.filter_map(|path| document.at(path));
     let entries = Role::ALL.into_iter().flat_map(|role| {
         [
             ("spec.components", role.key()),

@@ -12,6 +12,8 @@ pub use value_type::ValueType;
 
 use std::collections::{HashSet, VecDeque};
 
+use smallvec::{SmallVec, smallvec};
+
 use crate::istio::{ChartRelease, MeshVersion, Role, modelled_as};
 use crate::yaml::Node;
 use table::Definition;
@@ -41,7 +43,7 @@ pub const PRINTED_AS_IS: [&str; 17] = [
 #[derive(Clone)]
 pub struct SchemaPath {
     /// Its type on each version that is possible. A known version has just one.
-    types: Vec<(Minors, ValueType)>,
+    types: Types,
     /// The version to go by where those disagree.
     presumed: Minors,
 }
@@ -53,12 +55,15 @@ pub struct TypeMismatch {
     pub is_certain: bool,
 }
 
+/// A path is made for every key of an install, and seldom has more than two.
+type Types = SmallVec<[(Minors, ValueType); 2]>;
+
 impl SchemaPath {
     pub fn of_spec(version: Option<MeshVersion>) -> Self {
         let presumed = Minors::of(version.unwrap_or_else(|| modelled_as(None)));
         let possible = version.map_or(Minors::ALL, Minors::of);
         Self {
-            types: vec![(possible, ValueType::named("spec.IstioOperatorSpec"))],
+            types: smallvec![(possible, ValueType::named("spec.IstioOperatorSpec"))],
             presumed,
         }
     }
@@ -69,7 +74,7 @@ impl SchemaPath {
             table::sections().find(|(name, _)| name.strip_prefix("kube.") == Some(kind))?;
         let newest = Minors::of(MeshVersion::minor(u32::MAX));
         Some(Self {
-            types: vec![(newest, ValueType::named(name))],
+            types: smallvec![(newest, ValueType::named(name))],
             presumed: newest,
         })
     }
@@ -93,7 +98,7 @@ impl SchemaPath {
         })
     }
 
-    fn with(&self, types: Vec<(Minors, ValueType)>) -> Option<Self> {
+    fn with(&self, types: Types) -> Option<Self> {
         (!types.is_empty()).then_some(Self {
             types,
             presumed: self.presumed,
@@ -111,7 +116,7 @@ impl SchemaPath {
 
     /// `None` if the key is unknown here.
     pub fn under(&self, key: &str) -> Option<Self> {
-        let mut types = Vec::new();
+        let mut types = Types::new();
         for &(minors, value_type) in &self.types {
             for field in value_type.definitions() {
                 if (field.name == key || field.alias == Some(key))

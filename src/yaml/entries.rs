@@ -1,7 +1,7 @@
 //! A mapping in file order.
 //!
 //! Nearly all mappings have a handful of keys, and are built and copied far more often than they are searched.
-//! So only a large one has a hash table. That takes a twentieth off an audit.
+//! So only a large one has a hash table.
 
 use std::mem;
 
@@ -23,6 +23,10 @@ pub struct Entries<V> {
 impl<V> Entries<V> {
     pub fn is_empty(&self) -> bool {
         self.list.is_empty()
+    }
+
+    pub fn as_slice(&self) -> &[(Text, V)] {
+        &self.list
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&Text, &V)> {

@@ -161,7 +161,8 @@ impl Node {
     }
 
     pub fn entries(&self) -> impl Iterator<Item = (&Text, &Self)> {
-        self.as_map().into_iter().flat_map(|map| map.entries.iter())
+        let entries = self.as_map().map_or(&[][..], |map| map.entries.as_slice());
+        entries.iter().map(|(key, node)| (key, node))
     }
 
     pub fn removed_entries(&self) -> &[RemovedEntry] {
@@ -192,6 +193,16 @@ impl Node {
             }
             Some(node)
         })
+    }
+
+    /// Calls `visit` on this node and all below it, in file order. It is several times as fast as [`Self::descendants`].
+    pub fn visit<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
+        visit(self);
+        match &self.value {
+            Value::Map(map) => map.entries.values().for_each(|child| child.visit(visit)),
+            Value::List(items) => items.iter().for_each(|item| item.visit(visit)),
+            _ => {}
+        }
     }
 
     /// All below it that is not a mapping with entries, in file order. A list is one leaf.

@@ -1,9 +1,11 @@
 //! The files that git tracks, in the index or in a commit.
 
 use std::borrow::Cow;
+use std::fs::File;
+use std::io::BufReader;
 use std::sync::Arc;
+use std::thread;
 use std::time::SystemTime;
-use std::{fs, thread};
 
 use super::repository::{GitState, Repository};
 use crate::error::{Error, Result};
@@ -171,10 +173,12 @@ impl Repository {
         let location = self
             .root
             .join(self.line(&["rev-parse", "--git-path", "index"]).ok()?);
-        let modified = location.metadata().ok()?.modified().ok()?;
+        let file = File::open(location).ok()?;
+        let modified = file.metadata().ok()?.modified().ok()?;
         let written = modified.duration_since(SystemTime::UNIX_EPOCH).ok()?;
         let written = [written.as_secs() as u32, written.subsec_nanos()];
-        let index = read_index(self.prefilter, &fs::read(location).ok()?, written, keep)?;
+        let file = BufReader::with_capacity(64 << 10, file);
+        let index = read_index(self.prefilter, file, written, keep)?;
         if let Some(tree) = index.tree {
             self.staged_tree.get_or_init(|| hex(&tree));
         }

@@ -52,7 +52,7 @@ pub fn render(chart: &ChartRelease) -> Objects {
     ]);
     for field in COPIED {
         if let Some(value) = read(field.name()) {
-            *objects.manifest.slot_at(&field.location(kind)) = value.clone();
+            *objects.manifest.slot_at(field.location(kind)) = value.clone();
         }
     }
     add_scaling(&mut objects, chart, is_daemon_set);

@@ -55,7 +55,7 @@ pub fn render(chart: &ChartRelease) -> Option<Objects> {
         add_gateway_parts(&mut objects, &mut fields, chart);
     }
     for (key, value) in fields.entries().filter(|(_, value)| !value.is_null()) {
-        *objects.manifest.slot_at(&Field::named(key)?.location(kind)) = value.clone();
+        *objects.manifest.slot_at(Field::named(key)?.location(kind)) = value.clone();
     }
 
     let main = Node::map([

@@ -131,8 +131,7 @@ fn is_in_shape(carrier: &Carrier, kind: &str, segments: &[Segment]) -> bool {
             other => other.is_some(),
         },
         _ => {
-            is_below("spec.replicas")
-                || PLAIN.iter().any(|field| is_below(&field.location(id.kind)))
+            is_below("spec.replicas") || PLAIN.iter().any(|field| is_below(field.location(id.kind)))
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The components that an IstioOperator has, once it is laid over its profile.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::spelling::field;
 use crate::istio::component::{Component, Role};

@@ -46,10 +46,9 @@ pub fn note_unused(mesh: &Mesh, effects: &mut Effects) {
 
 /// Notes the values that no chart has taken, and that the chart of a component which is off would.
 pub fn note_switched_off(mesh: &Mesh, effects: &mut Effects) {
-    let charts = LazyCell::new(|| {
-        let off = (0..).zip(&mesh.components).filter(|(_, one)| !one.enabled);
-        Vec::from_iter(off.map(|(index, one)| (index, ChartRelease::bare(one.role, mesh.release))))
-    });
+    let off = (0..).zip(&mesh.components).filter(|(_, one)| !one.enabled);
+    let bare = |role| LazyCell::new(move || ChartRelease::bare(role, mesh.release));
+    let charts = Vec::from_iter(off.map(|(index, one)| (index, bare(one.role))));
     for setting in mesh.settings() {
         if effects.knows(setting) {
             continue;

@@ -94,7 +94,7 @@ fn removed_values(mesh: &Mesh) -> Vec<Finding> {
 fn not_for_daemon_sets(workload: &Workload, field: Field) -> Option<Finding> {
     let given = workload
         .manifest
-        .at(&field.location(WorkloadKind::Deployment))?;
+        .at(field.location(WorkloadKind::Deployment))?;
     // A count of zero never reaches the manifest.
     if workload.id.kind != WorkloadKind::DaemonSet
         || !given.origin.is_declared()

@@ -26,7 +26,7 @@ pub fn refusals(workload: &Workload, version: Option<MeshVersion>) -> Vec<Refusa
     );
     for container in workload
         .manifest
-        .items_at(&Field::Env.location(workload.id.kind))
+        .items_at(Field::Env.location(workload.id.kind))
     {
         refusals.extend(
             container
