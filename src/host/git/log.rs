@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::records::Records;
-use super::repository::{GitState, Repository};
+use super::renames::Renames;
+use super::repository::Repository;
 use crate::error::{Error, Result};
 use crate::files::{Commit, Diff, LogEntry, TreePath};
 
@@ -13,6 +14,7 @@ use crate::files::{Commit, Diff, LogEntry, TreePath};
 pub struct Log<'a> {
     repository: &'a Repository,
     records: Records,
+    renames: Renames,
     /// The last commit that was given, if the log shows no parent for it.
     oldest: Option<Arc<Commit>>,
 }
@@ -27,6 +29,7 @@ impl Repository {
             repository: self,
             // The first commit is compared with nothing, so its files are not worth listing.
             records: Records::start(self, false, &arguments)?,
+            renames: Renames::default(),
             oldest: None,
         })
     }
@@ -72,10 +75,10 @@ impl Log<'_> {
         self.oldest = parent.is_none().then(|| Arc::clone(&commit));
         let mut diff = self.repository.read_raw_diff(&record.listing)?;
         // The log finds only exact renames, since the others take the content of every file that comes or goes.
-        if let Some(parent) = parent.filter(|_| may_rename_a_manifest(&diff)) {
-            diff = self
-                .repository
-                .diff(&parent, &GitState::Commit(commit.id.clone()))?;
+        if let Some(parent) = parent.filter(|_| may_rename_a_manifest(&diff))
+            && let Some(listing) = self.renames.listing(self.repository, &commit.id, &parent)
+        {
+            diff = self.repository.read_raw_diff(&listing)?;
         }
         Ok(Some(LogEntry { commit, diff }))
     }

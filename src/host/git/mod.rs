@@ -9,7 +9,7 @@ mod file_dates;
 mod listing;
 mod log;
 mod records;
-
+mod renames;
 mod repository;
 mod staged;
 

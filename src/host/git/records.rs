@@ -65,33 +65,12 @@ impl Records {
         Ok(Record {
             commit,
             first_parent: parents.split_whitespace().next().map(Into::into),
-            listing: self.listing()?,
+            listing: read_listing(&mut self.output)?,
         })
     }
 
-    /// Up to the next NUL.
     fn field(&mut self) -> io::Result<String> {
-        let mut bytes = Vec::new();
-        self.output.read_until(0, &mut bytes)?;
-        bytes.pop().ok_or(io::ErrorKind::UnexpectedEof)?;
-        Ok(String::from_utf8_lossy(&bytes).into_owned())
-    }
-
-    fn listing(&mut self) -> io::Result<String> {
-        // The header of a combined diff ends with one more NUL.
-        if self.output.fill_buf()?.first() == Some(&0) {
-            self.output.consume(1);
-        }
-        let mut listing = String::new();
-        while let Some(b'\n' | b':') = self.output.fill_buf()?.first() {
-            let facts = self.field()?;
-            let status = facts.rsplit(' ').next().unwrap_or_default();
-            listing.extend([facts.trim_start(), "\0", &self.field()?, "\0"]);
-            if status.starts_with('R') {
-                listing.extend([&self.field()?, "\0"]);
-            }
-        }
-        Ok(listing)
+        read_field(&mut self.output)
     }
 
     /// Once the output has ended, tells the end of the history from a failure.
@@ -106,6 +85,32 @@ impl Records {
                 .help(LogEntry::IF_PARTIAL),
         )
     }
+}
+
+/// Up to the next NUL.
+fn read_field(output: &mut impl BufRead) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    output.read_until(0, &mut bytes)?;
+    bytes.pop().ok_or(io::ErrorKind::UnexpectedEof)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// The changes of one commit.
+pub(super) fn read_listing(output: &mut impl BufRead) -> io::Result<String> {
+    // The header of a combined diff ends with one more NUL.
+    if output.fill_buf()?.first() == Some(&0) {
+        output.consume(1);
+    }
+    let mut listing = String::new();
+    while let Some(b'\n' | b':') = output.fill_buf()?.first() {
+        let facts = read_field(output)?;
+        let status = facts.rsplit(' ').next().unwrap_or_default();
+        listing.extend([facts.trim_start(), "\0", &read_field(output)?, "\0"]);
+        if status.starts_with('R') {
+            listing.extend([&read_field(output)?, "\0"]);
+        }
+    }
+    Ok(listing)
 }
 
 impl Drop for Records {

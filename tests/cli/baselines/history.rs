@@ -212,6 +212,41 @@ fn a_file_that_moves_under_two_overlays_is_followed_into_both() {
 }
 
 #[test]
+fn files_that_are_edited_as_they_move_are_followed_commit_after_commit() {
+    // Both have one name, so only git can tell which became which.
+    let operator =
+        |cluster: &str, count: u32| gateway(count) + &format!("# {cluster}\n").repeat(40);
+    let sandbox = repository(&[
+        ("0/east.yaml", &operator("east", 2)),
+        ("0/west.yaml", &operator("west", 12)),
+    ]);
+    for step in 1..=2 {
+        sandbox.git(&format!("rm -qr {}", step - 1));
+        let (east, west) = (operator("east", 2 + step), operator("west", 12 + step));
+        let files = [
+            (format!("{step}/z{step}.yaml"), east),
+            (format!("{step}/a{step}.yaml"), west),
+        ];
+        commit(
+            &sandbox,
+            9,
+            &files.each_ref().map(|(path, text)| (&**path, &**text)),
+        );
+    }
+    let mut found = fates(&sandbox, "--since start");
+    found.sort();
+    assert_eq!(
+        found,
+        [
+            "12>13 superseded",
+            "13>14 pending",
+            "2>3 superseded",
+            "3>4 pending"
+        ]
+    );
+}
+
+#[test]
 fn a_snapshot_speaks_only_for_what_came_before_it() {
     let sandbox = repository(&[("iop.yaml", &gateway(2))]);
     scale(&sandbox, 3, "5 # iop-lint: accept scaled by hand");
