@@ -78,10 +78,6 @@ struct Open {
     height: usize,
 }
 
-#[expect(
-    clippy::large_enum_variant,
-    reason = "only as many exist as there are open collections"
-)]
 enum OpenContent {
     List(Vec<Node>),
     Map {

@@ -175,9 +175,7 @@ impl Carrier {
                 let location = Field::named(part)
                     .zip(self.workload.as_ref())
                     .map(|(field, id)| field.location(id.kind));
-                if let Some((parent, key)) =
-                    location.as_deref().and_then(|path| path.rsplit_once('.'))
-                {
+                if let Some((parent, key)) = location.and_then(|path| path.rsplit_once('.')) {
                     self.patch_workload(key, parent, value);
                 }
             }

@@ -104,17 +104,17 @@ pub fn apply(objects: &mut Objects, k8s: &Node, release: &IstioRelease) {
             }
             Field::Autoscaling => {
                 if let Some(autoscaler) = &mut objects.autoscaler {
-                    merge(autoscaler.slot(&location), value);
+                    merge(autoscaler.slot(location), value);
                 }
             }
             Field::Service => {
                 if let Some(service) = &mut objects.service {
-                    merge(service.slot(&location), value);
+                    merge(service.slot(location), value);
                 }
             }
             // An empty list does not survive old code's typed struct, so the chart's stays.
             Field::Tolerations if !is_truthy(value) && !release.is_rewritten() => {}
-            _ => merge(objects.manifest.slot_at(&location), value),
+            _ => merge(objects.manifest.slot_at(location), value),
         }
     }
 }
