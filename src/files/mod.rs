@@ -13,6 +13,7 @@ mod path;
 mod places;
 mod scanned;
 mod shared_cache;
+mod summaries;
 mod tracked;
 mod tree;
 
@@ -26,10 +27,11 @@ pub use path::{
     CHART_NAME, CONFIG_NAME, KUSTOMIZATION_NAMES, SOURCE_IGNORE_NAME, TreePath, relative_path,
 };
 pub use places::Places;
-pub use scanned::{FileSummary, Files, ScannedFile};
+pub use scanned::Files;
 pub use shared_cache::SharedCache;
+pub use summaries::{FileSummary, ScannedFile};
 pub use tracked::{Stamp, TrackedFile};
 pub use tree::{
     Entry, IsIgnored, Located, MAX_FILE_BYTES, Progress, ReadError, Selection, Tree, Visit,
-    follow_links, read_within_limit,
+    follow_links, read_into, read_within_limit,
 };

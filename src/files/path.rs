@@ -110,12 +110,21 @@ impl TreePath {
 
     /// The range that holds all paths below this folder, in a sorted collection.
     pub fn descendants(&self) -> (Bound<Self>, Bound<Self>) {
-        if self.is_top() {
-            return (Bound::Excluded(self.clone()), Bound::Unbounded);
-        }
         // `0` is the character after `/`.
-        let bound = |character: &str| Self::of_parts([self.as_str(), character]);
-        (Bound::Included(bound("/")), Bound::Excluded(bound("0")))
+        let end = if self.is_top() {
+            Bound::Unbounded
+        } else {
+            Bound::Excluded(Self::of_parts([self.as_str(), "0"]))
+        };
+        (self.descendants_start(), end)
+    }
+
+    pub(super) fn descendants_start(&self) -> Bound<Self> {
+        if self.is_top() {
+            Bound::Excluded(self.clone())
+        } else {
+            Bound::Included(Self::of_parts([self.as_str(), "/"]))
+        }
     }
 
     pub fn has_extension(&self, extensions: &[&str]) -> bool {

@@ -2,35 +2,21 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::io::{self, Read};
 use std::ops::{Bound, RangeBounds};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
-
-use rayon::prelude::*;
 
 use super::cache::Cache;
 use super::content::Amendments;
 use super::layer::Layer;
 use super::path::TreePath;
+use super::summaries::{FileSummary, ScannedFile, collect};
 use super::tracked::TrackedFile;
-use super::tree::{Located, ReadError, Selection, Tree, Visit, follow_links};
+use super::tree::{Located, ReadError, Selection, Tree, follow_links};
 use crate::yaml::Source;
 
-/// What a scan remembers of a file's content.
-pub trait FileSummary: Clone + Send + Sync {
-    fn of(path: &TreePath, content: &mut dyn Read) -> io::Result<Self>;
-    /// The whole content, if it was kept because it will be read again.
-    fn content(&self) -> Option<&[u8]>;
-}
-
-/// A file that a scan took, with its summary.
-#[derive(Clone)]
-pub struct ScannedFile<S> {
-    pub path: TreePath,
-    pub is_link: bool,
-    pub summary: Result<S, Box<ReadError>>,
-}
+/// Fewer amendments than this are never worth a copy of the scan.
+const MIN_FOLDED: usize = 64;
 
 /// A tree, with what its scan found.
 pub struct Files<S> {
@@ -41,6 +27,8 @@ pub struct Files<S> {
     scanned: Arc<Vec<ScannedFile<S>>>,
     /// What replaces entries of `scanned`. Kept apart, so that an old side costs only what differs.
     amended: BTreeMap<TreePath, Amended<S>>,
+    /// The versions of the amendments that have become part of `scanned`.
+    folded: Arc<foldhash::HashMap<TreePath, usize>>,
     /// How many amended copies have been made of the scanned tree.
     copies: Arc<AtomicUsize>,
     sources: Cache<Arc<Source>>,
@@ -62,6 +50,7 @@ impl<S: FileSummary> Files<S> {
             selection: Arc::new(selection),
             scanned,
             amended: BTreeMap::new(),
+            folded: Arc::default(),
             copies: Arc::default(),
             sources: Cache::default(),
         }
@@ -69,7 +58,19 @@ impl<S: FileSummary> Files<S> {
 
     /// The same tree with some files replaced. Only those are read.
     pub fn amend(&self, amendments: Amendments) -> Self {
-        let mut amended = self.amended.clone();
+        let (mut scanned, mut folded) = (Arc::clone(&self.scanned), Arc::clone(&self.folded));
+        let mut amended = BTreeMap::new();
+        // Over a long history the amendments outgrow the scan, and every search would have to pass them all.
+        if self.amended.len() > MIN_FOLDED.max(scanned.len() / 8) {
+            scanned = Arc::new(self.all_scanned());
+            let versions = self
+                .amended
+                .iter()
+                .map(|(path, one)| (path.clone(), one.version));
+            Arc::make_mut(&mut folded).extend(versions);
+        } else {
+            amended.clone_from(&self.amended);
+        }
         let version = self.copies.fetch_add(1, Ordering::Relaxed) + 1;
         for path in amendments.keys() {
             amended.insert(
@@ -87,15 +88,29 @@ impl<S: FileSummary> Files<S> {
             let (path, file) = (file.path.clone(), Some(Arc::new(file)));
             amended.insert(path, Amended { version, file });
         }
-        let (selection, scanned) = (Arc::clone(&self.selection), Arc::clone(&self.scanned));
         Self {
             tree: Arc::new(self.tree.merged_with(layer)),
-            selection,
+            selection: Arc::clone(&self.selection),
             scanned,
             amended,
+            folded,
             copies: Arc::clone(&self.copies),
             sources: Cache::default(),
         }
+    }
+
+    /// With the amendments in their places.
+    fn all_scanned(&self) -> Vec<ScannedFile<S>> {
+        let (mut all, mut rest) = (Vec::new(), &self.scanned[..]);
+        for (path, amended) in &self.amended {
+            let before = rest.partition_point(|file| file.path < *path);
+            all.extend_from_slice(&rest[..before]);
+            all.extend(amended.file.as_deref().cloned());
+            let is_replaced = rest.get(before).is_some_and(|file| file.path == *path);
+            rest = &rest[before + usize::from(is_replaced)..];
+        }
+        all.extend_from_slice(rest);
+        all
     }
 
     pub fn selection(&self) -> &Selection {
@@ -104,7 +119,10 @@ impl<S: FileSummary> Files<S> {
 
     /// Two copies of a scanned tree that give one number for a path have the same thing there.
     pub(super) fn version(&self, path: &TreePath) -> usize {
-        self.amended.get(path).map_or(0, |one| one.version)
+        match self.amended.get(path) {
+            Some(amended) => amended.version,
+            None => self.folded.get(path).copied().unwrap_or(0),
+        }
     }
 
     pub fn scanned(&self, path: &TreePath) -> Option<&ScannedFile<S>> {
@@ -278,46 +296,72 @@ impl<S: FileSummary> Files<S> {
     }
 }
 
-/// One thread's files. It fills a cache line of its own, or the threads would slow each other down.
-#[repr(align(128))]
-struct ThreadList<S>(Mutex<Vec<ScannedFile<S>>>);
+#[cfg(test)]
+mod tests {
+    use std::io::{self, Read};
 
-/// The files that `scan` visits, sorted.
-fn collect<S: FileSummary>(
-    selection: &Selection,
-    scan: impl FnOnce(&Visit),
-) -> Vec<ScannedFile<S>> {
-    /// The count for the progress line is shared, so it is raised by this many at a time.
-    const COUNTED_AT_ONCE: usize = 100;
-    // With a list for each thread, nobody waits for a lock and each list is nearly in order.
-    let lists: Vec<ThreadList<S>> = (0..rayon::current_num_threads())
-        .map(|_| ThreadList(Mutex::default()))
-        .collect();
-    scan(&|path, is_link, content| {
-        let summary = content
-            .and_then(|content| Ok(S::of(&path, content)?))
-            .map_err(Box::new);
-        let own = &lists[rayon::current_thread_index().unwrap_or(0) % lists.len()];
-        let mut list = own.0.lock().unwrap_or_else(PoisonError::into_inner);
-        list.push(ScannedFile {
-            path,
-            is_link,
-            summary,
-        });
-        if list.len().is_multiple_of(COUNTED_AT_ONCE) {
-            selection
-                .progress
-                .files
-                .fetch_add(COUNTED_AT_ONCE, Ordering::Relaxed);
+    use super::*;
+    use crate::testing::{amendments, tree};
+
+    #[derive(Clone)]
+    struct Whole(String);
+
+    impl FileSummary for Whole {
+        fn of(_: &TreePath, content: &mut dyn Read) -> io::Result<Self> {
+            io::read_to_string(content).map(Self)
         }
-    });
-    let mut lists = lists
-        .into_iter()
-        .map(|list| list.0.into_inner().unwrap_or_else(PoisonError::into_inner));
-    let mut files = lists.next().unwrap_or_default();
-    for mut list in lists {
-        files.append(&mut list);
+
+        fn content(&self) -> Option<&[u8]> {
+            None
+        }
     }
-    files.par_sort_by(|a, b| a.path.cmp(&b.path));
-    files
+
+    #[test]
+    fn a_long_chain_of_amendments_gives_the_tree_that_it_describes() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let paths =
+            Vec::from_iter((0..900).map(|n| TreePath::new(&format!("d{}/{n}.yaml", n % 300))));
+        let mut model: BTreeMap<TreePath, String> = paths[..50]
+            .iter()
+            .map(|path| (path.clone(), "0".into()))
+            .collect();
+        let start = Vec::from_iter(model.iter().map(|(path, text)| (path.as_str(), text)));
+        let mut files = Files::<Whole>::scan(tree(&start), Selection::default());
+        for step in 1..=60 {
+            let mut changes = Amendments::new();
+            for path in rng.choose_multiple(&paths, 25) {
+                if rng.bool() {
+                    model.remove(path);
+                    changes.insert(path.clone(), None);
+                } else {
+                    model.insert(path.clone(), step.to_string());
+                    changes.extend(amendments(&[(path.as_str(), step.to_string())]));
+                }
+            }
+            let (before, top) = (files, TreePath::default());
+            files = before.amend(changes.clone());
+            assert!(files.find(&top, |_| true).into_iter().eq(model.keys()));
+            assert!(files.list(&top).iter().eq(model.keys()));
+            for path in &paths {
+                let summary = files
+                    .scanned(path)
+                    .and_then(|file| file.summary.as_ref().ok());
+                assert_eq!(summary.map(|whole| &whole.0), model.get(path));
+                assert_eq!(
+                    files.read(path).ok().as_deref(),
+                    model.get(path).map(String::as_bytes)
+                );
+                assert_eq!(
+                    files.version(path) != before.version(path),
+                    changes.contains_key(path)
+                );
+            }
+            // Those that the first tree lacks. A folder of that tree stays, even when it is emptied.
+            for folder in paths[50..300].iter().map(TreePath::parent) {
+                let has_files = model.range(folder.descendants()).next().is_some();
+                assert_eq!(files.locate(&folder).is_ok(), has_files);
+            }
+        }
+        assert!(!files.folded.is_empty());
+    }
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::cache::Cache;
 use super::path::TreePath;
-use super::scanned::{FileSummary, Files};
+use super::scanned::Files;
+use super::summaries::FileSummary;
 
 /// By key, the latest result and the files that it rests on.
 pub struct SharedCache<V, K = TreePath>(Cache<Arc<Entry<V>>, K>);

@@ -197,10 +197,17 @@ fn first_link(tree: &dyn Tree, path: &TreePath) -> Option<(TreePath, Result<Stri
 /// Reads to the end, unless that is past [`MAX_FILE_BYTES`].
 pub fn read_within_limit(reader: impl Read) -> Result<Vec<u8>, ReadError> {
     let mut bytes = Vec::new();
-    reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    read_into(&mut bytes, reader)?;
+    Ok(bytes)
+}
+
+/// The same, in the place of what `bytes` held, so that one buffer serves many files.
+pub fn read_into(bytes: &mut Vec<u8>, reader: impl Read) -> Result<(), ReadError> {
+    bytes.clear();
+    reader.take(MAX_FILE_BYTES + 1).read_to_end(bytes)?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
         Err(ReadError::TooLarge)
     } else {
-        Ok(bytes)
+        Ok(())
     }
 }
