@@ -102,7 +102,8 @@ impl OldSide {
     pub(super) fn before_commit(new: &Side, diff: Diff, mut passed: Amendments) -> Self {
         let changed = diff.paths();
         passed.extend(diff.old);
-        let kustomizer = new.kustomizer.amend(passed);
+        let mut kustomizer = new.kustomizer.amend(passed);
+        kustomizer.workspace.is_of_the_past = true;
         let side = if new.roots.hold_for(&new.kustomizer, &kustomizer, &changed) {
             Side {
                 kustomizer,

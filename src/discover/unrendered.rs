@@ -14,15 +14,19 @@ use crate::yaml::{Dialect, Node, Source};
 pub fn all(workspace: &Workspace) -> Vec<Candidate> {
     let (files, mut candidates) = (&workspace.files, Vec::new());
     for file in files.deployer_candidates() {
-        let (true, Ok(source)) = (files.mentions_deployer(file), files.source(file)) else {
+        let chart = chart_of(workspace, file);
+        let is_unrendered = match chart {
+            Some(_) => !workspace.options.run_helm,
+            None => files.may_hold_resource_set(file),
+        };
+        if !is_unrendered || !files.mentions_deployer(file) {
+            continue;
+        }
+        let Ok(source) = files.source(file) else {
             continue;
         };
         let mut deployment = Deployment::default();
-        let chart = chart_of(workspace, file);
         if let Some(chart) = &chart {
-            if workspace.options.run_helm {
-                continue;
-            }
             // Any of the chart's values may go into a path.
             for values in files.find(chart, |one| {
                 one.path.folder() == chart.as_str() && !one.path.is_chart_file()
@@ -64,10 +68,8 @@ pub fn all(workspace: &Workspace) -> Vec<Candidate> {
 
 /// The chart that has this file among its templates.
 pub fn chart_of(workspace: &Workspace, file: &TreePath) -> Option<TreePath> {
-    let templates = file
-        .ancestors()
-        .map(TreePath::new)
-        .find(|folder| folder.file_name() == "templates")?;
+    let is_templates = |folder: &&str| *folder == "templates" || folder.ends_with("/templates");
+    let templates = TreePath::new(file.ancestors().find(is_templates)?);
     workspace
         .files
         .scanned(&templates.parent().child(CHART_NAME))?;

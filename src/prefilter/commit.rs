@@ -9,12 +9,11 @@ use super::kustomization::paths_in;
 use super::names::NameFilter;
 use super::watched::Watched;
 use crate::files::{
-    Content, Diff, FileSummary, LogEntry, ReadError, SOURCE_IGNORE_NAME, TreePath,
-    read_within_limit,
+    Content, Diff, FileSummary, LogEntry, ReadError, SOURCE_IGNORE_NAME, TreePath, read_into,
 };
 use crate::install::{is_about_install, shape_in};
 use crate::kube::object::{deployed, is_crd_text};
-use crate::yaml::{Dialect, Node, Source, parse, parse_except};
+use crate::yaml::{Dialect, Node, Source, parse_except};
 
 /// An old file up to this size stays in memory, so that git is not asked for it again.
 const MAX_KEPT_BYTES: usize = 64 << 10;
@@ -52,17 +51,21 @@ impl Replaced {
                 }
             }
         }
+        let mut bytes = Vec::new();
         Content::read_each(&Vec::from_iter(&stored), &mut |at, content| {
             let (index, path, old) = &mut slots[at];
-            let (replaced, read) = (&mut all[*index], content.and_then(read_within_limit));
+            let (replaced, read) = (
+                &mut all[*index],
+                content.and_then(|content| read_into(&mut bytes, content)),
+            );
             replaced.is_incomplete |= read == Err(ReadError::NotFetched);
-            let Ok(bytes) = read else {
+            if read.is_err() {
                 replaced.install = true;
                 return;
-            };
+            }
             replaced.add(path, &bytes);
             if bytes.len() <= MAX_KEPT_BYTES {
-                **old = Content::Bytes(bytes.into());
+                **old = Content::Bytes(bytes.as_slice().into());
             }
         });
         all
@@ -156,7 +159,9 @@ fn may_hold_install(path: &TreePath, hints: &ContentHints, bytes: &[u8]) -> bool
         return hints.install.names_kind;
     }
     let source = Source::new(path.as_str(), bytes.to_vec());
-    let Ok(documents) = parse(&source, Dialect::Kubectl) else {
+    // A rendered chart has hundreds of documents, and the word in one of them.
+    let is_unrelated = |document: &str| !ContentHints::of_text(document).install.may_concern;
+    let Ok(documents) = parse_except(&source, Dialect::Kubectl, is_unrelated) else {
         return true;
     };
     shape_in(source.text()).is_some() || deployed(documents).any(|object| is_about_install(&object))

@@ -19,7 +19,7 @@ const OVERLAP: usize = 512;
 /// Any word that matters has one of these in it, so that one pass over the bytes finds them all.
 static WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
     let mut words = ByteSigns::words();
-    words.extend(["fluxcd.io", "argoproj.io"].map(Vec::from));
+    words.extend(["fluxcd.io", "argoproj.io", "ResourceSet"].map(Vec::from));
     words.extend(["metadata", "ConfigMap", "Secret", "scaleTargetRef"].map(Vec::from));
     // Only this kind of match lets the search use vector instructions.
     AhoCorasick::builder()
@@ -41,6 +41,8 @@ pub struct ContentHints {
     pub(super) autoscaler: bool,
     /// A Flux or Argo CD object.
     pub(super) deployer: bool,
+    /// A ResourceSet of the Flux Operator.
+    pub(super) resource_set: bool,
     pub(super) names: NameFilter,
     /// Kept for a small file that will be parsed, so that it is read only once.
     content: Option<Arc<[u8]>>,
@@ -81,6 +83,13 @@ impl FileSummary for ContentHints {
 }
 
 impl ContentHints {
+    /// For one document of a file.
+    pub(super) fn of_text(text: &str) -> Self {
+        let mut hints = Self::default();
+        hints.search(text.as_bytes(), UTF_8, true);
+        hints
+    }
+
     fn search(&mut self, bytes: &[u8], encoding: &'static Encoding, is_whole: bool) {
         if encoding != UTF_8 {
             return self.search(encoding.decode(bytes).0.as_bytes(), UTF_8, is_whole);
@@ -88,7 +97,7 @@ impl ContentHints {
         if has_hidden_letters(bytes) {
             (self.install.may_concern, self.install.may_name_chart) = (true, true);
             (self.deployer, self.config, self.autoscaler) = (true, true, true);
-            self.names = NameFilter::ANY;
+            (self.resource_set, self.names) = (true, NameFilter::ANY);
         }
         for found in WORDS.iter().flat_map(|words| words.find_iter(bytes)) {
             let after = &bytes[found.end()..];
@@ -99,6 +108,7 @@ impl ContentHints {
                     self.config |= is_whole_value(&bytes[..found.start()], after)
                 }
                 b"scaleTargetRef" => self.autoscaler = true,
+                b"ResourceSet" => self.resource_set = true,
                 _ => self.install.note(bytes, found.start()),
             }
         }

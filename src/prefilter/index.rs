@@ -81,6 +81,10 @@ impl IndexedFiles {
         self.may(path, |hints| hints.deployer || hints.install.may_name_chart)
     }
 
+    pub fn may_hold_resource_set(&self, path: &TreePath) -> bool {
+        self.may(path, |hints| hints.resource_set)
+    }
+
     pub fn may_hold_autoscaler(&self, path: &TreePath) -> bool {
         self.may(path, |hints| hints.autoscaler)
     }

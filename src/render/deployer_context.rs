@@ -8,8 +8,8 @@ use super::inputs::Use;
 use super::kustomize::{self, BuildFilter, Kustomizer, Resource};
 use super::name_index::NameIndex;
 use super::workspace::Workspace;
-use crate::files::TreePath;
-use crate::kube::object::is_flux_source;
+use crate::files::{Cache, TreePath};
+use crate::kube::object::{config_data, is_flux_source};
 use crate::kube::template::may_be_placeholder;
 use crate::prefilter::may_lead_anywhere;
 use crate::yaml::{Dialect, Node};
@@ -26,6 +26,8 @@ pub struct Catalog<'a> {
     configs: OnceLock<NameIndex>,
     /// By name, the kustomizations that generate one.
     generated: OnceLock<HashMap<String, BTreeSet<TreePath>>>,
+    /// By the address of a ConfigMap or Secret, its data. The object is kept too, so that no other gets its address.
+    data: Cache<(Node, Node), usize>,
 }
 
 /// What a Flux or Argo CD object can refer to.
@@ -70,7 +72,18 @@ impl<'a> Catalog<'a> {
             is_url_used: OnceLock::new(),
             configs: OnceLock::new(),
             generated: OnceLock::new(),
+            data: Cache::default(),
         }
+    }
+
+    /// [`config_data`], worked out once. Most Flux Kustomizations of a cluster take their variables from the same few objects.
+    pub fn data_of(&self, config: &Node) -> Node {
+        let address = config
+            .as_map()
+            .map_or(0, |map| std::ptr::from_ref(map).addr());
+        self.data
+            .get_or_make(&address, || (config.clone(), config_data(config)))
+            .1
     }
 
     /// Whether some source has exactly one of our URLs. If none has, this may be a fork or a mirror.

@@ -7,15 +7,15 @@ use crate::install::is_install;
 use crate::kube::object::marker;
 use crate::kube::template::{is_encrypted, is_placeholder};
 use crate::secret;
-use crate::yaml::{Dialect, Node, parse_rendered};
+use crate::yaml::{Dialect, Node, Text, parse_rendered};
 
 /// The variables and metadata that Flux applies after a build.
 #[derive(Clone)]
 pub struct PostBuild {
     /// The `spec` of the Flux Kustomization.
     pub spec: Node,
-    /// By name, from `substituteFrom` and then `substitute`.
-    pub variables: Node,
+    /// The mappings of `substituteFrom`, and then that of `substitute`. Later ones win.
+    pub variables: Vec<Node>,
     /// Whether some come from an object that is only in the cluster. Any other name may then have any
     /// value, and stays a placeholder.
     pub has_unseen: bool,
@@ -24,9 +24,16 @@ pub struct PostBuild {
 }
 
 impl PostBuild {
+    /// Those of the variables.
+    pub fn names(&self) -> impl Iterator<Item = &Text> {
+        self.variables
+            .iter()
+            .flat_map(Node::entries)
+            .map(|(name, _)| name)
+    }
     pub fn apply(&self, object: &mut Node) -> Result<(), Unchecked> {
         let opts_out = marker(object, "kustomize.toolkit.fluxcd.io/substitute") == Some("disabled");
-        let has_variables = !self.variables.is_empty();
+        let has_variables = self.names().next().is_some();
         if !opts_out
             && (has_variables || self.spec.str_at("postBuild.substituteStrategy") == Some("Always"))
         {
@@ -38,23 +45,23 @@ impl PostBuild {
         {
             return Err(ambiguity.clone());
         }
-        for path in ["labels", "annotations"] {
-            let pairs = self.spec.at(&format!("commonMetadata.{path}"));
-            set_pairs(object, &format!("metadata.{path}"), pairs);
+        if let Some(common) = self.spec.get("commonMetadata") {
+            set_pairs(object, "metadata.labels", common.get("labels"));
+            set_pairs(object, "metadata.annotations", common.get("annotations"));
         }
         Ok(())
     }
 
     fn substitute(&self, node: &mut Node) -> Result<(), Unchecked> {
         let has_variable = |node: &Node| {
-            node.as_str().is_some_and(|text| text.contains("${"))
-                || node.entries().any(|(key, _)| key.contains("${"))
+            node.as_str().is_some_and(opens_variable)
+                || node.entries().any(|(key, _)| opens_variable(key))
         };
         // Trees are shared until they are changed, so one without a variable is left alone.
         if !node.has_any(has_variable) {
             return Ok(());
         }
-        if node.entries().any(|(key, _)| key.contains("${")) {
+        if node.entries().any(|(key, _)| opens_variable(key)) {
             let mut entries = Vec::new();
             for (key, value) in node.entries() {
                 entries.push((self.expand(key, value, 0)?.0, value.clone()));
@@ -64,7 +71,7 @@ impl PostBuild {
         for child in node.children_mut() {
             self.substitute(child)?;
         }
-        let Some(text) = node.as_str().filter(|text| text.contains("${")) else {
+        let Some(text) = node.as_str().filter(|text| opens_variable(text)) else {
             return Ok(());
         };
         let (expanded, first_used) = self.expand(text, node, 0)?;
@@ -72,11 +79,13 @@ impl PostBuild {
         // Flux substitutes in printed YAML, where such a string has lost its quotes, and parses that again.
         let needs_quotes = [": ", " #", "\n"].iter().any(|part| text.contains(part))
             || text.starts_with(['{', '[', '*', '&', '!', '%', '@']);
-        let value = match parse_rendered(&expanded, &span_of(cause), Dialect::Kubectl) {
-            Ok(documents) if !needs_quotes && !is_encrypted(cause) => {
-                documents.into_iter().next().unwrap_or_default()
-            }
-            _ => Node::from(expanded),
+        let value = if !needs_quotes
+            && !is_encrypted(cause)
+            && let Ok(documents) = parse_rendered(&expanded, &span_of(cause), Dialect::Kubectl)
+        {
+            documents.into_iter().next().unwrap_or_default()
+        } else {
+            Node::from(expanded)
         };
         // In a longer text, such as a patch, the lines that no variable touched are still the file's own.
         let cause = if text.contains('\n') { &*node } else { cause };
@@ -109,7 +118,10 @@ impl PostBuild {
             let fallback = [":=", ":-", "="]
                 .iter()
                 .find_map(|sign| operation.strip_prefix(sign));
-            let variable = self.variables.get(name);
+            let mut layers = self.variables.iter().rev();
+            let variable = layers
+                .find_map(|layer| layer.entry(name))
+                .filter(|value| !value.is_null());
             let value = variable.and_then(Node::spelling).unwrap_or_default();
             expanded.push_str(before);
             // `parseFunc` in `envsubst/parse/parse.go` of fluxcd/pkg has no case for a bare dash.
@@ -141,6 +153,11 @@ impl PostBuild {
         }
         Ok((expanded + rest, first_used))
     }
+}
+
+/// Every key and string is asked, and looking for one byte is far faster than looking for two.
+fn opens_variable(text: &str) -> bool {
+    text.as_bytes().contains(&b'$') && text.contains("${")
 }
 
 /// A default may hold another expression, as in `${A:=${B}}`.
@@ -192,7 +209,7 @@ mod tests {
     #[test]
     #[ignore = "needs the flux program"]
     fn each_expression_gives_what_flux_gives_or_is_not_applied() {
-        let variables = Node::map([("SET", Node::from("a")), ("EMPTY", "".into())]);
+        let variables = vec![Node::map([("SET", Node::from("a")), ("EMPTY", "".into())])];
         let post_build = PostBuild {
             spec: Node::default(),
             variables,

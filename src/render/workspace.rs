@@ -14,7 +14,9 @@ use crate::files::{Amendments, Cache, Globs, ReadError, ScannedFile, SharedCache
 use crate::install::{install_kind_in, is_about_install, is_report, shape_in};
 use crate::kube::object::{deployed, is_crd_text, is_deployer_setting};
 use crate::prefilter::IndexedFiles;
-use crate::yaml::{Dialect, Node, Source, Span, parse_embedded, parse_except, scan_tokens};
+use crate::yaml::{
+    Dialect, Node, Source, Span, parse_embedded, parse_except, reads_alike, scan_tokens,
+};
 
 /// What the user has said about roots.
 #[derive(Default)]
@@ -53,6 +55,8 @@ pub struct Workspace {
     pub options: Arc<RenderOptions>,
     pub listed: Listed,
     pub programs: Arc<dyn Programs>,
+    /// Whether it is one of the many sides of a history, which have most of their files in common.
+    pub is_of_the_past: bool,
     shared: Arc<Shared>,
     /// By folder, the manifests directly in it.
     pub(super) siblings: Cache<Arc<NameIndex>>,
@@ -80,6 +84,7 @@ impl Workspace {
             listed: options.listed.clone(),
             options,
             programs,
+            is_of_the_past: false,
             shared: Arc::default(),
             siblings: Cache::default(),
         }
@@ -145,8 +150,9 @@ impl Workspace {
         }
         let (files, documents) = (&self.files, self.parse(path, dialect, |_| false)?);
         // Keeping every file would take memory for little, since most are parsed only for their own root.
-        let is_read_often = path.is_kustomization() || files.mentions_deployer(path);
-        if is_read_often && files.is_regular(path) && !files.names_install_kind(path) {
+        let is_read_often = (path.is_kustomization() || files.mentions_deployer(path))
+            && !files.names_install_kind(path);
+        if (is_read_often || self.is_of_the_past) && files.is_regular(path) {
             self.shared.documents.keep(&key, &documents, files, [path]);
         }
         Ok(documents)
@@ -155,6 +161,13 @@ impl Workspace {
     /// The Flux and Argo CD objects of a file, and those that they can refer to.
     pub fn deployer_settings(&self, path: &TreePath, dialect: Dialect) -> Vec<Node> {
         self.shared.settings[dialect as usize].of_file(path, &self.files, || {
+            // Such a file is read in both dialects, which seldom disagree.
+            if dialect == Dialect::Kubectl {
+                let other = self.deployer_settings(path, Dialect::Kustomize);
+                if reads_alike(&other) {
+                    return other;
+                }
+            }
             let documents = self.parse(path, dialect, is_crd_text).unwrap_or_default();
             deployed(documents).filter(is_deployer_setting).collect()
         })

@@ -33,7 +33,7 @@ pub use key_path::{KeyPath, Step, Text};
 pub use node::{Node, Removal, Value};
 pub use origin::{Origin, Provenance, Style};
 pub use parse::{ParseError, parse, parse_embedded, parse_except, parse_rendered, parse_template};
-pub use scalar::{Dialect, resolve_plain};
+pub use scalar::{Dialect, reads_alike, resolve_plain};
 pub use source::{Position, Source, Span};
 pub use splice::Splice;
 pub use tokens::{is_code, scan_tokens};

@@ -245,3 +245,23 @@ fn a_splice_keeps_the_encoding() {
         b"\xef\xbb\xbf# \xe4\xb8\xf0\x9f\na: 2"
     );
 }
+
+#[test]
+fn two_dialects_are_said_to_agree_only_where_they_do() {
+    let agree = |text: &str| {
+        let source = Source::new("a.yaml", text.into());
+        let by_kustomize = parse(&source, Dialect::Kustomize).unwrap();
+        let are_alike = reads_alike(&by_kustomize);
+        assert!(!are_alike || by_kustomize == read(text).unwrap(), "{text}");
+        are_alike
+    };
+    assert!(agree("a: [true, 1, one] # on\n---\nb: {note: on and on}"));
+    for text in [
+        "a: yes",
+        "a: 1\n---\nb: [{c: Off}]",
+        "y: 1",
+        "a: &a {b: 1}\nc: {b: 2, <<: *a}",
+    ] {
+        assert!(!agree(text), "{text}");
+    }
+}

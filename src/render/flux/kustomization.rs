@@ -7,12 +7,9 @@ use std::sync::Arc;
 use super::source_ignore::drop_ignored;
 use crate::files::{Located, TreePath};
 use crate::install::mentions_install;
-use crate::kube::object::config_data;
 use crate::kube::template::is_placeholder;
 use crate::render::deployer_context::Lookup;
-use crate::render::kustomize::{
-    Kustomization, Kustomizer, Reference, ResolvedReference, kustomization_in,
-};
+use crate::render::kustomize::{Kustomization, Kustomizer, Reference, ResolvedReference};
 use crate::render::patterns::possible_roots;
 use crate::render::post_build::PostBuild;
 use crate::render::{DeployerContext, Deployment, Inputs, ObjectSource, Unchecked, Use, Workspace};
@@ -67,8 +64,7 @@ pub fn kustomization(context: &DeployerContext, object: &Node) -> Deployment {
         }
         Some(Ok(Located::Folder(_))) => {
             let post_build = post_build(context, object, spec, &mut deployment);
-            deployment.targets_install |=
-                fills_a_placeholder(&kustomizer.workspace, &post_build.variables);
+            deployment.targets_install |= fills_a_placeholder(&kustomizer.workspace, &post_build);
             "its source may or may not be this repository"
         }
         _ if is_placeholder(at) => {
@@ -93,15 +89,15 @@ pub fn kustomization(context: &DeployerContext, object: &Node) -> Deployment {
 }
 
 /// Whether some install in the tree uses one of these variables.
-fn fills_a_placeholder(workspace: &Workspace, variables: &Node) -> bool {
+fn fills_a_placeholder(workspace: &Workspace, post_build: &PostBuild) -> bool {
     let uses_one = |source: Arc<Source>| {
-        variables
-            .entries()
-            .any(|(name, _)| source.text().contains(&format!("${{{name}")))
+        let mut names = post_build.names();
+        names.any(|name| source.text().contains(&format!("${{{name}")))
     };
     let install_candidates = workspace.files.install_candidates().into_iter();
     let mut files = install_candidates.filter(|file| workspace.files.names_install_kind(file));
-    !variables.is_empty() && files.any(|file| workspace.files.source(file).is_ok_and(uses_one))
+    post_build.names().next().is_some()
+        && files.any(|file| workspace.files.source(file).is_ok_and(uses_one))
 }
 
 /// Later sources of variables win, and inline ones win over all.
@@ -113,14 +109,13 @@ fn post_build(
 ) -> PostBuild {
     let mut post_build = PostBuild {
         spec: spec.clone(),
-        variables: Node::empty_map(),
+        variables: Vec::new(),
         has_unseen: false,
         ambiguity: None,
     };
-    let mut layers = Vec::new();
     for reference in spec.items_at("postBuild.substituteFrom") {
         match context.find(object, reference, "ConfigMap", deployment) {
-            Lookup::Found(config) => layers.push(config_data(&config)),
+            Lookup::Found(config) => post_build.variables.push(context.catalog.data_of(&config)),
             Lookup::Missing => post_build.has_unseen = true,
             Lookup::Ambiguous => {
                 post_build.has_unseen = true;
@@ -130,13 +125,9 @@ fn post_build(
             }
         }
     }
-    for (name, value) in layers
-        .iter()
-        .chain(spec.at("postBuild.substitute"))
-        .flat_map(Node::entries)
-    {
-        *post_build.variables.slot(name) = value.clone();
-    }
+    post_build
+        .variables
+        .extend(spec.at("postBuild.substitute").cloned());
     post_build
 }
 
@@ -148,7 +139,7 @@ fn edited(
     inputs: &mut Inputs,
 ) -> Arc<Kustomization> {
     let workspace = &kustomizer.workspace;
-    let mut top = match kustomization_in(&workspace.files, folder, inputs) {
+    let mut top = match kustomizer.file_in(folder, inputs) {
         Ok(Some(file)) => kustomizer.kustomization(&file),
         Ok(None) => Arc::new(generated(workspace, folder, spec, ignore)),
         Err(cause) => {

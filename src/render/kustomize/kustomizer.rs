@@ -4,18 +4,26 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::kustomization::Kustomization;
+use super::reference::kustomization_in;
 use super::resource::Built;
 use crate::files::{Amendments, Cache, SharedCache, TreePath};
-use crate::render::Workspace;
+use crate::render::{Inputs, Workspace};
 
 /// Reads kustomizations and builds bases, each at most once.
 pub struct Kustomizer {
     pub workspace: Workspace,
     kustomizations: Cache<Arc<Kustomization>>,
+    by_folder: Cache<Arc<FolderLookup>>,
     /// Those that any amended copy of the workspace has read.
     shared: Arc<SharedCache<Arc<Kustomization>>>,
     pub(super) install_bases: Cache<Arc<Built>>,
     pub(super) deployer_bases: Cache<Arc<Built>>,
+}
+
+/// What [`kustomization_in`] finds in a folder, and what that rests on.
+struct FolderLookup {
+    found: Result<Option<TreePath>, String>,
+    inputs: Inputs,
 }
 
 impl Kustomizer {
@@ -23,6 +31,7 @@ impl Kustomizer {
         Self {
             workspace,
             kustomizations: Cache::default(),
+            by_folder: Cache::default(),
             shared: Arc::default(),
             install_bases: Cache::default(),
             deployer_bases: Cache::default(),
@@ -48,6 +57,21 @@ impl Kustomizer {
         };
         let find = || self.shared.get(file, files).unwrap_or_else(read);
         self.kustomizations.get_or_make(file, find)
+    }
+
+    /// [`kustomization_in`], for a deployer. Its folder is asked about once for each way that leads to the deployer.
+    pub fn file_in(
+        &self,
+        folder: &TreePath,
+        inputs: &mut Inputs,
+    ) -> Result<Option<TreePath>, String> {
+        let known = self.by_folder.get_or_make(folder, || {
+            let mut inputs = Inputs::default();
+            let found = kustomization_in(&self.workspace.files, folder, &mut inputs);
+            Arc::new(FolderLookup { found, inputs })
+        });
+        inputs.extend(&known.inputs);
+        known.found.clone()
     }
 
     /// A root can outlive the side that it was found on. What it builds as written is then this side's.
