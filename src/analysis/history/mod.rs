@@ -48,7 +48,7 @@ impl Analysis {
             .roots
             .all()
             .par_iter()
-            .filter(|root| walk.watches(root));
+            .filter(|root| (walk.is_watched)(root));
         let rendered: Vec<_> = watched.map(outline).collect();
         for (root, policies, is_unchecked) in rendered {
             for (index, policy) in policies.into_iter().enumerate() {

@@ -1,31 +1,33 @@
 //! The commits that can change an install. The others are only undone, on the way to the next one.
 
 use std::iter::Flatten;
+use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{IntoIter, SyncSender, sync_channel};
 use std::thread::Scope;
 
 use super::watched::watched;
-use crate::analysis::side::Side;
+use crate::analysis::side::{OldSide, Side};
 use crate::discover::Roots;
 use crate::error::Result;
-use crate::files::{Amendments, LogEntry};
+use crate::files::{Amendments, Commit, LogEntry};
 use crate::prefilter::{Replaced, Watched};
 use crate::render::Root;
 
 /// The old files of this many commits are read in one batch.
 const BATCH: usize = 240;
 
-/// The reader stays at most this many batches ahead of the walk.
+/// Each reader stays at most this many batches ahead of the next.
 const BATCHES_AHEAD: usize = 8;
 
 /// If the log fails, that is the last item.
-type Batch = Vec<Result<(LogEntry, Replaced)>>;
+type Batch<T> = Vec<Result<T>>;
 
 /// The log, without the commits that cannot matter.
 pub struct RelevantCommits {
-    entries: Flatten<IntoIter<Batch>>,
+    entries: Flatten<IntoIter<Batch<(LogEntry, Replaced)>>>,
+    is_watched: fn(&Root) -> bool,
     /// The roots that were last asked about, with what they rest on.
     watched: Option<(Arc<Roots>, Watched)>,
     /// How many commits have been passed over or given.
@@ -34,38 +36,43 @@ pub struct RelevantCommits {
 
 /// A commit that may matter.
 pub struct RelevantCommit {
-    pub entry: LogEntry,
-    /// What undoes the commits that were passed over before it.
-    pub passed: Amendments,
+    pub commit: Arc<Commit>,
+    /// How many commits lead back to it, itself included.
+    pub depth: usize,
+    /// The side before it.
+    pub old: OldSide,
     /// Whether the clone lacks a file that it replaced.
     pub is_incomplete: bool,
 }
 
 impl RelevantCommits {
-    /// Reads the log on another thread, for as long as the result is kept.
+    /// Reads the log and the old files, for as long as the result is kept. Each waits for git, so each has a thread.
     pub fn read<'s>(
         scope: &'s Scope<'s, '_>,
         log: impl Iterator<Item = Result<LogEntry>> + Send + 's,
         side: Arc<Side>,
+        is_watched: fn(&Root) -> bool,
     ) -> Self {
+        let (sender, entries) = sync_channel(BATCHES_AHEAD);
+        scope.spawn(move || send_entries(log, &sender));
         let (sender, batches) = sync_channel(BATCHES_AHEAD);
-        scope.spawn(move || send_batches(log, &side, &sender));
+        scope.spawn(move || {
+            let mut batches = entries.into_iter();
+            batches.try_for_each(|batch| sender.send(with_replaced(batch, &side)).ok())
+        });
         Self {
             entries: batches.into_iter().flatten(),
+            is_watched,
             watched: None,
             count: 0,
         }
     }
 
     /// The next that may matter to the watched roots of `side`.
-    pub fn next_from(
-        &mut self,
-        side: &Side,
-        is_watched: impl Fn(&Root) -> bool,
-    ) -> Result<Option<RelevantCommit>> {
+    pub fn next_from(&mut self, side: &Side) -> Result<Option<RelevantCommit>> {
         self.watched
             .take_if(|(roots, _)| !Arc::ptr_eq(roots, &side.roots));
-        let find = || (Arc::clone(&side.roots), watched(side, is_watched));
+        let find = || (Arc::clone(&side.roots), watched(side, self.is_watched));
         let (_, watched) = self.watched.get_or_insert_with(find);
         let (files, mut passed) = (side.files(), Amendments::new());
         let progress = &files.selection().progress.commits;
@@ -73,11 +80,11 @@ impl RelevantCommits {
             self.count += 1;
             progress.fetch_add(1, Ordering::Relaxed);
             if replaced.may_matter(&entry.diff, watched, files) {
-                let is_incomplete = replaced.is_incomplete;
                 return Ok(Some(RelevantCommit {
-                    entry,
-                    passed,
-                    is_incomplete,
+                    commit: entry.commit,
+                    depth: self.count,
+                    old: OldSide::before_commit(side, entry.diff, passed),
+                    is_incomplete: replaced.is_incomplete,
                 }));
             }
             passed.extend(entry.diff.old);
@@ -86,32 +93,30 @@ impl RelevantCommits {
     }
 }
 
-fn send_batches(
-    mut log: impl Iterator<Item = Result<LogEntry>>,
-    side: &Side,
-    sender: &SyncSender<Batch>,
-) {
-    loop {
-        let (mut entries, mut failure) = (Vec::new(), None);
-        for entry in log.by_ref().take(BATCH) {
-            match entry {
-                Ok(entry) => entries.push(entry),
-                Err(error) => {
-                    failure = Some(Err(error));
-                    break;
-                }
-            }
-        }
-        let is_last = entries.len() < BATCH;
-        let replaced = Replaced::by(&mut entries, side.files());
-        let batch = entries
-            .into_iter()
-            .zip(replaced)
-            .map(Ok)
-            .chain(failure)
-            .collect();
-        if sender.send(batch).is_err() || is_last {
+fn send_entries(log: impl Iterator<Item = Result<LogEntry>>, sender: &SyncSender<Batch<LogEntry>>) {
+    let mut batch = Vec::new();
+    for entry in log {
+        let is_last = entry.is_err();
+        batch.push(entry);
+        if is_last {
+            break;
+        } else if batch.len() == BATCH && sender.send(mem::take(&mut batch)).is_err() {
             return;
         }
     }
+    // If the walk has ended, nobody waits for the rest.
+    let _ = sender.send(batch);
+}
+
+fn with_replaced(batch: Batch<LogEntry>, side: &Side) -> Batch<(LogEntry, Replaced)> {
+    let (mut entries, mut failure) = (Vec::new(), None);
+    for entry in batch {
+        match entry {
+            Ok(entry) => entries.push(entry),
+            Err(error) => failure = Some(Err(error)),
+        }
+    }
+    let replaced = Replaced::by(&mut entries, side.files());
+    let pairs = entries.into_iter().zip(replaced);
+    pairs.map(Ok).chain(failure).collect()
 }

@@ -6,7 +6,7 @@ use std::{mem, thread};
 
 use super::fate::History;
 use super::lineage::{CommitEffect, InstallHistory, RootLabels, TodaysPlace};
-use super::relevant::RelevantCommits;
+use super::relevant::{RelevantCommit, RelevantCommits};
 use crate::analysis::compare::Compared;
 use crate::analysis::comparison::{Comparison, Task};
 use crate::analysis::findings::Found;
@@ -35,6 +35,8 @@ pub struct Walk<'a> {
     followed: Followed,
     /// Whether to start a lineage for an install that does not last until today.
     follows_vanished: bool,
+    /// Picks the roots whose commits are judged.
+    pub is_watched: fn(&Root) -> bool,
     /// The roots of `side` that become one that cannot be judged today.
     doubted: HashSet<RootId>,
     /// The steps that wait for a side on which some install can be judged again.
@@ -67,6 +69,7 @@ impl<'a> Walk<'a> {
             side: Arc::clone(&start.new),
             followed: Followed::new(),
             follows_vanished: false,
+            is_watched: |_| true,
             doubted: HashSet::new(),
             waiting: Vec::new(),
             lineages: Vec::new(),
@@ -83,11 +86,8 @@ impl<'a> Walk<'a> {
 
     pub fn follow_vanished(&mut self) {
         self.follows_vanished = true;
-    }
-
-    /// The list of ignored edits has no use for Helm releases, since no operator stands in their way.
-    pub fn watches(&self, root: &Root) -> bool {
-        !(self.follows_vanished && root.gives_only_releases)
+        // The list of ignored edits has no use for Helm releases, since no operator stands in their way.
+        self.is_watched = |root| !root.gives_only_releases;
     }
 
     pub fn doubt(&mut self, root: &Root) {
@@ -97,33 +97,50 @@ impl<'a> Walk<'a> {
 
     pub fn through(&mut self, log: impl Iterator<Item = Result<LogEntry>> + Send) -> Result<()> {
         thread::scope(|scope| {
-            let relevant = RelevantCommits::read(scope, log, Arc::clone(&self.side));
+            let relevant =
+                RelevantCommits::read(scope, log, Arc::clone(&self.side), self.is_watched);
             // From outside rayon's threads, each small step would be handed to one of them and waited for.
             rayon::scope(|_| self.through_relevant(relevant))
         })
     }
 
     fn through_relevant(&mut self, mut relevant: RelevantCommits) -> Result<()> {
-        let mut has_judged = false;
-        while (self.follows_vanished || !self.followed.is_empty() || !self.waiting.is_empty())
-            && let Some(next) = relevant.next_from(&self.side, |root| self.watches(root))?
+        if !self.has_more_to_learn() {
+            return Ok(());
+        }
+        let (mut next, mut has_judged) = (relevant.next_from(&self.side), false);
+        while self.has_more_to_learn()
+            && let Some(current) = next?
         {
-            let (LogEntry { commit, diff }, is_incomplete) = (next.entry, next.is_incomplete);
-            let old = OldSide::before_commit(&self.side, diff, next.passed);
             // A clone that lacks even the newest of an install's old files has no history to speak of.
             if !has_judged {
-                refuse_unfetched(&self.side, &old, &commit)?;
+                refuse_unfetched(&self.side, &current.old, &current.commit)?;
             }
-            has_judged |= !is_incomplete;
-            let unjudged = self.history.unjudged_commits;
-            self.step(&old, Some((Arc::clone(&commit), relevant.count)))?;
-            if is_incomplete {
-                self.is_incomplete = true;
-                self.history.unjudged_commits = unjudged + 1;
-                self.history.newest_unjudged.get_or_insert(commit);
-            }
+            has_judged |= !current.is_incomplete;
+            // The next side rests only on this one, and not on what the commit is found to do.
+            let judged;
+            (next, judged) = rayon::join(
+                || relevant.next_from(&current.old.side),
+                || self.step_over(&current),
+            );
+            judged?;
         }
         self.history.commits = relevant.count;
+        Ok(())
+    }
+
+    fn has_more_to_learn(&self) -> bool {
+        self.follows_vanished || !self.followed.is_empty() || !self.waiting.is_empty()
+    }
+
+    fn step_over(&mut self, relevant: &RelevantCommit) -> Result<()> {
+        let (commit, unjudged) = (Arc::clone(&relevant.commit), self.history.unjudged_commits);
+        self.step(&relevant.old, Some((Arc::clone(&commit), relevant.depth)))?;
+        if relevant.is_incomplete {
+            self.is_incomplete = true;
+            self.history.unjudged_commits = unjudged + 1;
+            self.history.newest_unjudged.get_or_insert(commit);
+        }
         Ok(())
     }
 
@@ -256,7 +273,7 @@ impl<'a> Walk<'a> {
         let is_unjudged = gaps.any(|gap| gap.finding.offending != OffendingValue::OldSide);
         (
             effects,
-            is_unjudged && names.is_some() && self.watches(result.root),
+            is_unjudged && names.is_some() && (self.is_watched)(result.root),
         )
     }
 
