@@ -29,7 +29,7 @@ mod secret;
 mod testing;
 mod yaml;
 
-/// Trees are many small allocations, and this takes a tenth off an audit. Its huge pages take off another 3%.
+/// Trees are many small allocations, and this takes a tenth off an audit.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

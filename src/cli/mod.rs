@@ -19,7 +19,7 @@ use crate::editor;
 use crate::error::{Error, Result};
 use crate::files::relative_path;
 use crate::finding::wording::counted;
-use crate::host::{Environment, absolute, prefer_small_pages};
+use crate::host::{Environment, absolute, choose_page_size};
 use crate::live::snapshot::export_command;
 use crate::output::migration::MigrationFormat;
 use crate::output::plan::PlanFormat;
@@ -50,6 +50,7 @@ pub fn main() -> ExitCode {
 }
 
 fn execute(cli: Cli) -> Result<Verdict> {
+    choose_page_size(cli.check.lsp);
     let palette = terminal::palette(cli.color);
     let Some(command) = cli.command else {
         if cli.check.lsp {
@@ -273,7 +274,6 @@ fn run_migrate(flags: Migrate, leading: Option<Format>, palette: Palette) -> Res
 
 /// The protocol wants status 1 from a server that ends without having been shut down.
 fn run_server(inputs: &InputArgs) -> Result<Verdict> {
-    prefer_small_pages();
     // Opening a folder in an editor must run no program but git.
     let inputs = InputArgs {
         no_helm: !inputs.helm,

@@ -26,7 +26,7 @@ pub use git::{GitState, Log, Repository, work_tree_around};
 pub use input::{
     PathKind, STDIN_NAME, absolute, kind_of, last_written, read_file, read_stream, real_location,
 };
-pub use memory::prefer_small_pages;
+pub use memory::choose_page_size;
 pub use programs::{LocalPrograms, is_installed};
 pub use snapshots::SnapshotFiles;
 pub use write::{Replacement, WriteError, create_files, remove_file, replace_files, write_file};
