@@ -14,6 +14,10 @@ pub fn broken_roots(comparison: &Comparison) -> Vec<RenderedRoot<'_>> {
         return broken;
     };
     for gone in old.gone_roots(&comparison.new) {
+        // A history counts only the commits in which an IstioOperator cannot be judged.
+        if comparison.task == Task::PastCommit && gone.gives_only_releases {
+            continue;
+        }
         if let Some(root) = comparison.emptied_roots().and_then(|all| all.get(&gone.id))
             && !old.side.render(gone).installs.is_empty()
         {

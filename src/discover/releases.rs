@@ -89,7 +89,7 @@ fn in_file(workspace: &Workspace, file: &TreePath) -> Vec<Candidate> {
     if let Some(unchecked) = unchecked {
         let source = ObjectSource::Unbuilt(unchecked, Vec::new());
         let mut unseen = Candidate::of_source(kind, file, "releases".into(), source);
-        unseen.deployment.targets_install = true;
+        unseen.deployment.has_unseen_release = true;
         unseen.deployment.inputs.add(file, Use::Read);
         candidates.push(unseen);
     }

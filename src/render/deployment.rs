@@ -60,6 +60,8 @@ pub struct Deployment {
     pub deployer: Option<Deployer>,
     /// Whether the object itself aims something at an install.
     pub targets_install: bool,
+    /// Whether it names one of Istio's charts, in a file that cannot be read as releases.
+    pub has_unseen_release: bool,
     /// Whether a file in a source's folder changes the source's settings.
     pub has_overrides: bool,
     /// Paths that tell which cluster it is for, besides the object's own file.

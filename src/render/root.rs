@@ -84,6 +84,7 @@ impl Root {
             definition,
             deployer,
             mut targets_install,
+            has_unseen_release,
             mut anchors,
             doubts,
             unknown_fields,
@@ -136,7 +137,8 @@ impl Root {
         }
         targets_install |= releases.iter().any(HelmRelease::has_install_in_values);
         let gives_only_releases = install_files.is_empty() && !targets_install;
-        targets_install |= sources.iter().any(ObjectSource::is_unknown_chart)
+        targets_install |= has_unseen_release
+            || sources.iter().any(ObjectSource::is_unknown_chart)
             || releases
                 .iter()
                 .any(|release| !release.chart.published.is_empty());

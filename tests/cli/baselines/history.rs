@@ -540,6 +540,30 @@ fn the_history_of_helm_releases_is_left_alone() {
     assert_eq!(fates(&sandbox, "--since start"), ["2>3 pending"]);
     let report = sandbox.report("--since start").json();
     assert_eq!(report["summary"]["unjudged_commits"], 0);
+
+    // A commit that breaks a release is not counted either, whether or not a shortcut passes over it.
+    commit(&sandbox, 7, &[("edge.yaml", &release("values: a: b"))]);
+    commit(&sandbox, 6, &[("edge.yaml", &release("values: {}"))]);
+    let chart = "helmCharts: [{name: istiod, version: 1.26.8, repo: 'https://istio-release.storage.googleapis.com/charts'}]";
+    let overlay = |base: &str| format!("resources: [{base}]");
+    commit(
+        &sandbox,
+        5,
+        &[
+            ("base/kustomization.yaml", chart),
+            ("prod/kustomization.yaml", &overlay("../base")),
+        ],
+    );
+    commit(
+        &sandbox,
+        4,
+        &[("prod/kustomization.yaml", &overlay("../gone"))],
+    );
+    for is_off in ["0", "1"] {
+        let mut program = sandbox.program("--since start");
+        let report = program.env("IOP_LINT_NO_PREFILTER", is_off).report().json();
+        assert_eq!(report["summary"]["unjudged_commits"], 0, "{is_off}");
+    }
 }
 
 #[test]
