@@ -1,11 +1,10 @@
 //! Reads objects through one `git cat-file --batch`, started when it is first needed.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, Read, Write};
 use std::path::PathBuf;
-use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 use std::sync::{Mutex, PoisonError};
 
-use super::command::command;
+use super::command::{BatchGit, command};
 use crate::files::{ReadError, Store, VisitStored};
 
 /// Requests are sent this many at a time. Any pipe holds that many ids, so git can never be blocked
@@ -19,11 +18,7 @@ pub struct Blobs {
     process: Mutex<Option<CatFile>>,
 }
 
-struct CatFile {
-    child: Child,
-    requests: ChildStdin,
-    answers: BufReader<ChildStdout>,
-}
+struct CatFile(BatchGit);
 
 impl Blobs {
     pub(super) fn new(root: PathBuf, is_submodule: bool) -> Self {
@@ -39,7 +34,10 @@ impl Store for Blobs {
     fn read_each(&self, ids: &[&str], visit: &mut VisitStored) {
         let mut process = self.process.lock().unwrap_or_else(PoisonError::into_inner);
         if process.is_none() {
-            *process = CatFile::start(command(&self.root, self.is_submodule)).ok();
+            let git = command(&self.root, self.is_submodule);
+            *process = BatchGit::start(git, &["cat-file", "--batch"])
+                .ok()
+                .map(CatFile);
         }
         for index in 0..ids.len() {
             let outcome = process
@@ -60,37 +58,22 @@ impl Store for Blobs {
 }
 
 impl CatFile {
-    fn start(mut git: std::process::Command) -> io::Result<Self> {
-        git.args(["cat-file", "--batch"])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null());
-        let mut child = git.spawn()?;
-        let (requests, answers) = child
-            .stdin
-            .take()
-            .zip(child.stdout.take())
-            .ok_or(io::ErrorKind::BrokenPipe)?;
-        Ok(Self {
-            child,
-            requests,
-            answers: BufReader::with_capacity(64 << 10, answers),
-        })
-    }
-
     fn ask(&mut self, ids: &[&str]) -> io::Result<()> {
-        self.requests.write_all((ids.join("\n") + "\n").as_bytes())
+        self.0
+            .requests
+            .write_all((ids.join("\n") + "\n").as_bytes())
     }
 
     fn answer(&mut self, visit: impl FnOnce(&mut dyn Read)) -> io::Result<()> {
         let mut header = String::new();
-        self.answers.read_line(&mut header)?;
+        self.0.answers.read_line(&mut header)?;
         let size = header
             .trim_end()
             .rsplit(' ')
             .next()
             .and_then(|size| size.parse().ok());
         let mut blob = self
+            .0
             .answers
             .by_ref()
             .take(size.ok_or(io::ErrorKind::NotFound)?);
@@ -99,13 +82,5 @@ impl CatFile {
         blob.set_limit(blob.limit() + 1);
         io::copy(&mut blob, &mut io::sink())?;
         Ok(())
-    }
-}
-
-impl Drop for CatFile {
-    fn drop(&mut self) {
-        // It only reads, so there is nothing for it to finish.
-        let _ = self.child.kill();
-        let _ = self.child.wait();
     }
 }

@@ -1,7 +1,8 @@
 //! How the `git` program is started.
 
+use std::io::{self, BufReader};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
 use crate::error::{Error, Result};
 
@@ -24,6 +25,40 @@ pub fn command(root: &Path, is_submodule: bool) -> Command {
     git.env_remove("GIT_LITERAL_PATHSPECS");
     git.args(["-c", "core.fsmonitor=false"]);
     git
+}
+
+/// A git that is stopped when it is dropped. It only reads, so there is nothing for it to finish.
+pub struct RunningGit(pub Child);
+
+impl Drop for RunningGit {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+/// A git that stays, and answers one request after another.
+pub struct BatchGit {
+    _git: RunningGit,
+    pub requests: ChildStdin,
+    pub answers: BufReader<ChildStdout>,
+}
+
+impl BatchGit {
+    pub fn start(mut git: Command, arguments: &[&str]) -> io::Result<Self> {
+        git.args(arguments)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
+        let mut git = RunningGit(git.spawn()?);
+        let pipes = git.0.stdin.take().zip(git.0.stdout.take());
+        let (requests, answers) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
+        Ok(Self {
+            _git: git,
+            requests,
+            answers: BufReader::with_capacity(64 << 10, answers),
+        })
+    }
 }
 
 pub fn output_of(mut git: Command, arguments: &[&str]) -> Result<String> {

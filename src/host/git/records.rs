@@ -1,9 +1,10 @@
 //! A `git log` that is read as it runs.
 
 use std::io::{self, BufRead, BufReader};
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{ChildStdout, Stdio};
 use std::time::{Duration, SystemTime};
 
+use super::command::RunningGit;
 use super::repository::Repository;
 use crate::error::{Error, Result};
 use crate::files::{Commit, LogEntry};
@@ -13,7 +14,7 @@ const LATEST_TIME: u64 = 253_402_300_799;
 
 /// The output of a running `git log`.
 pub(super) struct Records {
-    git: Child,
+    git: RunningGit,
     output: BufReader<ChildStdout>,
 }
 
@@ -49,7 +50,10 @@ impl Records {
             .take()
             .ok_or_else(|| Error::new("cannot read from git"))?;
         let output = BufReader::with_capacity(64 << 10, output);
-        Ok(Self { git, output })
+        Ok(Self {
+            git: RunningGit(git),
+            output,
+        })
     }
 
     /// Fails at the end of the output too.
@@ -75,8 +79,8 @@ impl Records {
 
     /// Once the output has ended, tells the end of the history from a failure.
     pub fn finish(&mut self) -> Result<()> {
-        let complaint = self.git.stderr.take().map(io::read_to_string);
-        if self.git.wait().is_ok_and(|status| status.success()) {
+        let complaint = self.git.0.stderr.take().map(io::read_to_string);
+        if self.git.0.wait().is_ok_and(|status| status.success()) {
             return Ok(());
         }
         let complaint = complaint.and_then(Result::ok).unwrap_or_default();
@@ -111,12 +115,4 @@ pub(super) fn read_listing(output: &mut impl BufRead) -> io::Result<String> {
         }
     }
     Ok(listing)
-}
-
-impl Drop for Records {
-    fn drop(&mut self) {
-        // It only reads, so there is nothing for it to finish.
-        let _ = self.git.kill();
-        let _ = self.git.wait();
-    }
 }
