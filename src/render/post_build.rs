@@ -31,6 +31,7 @@ impl PostBuild {
             .flat_map(Node::entries)
             .map(|(name, _)| name)
     }
+
     pub fn apply(&self, object: &mut Node) -> Result<(), Unchecked> {
         let opts_out = marker(object, "kustomize.toolkit.fluxcd.io/substitute") == Some("disabled");
         let has_variables = self.names().next().is_some();

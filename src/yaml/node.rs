@@ -195,7 +195,7 @@ impl Node {
         })
     }
 
-    /// Calls `visit` on this node and all below it, in file order. It is several times as fast as [`Self::descendants`].
+    /// Calls `visit` on this node and all below it, in file order. It allocates nothing, unlike [`Self::descendants`].
     pub fn visit<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
         visit(self);
         match &self.value {

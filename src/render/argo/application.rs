@@ -11,7 +11,7 @@ use crate::files::{Located, TreePath};
 use crate::install::mentions_install;
 use crate::kube::template::{is_on, is_placeholder, is_truthy};
 use crate::render::helm::{HelmRelease, PublishedChart};
-use crate::render::kustomize::{Kustomization, Kustomizer, kustomization_in, set_pairs};
+use crate::render::kustomize::{Kustomization, Kustomizer, set_pairs};
 use crate::render::{DeployerContext, Deployment, Inputs, ObjectSource, Unchecked, Use, Workspace};
 use crate::yaml::{Dialect, Node};
 
@@ -102,7 +102,9 @@ fn add_source(
         .get("directory")
         .is_some_and(|directory| directory.children().any(is_truthy));
     let release = HelmRelease::at(workspace, &folder, &mut deployment.inputs);
-    let kustomization = kustomization_in(&workspace.files, &folder, &mut deployment.inputs)
+    let kustomization = context
+        .kustomizer
+        .file_in(&folder, &mut deployment.inputs)
         .ok()
         .flatten();
     let built = match (release, kustomization) {

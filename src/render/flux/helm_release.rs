@@ -2,7 +2,6 @@
 
 use crate::files::TreePath;
 use crate::install::{hints_at_chart, mentions_install};
-use crate::kube::object::config_data;
 use crate::kube::template::{is_encrypted, is_on};
 use crate::render::deployer_context::Lookup;
 use crate::render::helm::{HelmRelease, HelmValues, PublishedChart};
@@ -170,7 +169,7 @@ fn add_values(
 ) {
     for reference in spec.items_at("valuesFrom") {
         let data = match context.find(object, reference, "ConfigMap", deployment) {
-            Lookup::Found(config) => config_data(&config),
+            Lookup::Found(config) => context.catalog.data_of(&config),
             Lookup::Missing if is_on(reference, "optional") => continue,
             _ => Node::default(),
         };

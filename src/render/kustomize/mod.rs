@@ -26,5 +26,5 @@ pub use kustomization::Kustomization;
 pub use kustomizer::Kustomizer;
 pub use metadata::set_pairs;
 pub use patches::patch_modelled;
-pub use reference::{Reference, ResolvedReference, kustomization_in};
+pub use reference::{Reference, ResolvedReference};
 pub use resource::{BuildFilter, Resource};
