@@ -11,6 +11,7 @@ use super::side::{OldSide, Side};
 use super::stray_values::InstallCharts;
 use super::template_variables::Templates;
 use crate::files::{ReadError, TreePath};
+use crate::kube::template::{MIN_ENCODED_WORD, is_base64};
 use crate::render::helm::search_archive;
 use crate::render::{Unchecked, UncheckedKind, Use, start_of};
 use crate::rules::Mode;
@@ -110,10 +111,6 @@ fn unreadable(path: &TreePath, new: &Side, old: &OldSide) -> Option<Unchecked> {
 }
 
 fn is_encoded(text: &str) -> bool {
-    text.split_whitespace().any(|word| {
-        word.len() >= 40
-            && word
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte))
-    })
+    let mut words = text.split_whitespace();
+    words.any(|word| word.len() >= MIN_ENCODED_WORD && word.bytes().all(is_base64))
 }

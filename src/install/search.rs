@@ -2,6 +2,9 @@
 
 use super::mention::COMPONENTS;
 
+/// How far back the start of a comment is looked for.
+const MAX_COMMENT: usize = 512;
+
 /// What a search of a file's bytes has found.
 #[derive(Clone, Copy, Default)]
 pub struct ByteSigns {
@@ -36,7 +39,7 @@ impl ByteSigns {
     /// Notes that one of the words starts at this offset.
     pub fn note(&mut self, bytes: &[u8], start: usize) {
         if bytes[start] == b'c' {
-            self.has_components = true;
+            self.has_components |= !is_in_comment(&bytes[..start]);
             return;
         } else if bytes[start..].starts_with(b"sail") {
             (self.names_kind, self.may_concern) = (true, true);
@@ -67,6 +70,17 @@ impl ByteSigns {
             self.may_concern = self.has_components && self.has_k8s && self.names_component;
         }
     }
+}
+
+/// Whether these bytes surely end in a line that is a comment. A chart's values have thousands of those, with any word in them.
+fn is_in_comment(before: &[u8]) -> bool {
+    // After a quote or an escape, the `#` may have been part of a string.
+    let mut backwards = before.iter().rev().take(MAX_COMMENT);
+    let Some(length) = backwards.position(|byte| b"\n\r\"'\\".contains(byte)) else {
+        return false;
+    };
+    let (earlier, line) = before.split_at(before.len() - length);
+    earlier.ends_with(b"\n") && line.trim_ascii_start().starts_with(b"# ")
 }
 
 /// Whether the word between these bytes may be the value of a `kind`. Far more often it names a pod or a Service.

@@ -66,3 +66,10 @@ pub fn as_printed(node: &Node) -> Node {
     let (digits, exponent) = text.split_once('e').unwrap_or_default();
     Node::from(format!("{digits}e+{exponent:0>2}")).with_origin(node.origin.clone())
 }
+
+/// A word of base64 that is shorter than this may as well be a name.
+pub const MIN_ENCODED_WORD: usize = 40;
+
+pub fn is_base64(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"+/=".contains(&byte)
+}

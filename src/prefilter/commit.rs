@@ -150,7 +150,7 @@ fn is_steering(
 
 /// Whether it may be encrypted, and so hold anything.
 fn is_hidden(path: &TreePath, hints: &ContentHints) -> bool {
-    hints.is_opaque || (hints.is_one_value && path.is_manifest())
+    hints.is_opaque || (hints.is_encoded && path.is_manifest())
 }
 
 /// Many files have one of the words that may mean an install. Parsing one costs far less than judging its commit.

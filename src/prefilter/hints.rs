@@ -10,6 +10,7 @@ use encoding_rs::{Encoding, UTF_8};
 use super::names::NameFilter;
 use crate::files::{FileSummary, TreePath};
 use crate::install::ByteSigns;
+use crate::kube::template::{MIN_ENCODED_WORD, is_base64};
 
 /// Larger files are searched piece by piece.
 const PIECE: usize = 128 << 10;
@@ -34,8 +35,8 @@ pub struct ContentHints {
     pub(super) install: ByteSigns,
     /// Whether it starts as no text does, or is a pointer of Git LFS. Unlike the other hints, this is exact.
     pub(super) is_opaque: bool,
-    /// Whether it has text and no key, as a file has that is encrypted and in base64.
-    pub(super) is_one_value: bool,
+    /// Whether it may have base64 and no key, as a file has that is encrypted.
+    pub(super) is_encoded: bool,
     /// A ConfigMap or a Secret.
     pub(super) config: bool,
     pub(super) autoscaler: bool,
@@ -61,7 +62,7 @@ impl FileSummary for ContentHints {
             hints.is_opaque = encoding == UTF_8
                 && (start.starts_with(b"version https://")
                     || (start.contains(&0) && start.iter().any(|&byte| byte != 0)));
-            hints.is_one_value = filled > 0 && memchr::memchr(b':', &buffer[..filled]).is_none();
+            hints.is_encoded = encoding != UTF_8 || may_be_encoded(&buffer[..filled]);
             if filled < PIECE
                 && (hints.install.may_concern || hints.deployer || path.is_kustomization())
             {
@@ -128,6 +129,14 @@ fn fill(content: &mut dyn Read, buffer: &mut [u8]) -> io::Result<usize> {
         }
     }
     Ok(filled)
+}
+
+/// A file that is left with a comment or a `---` has no key either, and hides nothing.
+fn may_be_encoded(bytes: &[u8]) -> bool {
+    let mut words = bytes.split(|&byte| !is_base64(byte));
+    let has_key = memchr::memchr_iter(b':', bytes).any(|at| bytes.get(at + 1) == Some(&b' '));
+    let is_json = bytes.starts_with(b"{") || bytes.starts_with(b"[");
+    !has_key && !is_json && words.any(|word| word.len() >= MIN_ENCODED_WORD)
 }
 
 /// Whether the word between these bytes may be all of a value, and not part of a key or of a sentence.
@@ -199,6 +208,37 @@ mod tests {
         let other =
             hints("name: istiod\nhost: istiod.mesh\nnote: see the Secret\nimagePullSecrets: []");
         assert!(!other.install.may_concern && !other.config);
+    }
+
+    #[test]
+    fn only_a_long_word_of_base64_with_no_key_may_be_ciphertext() {
+        let word = "U2FsdGVk".repeat(5);
+        assert!(hints(&word).is_encoded && hints(format!("# sealed\n{word}\n")).is_encoded);
+        for plain in [
+            "---\n",
+            "# retired\n",
+            &format!("key: {word}"),
+            &format!("[\"{word}\"]"),
+        ] {
+            assert!(!hints(plain).is_encoded, "{plain}");
+        }
+    }
+
+    #[test]
+    fn a_word_in_a_comment_is_no_part_of_a_shape() {
+        let may_concern = |start: &str| {
+            hints(format!("{start}\n  pilot: {{k8s: {{}}}}"))
+                .install
+                .may_concern
+        };
+        assert!(!may_concern("a: 1\n# the components of this chart"));
+        for start in [
+            "components:",
+            "a: 1\n# note\ncomponents:",
+            "{a: \"b\n # c\", components: ",
+        ] {
+            assert!(may_concern(start), "{start}");
+        }
     }
 
     #[test]
