@@ -98,11 +98,11 @@ fn in_file(workspace: &Workspace, file: &TreePath) -> Vec<Candidate> {
 
 /// For a Flux or Argo CD object that names one of Istio's charts, and that is broken or a template.
 fn unreadable_deployer(workspace: &Workspace, file: &TreePath) -> Option<Unchecked> {
+    let chart = chart_named_in(&workspace.files.source(file).ok()?)?;
     let unchecked = workspace
         .documents(file, Dialect::Kubectl)
         .err()
         .filter(|_| !workspace.files.names_install_kind(file))?;
-    let chart = chart_named_in(&workspace.files.source(file).ok()?)?;
     if unchecked.kind != UncheckedKind::Template {
         return Some(Unchecked {
             kind: UncheckedKind::InvalidValues,

@@ -57,12 +57,15 @@ impl DeployerKind {
 
     pub fn of(object: &Node) -> Option<Self> {
         let kind = Self::named(object.str_at("kind")?)?;
-        let group = match kind {
+        (api_group(object) == kind.group()).then_some(kind)
+    }
+
+    pub fn group(self) -> &'static str {
+        match self {
             Self::FluxKustomization => "kustomize.toolkit.fluxcd.io",
             Self::HelmRelease => "helm.toolkit.fluxcd.io",
             Self::Application | Self::ApplicationSet => "argoproj.io",
-        };
-        (api_group(object) == group).then_some(kind)
+        }
     }
 }
 
@@ -80,10 +83,21 @@ pub fn is_deployer_setting(object: &Node) -> bool {
     DeployerKind::of(object).is_some() || is_flux_source(object) || is_config(object)
 }
 
-/// Whether the text of one document is that of a CRD. Those are most of a Flux repository's bytes, and steer nothing.
-pub fn is_crd_text(document: &str) -> bool {
+/// Whether the text of one document plainly has an API group of neither Flux nor Argo CD, and so holds no such object.
+/// CRDs and Flux's own workloads are most of a Flux repository's bytes.
+pub fn is_plainly_no_setting(document: &str) -> bool {
+    plain_api_group(document)
+        .is_some_and(|group| !group.ends_with("fluxcd.io") && group != "argoproj.io")
+}
+
+/// The API group of a document that is one object, if it is written in the usual way.
+pub fn plain_api_group(document: &str) -> Option<&str> {
     let mut lines = document.lines();
-    lines.any(|line| line.trim_end() == "kind: CustomResourceDefinition")
+    let version = lines.find_map(|line| line.strip_prefix("apiVersion: "))?;
+    let (group, _) = version.split_once('/')?;
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-.".contains(&byte);
+    let is_list = memchr::memmem::find(document.as_bytes(), b"\nitems:").is_some();
+    (group.bytes().all(is_plain) && !is_list).then_some(group)
 }
 
 /// The data of a ConfigMap or a Secret, as text, with the secret values concealed. What SOPS encrypted stays as it is.
@@ -201,5 +215,29 @@ pub fn merge_key(kind: &str, list: &str) -> Option<&'static str> {
         "ports" if has_pods => Some("containerPort"),
         "volumeMounts" if has_pods => Some("mountPath"),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_plainly_no_setting;
+
+    #[test]
+    fn a_document_is_ruled_out_only_by_a_plain_foreign_group() {
+        assert!(is_plainly_no_setting(
+            "---\napiVersion: apps/v1\nkind: Deployment"
+        ));
+        let others = [
+            "apiVersion: v1\nkind: ConfigMap",
+            "apiVersion: source.toolkit.fluxcd.io/v1",
+            "apiVersion: argoproj.io/v1alpha1",
+            "apiVersion: 'argoproj.io/v1alpha1'",
+            "apiVersion: v1 # not apps/v1",
+            "{apiVersion: apps/v1}",
+            "apiVersion: apps/v1\nkind: DeploymentList\nitems: []",
+        ];
+        for document in others {
+            assert!(!is_plainly_no_setting(document), "{document}");
+        }
     }
 }

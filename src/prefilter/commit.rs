@@ -12,7 +12,7 @@ use crate::files::{
     Content, Diff, FileSummary, LogEntry, ReadError, SOURCE_IGNORE_NAME, TreePath, read_into,
 };
 use crate::install::{is_about_install, shape_in};
-use crate::kube::object::{deployed, is_crd_text};
+use crate::kube::object::{DeployerKind, deployed, is_plainly_no_setting, plain_api_group};
 use crate::yaml::{Dialect, Node, Source, parse_except};
 
 /// An old file up to this size stays in memory, so that git is not asked for it again.
@@ -116,7 +116,8 @@ impl Replaced {
             }
             if let Some(old) = old
                 && (is_setting || path.is_kustomization() || watched.reads(path))
-                && documents(path, old).is_none_or(|old| is_steering(path, old, watched, files))
+                && documents(path, old, watched)
+                    .is_none_or(|old| is_steering(path, old, watched, files))
             {
                 return true;
             }
@@ -125,9 +126,21 @@ impl Replaced {
     }
 }
 
-fn documents(path: &TreePath, content: &Content) -> Option<Vec<Node>> {
+/// Those that may have a say in a watched root. `None` if the file cannot be read.
+fn documents(path: &TreePath, content: &Content, watched: &Watched) -> Option<Vec<Node>> {
+    let is_left_out: fn(&str) -> bool = if path.is_kustomization() {
+        |_| false
+    } else if watched.has_charts || watched.reads(path) {
+        is_plainly_no_setting
+    } else {
+        // Most commits bump one of these.
+        |document| {
+            is_plainly_no_setting(document)
+                || plain_api_group(document) == Some(DeployerKind::HelmRelease.group())
+        }
+    };
     let source = Source::new(path.as_str(), content.read().ok()?);
-    parse_except(&source, Dialect::Kubectl, is_crd_text).ok()
+    parse_except(&source, Dialect::Kubectl, is_left_out).ok()
 }
 
 /// Whether the old documents of a file may have had a say in a watched root.

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::index::IndexedFiles;
 use crate::files::{Located, TreePath};
-use crate::kube::object::{DeployerKind, deployed, is_crd_text, is_deployer_setting};
+use crate::kube::object::{DeployerKind, deployed, is_deployer_setting, is_plainly_no_setting};
 use crate::kube::template::is_placeholder;
 use crate::yaml::{Dialect, Node, parse_except};
 
@@ -79,10 +79,9 @@ impl Watched {
             return true;
         }
         let present = self.headers.entry(path.clone()).or_insert_with(|| {
-            let documents = files
-                .source(path)
-                .ok()
-                .and_then(|source| parse_except(&source, Dialect::Kubectl, is_crd_text).ok());
+            let documents = files.source(path).ok().and_then(|source| {
+                parse_except(&source, Dialect::Kubectl, is_plainly_no_setting).ok()
+            });
             headers(&Vec::from_iter(deployed(documents.unwrap_or_default())))
         });
         *present == headers(old)

@@ -12,7 +12,7 @@ use super::programs::{Invocation, ProgramFiles, Programs, RunError, Scratch};
 use super::unchecked::{Unchecked, UncheckedKind, span_of, start_of};
 use crate::files::{Amendments, Cache, Globs, ReadError, ScannedFile, SharedCache, TreePath};
 use crate::install::{install_kind_in, is_about_install, is_report, shape_in};
-use crate::kube::object::{deployed, is_crd_text, is_deployer_setting};
+use crate::kube::object::{deployed, is_deployer_setting, is_plainly_no_setting};
 use crate::prefilter::IndexedFiles;
 use crate::yaml::{
     Dialect, Node, Source, Span, parse_embedded, parse_except, reads_alike, scan_tokens,
@@ -66,8 +66,8 @@ pub struct Workspace {
 #[derive(Default)]
 struct Shared {
     documents: SharedCache<Vec<Node>, (TreePath, Dialect)>,
-    /// By dialect.
-    settings: [SharedCache<Vec<Node>>; 2],
+    /// By dialect. `None` for a file that cannot be read.
+    settings: [SharedCache<Option<Vec<Node>>>; 2],
     concerns_install: SharedCache<bool>,
     /// What each program printed, by the digest of all that it was given.
     outputs: Cache<Result<Arc<str>, RunError>, [u8; 32]>,
@@ -160,16 +160,20 @@ impl Workspace {
 
     /// The Flux and Argo CD objects of a file, and those that they can refer to.
     pub fn deployer_settings(&self, path: &TreePath, dialect: Dialect) -> Vec<Node> {
+        self.readable_settings(path, dialect).unwrap_or_default()
+    }
+
+    fn readable_settings(&self, path: &TreePath, dialect: Dialect) -> Option<Vec<Node>> {
         self.shared.settings[dialect as usize].of_file(path, &self.files, || {
             // Such a file is read in both dialects, which seldom disagree.
-            if dialect == Dialect::Kubectl {
-                let other = self.deployer_settings(path, Dialect::Kustomize);
-                if reads_alike(&other) {
-                    return other;
-                }
+            if dialect == Dialect::Kubectl
+                && let Some(other) = self.readable_settings(path, Dialect::Kustomize)
+                && self.files.has_text(path, |text| reads_alike(text, &other))
+            {
+                return Some(other);
             }
-            let documents = self.parse(path, dialect, is_crd_text).unwrap_or_default();
-            deployed(documents).filter(is_deployer_setting).collect()
+            let documents = self.parse(path, dialect, is_plainly_no_setting).ok()?;
+            Some(deployed(documents).filter(is_deployer_setting).collect())
         })
     }
 

@@ -27,19 +27,15 @@ pub fn resolve_plain(text: &str, dialect: Dialect) -> Value {
     }
 }
 
-/// For documents of one file that were read as kustomize reads them: whether kubectl is sure to read the same.
-pub fn reads_alike(documents: &[Node]) -> bool {
+/// For documents of `text` that were read as kustomize reads them: whether kubectl is sure to read the same.
+pub fn reads_alike(text: &str, documents: &[Node]) -> bool {
     let is_boolean = |text: &str| {
         text.len() <= "yes".len() && matches!(resolve_plain(text, Dialect::Kubectl), Value::Bool(_))
     };
     let differs = |node: &Node| {
         node.as_str().is_some_and(is_boolean) || node.entries().any(|(key, _)| is_boolean(key))
     };
-    let span = documents
-        .first()
-        .and_then(|first| first.origin.span.as_ref());
-    let has_no_merge_key = span.is_some_and(|span| !span.source().text().contains("<<"));
-    has_no_merge_key && !documents.iter().any(|document| document.has_any(differs))
+    !text.contains("<<") && !documents.iter().any(|document| document.has_any(differs))
 }
 
 fn parse_number(text: &str) -> Option<Value> {

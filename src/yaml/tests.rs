@@ -251,7 +251,7 @@ fn two_dialects_are_said_to_agree_only_where_they_do() {
     let agree = |text: &str| {
         let source = Source::new("a.yaml", text.into());
         let by_kustomize = parse(&source, Dialect::Kustomize).unwrap();
-        let are_alike = reads_alike(&by_kustomize);
+        let are_alike = reads_alike(text, &by_kustomize);
         assert!(!are_alike || by_kustomize == read(text).unwrap(), "{text}");
         are_alike
     };
