@@ -69,7 +69,8 @@ impl Content {
         }
     }
 
-    fn id(&self) -> Option<&str> {
+    /// Two stored contents with one id are the same.
+    pub fn id(&self) -> Option<&str> {
         match self {
             Self::Stored { id, .. } => Some(id),
             _ => None,

@@ -3,6 +3,8 @@
 //! A history is walked backwards, so the roots after a commit are known and those before it are not.
 //! A commit matters if it changes an input of the former, or replaces something that can make one of the latter.
 
+use foldhash::HashMap;
+
 use super::hints::ContentHints;
 use super::index::IndexedFiles;
 use super::kustomization::paths_in;
@@ -37,7 +39,9 @@ impl Replaced {
     /// One for each entry. All their files are read in one batch.
     pub fn by(entries: &mut [LogEntry], files: &IndexedFiles) -> Vec<Self> {
         let mut all: Vec<Self> = entries.iter().map(|_| Self::default()).collect();
-        let (mut slots, mut stored) = (Vec::new(), Vec::new());
+        // A commit often gives every cluster the same file, so each content is listed once, with all its places.
+        let (mut contents, mut places) = (Vec::new(), Vec::<Vec<_>>::new());
+        let mut by_id = HashMap::default();
         for (index, LogEntry { diff, .. }) in entries.iter_mut().enumerate() {
             all[index].install = !files.takes_shortcuts() || !diff.unreadable.is_empty();
             for (path, old) in &mut diff.old {
@@ -46,37 +50,45 @@ impl Replaced {
                 if old.is_link() || path.is_archive() {
                     all[index].install = true;
                 } else if files.selection().takes(path) {
-                    stored.push(old.clone());
-                    slots.push((index, path, old));
+                    let at = match old.id() {
+                        Some(id) => *by_id.entry(id.to_owned()).or_insert(contents.len()),
+                        None => contents.len(),
+                    };
+                    if at == contents.len() {
+                        contents.push(old.clone());
+                        places.push(Vec::new());
+                    }
+                    places[at].push((index, path, old));
                 }
             }
         }
         let mut bytes = Vec::new();
-        Content::read_each(&Vec::from_iter(&stored), &mut |at, content| {
-            let (index, path, old) = &mut slots[at];
-            let (replaced, read) = (
-                &mut all[*index],
-                content.and_then(|content| read_into(&mut bytes, content)),
-            );
-            replaced.is_incomplete |= read == Err(ReadError::NotFetched);
-            if read.is_err() {
-                replaced.install = true;
-                return;
-            }
-            replaced.add(path, &bytes);
-            if bytes.len() <= MAX_KEPT_BYTES {
-                **old = Content::Bytes(bytes.as_slice().into());
+        Content::read_each(&Vec::from_iter(&contents), &mut |at, content| {
+            let read = content.and_then(|content| read_into(&mut bytes, content));
+            let first = places[at][0].1;
+            let hints = read.and_then(|()| Ok(ContentHints::of(first, &mut bytes.as_slice())?));
+            let has_install = hints
+                .as_ref()
+                .map_or(true, |hints| may_hold_install(first, hints, &bytes));
+            let is_kept = hints.is_ok() && bytes.len() <= MAX_KEPT_BYTES;
+            let kept = is_kept.then(|| Content::Bytes(bytes.as_slice().into()));
+            for (index, path, old) in &mut places[at] {
+                let replaced = &mut all[*index];
+                replaced.install |= has_install;
+                match &hints {
+                    Ok(hints) => replaced.add(path, hints),
+                    Err(error) => replaced.is_incomplete |= *error == ReadError::NotFetched,
+                }
+                if let Some(kept) = &kept {
+                    old.clone_from(kept);
+                }
             }
         });
         all
     }
 
-    fn add(&mut self, path: &TreePath, bytes: &[u8]) {
-        let Ok(hints) = ContentHints::of(path, &mut &*bytes) else {
-            self.install = true;
-            return;
-        };
-        self.install |= is_hidden(path, &hints) || may_hold_install(path, &hints, bytes);
+    fn add(&mut self, path: &TreePath, hints: &ContentHints) {
+        self.install |= is_hidden(path, hints);
         self.manifests += usize::from(hints.names != NameFilter::default());
         if (hints.deployer || hints.config) && (path.is_manifest() || path.has_template_suffix()) {
             self.settings.push(path.clone());
