@@ -30,12 +30,15 @@ pub struct Watched {
     pub has_variable_path: bool,
     /// Whether one of them is a chart or a template, to which a script can pass any file.
     pub takes_loose_files: bool,
-    /// By file of `context`, what a patch can select in it.
+    /// By file, what other objects can see of those in it.
     headers: HashMap<TreePath, Vec<Header>>,
 }
 
-/// An object's `apiVersion`, `kind` and `metadata`.
-type Header = [Option<Node>; 3];
+/// What a patch can select an object by, and what tells which files a source gives.
+const HEADER: [&str; 5] = ["apiVersion", "kind", "metadata", "spec.url", "spec.ignore"];
+
+/// An object's values at [`HEADER`].
+type Header = [Option<Node>; HEADER.len()];
 
 impl Watched {
     pub(super) fn reads(&self, path: &TreePath) -> bool {
@@ -75,7 +78,7 @@ impl Watched {
         let mut settings = old.iter().filter(|object| is_deployer_setting(object));
         if !settings.all(|object| self.is_bystander(object, files)) {
             return false;
-        } else if !self.files.contains(path) {
+        } else if !self.files.contains(path) && !old.iter().any(is_git_source) {
             return true;
         }
         let present = self.headers.entry(path.clone()).or_insert_with(|| {
@@ -95,8 +98,8 @@ impl Watched {
             Some(DeployerKind::FluxKustomization) => self.leads_elsewhere(object, files),
             Some(DeployerKind::HelmRelease) => !self.has_charts,
             Some(DeployerKind::Application | DeployerKind::ApplicationSet) => false,
-            // Such a source can tell which URL is this repository's.
-            None if object.str_at("kind") == Some("GitRepository") => false,
+            // Its header tells whether it is this repository. A root that uses it watches its whole file.
+            None if is_git_source(object) => true,
             // A kustomization may put a prefix or a suffix on the name.
             None => !self.has_charts && self.names.iter().all(|sought| !sought.contains(&*name)),
         }
@@ -120,9 +123,12 @@ impl Watched {
     }
 }
 
+fn is_git_source(object: &Node) -> bool {
+    object.str_at("kind") == Some("GitRepository")
+}
+
 fn headers(objects: &[Node]) -> Vec<Header> {
     let settings = objects.iter().filter(|object| is_deployer_setting(object));
-    let header =
-        |object: &Node| ["apiVersion", "kind", "metadata"].map(|key| object.get(key).cloned());
+    let header = |object: &Node| HEADER.map(|path| object.at(path).cloned());
     settings.map(header).collect()
 }

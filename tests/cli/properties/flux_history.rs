@@ -21,6 +21,13 @@ fn config_map(name: &str, data: &str) -> String {
     format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: '{name}'}}\ndata: {{{data}}}\n")
 }
 
+fn source(name: &str, repository: &str, more: &str) -> String {
+    format!(
+        "apiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\nmetadata: {{name: {name}}}
+spec: {{url: 'https://git.example/team/{repository}', {more}}}\n"
+    )
+}
+
 /// Each file with its forms, of which the first is the usual one. `@` is the number of the commit, and an empty
 /// form is no file.
 fn forms() -> Vec<(&'static str, Vec<String>)> {
@@ -31,7 +38,8 @@ fn forms() -> Vec<(&'static str, Vec<String>)> {
     let inline = format!(
         "resources: [../base]\npatches: [{{target: {{name: '.*'}}, patch: {set_count:?}}}]"
     );
-    let listed = "resources: [mesh.yaml, shop.yaml, vars.yaml, other.yaml, release.yaml]";
+    let listed =
+        "resources: [mesh.yaml, shop.yaml, vars.yaml, other.yaml, release.yaml, tenant.yaml]";
     let on_other = "patches: [{target: {name: other}, patch: '[{op: remove, path: /data/PODS}]'}]";
     let release = |spec: &str| {
         format!(
@@ -41,6 +49,23 @@ fn forms() -> Vec<(&'static str, Vec<String>)> {
     let texts = |all: &[&str]| all.iter().map(|text| text.to_string()).collect();
     vec![
         ("top.yaml", vec![flux("top", "cluster", "interval: @m")]),
+        (
+            "source.yaml",
+            vec![
+                source("flux-system", "fleet", "interval: @m"),
+                source("flux-system", "fleet", "ref: {tag: v@}"),
+                source("flux-system", "fleet", "ignore: vars.yaml"),
+                source("flux-system", "tenant", ""),
+            ],
+        ),
+        (
+            "cluster/tenant.yaml",
+            vec![
+                source("tenant", "tenant", "ref: {tag: v@}"),
+                source("tenant", "fleet", "ref: {tag: v@}"),
+                source("tenant", "fleet", "interval: @m"),
+            ],
+        ),
         (
             "cluster/kustomization.yaml",
             texts(&[
@@ -65,6 +90,7 @@ fn forms() -> Vec<(&'static str, Vec<String>)> {
                 flux("shop", "shop", "interval: @h"),
                 flux("shop", "mesh/base", "postBuild: {substitute: {PODS: '@'}}"),
                 flux("''", "shop", ""),
+                flux("shop", "mesh/base", variables).replace("flux-system", "tenant"),
             ],
         ),
         (
@@ -88,6 +114,8 @@ fn forms() -> Vec<(&'static str, Vec<String>)> {
             vec![
                 release("interval: @m"),
                 release("interval: @h"),
+                release("interval: ["),
+                "# retired in commit @\n".into(),
                 String::new(),
             ],
         ),
@@ -95,6 +123,7 @@ fn forms() -> Vec<(&'static str, Vec<String>)> {
             "shop/config.yaml",
             vec![
                 config_map("shop", "A: '@'"),
+                config_map("shop", "A: '@'") + "---\napiVersion: apps/v1\nkind: [\n",
                 config_map("vars", "PODS: '@'"),
                 String::new(),
             ],
