@@ -1,19 +1,19 @@
 //! Goes down from one outermost object, building each level to find the objects of the next.
 
-use std::collections::HashSet;
 use std::mem;
 use std::sync::Arc;
 
+use foldhash::HashSet;
+use rayon::prelude::*;
+
 use super::candidate::Candidate;
+use super::deployer_build::DeployerBuild;
 use super::deployer_tree::{DeployerTree, ObjectKey, key_of};
 use super::steering::Steering;
 use crate::files::{KUSTOMIZATION_NAMES, TreePath};
 use crate::kube::object::DeployerKind;
-use crate::render::helm::HelmRelease;
-use crate::render::kustomize::{self, BuildFilter, Resource};
-use crate::render::{
-    Deployed, ObjectSource, RootKind, Unchecked, UncheckedKind, UnknownField, Use, helm,
-};
+use crate::render::kustomize::Resource;
+use crate::render::{Deployed, RootKind, Unchecked, UnknownField, Use};
 use crate::yaml::{Node, Provenance};
 
 const MAX_LEVELS: usize = 16;
@@ -21,7 +21,7 @@ const MAX_OBJECTS: usize = 20_000;
 
 /// What lies above an object.
 #[derive(Clone, Default)]
-pub struct Ancestry {
+struct Ancestry {
     keys: Vec<ObjectKey>,
     via: Vec<String>,
     files: Vec<TreePath>,
@@ -34,14 +34,57 @@ pub struct Ancestry {
     revisions: Vec<Node>,
 }
 
-/// The builds and roots that have been found below one outermost object.
+/// The Flux and Argo CD objects of one build.
+#[derive(Default)]
+struct Level {
+    ancestry: Ancestry,
+    /// As in [`DeployerBuild`].
+    unfinished: Vec<ObjectKey>,
+    objects: Vec<(Resource, Vec<Branch>)>,
+}
+
+/// One candidate of an object, and the level below it. It has none at a dead end.
+type Branch = (Candidate, Option<Level>);
+
+/// One candidate of an object, and its build if that has been made already.
+type Prepared = (Candidate, Option<DeployerBuild>);
+
+impl Level {
+    /// Adds each candidate after those below it.
+    fn flatten(self, found: &mut Vec<Candidate>, reached: &mut HashSet<ObjectKey>) {
+        reached.extend(self.unfinished);
+        for (resource, branches) in self.objects {
+            reached.insert(key_of(&resource));
+            for (candidate, below) in branches {
+                if let Some(below) = below {
+                    below.flatten(found, reached);
+                }
+                found.push(candidate);
+            }
+        }
+    }
+}
+
+/// Where a walk starts.
+#[derive(Clone, Copy)]
+pub enum Top<'a> {
+    /// A kustomization or a chart that nothing deploys.
+    Folder(&'a Candidate),
+    Object(&'a Resource),
+}
+
+/// The state of a walk below one outermost object.
 pub struct DeployerWalk<'a> {
     tree: &'a DeployerTree<'a>,
     home: &'a TreePath,
     known_builds: Vec<Arc<Deployed>>,
     builds: Vec<Arc<Deployed>>,
-    found: Vec<Candidate>,
-    reached: HashSet<ObjectKey>,
+    /// The kind and name of each object that was sought, and that no build above gives.
+    missed: HashSet<(String, String)>,
+    /// Those of them that `known_builds` have.
+    at_siblings: HashSet<(String, String)>,
+    /// How many candidates have been passed on this way down.
+    count: usize,
     steering: &'a mut Steering,
 }
 
@@ -50,64 +93,122 @@ impl<'a> DeployerWalk<'a> {
     /// has one of a name that was not found, it goes down a second time, knowing all of the cluster's builds.
     pub fn from_top(
         tree: &'a DeployerTree<'a>,
-        home: &'a TreePath,
+        top: Top<'a>,
         reached: &mut HashSet<ObjectKey>,
         steering: &'a mut Steering,
-        start: impl Fn(&mut DeployerWalk),
     ) -> Vec<Candidate> {
         let mut walk = Self {
             tree,
-            home,
+            home: match top {
+                Top::Folder(candidate) => &candidate.id.file,
+                Top::Object(resource) => &resource.file,
+            },
             known_builds: Vec::new(),
             builds: Vec::new(),
-            found: Vec::new(),
-            reached: HashSet::new(),
+            missed: HashSet::default(),
+            at_siblings: HashSet::default(),
+            count: 0,
             steering,
         };
-        start(&mut walk);
-        if walk.needs_siblings() {
-            walk.known_builds = mem::take(&mut walk.builds);
-            walk.found.clear();
-            walk.reached.clear();
-            start(&mut walk);
-        }
-        reached.extend(walk.reached);
-        walk.found
-    }
-
-    fn needs_siblings(&self) -> bool {
-        let deployments = self.found.iter().map(|one| &one.deployment);
-        let missed: HashSet<&(String, String)> =
-            deployments.flat_map(|one| &one.not_above).collect();
-        let is_deployed = |(kind, name): &(String, String)| {
-            let mut all = self.builds.iter().flat_map(|build| build.named(name));
-            all.any(|one| one.object.str_at("kind") == Some(kind))
+        let mut level = match top {
+            Top::Folder(candidate) => walk.enter(candidate, None, &Ancestry::default(), None),
+            Top::Object(resource) => walk.visit_all(vec![resource], Ancestry::default()),
         };
-        missed.into_iter().any(is_deployed)
+        walk.known_builds = mem::take(&mut walk.builds);
+        for (kind, name) in mem::take(&mut walk.missed) {
+            let mut all = walk
+                .known_builds
+                .iter()
+                .flat_map(|build| build.named(&name));
+            if all.any(|one| one.object.str_at("kind") == Some(&kind)) {
+                walk.at_siblings.insert((kind, name));
+            }
+        }
+        if !walk.at_siblings.is_empty() {
+            walk.count = 0;
+            walk.revisit(&mut level);
+        }
+        let mut found = Vec::new();
+        level.flatten(&mut found, reached);
+        found
     }
 
-    pub fn visit(&mut self, resource: &Resource, above: &Ancestry) {
-        let key = key_of(resource);
-        self.reached.insert(key.clone());
-        if above.keys.last() == Some(&key) {
-            return;
+    fn visit_all(&mut self, resources: Vec<&Resource>, ancestry: Ancestry) -> Level {
+        // No object of a level rests on another, so all are built at once. The rest of the walk keeps its order.
+        let prepare = |resource: &&Resource| self.prepare(resource, &ancestry, true);
+        let prepared: Vec<Vec<Prepared>> = resources.par_iter().map(prepare).collect();
+        let mut objects = Vec::new();
+        for (resource, own) in resources.into_iter().zip(prepared) {
+            let branches = self.visit(resource, &ancestry, own, Vec::new());
+            objects.push((resource.clone(), branches));
         }
-        let is_past_limit = above.keys.len() >= MAX_LEVELS || self.found.len() >= MAX_OBJECTS;
-        let dead_end = if above.keys.contains(&key) {
+        Level {
+            ancestry,
+            unfinished: Vec::new(),
+            objects,
+        }
+    }
+
+    /// The second way down. Only an object that has missed another can come out differently.
+    fn revisit(&mut self, level: &mut Level) {
+        for (resource, branches) in &mut level.objects {
+            let mut sought = branches
+                .iter()
+                .flat_map(|(one, _)| &one.deployment.not_above);
+            if sought.any(|name| self.at_siblings.contains(name)) {
+                let own = self.prepare(resource, &level.ancestry, false);
+                *branches = self.visit(resource, &level.ancestry, own, mem::take(branches));
+                continue;
+            }
+            for (_, below) in branches {
+                if let Some(below) = below {
+                    self.revisit(below);
+                }
+                self.count += 1;
+            }
+        }
+    }
+
+    /// Why the walk goes no further than this object.
+    fn dead_end(&self, resource: &Resource, above: &Ancestry) -> Option<String> {
+        if above.keys.contains(&key_of(resource)) {
             Some("the Flux or Argo CD objects deploy each other in a cycle".into())
-        } else if is_past_limit {
+        } else if above.keys.len() >= MAX_LEVELS || self.count >= MAX_OBJECTS {
             Some(format!(
                 "the Flux or Argo CD objects go past the limit of {MAX_LEVELS} levels or {MAX_OBJECTS} objects"
             ))
         } else {
             None
-        };
-        let builds = [&above.builds[..], &self.known_builds];
-        let below = Ancestry {
-            keys: [&above.keys[..], &[key]].concat(),
-            ..above.clone()
-        };
-        for mut candidate in self.tree.candidates(resource, self.home, builds) {
+        }
+    }
+
+    /// An object that deploys itself has no candidates the second time.
+    fn prepare(&self, resource: &Resource, above: &Ancestry, with_builds: bool) -> Vec<Prepared> {
+        if above.keys.last() == Some(&key_of(resource)) {
+            return Vec::new();
+        }
+        let is_built = with_builds && self.dead_end(resource, above).is_none();
+        let (builds, mut prepared) = ([&above.builds[..], &self.known_builds], Vec::new());
+        for candidate in self.tree.candidates(resource, self.home, builds) {
+            let build = is_built.then(|| DeployerBuild::of(self.tree, &candidate));
+            prepared.push((candidate, build));
+        }
+        prepared
+    }
+
+    /// `earlier` is what the object gave on the first way down.
+    fn visit(
+        &mut self,
+        resource: &Resource,
+        above: &Ancestry,
+        prepared: Vec<Prepared>,
+        earlier: Vec<Branch>,
+    ) -> Vec<Branch> {
+        let dead_end = self.dead_end(resource, above);
+        let (mut branches, mut earlier) = (Vec::new(), earlier.into_iter());
+        for (mut candidate, build) in prepared {
+            self.missed
+                .extend(candidate.deployment.not_above.iter().cloned());
             candidate.inherit(&above.revisions, &above.unknown_fields);
             let deployment = &mut candidate.deployment;
             if let Some(cause) = &dead_end {
@@ -133,61 +234,51 @@ impl<'a> DeployerWalk<'a> {
                 let folders: Vec<TreePath> = folders.collect();
                 candidate.deployment.anchors.extend(folders);
             }
-            if dead_end.is_none() {
-                self.enter(&candidate, &below);
-            }
+            let level = match earlier.next() {
+                _ if dead_end.is_some() => None,
+                // After `flux bootstrap` the top always misses its source, since it deploys that itself.
+                Some((first, Some(mut level)))
+                    if first.deployment.lookups == candidate.deployment.lookups =>
+                {
+                    self.revisit(&mut level);
+                    Some(level)
+                }
+                _ => Some(self.enter(&candidate, build, above, Some(key_of(resource)))),
+            };
             candidate.id.via.clone_from(&above.via);
             if let Some(deployer) = &mut candidate.deployment.deployer {
                 deployer.id = candidate.id.clone();
             }
-            self.found.push(candidate);
+            self.count += 1;
+            branches.push((candidate, level));
         }
+        branches
     }
 
-    /// Builds what `parent` deploys, and visits the Flux and Argo CD objects in it.
-    pub fn enter(&mut self, parent: &Candidate, above: &Ancestry) {
-        let (tree, files) = (self.tree, &self.tree.kustomizer.workspace.files);
-        let (inputs, kustomizations) = (tree.inputs_of(parent), tree.kustomizations_of(parent));
-        let may_give_any = |(file, how)| {
-            how != Use::Sought && (files.may_hold_deployer(file) || files.may_hold_config(file))
+    /// Visits the Flux and Argo CD objects that `parent` deploys. `key` is that of its own object, if it has one.
+    fn enter(
+        &mut self,
+        parent: &Candidate,
+        build: Option<DeployerBuild>,
+        above: &Ancestry,
+        key: Option<ObjectKey>,
+    ) -> Level {
+        let build = build.unwrap_or_else(|| DeployerBuild::of(self.tree, parent));
+        self.steering
+            .add_build(&build.kustomizations, build.resources());
+        let (unfinished, failure) = (build.unfinished, build.failure);
+        let Some(build) = build.deployed else {
+            return Level {
+                unfinished,
+                ..Level::default()
+            };
         };
-        let generates = kustomizations.iter().any(|one| !one.generators.is_empty());
-        if !generates && !inputs.files().any(may_give_any) {
-            return;
-        }
-        // A patch or a template for a Flux or Argo CD object looks like one, and is none.
-        let is_raw_material = |one: &&Resource| {
-            kustomizations
-                .iter()
-                .any(|own| own.has_patch_file(&one.file))
-                || self.is_template(parent, &one.file)
-        };
-        let written = inputs.paths().flat_map(|file| tree.written_in(file));
-        let (unfinished, objects): (Vec<&Resource>, Vec<&Resource>) =
-            written.copied().partition(is_raw_material);
-        self.reached.extend(unfinished.into_iter().map(key_of));
-        let (resources, doubt) = match self.build(parent) {
-            Ok(resources) => (resources, above.doubt.clone()),
-            Err(mut unchecked) => {
-                // A file that is not YAML is reported for itself, whatever reads it.
-                if unchecked.kind != UncheckedKind::Invalid {
-                    let cause = &unchecked.cause;
-                    unchecked.cause =
-                        format!("what deploys its Flux or Argo CD object cannot be built: {cause}");
-                }
-                (objects.into_iter().cloned().collect(), Some(unchecked))
-            }
-        };
-        self.steering.add_build(&kustomizations, &resources);
-        if resources.is_empty() {
-            return;
-        }
-        let build = Arc::new(Deployed::new(resources, inputs));
-        let mut below = Ancestry {
-            doubt,
-            unknown_fields: parent.deployment.unknown_fields.clone(),
-            ..above.clone()
-        };
+        let mut below = above.clone();
+        below.keys.extend(key);
+        below.doubt = failure.or(below.doubt);
+        below
+            .unknown_fields
+            .clone_from(&parent.deployment.unknown_fields);
         if let Some(deployer) = &parent.deployment.deployer {
             below.revisions.clone_from(&deployer.choice.revisions);
         }
@@ -199,62 +290,13 @@ impl<'a> DeployerWalk<'a> {
             _ if above.via.is_empty() => format!("{} ({})", parent.id.file, parent.id.object),
             _ => parent.id.object.clone(),
         });
-        for child in build
+        let children = build
             .resources
             .iter()
-            .filter(|one| DeployerKind::of(&one.object).is_some())
-        {
-            self.visit(child, &below);
+            .filter(|one| DeployerKind::of(&one.object).is_some());
+        Level {
+            unfinished,
+            ..self.visit_all(children.collect(), below)
         }
-    }
-
-    fn is_template(&self, parent: &Candidate, file: &TreePath) -> bool {
-        let mut charts = parent.deployer_charts();
-        charts.any(|release| release.chart.inputs.has(file) && self.objects_of(release).is_some())
-    }
-
-    /// `None` if the chart cannot be rendered. Those of its templates that are YAML are then read as they are written.
-    fn objects_of(&self, release: &HelmRelease) -> Option<Vec<(Node, TreePath)>> {
-        if !self.tree.renders_charts {
-            return None;
-        }
-        helm::render_all(&self.tree.kustomizer.workspace, release).ok()
-    }
-
-    fn build(&self, parent: &Candidate) -> Result<Vec<Resource>, Unchecked> {
-        let mut resources = Vec::new();
-        for release in parent.deployer_charts() {
-            for (object, template) in self.objects_of(release).unwrap_or_default() {
-                if BuildFilter::Deployers.wants(&object) {
-                    resources.push(Resource::new(object, &template));
-                }
-            }
-        }
-        for source in &parent.deployment.sources {
-            match source {
-                ObjectSource::Kustomize(top, post_build) => {
-                    for mut resource in
-                        kustomize::build(self.tree.kustomizer, top, BuildFilter::Deployers)?
-                            .resources
-                    {
-                        // A ConfigMap may hold a shell script, whose `${...}` we need not understand.
-                        if let Some(Err(unchecked)) = post_build
-                            .as_ref()
-                            .map(|post_build| post_build.apply(&mut resource.object))
-                            && DeployerKind::of(&resource.object)
-                                == Some(DeployerKind::FluxKustomization)
-                        {
-                            return Err(unchecked);
-                        }
-                        resources.push(resource);
-                    }
-                }
-                ObjectSource::Unbuilt(unchecked, inner) if !inner.is_empty() => {
-                    return Err(unchecked.clone());
-                }
-                _ => {}
-            }
-        }
-        Ok(resources)
     }
 }

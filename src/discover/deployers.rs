@@ -3,14 +3,14 @@
 //! Such an object in a cluster is the output of the build that deploys it, after that build's patches
 //! and variables. So the objects are found by building, from the outermost inwards.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::candidate::Candidate;
 use super::deployer_tree::{DeployerTree, as_written, key_of, names_of};
-use super::deployer_walk::{Ancestry, DeployerWalk};
+use super::deployer_walk::{DeployerWalk, Top};
 use super::steering::Steering;
 use super::{app_of_apps, charts, kustomizations};
 use crate::files::TreePath;
@@ -62,19 +62,14 @@ pub fn all(
         .par_iter()
         .flat_map_iter(|one| tree.candidates(one, &one.file, [&[], &[]]))
         .collect();
-    let (mut by_others, mut by_itself) = (HashSet::new(), HashSet::new());
+    let (mut by_others, mut by_itself) = (HashSet::default(), HashSet::default());
     for candidate in &unpatched {
-        for file in tree
-            .inputs_of(candidate)
-            .files()
-            .map(|(file, _)| file.clone())
-        {
-            if file == candidate.id.file {
-                &mut by_itself
+        for file in tree.inputs_of(candidate).paths() {
+            if *file == candidate.id.file {
+                by_itself.insert(file.clone());
             } else {
-                &mut by_others
+                by_others.insert(file.clone());
             }
-            .insert(file);
         }
     }
     // Outermost first: a kustomization that nothing deploys, then an object that deploys only itself, as
@@ -86,7 +81,7 @@ pub fn all(
             !by_itself.contains(&one.file),
         )
     });
-    let (mut found, mut reached) = (Vec::new(), HashSet::new());
+    let (mut found, mut reached) = (Vec::new(), HashSet::default());
     let mut outermosts = kustomizations::unused(kustomizer, kustomizations, &unpatched);
     if renders_charts {
         let charts = charts::unused(workspace, kustomizations, &unpatched);
@@ -106,28 +101,14 @@ pub fn all(
             .par_iter()
             .for_each(|release| drop(helm::render_all(workspace, release)));
     }
-    for outermost in outermosts {
-        let home = &outermost.id.file;
-        let enter = |walk: &mut DeployerWalk| walk.enter(&outermost, &Ancestry::default());
-        found.extend(DeployerWalk::from_top(
-            &tree,
-            home,
-            &mut reached,
-            steering,
-            enter,
-        ));
+    for outermost in &outermosts {
+        let top = Top::Folder(outermost);
+        found.extend(DeployerWalk::from_top(&tree, top, &mut reached, steering));
     }
-    for top in tops {
-        let home = &top.file;
-        let visit = |walk: &mut DeployerWalk| walk.visit(top, &Ancestry::default());
-        if !reached.contains(&key_of(top)) {
-            found.extend(DeployerWalk::from_top(
-                &tree,
-                home,
-                &mut reached,
-                steering,
-                visit,
-            ));
+    for object in tops {
+        if !reached.contains(&key_of(object)) {
+            let top = Top::Object(object);
+            found.extend(DeployerWalk::from_top(&tree, top, &mut reached, steering));
         }
     }
     app_of_apps::inherit(&mut found);

@@ -6,6 +6,7 @@ mod app_of_apps;
 mod candidate;
 mod charts;
 mod configured;
+mod deployer_build;
 mod deployer_tree;
 mod deployer_walk;
 mod deployers;

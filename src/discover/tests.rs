@@ -207,6 +207,40 @@ fn flux_substitutes_what_it_knows_and_leaves_the_rest() {
 }
 
 #[test]
+fn flux_takes_a_variable_from_a_siblings_build_at_any_depth() {
+    let named = |name: &str, spec: &str| flux(spec).replace("name: f", &format!("name: {name}"));
+    let config = |name: &str, data: &str| {
+        format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {name}}}\ndata: {{{data}}}")
+    };
+    let variables = "postBuild: {substituteFrom: [{name: my-vars}]}";
+    let found = |middle: &str, mesh: &str| {
+        over_base(&[
+            ("top.yaml", &named("top", "path: cluster")),
+            (
+                "cluster/a.yaml",
+                &named("middle", &format!("path: middle, {middle}")),
+            ),
+            (
+                "cluster/b.yaml",
+                &named("settings", "path: settings, namePrefix: my-"),
+            ),
+            (
+                "middle/mesh.yaml",
+                &named("mesh", &format!("path: base, {mesh}")),
+            ),
+            ("settings/vars.yaml", &config("vars", "TAG: b")),
+        ])["middle/mesh.yaml"][0]["spec"]["tag"]
+            .clone()
+    };
+    // Only the build gives the ConfigMap the name that is sought.
+    assert_eq!(found("", variables), "b");
+    assert_eq!(
+        found(variables, "postBuild: {substitute: {TAG: '${TAG}c'}}"),
+        "bc"
+    );
+}
+
+#[test]
 fn flux_walks_a_plain_folder_and_builds_the_kustomizations_in_it() {
     let named = |name| IOP.replace("mesh", name);
     let found = render_all(&[

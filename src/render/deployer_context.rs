@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
-use super::deployment::{Deployed, Deployment};
+use super::deployment::{Deployed, Deployment, Lookup};
+use super::flux::Listing;
 use super::inputs::Use;
 use super::kustomize::{self, BuildFilter, Kustomizer, Resource};
 use super::name_index::NameIndex;
@@ -28,6 +29,8 @@ pub struct Catalog<'a> {
     generated: OnceLock<HashMap<String, BTreeSet<TreePath>>>,
     /// By the address of a ConfigMap or Secret, its data. The object is kept too, so that no other gets its address.
     data: Cache<(Node, Node), usize>,
+    /// By folder and `spec.ignore`. A Flux object is looked at as it is written, and again as it is deployed.
+    pub(super) listings: Cache<Arc<Listing>, (TreePath, String)>,
 }
 
 /// What a Flux or Argo CD object can refer to.
@@ -39,15 +42,6 @@ pub struct DeployerContext<'a> {
     pub builds: [&'a [Arc<Deployed>]; 2],
     /// The file of the outermost object that deploys it, or its own.
     pub home: &'a TreePath,
-}
-
-/// The result of looking for an object that another one names.
-pub enum Lookup {
-    Found(Node),
-    /// It is only in the cluster.
-    Missing,
-    /// Several clusters have one of that name, and nothing tells which is meant.
-    Ambiguous,
 }
 
 impl<'a> Catalog<'a> {
@@ -73,6 +67,7 @@ impl<'a> Catalog<'a> {
             configs: OnceLock::new(),
             generated: OnceLock::new(),
             data: Cache::default(),
+            listings: Cache::default(),
         }
     }
 
@@ -164,6 +159,18 @@ impl DeployerContext<'_> {
     /// The object that `reference` names by `kind`, `name` and `namespace`, on behalf of `user`. What the
     /// answer rests on is recorded in `deployment`.
     pub fn find(
+        &self,
+        user: &Node,
+        reference: &Node,
+        default_kind: &str,
+        deployment: &mut Deployment,
+    ) -> Lookup {
+        let lookup = self.search(user, reference, default_kind, deployment);
+        deployment.lookups.push(lookup.clone());
+        lookup
+    }
+
+    fn search(
         &self,
         user: &Node,
         reference: &Node,

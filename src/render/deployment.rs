@@ -43,6 +43,29 @@ impl Deployed {
     }
 }
 
+/// The result of looking for an object that another one names.
+#[derive(Clone)]
+pub enum Lookup {
+    Found(Node),
+    /// It is only in the cluster.
+    Missing,
+    /// Several clusters have one of that name, and nothing tells which is meant.
+    Ambiguous,
+}
+
+/// Findings point into what was found, so a copy in another file is not the same.
+impl PartialEq for Lookup {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Found(one), Self::Found(other)) => {
+                one.origin.place() == other.origin.place() && one == other
+            }
+            (Self::Missing, Self::Missing) | (Self::Ambiguous, Self::Ambiguous) => true,
+            _ => false,
+        }
+    }
+}
+
 /// The sources of a root, and all that was read to find them.
 #[derive(Clone, Default)]
 pub struct Deployment {
@@ -53,6 +76,8 @@ pub struct Deployment {
     pub context: Vec<Arc<Deployed>>,
     /// Those objects. A change to the context matters only if it changes them.
     pub definition: Vec<Node>,
+    /// What each search for such an object gave. With the same ones, it deploys the same.
+    pub lookups: Vec<Lookup>,
     /// The names that it refers to, and any others that those objects have had.
     pub sought_names: Vec<String>,
     /// The kind and name of each object that it refers to, and that no build above it gives.

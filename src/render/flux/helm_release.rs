@@ -3,7 +3,7 @@
 use crate::files::TreePath;
 use crate::install::{hints_at_chart, mentions_install};
 use crate::kube::template::{is_encrypted, is_on};
-use crate::render::deployer_context::Lookup;
+use crate::render::deployment::Lookup;
 use crate::render::helm::{HelmRelease, HelmValues, PublishedChart};
 use crate::render::{DeployerContext, Deployment, ObjectSource, Unchecked, UncheckedKind, Use};
 use crate::secret;

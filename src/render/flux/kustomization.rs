@@ -1,15 +1,14 @@
 //! Flux's Kustomization, which edits the kustomization at its `path` and builds that
 //! (`kustomize/kustomize_generator.go` in fluxcd/pkg).
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::source_ignore::drop_ignored;
+use super::listing::Listing;
 use crate::files::{Located, TreePath};
 use crate::install::mentions_install;
 use crate::kube::template::is_placeholder;
-use crate::render::deployer_context::Lookup;
-use crate::render::kustomize::{Kustomization, Kustomizer, Reference, ResolvedReference};
+use crate::render::deployment::Lookup;
+use crate::render::kustomize::{Kustomization, Reference};
 use crate::render::patterns::possible_roots;
 use crate::render::post_build::PostBuild;
 use crate::render::{DeployerContext, Deployment, Inputs, ObjectSource, Unchecked, Use, Workspace};
@@ -55,7 +54,7 @@ pub fn kustomization(context: &DeployerContext, object: &Node) -> Deployment {
         Some(Ok(Located::Folder(folder))) if is_ours == Some(true) || !folder.is_top() => {
             let source = context.git_source(object, &source_ref, &mut deployment);
             let ignore = source.str_at("spec.ignore").unwrap_or_default();
-            let edited = edited(kustomizer, &folder, spec, ignore, &mut deployment.inputs);
+            let edited = edited(context, &folder, spec, ignore, &mut deployment.inputs);
             let post_build = post_build(context, object, spec, &mut deployment);
             deployment
                 .sources
@@ -132,21 +131,21 @@ fn post_build(
 }
 
 fn edited(
-    kustomizer: &Kustomizer,
+    context: &DeployerContext,
     folder: &TreePath,
     spec: &Node,
     ignore: &str,
     inputs: &mut Inputs,
 ) -> Arc<Kustomization> {
-    let workspace = &kustomizer.workspace;
+    let (kustomizer, workspace) = (context.kustomizer, context.workspace);
     let mut top = match kustomizer.file_in(folder, inputs) {
         Ok(Some(file)) => kustomizer.kustomization(&file),
-        Ok(None) => Arc::new(generated(workspace, folder, spec, ignore)),
+        Ok(None) => Arc::new(generated(context, folder, spec, ignore)),
         Err(cause) => {
             let defect = Unchecked::fails(spec, format!("`{folder}` cannot be built: {cause}"));
             Arc::new(Kustomization {
                 defect: Some(defect),
-                ..generated(workspace, folder, spec, ignore)
+                ..generated(context, folder, spec, ignore)
             })
         }
     };
@@ -171,46 +170,25 @@ fn edited(
     top
 }
 
-/// For a folder without a kustomization, Flux lists every YAML file below it. A subfolder that has one
-/// is built instead of walked.
-fn generated(workspace: &Workspace, folder: &TreePath, spec: &Node, ignore: &str) -> Kustomization {
+/// The kustomization that Flux writes for a folder that has none.
+fn generated(
+    context: &DeployerContext,
+    folder: &TreePath,
+    spec: &Node,
+    ignore: &str,
+) -> Kustomization {
+    let (workspace, key) = (context.workspace, (folder.clone(), ignore.to_owned()));
+    let list = || Arc::new(Listing::of(workspace, folder, ignore));
+    let listing = context.catalog.listings.get_or_make(&key, list);
     let mut kustomization = Kustomization {
         folder: folder.clone(),
+        inputs: listing.inputs.clone(),
         ..Kustomization::default()
     };
-    let mut taken = workspace.files.find(folder, |file| {
-        file.path.has_extension(&["yaml", "yml"]) || file.path.is_kustomization()
-    });
-    drop_ignored(workspace, ignore, &mut taken, &mut kustomization.inputs);
-    let built: BTreeSet<TreePath> = taken
-        .iter()
-        .filter(|path| path.is_kustomization())
-        .map(|path| path.parent())
-        .collect();
-    for path in taken {
-        let target = if path.is_kustomization()
-            && !path.parent().ancestors().any(|above| built.contains(above))
-        {
-            ResolvedReference::Kustomization(path.clone())
-        } else if path.is_covered_by(&built) {
-            continue;
-        } else {
-            // A link is read at its target, which is where an edit shows.
-            match kustomization
-                .inputs
-                .locate(&workspace.files, path, Use::Resource)
-            {
-                Ok(Located::File(real)) => ResolvedReference::File(real),
-                _ => ResolvedReference::File(path.clone()),
-            }
-        };
-        kustomization.add_resource(
-            workspace,
-            Reference {
-                written: spec.get("path").unwrap_or(spec).clone(),
-                target,
-            },
-        );
+    for target in &listing.targets {
+        let written = spec.get("path").unwrap_or(spec).clone();
+        let target = target.clone();
+        kustomization.add_resource(workspace, Reference { written, target });
     }
     kustomization
 }

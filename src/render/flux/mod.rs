@@ -2,7 +2,9 @@
 
 mod helm_release;
 mod kustomization;
+mod listing;
 mod source_ignore;
 
 pub use helm_release::helm_release;
 pub use kustomization::kustomization;
+pub(super) use listing::Listing;
