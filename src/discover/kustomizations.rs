@@ -1,8 +1,9 @@
 //! The kustomizations that are roots: those that nothing else uses, and those that the config lists.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::candidate::{Candidate, IsWanted};
@@ -16,7 +17,7 @@ pub fn unused(
     all: &[(TreePath, Arc<Kustomization>)],
     deployers: &[Candidate],
 ) -> Vec<Candidate> {
-    let mut reached = HashSet::new();
+    let mut reached = HashSet::default();
     let mut listed: HashSet<&TreePath> = kustomizer.workspace.options.roots.iter().collect();
     for deployer in deployers {
         for top in deployer.kustomizations() {
@@ -77,7 +78,7 @@ pub fn worth_reading(
         })
         .map(|file| kustomizer.kustomization(file))
         .collect();
-    let (mut all, mut seen) = (BTreeMap::new(), HashSet::new());
+    let (mut all, mut seen) = (BTreeMap::new(), HashSet::default());
     for top in read.iter().filter(|one| !one.is_foreign()) {
         for kustomization in kustomizer.unseen_below(top, &mut seen) {
             all.extend(kustomization.file.clone().map(|file| (file, kustomization)));

@@ -40,8 +40,13 @@ impl Inputs {
     }
 
     pub fn extend(&mut self, other: &Self) {
-        for (path, how) in other.files() {
-            self.add(path, how);
+        // A copy needs no comparison of paths.
+        if self.files.is_empty() {
+            self.files.clone_from(&other.files);
+        } else {
+            for (path, how) in other.files() {
+                self.add(path, how);
+            }
         }
         self.folders.extend(other.folders.iter().cloned());
     }

@@ -1,23 +1,29 @@
 //! A workspace in which each kustomization is read, and each base is built, at most once.
 
-use std::collections::HashSet;
 use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use super::kustomization::Kustomization;
 use super::reference::kustomization_in;
 use super::resource::Built;
-use crate::files::{Amendments, Cache, SharedCache, TreePath};
+use crate::files::{Amendments, Cache, KUSTOMIZATION_NAMES, SharedCache, TreePath};
 use crate::render::{Inputs, Workspace};
 
 /// Reads kustomizations and builds bases, each at most once.
 pub struct Kustomizer {
     pub workspace: Workspace,
     kustomizations: Cache<Arc<Kustomization>>,
-    by_folder: Cache<Arc<FolderLookup>>,
-    /// Those that any amended copy of the workspace has read.
-    shared: Arc<SharedCache<Arc<Kustomization>>>,
+    shared: Arc<Shared>,
     pub(super) install_bases: Cache<Arc<Built>>,
     pub(super) deployer_bases: Cache<Arc<Built>>,
+}
+
+/// What any amended copy of the workspace has read.
+#[derive(Default)]
+struct Shared {
+    kustomizations: SharedCache<Arc<Kustomization>>,
+    by_folder: SharedCache<Arc<FolderLookup>>,
 }
 
 /// What [`kustomization_in`] finds in a folder, and what that rests on.
@@ -31,7 +37,7 @@ impl Kustomizer {
         Self {
             workspace,
             kustomizations: Cache::default(),
-            by_folder: Cache::default(),
+
             shared: Arc::default(),
             install_bases: Cache::default(),
             deployer_bases: Cache::default(),
@@ -47,15 +53,15 @@ impl Kustomizer {
     }
 
     pub fn kustomization(&self, file: &TreePath) -> Arc<Kustomization> {
-        let files = &self.workspace.files;
+        let (files, shared) = (&self.workspace.files, &self.shared.kustomizations);
         let read = || {
             let read = Arc::new(Kustomization::read(&self.workspace, file));
             if read.rests_on_inputs_alone() {
-                self.shared.keep(file, &read, files, read.inputs.paths());
+                shared.keep(file, &read, files, read.inputs.paths());
             }
             read
         };
-        let find = || self.shared.get(file, files).unwrap_or_else(read);
+        let find = || shared.get(file, files).unwrap_or_else(read);
         self.kustomizations.get_or_make(file, find)
     }
 
@@ -65,10 +71,18 @@ impl Kustomizer {
         folder: &TreePath,
         inputs: &mut Inputs,
     ) -> Result<Option<TreePath>, String> {
-        let known = self.by_folder.get_or_make(folder, || {
+        let (files, shared) = (&self.workspace.files, &self.shared.by_folder);
+        let known = shared.get(folder, files).unwrap_or_else(|| {
             let mut inputs = Inputs::default();
-            let found = kustomization_in(&self.workspace.files, folder, &mut inputs);
-            Arc::new(FolderLookup { found, inputs })
+            let found = kustomization_in(files, folder, &mut inputs);
+            let lookup = Arc::new(FolderLookup { found, inputs });
+            // A link can lead elsewhere though it has not changed.
+            let names = KUSTOMIZATION_NAMES.map(|name| folder.child(name));
+            let is_plain = |path| files.is_regular(path) || files.tree().entry(path).is_none();
+            if names.iter().all(is_plain) {
+                shared.keep(folder, &lookup, files, &names);
+            }
+            lookup
         });
         inputs.extend(&known.inputs);
         known.found.clone()
@@ -84,7 +98,7 @@ impl Kustomizer {
 
     /// `top`, and every kustomization below it, each once.
     pub fn with_bases(&self, top: &Arc<Kustomization>) -> Vec<Arc<Kustomization>> {
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         self.unseen_below(top, &mut seen)
     }
 
