@@ -8,7 +8,7 @@ use super::project::{Extent, Project, stream_content};
 use crate::error::{Error, Result};
 use crate::files::{Diff, TreePath};
 use crate::host::{
-    GitState, Log, PathKind, Repository, absolute, diff_folders, file_content, kind_of,
+    GitState, Log, PathKind, Repository, Since, absolute, diff_folders, file_content, kind_of,
 };
 
 /// A change between two states of a repository.
@@ -133,8 +133,7 @@ pub fn copy_diff(project: &Project, given: &Path) -> Result<Diff> {
 pub struct GitHistory {
     pub repository: Arc<Repository>,
     pub head: String,
-    /// The newest commit that is left out.
-    pub base: Option<String>,
+    pub since: Since,
 }
 
 impl GitHistory {
@@ -142,11 +141,11 @@ impl GitHistory {
         Self {
             repository: Arc::clone(repository),
             head: head.into(),
-            base: None,
+            since: Since::FirstCommit,
         }
     }
 
     pub fn log(&self) -> Result<Log<'_>> {
-        self.repository.log(&self.head, self.base.as_deref())
+        self.repository.log(&self.head, &self.since)
     }
 }

@@ -154,24 +154,14 @@ impl Session {
         past: GitHistory,
         when: &str,
     ) -> Result<Self> {
-        let scan = || {
-            let tree = past.repository.tree(&GitState::Commit(past.head.clone()))?;
-            let nothing = Diff::default();
-            check_scope(project, &*tree, &nothing)?;
-            let selection = selection(request, project, project.scope.clone(), &nothing);
-            Self::scan(request, project, tree, selection)
-        };
-        // Finding where to start is a walk of its own, so git does that while the scan runs.
-        let (session, base) = rayon::join(scan, || {
-            when::resolve(&past.repository, when, &past.head, request.environment.now)
-        });
-        let past = GitHistory {
-            base: base?,
-            ..past
-        };
+        let since = when::resolve(&past.repository, when, request.environment.now)?;
+        let tree = past.repository.tree(&GitState::Commit(past.head.clone()))?;
+        let nothing = Diff::default();
+        check_scope(project, &*tree, &nothing)?;
+        let selection = selection(request, project, project.scope.clone(), &nothing);
         Ok(Self {
-            past: Some(past),
-            ..session?
+            past: Some(GitHistory { since, ..past }),
+            ..Self::scan(request, project, tree, selection)?
         })
     }
 

@@ -3,25 +3,19 @@
 use std::time::{Duration, SystemTime};
 
 use crate::error::{Error, Result};
-use crate::host::Repository;
+use crate::host::{Repository, Since};
 
 /// An abbreviated commit id has at least this many digits. A shorter word, such as `100d`, is an age first.
 const SHORTEST_ID: usize = 7;
 
-/// The newest commit that is left out, or `None` if the history is wanted from its start.
-pub fn resolve(
-    repository: &Repository,
-    when: &str,
-    head: &str,
-    now: SystemTime,
-) -> Result<Option<String>> {
+pub fn resolve(repository: &Repository, when: &str, now: SystemTime) -> Result<Since> {
     let time = read_time(when, now);
     if (time.is_err() || when.len() >= SHORTEST_ID)
         && let Some(commit) = repository.find_commit(when)
     {
-        return Ok(Some(commit));
+        return Ok(Since::Commit(commit));
     }
-    repository.last_commit_before(head, time?)
+    time.map(Since::Time)
 }
 
 fn read_time(when: &str, now: SystemTime) -> Result<SystemTime> {

@@ -22,7 +22,7 @@ use crate::prefilter::Prefilter;
 
 pub use copy::{diff_folders, file_content};
 pub use disk::Disk;
-pub use git::{GitState, Log, Repository, work_tree_around};
+pub use git::{GitState, Log, Repository, Since, work_tree_around};
 pub use input::{
     PathKind, STDIN_NAME, absolute, kind_of, last_written, read_file, read_stream, real_location,
 };

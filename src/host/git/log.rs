@@ -10,19 +10,31 @@ use super::repository::Repository;
 use crate::error::{Error, Result};
 use crate::files::{Commit, Diff, LogEntry, TreePath};
 
+/// How far back a log goes.
+pub enum Since {
+    FirstCommit,
+    /// This one is left out.
+    Commit(String),
+    /// The first commit that is older ends the log, whatever the times of those before it.
+    Time(SystemTime),
+}
+
 /// The entries of a running `git log`, newest first.
 pub struct Log<'a> {
     repository: &'a Repository,
     records: Records,
     renames: Renames,
+    since: &'a Since,
     /// The last commit that was given, if the log shows no parent for it.
     oldest: Option<Arc<Commit>>,
 }
 
 impl Repository {
-    /// From `head` back to `base`, which is left out, or else to the first commit.
-    pub fn log(&self, head: &str, base: Option<&str>) -> Result<Log<'_>> {
-        let left_out = base.map(|base| format!("^{base}"));
+    pub fn log<'a>(&'a self, head: &str, since: &'a Since) -> Result<Log<'a>> {
+        let left_out = match since {
+            Since::Commit(commit) => Some(format!("^{commit}")),
+            _ => None,
+        };
         let mut arguments = vec!["--first-parent", "-m", "--find-renames=100%", head];
         arguments.extend(left_out.as_deref().into_iter().chain(["--"]));
         Ok(Log {
@@ -30,19 +42,9 @@ impl Repository {
             // The first commit is compared with nothing, so its files are not worth listing.
             records: Records::start(self, false, &arguments)?,
             renames: Renames::default(),
+            since,
             oldest: None,
         })
-    }
-
-    /// The newest of the first parents of `head` that was committed before `time`.
-    pub fn last_commit_before(&self, head: &str, time: SystemTime) -> Result<Option<String>> {
-        let seconds = time
-            .duration_since(SystemTime::UNIX_EPOCH)
-            .unwrap_or_default()
-            .as_secs();
-        let limit = format!("--min-age={}", seconds.saturating_sub(1));
-        let found = self.line(&["rev-list", "--first-parent", "-n1", &limit, head, "--"])?;
-        Ok(Some(found).filter(|id| !id.is_empty()))
     }
 
     /// In a shallow clone, the oldest commit names a parent though the log shows none.
@@ -71,6 +73,9 @@ impl Log<'_> {
         let Ok(record) = self.records.read() else {
             return self.records.finish().map(|()| None);
         };
+        if matches!(self.since, Since::Time(time) if record.commit.time < *time) {
+            return Ok(None);
+        }
         let (commit, parent) = (Arc::new(record.commit), record.first_parent);
         self.oldest = parent.is_none().then(|| Arc::clone(&commit));
         let mut diff = self.repository.read_raw_diff(&record.listing)?;
@@ -91,7 +96,7 @@ fn may_rename_a_manifest(diff: &Diff) -> bool {
     diff.deleted.iter().any(|path| is_open(&path)) && added.any(|path| is_open(&path))
 }
 
-/// It is not to be asked again after an error.
+/// It is not to be asked again after an error or the end.
 impl Iterator for Log<'_> {
     type Item = Result<LogEntry>;
 

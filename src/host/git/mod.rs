@@ -14,5 +14,5 @@ mod repository;
 mod staged;
 
 pub use file_dates::FileDates;
-pub use log::Log;
+pub use log::{Log, Since};
 pub use repository::{GitState, Repository, work_tree_around};
