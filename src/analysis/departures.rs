@@ -18,8 +18,10 @@ pub fn broken_roots(comparison: &Comparison) -> Vec<RenderedRoot<'_>> {
         if comparison.task == Task::PastCommit && gone.gives_only_releases {
             continue;
         }
-        if let Some(root) = comparison.emptied_roots().and_then(|all| all.get(&gone.id))
+        // Finding the emptied roots costs as much as finding all, so that comes last.
+        if comparison.new.files().tree().entry(&gone.id.file).is_some()
             && !old.side.render(gone).installs.is_empty()
+            && let Some(root) = comparison.emptied_roots().and_then(|all| all.get(&gone.id))
         {
             let mut emptied = RenderedRoot::of(&comparison.new, root);
             emptied

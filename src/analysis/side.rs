@@ -44,6 +44,17 @@ impl Side {
         Self::new(self.kustomizer.amend(amendments))
     }
 
+    /// The same roots, over the files of an earlier commit.
+    pub(super) fn earlier(&self, undone: Amendments) -> Self {
+        let mut kustomizer = self.kustomizer.amend(undone);
+        kustomizer.workspace.is_of_the_past = true;
+        Self {
+            kustomizer,
+            roots: Arc::clone(&self.roots),
+            installs: OnceLock::new(),
+        }
+    }
+
     /// The same side with the entries that only the config among `old` lists. `None` if there is no such config.
     pub fn with_entries_of(&self, old: &Amendments) -> Option<Self> {
         let entries = self.workspace().listed_in(old)?;
@@ -97,21 +108,18 @@ impl OldSide {
         old
     }
 
-    /// For a commit of the past, in which a second writer is of no interest. `passed` undoes the commits
-    /// between `new` and this one, which change no root that is watched.
-    pub(super) fn before_commit(new: &Side, diff: Diff, mut passed: Amendments) -> Self {
+    /// For a commit of the past, in which a second writer is of no interest. `new` is the side after it, and has
+    /// the roots of `later`.
+    pub(super) fn before_commit(later: &Side, new: &Side, diff: Diff) -> Self {
         let changed = diff.paths();
-        passed.extend(diff.old);
-        let mut kustomizer = new.kustomizer.amend(passed);
-        kustomizer.workspace.is_of_the_past = true;
-        let side = if new.roots.hold_for(&new.kustomizer, &kustomizer, &changed) {
-            Side {
-                kustomizer,
-                roots: Arc::clone(&new.roots),
-                installs: OnceLock::new(),
-            }
+        let old = new.earlier(diff.old);
+        let side = if later
+            .roots
+            .hold_for(&later.kustomizer, &old.kustomizer, &changed)
+        {
+            old
         } else {
-            Side::new(kustomizer)
+            Side::new(old.kustomizer)
         };
         Self {
             unreadable: diff.unreadable,

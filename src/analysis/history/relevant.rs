@@ -39,6 +39,9 @@ pub struct RelevantCommit {
     pub commit: Arc<Commit>,
     /// How many commits lead back to it, itself included.
     pub depth: usize,
+    /// The side after it. The commits that were passed over change no watched root, but they may have mended or
+    /// broken what this one turned away from an install.
+    pub new: Arc<Side>,
     /// The side before it.
     pub old: OldSide,
     /// Whether the clone lacks a file that it replaced.
@@ -69,7 +72,7 @@ impl RelevantCommits {
     }
 
     /// The next that may matter to the watched roots of `side`.
-    pub fn next_from(&mut self, side: &Side) -> Result<Option<RelevantCommit>> {
+    pub fn next_from(&mut self, side: &Arc<Side>) -> Result<Option<RelevantCommit>> {
         self.watched
             .take_if(|(roots, _)| !Arc::ptr_eq(roots, &side.roots));
         let find = || (Arc::clone(&side.roots), watched(side, self.is_watched));
@@ -80,10 +83,16 @@ impl RelevantCommits {
             self.count += 1;
             progress.fetch_add(1, Ordering::Relaxed);
             if replaced.may_matter(&entry.diff, watched, files) {
+                let new = if passed.is_empty() {
+                    Arc::clone(side)
+                } else {
+                    Arc::new(side.earlier(passed))
+                };
                 return Ok(Some(RelevantCommit {
                     commit: entry.commit,
                     depth: self.count,
-                    old: OldSide::before_commit(side, entry.diff, passed),
+                    old: OldSide::before_commit(side, &new, entry.diff),
+                    new,
                     is_incomplete: replaced.is_incomplete,
                 }));
             }

@@ -135,6 +135,7 @@ impl<'a> Walk<'a> {
 
     fn step_over(&mut self, relevant: &RelevantCommit) -> Result<()> {
         let (commit, unjudged) = (Arc::clone(&relevant.commit), self.history.unjudged_commits);
+        self.side = Arc::clone(&relevant.new);
         self.step(&relevant.old, Some((Arc::clone(&commit), relevant.depth)))?;
         if relevant.is_incomplete {
             self.is_incomplete = true;

@@ -582,3 +582,55 @@ fn a_commit_that_adds_or_edits_an_encrypted_manifest_is_counted() {
         assert_eq!(report["summary"]["unjudged_commits"], 2, "{ciphertext:?}");
     }
 }
+
+#[test]
+fn a_manifest_that_holds_only_a_comment_hides_nothing() {
+    let sandbox = repository(&[("README.md", "")]);
+    for text in ["# gone\n", "---\n", "# gone for good\n"] {
+        commit(&sandbox, 2, &[("old.yaml", text)]);
+    }
+    let report = sandbox.report("--since start").json();
+    assert_eq!(report["summary"]["commits"], 3);
+    assert_eq!(report["summary"]["unjudged_commits"], 0);
+}
+
+#[test]
+fn an_age_ends_the_walk_at_the_first_commit_that_is_older() {
+    let origin = repository(&[("iop.yaml", &gateway(2))]);
+    // The second was made on a machine whose clock was behind.
+    for (age, count) in [(9, 3), (40, 4), (8, 5), (7, 6)] {
+        scale(&origin, age, count);
+    }
+    let clone = Sandbox::new();
+    let url = format!("file://{}", origin.path("").display());
+    clone.git(&format!("clone -q --depth=3 {url} ."));
+    for sandbox in [&origin, &clone] {
+        assert_eq!(
+            fates(sandbox, "--since 1month"),
+            ["4>5 superseded", "5>6 pending"]
+        );
+    }
+}
+
+#[test]
+fn a_commit_is_judged_on_its_own_files_and_not_on_later_ones() {
+    let deployer = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization
+metadata: {name: shop}\nspec: {path: shop}\n";
+    let page = "apiVersion: v1\nkind: Service\nmetadata: {name: page}\n";
+    // The mesh leaves the folder in one commit, and the next breaks or mends what is left there.
+    for (then, later, unjudged) in [("page", "typo", 0), ("typo", "page", 1)] {
+        let sandbox = repository(&[
+            ("flux.yaml", deployer),
+            ("mesh/iop.yaml", &gateway(2)),
+            ("mesh/kustomization.yaml", "resources: [iop.yaml]"),
+            ("shop/kustomization.yaml", "resources: [../mesh]"),
+            ("shop/page.yaml", page),
+        ]);
+        for name in [then, later] {
+            let listed = format!("resources: [{name}.yaml]");
+            commit(&sandbox, 2, &[("shop/kustomization.yaml", &listed)]);
+        }
+        let report = sandbox.report("--since start").json();
+        assert_eq!(report["summary"]["unjudged_commits"], unjudged, "{then}");
+    }
+}
