@@ -108,19 +108,9 @@ impl OldSide {
         old
     }
 
-    /// For a commit of the past, in which a second writer is of no interest. `new` is the side after it, and has
-    /// the roots of `later`.
-    pub(super) fn before_commit(later: &Side, new: &Side, diff: Diff) -> Self {
+    /// For a commit of the past, in which a second writer is of no interest.
+    pub(super) fn before_commit(side: Side, diff: Diff) -> Self {
         let changed = diff.paths();
-        let old = new.earlier(diff.old);
-        let side = if later
-            .roots
-            .hold_for(&later.kustomizer, &old.kustomizer, &changed)
-        {
-            old
-        } else {
-            Side::new(old.kustomizer)
-        };
         Self {
             unreadable: diff.unreadable,
             ..Self::new(Arc::new(side), changed, diff.renamed)

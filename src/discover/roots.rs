@@ -146,17 +146,17 @@ impl Roots {
     }
 
     /// Whether these are the roots of `old` too, which differs from their own side `new` in these files.
-    pub fn hold_for(
+    pub fn hold_for<'p>(
         &self,
         new: &Kustomizer,
         old: &Kustomizer,
-        changed: &BTreeSet<TreePath>,
+        mut changed: impl Iterator<Item = &'p TreePath>,
     ) -> bool {
         let is_kept = |path| {
             self.steering
                 .is_kept_by(path, self.reading([path]), [new, old])
         };
-        new.workspace.files.takes_shortcuts() && changed.iter().all(is_kept)
+        new.workspace.files.takes_shortcuts() && changed.all(is_kept)
     }
 
     /// The roots that may read one of these files, in order.

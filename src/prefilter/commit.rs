@@ -23,8 +23,10 @@ const MAX_KEPT_BYTES: usize = 64 << 10;
 /// What a commit's old files may have held.
 #[derive(Default)]
 pub struct Replaced {
-    /// An install, or something that cannot be searched.
-    install: bool,
+    /// Something that cannot be searched.
+    unsearchable: bool,
+    /// The files that may have held an install.
+    installs: Vec<TreePath>,
     /// A chart, or a file that hides others from Flux.
     layout: bool,
     /// The files that may have held Flux or Argo CD objects, ConfigMaps or Secrets.
@@ -43,12 +45,12 @@ impl Replaced {
         let (mut contents, mut places) = (Vec::new(), Vec::<Vec<_>>::new());
         let mut by_id = HashMap::default();
         for (index, LogEntry { diff, .. }) in entries.iter_mut().enumerate() {
-            all[index].install = !files.takes_shortcuts() || !diff.unreadable.is_empty();
+            all[index].unsearchable = !files.takes_shortcuts() || !diff.unreadable.is_empty();
             for (path, old) in &mut diff.old {
                 all[index].layout |= path.is_chart_file() || path.file_name() == SOURCE_IGNORE_NAME;
                 let Some(old) = old else { continue };
                 if old.is_link() || path.is_archive() {
-                    all[index].install = true;
+                    all[index].unsearchable = true;
                 } else if files.selection().takes(path) {
                     let at = match old.id() {
                         Some(id) => *by_id.entry(id.to_owned()).or_insert(contents.len()),
@@ -69,15 +71,17 @@ impl Replaced {
             let hints = read.and_then(|()| Ok(ContentHints::of(first, &mut bytes.as_slice())?));
             let has_install = hints
                 .as_ref()
-                .map_or(true, |hints| may_hold_install(first, hints, &bytes));
+                .is_ok_and(|hints| may_hold_install(first, hints, &bytes));
             let is_kept = hints.is_ok() && bytes.len() <= MAX_KEPT_BYTES;
             let kept = is_kept.then(|| Content::Bytes(bytes.as_slice().into()));
             for (index, path, old) in &mut places[at] {
                 let replaced = &mut all[*index];
-                replaced.install |= has_install;
                 match &hints {
-                    Ok(hints) => replaced.add(path, hints),
-                    Err(error) => replaced.is_incomplete |= *error == ReadError::NotFetched,
+                    Ok(hints) => replaced.add(path, hints, has_install),
+                    Err(error) => {
+                        replaced.unsearchable = true;
+                        replaced.is_incomplete |= *error == ReadError::NotFetched;
+                    }
                 }
                 if let Some(kept) = &kept {
                     old.clone_from(kept);
@@ -87,54 +91,74 @@ impl Replaced {
         all
     }
 
-    fn add(&mut self, path: &TreePath, hints: &ContentHints) {
-        self.install |= is_hidden(path, hints);
+    fn add(&mut self, path: &TreePath, hints: &ContentHints, has_install: bool) {
+        self.unsearchable |= is_hidden(path, hints);
+        if has_install {
+            self.installs.push(path.clone());
+        }
         self.manifests += usize::from(hints.names != NameFilter::default());
         if (hints.deployer || hints.config) && (path.is_manifest() || path.has_template_suffix()) {
             self.settings.push(path.clone());
         }
     }
 
-    /// False only if the commit leaves every install as it is. `files` are those of the watched roots.
-    pub fn may_matter(&self, diff: &Diff, watched: &mut Watched, files: &IndexedFiles) -> bool {
+    /// Those of the commit's files that may change an install. `files` are those of the watched roots.
+    ///
+    /// The others are the bystanders of a commit that, say, edits the mesh and bumps a release beside it.
+    pub fn files_that_matter<'a>(
+        &'a self,
+        diff: &'a Diff,
+        watched: &'a mut Watched,
+        files: &'a IndexedFiles,
+    ) -> impl Iterator<Item = &'a TreePath> {
+        let all_matter = self.matters_as_a_whole(diff, watched, files);
+        let paths = diff.unreadable.keys().chain(diff.old.keys());
+        paths.filter(move |path| all_matter || self.file_matters(path, diff, watched, files))
+    }
+
+    fn matters_as_a_whole(&self, diff: &Diff, watched: &Watched, files: &IndexedFiles) -> bool {
         // Such a file never passes unjudged, so the side has it as the commit left it.
         let adds_hidden = diff.old.keys().any(|path| {
             let summary = files.scanned(path).map(|file| file.summary.as_ref());
             summary.is_some_and(|hints| hints.map_or(true, |hints| is_hidden(path, hints)))
         });
-        if self.install || adds_hidden {
+        let has_loose_file =
+            diff.old.keys().filter(|path| !path.is_prose()).count() > self.manifests;
+        self.unsearchable
+            || adds_hidden
+            || (self.layout && !watched.files.is_empty())
+            || (watched.has_patterns && !diff.deleted.is_empty())
+            || (watched.takes_loose_files && has_loose_file && !watched.files.is_empty())
+    }
+
+    fn file_matters(
+        &self,
+        path: &TreePath,
+        diff: &Diff,
+        watched: &mut Watched,
+        files: &IndexedFiles,
+    ) -> bool {
+        if self.installs.contains(path) {
             return true;
         }
         // Every file about an install is the input of some root, so with none there is nothing to deploy.
         if watched.files.is_empty() {
             return false;
         }
-        let has_loose_file =
-            diff.old.keys().filter(|path| !path.is_prose()).count() > self.manifests;
-        if self.layout
-            || (watched.has_patterns && !diff.deleted.is_empty())
-            || (watched.takes_loose_files && has_loose_file)
-        {
+        let old = diff.old.get(path).and_then(Option::as_ref);
+        let is_setting = self.settings.contains(path);
+        let comes_or_goes = old.is_none() || diff.deleted.contains(path);
+        if watched.reads(path) && (comes_or_goes || !watched.context.contains(path)) {
             return true;
         }
-        for (path, old) in &diff.old {
-            let is_setting = self.settings.contains(path);
-            let comes_or_goes = old.is_none() || diff.deleted.contains(path);
-            if watched.reads(path) && (comes_or_goes || !watched.context.contains(path)) {
-                return true;
-            }
-            if comes_or_goes && watched.lists(path, is_setting, files) {
-                return true;
-            }
-            if let Some(old) = old
-                && (is_setting || path.is_kustomization() || watched.reads(path))
-                && documents(path, old, watched)
-                    .is_none_or(|old| is_steering(path, old, watched, files))
-            {
-                return true;
-            }
+        if comes_or_goes && watched.lists(path, is_setting, files) {
+            return true;
         }
-        false
+        old.filter(|_| is_setting || path.is_kustomization() || watched.reads(path))
+            .is_some_and(|old| {
+                documents(path, old, watched)
+                    .is_none_or(|old| is_steering(path, old, watched, files))
+            })
     }
 }
 

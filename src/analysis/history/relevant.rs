@@ -82,21 +82,33 @@ impl RelevantCommits {
         while let Some((entry, replaced)) = self.entries.next().transpose()? {
             self.count += 1;
             progress.fetch_add(1, Ordering::Relaxed);
-            if replaced.may_matter(&entry.diff, watched, files) {
-                let new = if passed.is_empty() {
-                    Arc::clone(side)
-                } else {
-                    Arc::new(side.earlier(passed))
-                };
-                return Ok(Some(RelevantCommit {
-                    commit: entry.commit,
-                    depth: self.count,
-                    old: OldSide::before_commit(side, &new, entry.diff),
-                    new,
-                    is_incomplete: replaced.is_incomplete,
-                }));
+            let mut decisive = replaced
+                .files_that_matter(&entry.diff, watched, files)
+                .peekable();
+            if decisive.peek().is_none() {
+                drop(decisive);
+                passed.extend(entry.diff.old);
+                continue;
             }
-            passed.extend(entry.diff.old);
+            let new = if passed.is_empty() {
+                Arc::clone(side)
+            } else {
+                Arc::new(side.earlier(passed))
+            };
+            let mut old = new.earlier(entry.diff.old.clone());
+            if !side
+                .roots
+                .hold_for(&side.kustomizer, &old.kustomizer, decisive)
+            {
+                old = Side::new(old.kustomizer);
+            }
+            return Ok(Some(RelevantCommit {
+                commit: entry.commit,
+                depth: self.count,
+                new,
+                old: OldSide::before_commit(old, entry.diff),
+                is_incomplete: replaced.is_incomplete,
+            }));
         }
         Ok(None)
     }

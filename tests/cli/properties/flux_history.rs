@@ -176,13 +176,16 @@ fn random_repository(seed: u64) -> Sandbox {
     }
     sandbox.commit();
     for commit in 1..=COMMITS {
-        let (path, all) = &forms[rng.usize(..forms.len())];
-        let index = if rng.u8(..3) == 0 {
-            0
-        } else {
-            rng.usize(..all.len())
-        };
-        put(path, &all[index], commit);
+        // Where a commit edits two files, often only one has a say.
+        for _ in 0..rng.usize(1..=2) {
+            let (path, all) = &forms[rng.usize(..forms.len())];
+            let index = if rng.u8(..3) == 0 {
+                0
+            } else {
+                rng.usize(..all.len())
+            };
+            put(path, &all[index], commit);
+        }
         sandbox.commit();
     }
     sandbox
