@@ -1,5 +1,6 @@
 //! One step of a tree's history.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -39,8 +40,15 @@ impl Commit {
 /// A commit, and what turns its tree back into its first parent's.
 pub struct LogEntry {
     pub commit: Arc<Commit>,
+    /// Of the renames, it has only those of files that stayed the same.
     pub diff: Diff,
+    /// Set if there may be more. Finding them takes the content of every file that comes or goes, so it is
+    /// left until the commit is judged.
+    pub find_renames: Option<FindRenames>,
 }
+
+/// Gives all of a commit's renames, as [`Diff::renamed`] has them. `None` if that cannot be told.
+pub type FindRenames = Box<dyn FnOnce() -> Option<HashMap<TreePath, TreePath>> + Send>;
 
 impl LogEntry {
     /// The remedy for a history that lacks some of its files.

@@ -18,7 +18,7 @@ mod tracked;
 mod tree;
 
 pub use cache::Cache;
-pub use commit::{Commit, LogEntry};
+pub use commit::{Commit, FindRenames, LogEntry};
 pub use content::{Amendments, Content, Store, VisitStored};
 pub use diff::Diff;
 pub use globs::Globs;

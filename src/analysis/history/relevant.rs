@@ -11,7 +11,7 @@ use super::watched::watched;
 use crate::analysis::side::{OldSide, Side};
 use crate::discover::Roots;
 use crate::error::Result;
-use crate::files::{Amendments, Commit, LogEntry};
+use crate::files::{Amendments, Commit, FindRenames, LogEntry};
 use crate::prefilter::{Replaced, Watched};
 use crate::render::Root;
 
@@ -44,6 +44,8 @@ pub struct RelevantCommit {
     pub new: Arc<Side>,
     /// The side before it.
     pub old: OldSide,
+    /// As in [`LogEntry`].
+    pub find_renames: Option<FindRenames>,
     /// Whether the clone lacks a file that it replaced.
     pub is_incomplete: bool,
 }
@@ -107,6 +109,7 @@ impl RelevantCommits {
                 depth: self.count,
                 new,
                 old: OldSide::before_commit(old, entry.diff),
+                find_renames: entry.find_renames,
                 is_incomplete: replaced.is_incomplete,
             }));
         }

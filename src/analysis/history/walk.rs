@@ -118,11 +118,9 @@ impl<'a> Walk<'a> {
             }
             has_judged |= !current.is_incomplete;
             // The next side rests only on this one, and not on what the commit is found to do.
+            let side = Arc::clone(&current.old.side);
             let judged;
-            (next, judged) = rayon::join(
-                || relevant.next_from(&current.old.side),
-                || self.step_over(&current),
-            );
+            (next, judged) = rayon::join(|| relevant.next_from(&side), || self.step_over(current));
             judged?;
         }
         self.history.commits = relevant.count;
@@ -133,9 +131,12 @@ impl<'a> Walk<'a> {
         self.follows_vanished || !self.followed.is_empty() || !self.waiting.is_empty()
     }
 
-    fn step_over(&mut self, relevant: &RelevantCommit) -> Result<()> {
-        let (commit, unjudged) = (Arc::clone(&relevant.commit), self.history.unjudged_commits);
-        self.side = Arc::clone(&relevant.new);
+    fn step_over(&mut self, mut relevant: RelevantCommit) -> Result<()> {
+        if let Some(renamed) = relevant.find_renames.and_then(|find| find()) {
+            relevant.old.renamed = renamed;
+        }
+        let (commit, unjudged) = (relevant.commit, self.history.unjudged_commits);
+        self.side = relevant.new;
         self.step(&relevant.old, Some((Arc::clone(&commit), relevant.depth)))?;
         if relevant.is_incomplete {
             self.is_incomplete = true;

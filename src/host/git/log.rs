@@ -8,7 +8,7 @@ use super::records::Records;
 use super::renames::Renames;
 use super::repository::Repository;
 use crate::error::{Error, Result};
-use crate::files::{Commit, Diff, LogEntry, TreePath};
+use crate::files::{Commit, Diff, FindRenames, LogEntry, TreePath};
 
 /// How far back a log goes.
 pub enum Since {
@@ -21,16 +21,16 @@ pub enum Since {
 
 /// The entries of a running `git log`, newest first.
 pub struct Log<'a> {
-    repository: &'a Repository,
+    repository: &'a Arc<Repository>,
     records: Records,
-    renames: Renames,
+    renames: Arc<Renames>,
     since: &'a Since,
     /// The last commit that was given, if the log shows no parent for it.
     oldest: Option<Arc<Commit>>,
 }
 
 impl Repository {
-    pub fn log<'a>(&'a self, head: &str, since: &'a Since) -> Result<Log<'a>> {
+    pub fn log<'a>(self: &'a Arc<Self>, head: &str, since: &'a Since) -> Result<Log<'a>> {
         let left_out = match since {
             Since::Commit(commit) => Some(format!("^{commit}")),
             _ => None,
@@ -41,7 +41,7 @@ impl Repository {
             repository: self,
             // The first commit is compared with nothing, so its files are not worth listing.
             records: Records::start(self, false, &arguments)?,
-            renames: Renames::default(),
+            renames: Arc::default(),
             since,
             oldest: None,
         })
@@ -78,14 +78,21 @@ impl Log<'_> {
         }
         let (commit, parent) = (Arc::new(record.commit), record.first_parent);
         self.oldest = parent.is_none().then(|| Arc::clone(&commit));
-        let mut diff = self.repository.read_raw_diff(&record.listing)?;
-        // The log finds only exact renames, since the others take the content of every file that comes or goes.
-        if let Some(parent) = parent.filter(|_| may_rename_a_manifest(&diff))
-            && let Some(listing) = self.renames.listing(self.repository, &commit.id, &parent)
-        {
-            diff = self.repository.read_raw_diff(&listing)?;
-        }
-        Ok(Some(LogEntry { commit, diff }))
+        let diff = self.repository.read_raw_diff(&record.listing)?;
+        let parent = parent.filter(|_| may_rename_a_manifest(&diff));
+        Ok(Some(LogEntry {
+            find_renames: parent.map(|parent| self.find_renames(commit.id.clone(), parent)),
+            commit,
+            diff,
+        }))
+    }
+
+    fn find_renames(&self, commit: String, parent: String) -> FindRenames {
+        let (repository, renames) = (Arc::clone(self.repository), Arc::clone(&self.renames));
+        Box::new(move || {
+            let listing = renames.listing(&repository, &commit, &parent)?;
+            Some(repository.read_raw_diff(&listing).ok()?.renamed)
+        })
     }
 }
 
