@@ -3,7 +3,7 @@
 //! A history is walked backwards, so the roots after a commit are known and those before it are not.
 //! A commit matters if it changes an input of the former, or replaces something that can make one of the latter.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::hints::ContentHints;
 use super::index::IndexedFiles;
@@ -26,24 +26,25 @@ pub struct Replaced {
     /// Something that cannot be searched.
     unsearchable: bool,
     /// The files that may have held an install.
-    installs: Vec<TreePath>,
+    installs: HashSet<TreePath>,
     /// A chart, or a file that hides others from Flux.
     layout: bool,
     /// The files that may have held Flux or Argo CD objects, ConfigMaps or Secrets.
-    settings: Vec<TreePath>,
+    settings: HashSet<TreePath>,
     /// How many of the files held Kubernetes objects.
     manifests: usize,
     /// Whether git could not supply one of the files.
     pub is_incomplete: bool,
 }
 
+/// The index of a commit, and one of its old files.
+type OldFile<'a> = (usize, &'a TreePath, &'a mut Content);
+
 impl Replaced {
     /// One for each entry. All their files are read in one batch.
     pub fn by(entries: &mut [LogEntry], files: &IndexedFiles) -> Vec<Self> {
         let mut all: Vec<Self> = entries.iter().map(|_| Self::default()).collect();
-        // A commit often gives every cluster the same file, so each content is listed once, with all its places.
-        let (mut contents, mut places) = (Vec::new(), Vec::<Vec<_>>::new());
-        let mut by_id = HashMap::default();
+        let mut olds = Vec::new();
         for (index, LogEntry { diff, .. }) in entries.iter_mut().enumerate() {
             all[index].unsearchable = !files.takes_shortcuts() || !diff.unreadable.is_empty();
             for (path, old) in &mut diff.old {
@@ -52,29 +53,22 @@ impl Replaced {
                 if old.is_link() || path.is_archive() {
                     all[index].unsearchable = true;
                 } else if files.selection().takes(path) {
-                    let at = match old.id() {
-                        Some(id) => *by_id.entry(id.to_owned()).or_insert(contents.len()),
-                        None => contents.len(),
-                    };
-                    if at == contents.len() {
-                        contents.push(old.clone());
-                        places.push(Vec::new());
-                    }
-                    places[at].push((index, path, old));
+                    olds.push((index, path, old));
                 }
             }
         }
-        let mut bytes = Vec::new();
+        let (mut copies, mut bytes) = (by_content(olds), Vec::new());
+        let contents: Vec<Content> = copies.iter().map(|same| same[0].2.clone()).collect();
         Content::read_each(&Vec::from_iter(&contents), &mut |at, content| {
             let read = content.and_then(|content| read_into(&mut bytes, content));
-            let first = places[at][0].1;
+            let first = copies[at][0].1;
             let hints = read.and_then(|()| Ok(ContentHints::of(first, &mut bytes.as_slice())?));
             let has_install = hints
                 .as_ref()
                 .is_ok_and(|hints| may_hold_install(first, hints, &bytes));
             let is_kept = hints.is_ok() && bytes.len() <= MAX_KEPT_BYTES;
             let kept = is_kept.then(|| Content::Bytes(bytes.as_slice().into()));
-            for (index, path, old) in &mut places[at] {
+            for (index, path, old) in &mut copies[at] {
                 let replaced = &mut all[*index];
                 match &hints {
                     Ok(hints) => replaced.add(path, hints, has_install),
@@ -94,11 +88,11 @@ impl Replaced {
     fn add(&mut self, path: &TreePath, hints: &ContentHints, has_install: bool) {
         self.unsearchable |= is_hidden(path, hints);
         if has_install {
-            self.installs.push(path.clone());
+            self.installs.insert(path.clone());
         }
         self.manifests += usize::from(hints.names != NameFilter::default());
         if (hints.deployer || hints.config) && (path.is_manifest() || path.has_template_suffix()) {
-            self.settings.push(path.clone());
+            self.settings.insert(path.clone());
         }
     }
 
@@ -154,12 +148,29 @@ impl Replaced {
         if comes_or_goes && watched.lists(path, is_setting, files) {
             return true;
         }
-        old.filter(|_| is_setting || path.is_kustomization() || watched.reads(path))
-            .is_some_and(|old| {
-                documents(path, old, watched)
-                    .is_none_or(|old| is_steering(path, old, watched, files))
-            })
+        let may_steer = is_setting || path.is_kustomization() || watched.reads(path);
+        match old {
+            Some(old) if may_steer => documents(path, old, watched)
+                .is_none_or(|old| is_steering(path, old, watched, files)),
+            _ => false,
+        }
     }
+}
+
+/// A commit often gives every cluster the same file, which is then read once. No group is empty.
+fn by_content(olds: Vec<OldFile<'_>>) -> Vec<Vec<OldFile<'_>>> {
+    let (mut groups, mut by_id) = (Vec::<Vec<_>>::new(), HashMap::default());
+    for (index, path, old) in olds {
+        let next = groups.len();
+        let at = old
+            .id()
+            .map_or(next, |id| *by_id.entry(id.to_owned()).or_insert(next));
+        if at == next {
+            groups.push(Vec::new());
+        }
+        groups[at].push((index, path, old));
+    }
+    groups
 }
 
 /// Those that may have a say in a watched root. `None` if the file cannot be read.

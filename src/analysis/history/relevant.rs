@@ -39,8 +39,7 @@ pub struct RelevantCommit {
     pub commit: Arc<Commit>,
     /// How many commits lead back to it, itself included.
     pub depth: usize,
-    /// The side after it. The commits that were passed over change no watched root, but they may have mended or
-    /// broken what this one turned away from an install.
+    /// The side after it, without the edits of the later commits that were passed over.
     pub new: Arc<Side>,
     /// The side before it.
     pub old: OldSide,

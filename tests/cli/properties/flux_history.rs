@@ -46,6 +46,7 @@ fn forms() -> Vec<(&'static str, Vec<String>)> {
             "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {{name: web}}\nspec: {{{spec}}}\n"
         )
     };
+    let service = "apiVersion: v1\nkind: Service\nmetadata: {name: beside}";
     let texts = |all: &[&str]| all.iter().map(|text| text.to_string()).collect();
     vec![
         ("top.yaml", vec![flux("top", "cluster", "interval: @m")]),
@@ -80,6 +81,7 @@ fn forms() -> Vec<(&'static str, Vec<String>)> {
             vec![
                 flux("mesh", "mesh/prod", variables),
                 flux("mesh", "mesh/base", variables),
+                flux("mesh", "mesh/plain", ""),
                 flux("mesh", "mesh/prod", "postBuild: {substitute: {PODS: '@'}}"),
             ],
         ),
@@ -161,6 +163,11 @@ fn forms() -> Vec<(&'static str, Vec<String>)> {
             texts(&["resources: [../base]", on_operator, &inline, &inline]),
         ),
         ("mesh/prod/patch.yaml", vec![set_count]),
+        ("mesh/plain/iop.yaml", vec![gateway("@")]),
+        (
+            "mesh/plain/beside.yaml",
+            texts(&["", service, &format!("{service} # @")]),
+        ),
     ]
 }
 
