@@ -26,7 +26,8 @@ pub struct DeployerBuild {
 impl DeployerBuild {
     pub fn of(tree: &DeployerTree, parent: &Candidate) -> Self {
         let files = &tree.kustomizer.workspace.files;
-        let (inputs, kustomizations) = (tree.inputs_of(parent), tree.kustomizations_of(parent));
+        let kustomizations = tree.kustomizations_of(parent);
+        let inputs = tree.inputs_of(parent, &kustomizations);
         let may_give_any = |(file, how)| {
             how != Use::Sought && (files.may_hold_deployer(file) || files.may_hold_config(file))
         };

@@ -161,9 +161,10 @@ impl DeployerTree<'_> {
         &self.written[start..start + count]
     }
 
-    pub fn inputs_of(&self, candidate: &Candidate) -> Inputs {
+    /// `built` are [its kustomizations](Self::kustomizations_of).
+    pub fn inputs_of(&self, candidate: &Candidate, built: &[Arc<Kustomization>]) -> Inputs {
         let mut inputs = Inputs::default();
-        for kustomization in self.kustomizations_of(candidate) {
+        for kustomization in built {
             inputs.extend(&kustomization.inputs);
         }
         for release in candidate.deployer_charts() {

@@ -64,7 +64,8 @@ pub fn all(
         .collect();
     let (mut by_others, mut by_itself) = (HashSet::default(), HashSet::default());
     for candidate in &unpatched {
-        for file in tree.inputs_of(candidate).paths() {
+        let built = tree.kustomizations_of(candidate);
+        for file in tree.inputs_of(candidate, &built).paths() {
             if *file == candidate.id.file {
                 by_itself.insert(file.clone());
             } else {

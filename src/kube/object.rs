@@ -78,6 +78,11 @@ pub fn is_flux_source(object: &Node) -> bool {
     api_group(object) == "source.toolkit.fluxcd.io"
 }
 
+/// Flux's GitRepository, or a reference to one.
+pub fn is_git_source(object: &Node) -> bool {
+    object.str_at("kind") == Some("GitRepository")
+}
+
 /// A Flux or Argo CD object, or one that it may refer to.
 pub fn is_deployer_setting(object: &Node) -> bool {
     DeployerKind::of(object).is_some() || is_flux_source(object) || is_config(object)

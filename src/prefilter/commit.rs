@@ -116,13 +116,16 @@ impl Replaced {
             let summary = files.scanned(path).map(|file| file.summary.as_ref());
             summary.is_some_and(|hints| hints.map_or(true, |hints| is_hidden(path, hints)))
         });
+        if self.unsearchable || adds_hidden {
+            return true;
+        } else if watched.files.is_empty() {
+            return false;
+        }
         let has_loose_file =
             diff.old.keys().filter(|path| !path.is_prose()).count() > self.manifests;
-        self.unsearchable
-            || adds_hidden
-            || (self.layout && !watched.files.is_empty())
+        self.layout
             || (watched.has_patterns && !diff.deleted.is_empty())
-            || (watched.takes_loose_files && has_loose_file && !watched.files.is_empty())
+            || (watched.takes_loose_files && has_loose_file)
     }
 
     fn file_matters(

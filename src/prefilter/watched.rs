@@ -6,7 +6,9 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::index::IndexedFiles;
 use crate::files::{Located, TreePath};
-use crate::kube::object::{DeployerKind, deployed, is_deployer_setting, is_plainly_no_setting};
+use crate::kube::object::{
+    DeployerKind, deployed, is_deployer_setting, is_git_source, is_plainly_no_setting,
+};
 use crate::kube::template::is_placeholder;
 use crate::yaml::{Dialect, Node, parse_except};
 
@@ -121,10 +123,6 @@ impl Watched {
         let mut components = components.filter_map(|one| folder.join(one.as_str()?));
         !self.lies_at(&folder, files) && !components.any(|one| self.lies_at(&one, files))
     }
-}
-
-fn is_git_source(object: &Node) -> bool {
-    object.str_at("kind") == Some("GitRepository")
 }
 
 fn headers(objects: &[Node]) -> Vec<Header> {

@@ -10,7 +10,7 @@ use super::kustomize::{self, BuildFilter, Kustomizer, Resource};
 use super::name_index::NameIndex;
 use super::workspace::Workspace;
 use crate::files::{Cache, TreePath};
-use crate::kube::object::{config_data, is_flux_source};
+use crate::kube::object::{config_data, is_flux_source, is_git_source};
 use crate::kube::template::may_be_placeholder;
 use crate::prefilter::may_lead_anywhere;
 use crate::yaml::{Dialect, Node};
@@ -306,7 +306,7 @@ impl DeployerContext<'_> {
         deployment: &mut Deployment,
     ) -> Option<Node> {
         match self.find(user, reference, "GitRepository", deployment) {
-            Lookup::Found(source) if source.str_at("kind") == Some("GitRepository") => Some(source),
+            Lookup::Found(source) if is_git_source(&source) => Some(source),
             _ => None,
         }
     }

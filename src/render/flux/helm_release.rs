@@ -2,6 +2,7 @@
 
 use crate::files::TreePath;
 use crate::install::{hints_at_chart, mentions_install};
+use crate::kube::object::is_git_source;
 use crate::kube::template::{is_encrypted, is_on};
 use crate::render::deployment::Lookup;
 use crate::render::helm::{HelmRelease, HelmValues, PublishedChart};
@@ -131,9 +132,7 @@ fn local_chart(
     deployment: &mut Deployment,
 ) -> Option<HelmRelease> {
     let source = chart.get("sourceRef")?;
-    if source.str_at("kind") != Some("GitRepository")
-        || context.is_our_source(object, source, deployment) == Some(false)
-    {
+    if !is_git_source(source) || context.is_our_source(object, source, deployment) == Some(false) {
         return None;
     }
     let from_top = |path: &str| TreePath::default().join(path.trim_start_matches('/'));

@@ -37,7 +37,6 @@ impl Kustomizer {
         Self {
             workspace,
             kustomizations: Cache::default(),
-
             shared: Arc::default(),
             install_bases: Cache::default(),
             deployer_bases: Cache::default(),
