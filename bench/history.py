@@ -55,14 +55,13 @@ def main() -> None:
     options = parser.parse_args()
     start = f"HEAD~{options.commits}"
     since = [str(options.binary.resolve()), "--since", start]
+    log = ["git", "log", "--first-parent", "--raw", "--no-renames", f"{start}.."]
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
         monorepo.write(root, FILES, kustomize=False)
         add_commits(root, options.commits, add_flux(root) if options.flux else [monorepo.path_of(22)])
         expect(since, root, "ignored-edit", 1)
-        race(
-            "--since / git log", since, ["git", "log", "--raw", "--no-renames", f"{start}.."], root, rounds=7
-        )
+        race("--since / git log", since, log, root, rounds=7)
 
 
 if __name__ == "__main__":
