@@ -62,6 +62,13 @@ pub fn all(
         .par_iter()
         .flat_map_iter(|one| tree.candidates(one, &one.file, [&[], &[]]))
         .collect();
+    // Also those that select nothing on this side, since the object may have had another name.
+    let edited = unpatched
+        .iter()
+        .flat_map(Candidate::kustomizations)
+        .filter(|top| top.is_edited);
+    let mut patching = kustomizations.iter().map(|(_, one)| one).chain(edited);
+    steering.has_patched_path = patching.any(|one| one.may_patch_flux_path(workspace));
     let (mut by_others, mut by_itself) = (HashSet::default(), HashSet::default());
     for candidate in &unpatched {
         let built = tree.kustomizations_of(candidate);

@@ -27,6 +27,8 @@ pub struct Steering {
     pub listed_folders: BTreeSet<TreePath>,
     /// Whether the path of some Flux Kustomization has a variable, so that it may lead anywhere.
     pub has_variable_path: bool,
+    /// Whether a patch may set such a path, so that no object's own text tells where it leads.
+    pub has_patched_path: bool,
 }
 
 impl Steering {

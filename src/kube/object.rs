@@ -95,6 +95,12 @@ pub fn is_plainly_no_setting(document: &str) -> bool {
         .is_some_and(|group| !group.ends_with("fluxcd.io") && group != "argoproj.io")
 }
 
+/// Whether this text may have a patch that points a Flux Kustomization at another folder.
+pub fn may_patch_flux_path(text: &[u8]) -> bool {
+    let has = |word: &str| memchr::memmem::find(text, word.as_bytes()).is_some();
+    has("/spec/path") || (has(DeployerKind::FluxKustomization.group()) && has("path:"))
+}
+
 /// The API group of a document that is one object, if it is written in the usual way.
 pub fn plain_api_group(document: &str) -> Option<&str> {
     let mut lines = document.lines();

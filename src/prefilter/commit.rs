@@ -14,7 +14,9 @@ use crate::files::{
     Content, Diff, FileSummary, LogEntry, ReadError, SOURCE_IGNORE_NAME, TreePath, read_into,
 };
 use crate::install::{is_about_install, shape_in};
-use crate::kube::object::{DeployerKind, deployed, is_plainly_no_setting, plain_api_group};
+use crate::kube::object::{
+    DeployerKind, deployed, is_plainly_no_setting, may_patch_flux_path, plain_api_group,
+};
 use crate::yaml::{Dialect, Node, Source, parse_except};
 
 /// An old file up to this size stays in memory, so that git is not asked for it again.
@@ -27,7 +29,7 @@ pub struct Replaced {
     unsearchable: bool,
     /// The files that may have held an install.
     installs: HashSet<TreePath>,
-    /// A chart, or a file that hides others from Flux.
+    /// A chart, a file that hides others from Flux, or a patch that points Flux at another folder.
     layout: bool,
     /// The files that may have held Flux or Argo CD objects, ConfigMaps or Secrets.
     settings: HashSet<TreePath>,
@@ -71,7 +73,12 @@ impl Replaced {
             for (index, path, old) in &mut copies[at] {
                 let replaced = &mut all[*index];
                 match &hints {
-                    Ok(hints) => replaced.add(path, hints, has_install),
+                    Ok(hints) => {
+                        replaced.add(path, hints, has_install);
+                        // Flux's own objects are parsed, which tells more.
+                        let may_be_patch = path.is_kustomization() || !hints.deployer;
+                        replaced.layout |= may_be_patch && may_patch_flux_path(&bytes);
+                    }
                     Err(error) => {
                         replaced.unsearchable = true;
                         replaced.is_incomplete |= *error == ReadError::NotFetched;
@@ -201,11 +208,29 @@ fn is_steering(
     files: &IndexedFiles,
 ) -> bool {
     if path.is_kustomization() {
-        let mut keys = old.iter().flat_map(Node::entries).map(|(key, _)| key);
-        let has_charts = keys.any(|key| key.to_ascii_lowercase().starts_with("helm"));
+        let entries = || old.iter().flat_map(Node::entries);
+        let starts = |key: &str, prefix| key.to_ascii_lowercase().starts_with(prefix);
+        let has_charts = entries().any(|(key, _)| starts(key, "helm"));
         let named = paths_in(path, &Node::list(old.iter().cloned()));
-        if has_charts || named.iter().any(|path| watched.lies_at(path, files)) {
+        if has_charts
+            || watched.has_patched_path
+            || named.iter().any(|path| watched.lies_at(path, files))
+        {
             return true;
+        }
+        for (_, patches) in entries().filter(|(key, _)| starts(key, "patches")) {
+            let redirects = |file: &TreePath| {
+                files
+                    .read(file)
+                    .is_ok_and(|bytes| may_patch_flux_path(&bytes))
+            };
+            if paths_in(path, patches)
+                .iter()
+                .filter(|file| files.scanned(file).is_some())
+                .any(redirects)
+            {
+                return true;
+            }
         }
     }
     !watched.are_bystanders(path, &Vec::from_iter(deployed(old)), files)

@@ -30,6 +30,8 @@ pub struct Watched {
     pub has_patterns: bool,
     /// Whether the path of some Flux Kustomization has a variable.
     pub has_variable_path: bool,
+    /// Whether a patch may set such a path.
+    pub has_patched_path: bool,
     /// Whether one of them is a chart or a template, to which a script can pass any file.
     pub takes_loose_files: bool,
     /// By file, what other objects can see of those in it.
@@ -112,7 +114,11 @@ impl Watched {
         let has_patches = object
             .entries_at("spec")
             .any(|(key, _)| key.starts_with("patches"));
-        if self.has_variable_path || has_patches || object.has_any(is_placeholder) {
+        if self.has_variable_path
+            || self.has_patched_path
+            || has_patches
+            || object.has_any(is_placeholder)
+        {
             return false;
         }
         let path = object.str_at("spec.path").unwrap_or_default();

@@ -34,6 +34,7 @@ pub fn watched(side: &Side, is_watched: impl Fn(&Root) -> bool) -> Watched {
     watched.names.clone_from(&steering.names);
     watched.listed_folders.clone_from(&steering.listed_folders);
     watched.has_variable_path = steering.has_variable_path;
+    watched.has_patched_path = steering.has_patched_path;
     watched
 }
 

@@ -8,6 +8,7 @@ use super::reference::{Reference, ResolvedReference};
 use super::settings::{defect, is_inline};
 use crate::files::{Located, TreePath};
 use crate::kube::object::api_group;
+use crate::kube::object::may_patch_flux_path;
 use crate::kube::template::is_on;
 use crate::prefilter::COPYING_KEYS;
 use crate::render::fields::FieldTable;
@@ -254,6 +255,21 @@ impl Kustomization {
             .chain(&self.late_patches)
             .filter_map(|patch| patch.file.as_ref());
         files.any(|file| matches!(&file.target, ResolvedReference::File(own) if own == path))
+    }
+
+    /// Whether one of its patches may point a Flux Kustomization at another folder.
+    pub fn may_patch_flux_path(&self, workspace: &Workspace) -> bool {
+        let in_text = |text: &str| may_patch_flux_path(text.as_bytes());
+        let mut patches = self.early_patches.iter().chain(&self.late_patches);
+        patches.any(
+            |PatchEntry { entry, file }| match file.as_ref().map(|file| &file.target) {
+                Some(ResolvedReference::File(file)) => workspace.files.has_text(file, in_text),
+                _ => {
+                    entry.at("patch.spec.path").is_some()
+                        || entry.has_any(|node| node.as_str().is_some_and(in_text))
+                }
+            },
+        )
     }
 
     pub fn is_component(&self) -> bool {

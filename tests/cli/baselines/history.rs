@@ -634,3 +634,53 @@ metadata: {name: shop}\nspec: {path: shop}\n";
         assert_eq!(report["summary"]["unjudged_commits"], unjudged, "{then}");
     }
 }
+
+#[test]
+fn a_folder_that_only_a_patch_led_flux_to_is_followed() {
+    let deployer = |name: &str, path: &str| {
+        format!(
+            "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization
+metadata: {{name: {name}}}\nspec: {{path: {path}}}\n"
+        )
+    };
+    let operations = "[{op: replace, path: /spec/path, value: mesh}]";
+    let patches = [
+        format!("patch: '{operations}'"),
+        format!("patch: {:?}", deployer("shop", "mesh")),
+        "path: patch.yaml".into(),
+    ];
+    for patch in patches {
+        let patches = format!("patches: [{{target: {{name: shop}}, {patch}}}]");
+        // Each of these takes the mesh from the object that deployed it.
+        for (file, text) in [
+            ("cluster/shop.yaml", deployer("store", "shop")),
+            (
+                "cluster/kustomization.yaml",
+                "resources: [shop.yaml]".into(),
+            ),
+            (
+                "cluster/kustomization.yaml",
+                format!("resources: []\n{patches}"),
+            ),
+        ] {
+            let sandbox = repository(&[
+                ("top.yaml", &deployer("top", "cluster")),
+                (
+                    "cluster/kustomization.yaml",
+                    &format!("resources: [shop.yaml]\n{patches}"),
+                ),
+                ("cluster/patch.yaml", operations),
+                ("cluster/shop.yaml", &deployer("shop", "shop")),
+                ("shop/kustomization.yaml", "resources: []"),
+                ("mesh/kustomization.yaml", "resources: [iop.yaml]"),
+                ("mesh/iop.yaml", &gateway(2)),
+            ]);
+            commit(&sandbox, 3, &[("mesh/iop.yaml", &gateway(3))]);
+            commit(&sandbox, 2, &[(file, &text)]);
+            let [row] = &rows(&sandbox, "--since start")[..] else {
+                panic!("not one row for {patch} and {text}");
+            };
+            assert_eq!(row["root"], "cluster/shop.yaml", "{patch} and {text}");
+        }
+    }
+}
